@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.25)
+project(quarry VERSION 0.1.0 LANGUAGES C CXX)
+
+include(cmake/settings.cmake)
+include(cmake/cuda.cmake)
+
+add_subdirectory(proto)
+add_subdirectory(kernels)
+add_subdirectory(worker)
+add_subdirectory(server)
+add_subdirectory(client)
+
+option(QUARRY_TESTS "Build the tests" ON)
+if(QUARRY_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <stdexcept>
+
+namespace quarry::formats {
+
+/// A file is damaged, unreadable or not what the job says. The message names the file and the reason.
+class BadFile : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The bytes of a file, wherever it lies. A read may be a network call, so readers make few and large ones.
+class ByteSource {
+ public:
+  virtual ~ByteSource() = default;
+  [[nodiscard]] virtual std::uint64_t size() const = 0;
+  /// The range lies within the file.
+  virtual void read(std::uint64_t offset, std::span<std::byte> bytes) = 0;
+};
+
+}  // namespace quarry::formats

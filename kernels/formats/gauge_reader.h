@@ -1,0 +1,58 @@
+// Reads MILC, NERSC and ILDG or SciDAC configurations, told by their content, slab by slab.
+//
+// Links come in the common order, slowest first: t, z, y, x, direction, row, column, (re, im). They are
+// widened to double, a missing last row is rebuilt, and nothing is reunitarised. Faults throw BadFile.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "kernels/formats/byte_source.h"
+
+namespace quarry::formats {
+
+/// What a job says of its files. It fills in what a file does not say, and must not contradict the rest.
+struct Expectation {
+  /// Such as "SU(3)", which is also assumed where neither the job nor the file says.
+  std::optional<std::string> group;
+  std::optional<std::array<int, 4>> extents;
+};
+
+struct Description {
+  /// "milc", "nersc", "ildg" or "scidac".
+  std::string format;
+  /// Such as "SU(3)" or "U(1)".
+  std::string group;
+  int colours = 0;
+  std::array<int, 4> extents{};
+  /// Of a stored number: 32 or 64.
+  int bits = 0;
+};
+
+class GaugeReader {
+ public:
+  /// Reads the header, and checks it against the file's length. `name` is for messages.
+  GaugeReader(ByteSource& source, std::string name, const Expectation& expectation);
+  ~GaugeReader();
+  GaugeReader(const GaugeReader&) = delete;
+  GaugeReader& operator=(const GaugeReader&) = delete;
+
+  [[nodiscard]] const Description& description() const;
+
+  /// The links of the next sites, 8 N^2 numbers for each. Reading the last site verifies the checksums.
+  void read(std::span<double> links);
+
+  /// Whether the header states a plaquette or a link trace.
+  [[nodiscard]] bool states_means() const;
+  /// Compares what the header states with the means of Re tr / N that were measured on the links.
+  void verify_means(double plaquette, double link_trace) const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace quarry::formats

@@ -1,0 +1,12 @@
+// Defaults and validation of a job.
+#pragma once
+
+#include "quarry/v1/job.pb.h"
+
+namespace quarry {
+
+/// The job with every default filled in and its group spelt as "SU(3)". Completing it again changes nothing.
+/// An input job must already have its lattice, and its globs expanded. Throws BadInput.
+v1::Job completed(v1::Job job);
+
+}  // namespace quarry

@@ -1,0 +1,27 @@
+// What follows from a completed job.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "quarry/v1/job.pb.h"
+
+namespace quarry {
+
+std::array<int, 4> extents_of(const v1::Job& job);
+int colours_of(const v1::Job& job);
+
+/// The places in input.files that first, last and every select.
+std::vector<std::uint64_t> selected_files(const v1::Input& input);
+
+/// Over all streams.
+std::uint64_t total_configurations(const v1::Job& job);
+
+/// The updates that precede a stream's configuration.
+std::uint64_t update_of(const v1::Generate& generate, std::uint64_t index);
+
+bool is_stored(const v1::Generate& generate, std::uint64_t index);
+bool changes_field(const v1::Step& step);
+
+}  // namespace quarry

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+struct evp_md_ctx_st;
+
+namespace quarry {
+
+class Sha256 {
+ public:
+  Sha256();
+  void add(std::span<const std::byte> bytes);
+  /// 64 lower-case hex digits. Call it once.
+  std::string finish();
+
+ private:
+  std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
+};
+
+std::string sha256_of(std::string_view text);
+
+/// Unpredictable bytes as hex digits, for ids and tokens.
+std::string random_hex(std::size_t bytes);
+
+}  // namespace quarry
