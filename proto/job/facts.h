@@ -22,6 +22,9 @@ std::uint64_t total_configurations(const v1::Job& job);
 std::uint64_t update_of(const v1::Generate& generate, std::uint64_t index);
 
 bool is_stored(const v1::Generate& generate, std::uint64_t index);
+
+/// The member of Step.kind that is set, or null.
+const google::protobuf::FieldDescriptor* kind_of(const v1::Step& step);
 bool changes_field(const v1::Step& step);
 
 }  // namespace quarry

@@ -1,0 +1,47 @@
+#include "proto/job/facts.h"
+
+#include "quarry/v1/rule.pb.h"
+
+namespace quarry {
+
+std::array<int, 4> extents_of(const v1::Job& job) {
+  const auto& lattice = job.has_generate() ? job.generate().lattice() : job.input().lattice();
+  return {lattice.at(0), lattice.at(1), lattice.at(2), lattice.at(3)};
+}
+
+int colours_of(const v1::Job& job) {
+  const std::string& group = job.has_generate() ? job.generate().group() : job.input().group();
+  return std::stoi(group.substr(group.find('(') + 1));
+}
+
+std::vector<std::uint64_t> selected_files(const v1::Input& input) {
+  std::vector<std::uint64_t> places;
+  // Unsigned, so that a step of up to 2^63 cannot overflow.
+  const auto last = static_cast<std::uint64_t>(input.last());
+  for (std::uint64_t place = input.first(); place <= last; place += input.every()) places.push_back(place);
+  return places;
+}
+
+std::uint64_t total_configurations(const v1::Job& job) {
+  if (job.has_generate()) return job.generate().configurations() * job.generate().streams();
+  return (job.input().last() - job.input().first()) / job.input().every() + 1;
+}
+
+std::uint64_t update_of(const v1::Generate& generate, std::uint64_t index) {
+  return generate.thermalize() + index * generate.separation();
+}
+
+bool is_stored(const v1::Generate& generate, std::uint64_t index) {
+  return generate.keep() && index % generate.keep_every() == 0;
+}
+
+const google::protobuf::FieldDescriptor* kind_of(const v1::Step& step) {
+  return v1::Step::descriptor()->FindFieldByNumber(step.kind_case());
+}
+
+bool changes_field(const v1::Step& step) {
+  const auto* kind = kind_of(step);
+  return kind != nullptr && kind->message_type()->options().GetExtension(v1::changes_field);
+}
+
+}  // namespace quarry

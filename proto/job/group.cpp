@@ -1,0 +1,33 @@
+#include "proto/job/group.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <string_view>
+
+#include "proto/job/bad_input.h"
+
+namespace quarry {
+namespace {
+
+constexpr std::array<std::string_view, 3> kSupported = {"SU(2)", "SU(3)", "SU(4)"};
+constexpr std::array<std::string_view, 8> kReserved = {"SU(5)", "SU(6)", "U(1)", "U(2)",
+                                                       "U(3)",  "U(4)",  "U(5)", "U(6)"};
+
+}  // namespace
+
+std::string canonical_group(const std::string& text, const std::string& key) {
+  std::string group;
+  for (const unsigned char letter : text) {
+    if (letter != ' ') group += static_cast<char>(std::toupper(letter));
+  }
+  if (std::ranges::count(kSupported, group) > 0) return group;
+  const bool reserved = std::ranges::count(kReserved, group) > 0;
+  throw BadInput(fmt::format("{} {:?} is {}; the groups are {}", key, text.substr(0, 200),
+                             reserved ? "not supported by this release" : "not valid", fmt::join(kSupported, ", ")),
+                 key);
+}
+
+}  // namespace quarry
