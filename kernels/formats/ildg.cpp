@@ -1,0 +1,228 @@
+// Reads ILDG and SciDAC files: the first binary record of a LIME file, the descriptions before it, and the
+// checksum after it.
+#include <map>
+
+#include "kernels/formats/common_order.h"
+#include "kernels/formats/lime.h"
+#include "kernels/formats/rotated_sums.h"
+#include "kernels/formats/text.h"
+
+namespace quarry::formats {
+namespace {
+
+using Extents = std::array<int, 4>;
+
+/// Real files hold ill-formed XML, so it is scanned for <tag>value</tag> and not parsed.
+struct Xml {
+  std::string record;
+  std::string text;
+
+  /// The value of the first such tag that lies in `rest`, which moves past it.
+  static std::optional<std::string_view> take(std::string_view& rest, std::string_view tag) {
+    const auto open = rest.find(fmt::format("<{}>", tag));
+    const auto close = rest.find(fmt::format("</{}>", tag), open);
+    if (close == std::string_view::npos) return std::nullopt;
+    const auto first = open + tag.size() + 2;
+    const std::string_view value = trimmed(rest.substr(first, close - first));
+    rest.remove_prefix(close);
+    return value;
+  }
+
+  [[nodiscard]] std::optional<std::string_view> find(std::string_view tag) const {
+    std::string_view rest = text;
+    return take(rest, tag);
+  }
+
+  [[nodiscard]] std::string_view need(std::string_view tag) const {
+    if (const auto value = find(tag)) return *value;
+    throw Fault("the record {} has no <{}>", record, tag);
+  }
+
+  [[nodiscard]] int integer(std::string_view tag) const {
+    return parse_number<int>(need(tag), fmt::format("<{}> in {}", tag, record));
+  }
+};
+
+struct Contents {
+  std::optional<Xml> ildg;
+  std::optional<Xml> scidac_file;
+  std::optional<Xml> scidac_record;
+  std::optional<Xml> grid;
+  lime::Record links;
+  std::optional<SumPair> sums;
+};
+
+bool is_binary(const lime::Record& record) {
+  return record.type == "ildg-binary-data" || record.type == "scidac-binary-data";
+}
+
+Contents scan(ByteSource& source, std::string_view start) {
+  Contents contents;
+  const std::map<std::string_view, std::optional<Xml>*> descriptions = {
+      {"ildg-format", &contents.ildg},
+      {"scidac-private-file-xml", &contents.scidac_file},
+      {"scidac-private-record-xml", &contents.scidac_record},
+      {"grid-format", &contents.grid}};
+  lime::Scanner scanner(source, start);
+  auto record = scanner.next();
+  for (; record && !is_binary(*record); record = scanner.next()) {
+    if (descriptions.contains(record->type)) *descriptions.at(record->type) = Xml{record->type, scanner.text(*record)};
+  }
+  if (!record) throw Fault("no ildg-binary-data or scidac-binary-data record; the file is truncated or holds no links");
+  contents.links = *record;
+
+  // A checksum after a second binary record is that record's.
+  for (record = scanner.next(); record && !is_binary(*record); record = scanner.next()) {
+    if (record->type != "scidac-checksum") continue;
+    const Xml xml{record->type, scanner.text(*record)};
+    contents.sums = {parse_checksum(xml.need("suma"), "the checksum suma"),
+                     parse_checksum(xml.need("sumb"), "the checksum sumb")};
+    break;
+  }
+  return contents;
+}
+
+Extents scidac_extents(const Xml& xml) {
+  std::string_view rest = xml.need("dims");
+  Extents extents{};
+  for (int& extent : extents) {
+    const std::string_view word = rest.substr(0, rest.find_first_of(kBlanks));
+    if (word.empty()) throw Fault("<dims> has fewer than four dimensions");
+    extent = parse_number<int>(word, "an extent in <dims>");
+    rest = trimmed(rest.substr(word.size()));
+  }
+  if (!rest.empty()) throw Fault("<dims> has more than four dimensions");
+  return extents;
+}
+
+Extents grid_extents(const Xml& xml) {
+  std::string_view rest = xml.need("dimension");
+  Extents extents{};
+  for (int& extent : extents) {
+    const auto element = Xml::take(rest, "elem");
+    if (!element) throw Fault("grid-format has fewer than four dimensions");
+    extent = parse_number<int>(*element, "an extent in grid-format");
+  }
+  if (Xml::take(rest, "elem")) throw Fault("grid-format has more than four dimensions");
+  return extents;
+}
+
+Extents extents_of(const Contents& contents, const Expectation& expectation) {
+  if (const auto& xml = contents.ildg) {
+    return {xml->integer("lx"), xml->integer("ly"), xml->integer("lz"), xml->integer("lt")};
+  }
+  if (contents.scidac_file) return scidac_extents(*contents.scidac_file);
+  if (contents.grid) return grid_extents(*contents.grid);
+  if (expectation.extents) return *expectation.extents;
+  throw Fault("the file does not say its lattice; give lattice = [x, y, z, t] in [input]");
+}
+
+struct Group {
+  std::string name;
+  std::string ildg_field;
+  int colours;
+};
+
+/// The first group that matches; each SU(N) comes before U(N).
+std::optional<Group> find_group(const auto& matches) {
+  for (int n = 1; n <= kMostColours; ++n) {
+    const Group special{fmt::format("SU({})", n), fmt::format("su{}gauge", n), n};
+    const Group unitary{fmt::format("U({})", n), fmt::format("u{}gauge", n), n};
+    if (n > 1 && matches(special)) return special;
+    if (matches(unitary)) return unitary;
+  }
+  return std::nullopt;
+}
+
+Group group_of(const Contents& contents, const Expectation& expectation) {
+  if (const auto field = contents.ildg ? contents.ildg->find("field") : std::nullopt) {
+    if (auto group = find_group([&](const Group& g) { return g.ildg_field == *field; })) return *group;
+    throw Fault("the field {} is not supported; it must be suNgauge or uNgauge, with N up to {}", excerpt(*field),
+                kMostColours);
+  }
+  const std::string name = expectation.group.value_or("SU(3)");
+  const auto expected = find_group([&](const Group& g) { return g.name == name; });
+  if (!expected) throw Fault("the group {} is not supported", excerpt(name));
+  if (!contents.scidac_record || !contents.scidac_record->find("colors")) return *expected;
+
+  // SciDAC does not tell SU(N) from U(N).
+  const int colours = contents.scidac_record->integer("colors");
+  if (expected->colours == colours) return *expected;
+  if (auto group = find_group([&](const Group& g) { return g.colours == colours; })) return *group;
+  throw Fault("links with {} colours are not supported; the limit is {}", colours, kMostColours);
+}
+
+void read_ildg_storage(const Xml& xml, Body& body) {
+  const Description& description = body.description;
+  body.description.bits = xml.integer("precision");
+  if (description.bits != 32 && description.bits != 64) {
+    throw Fault("the precision is {}, but must be 32 or 64", description.bits);
+  }
+  if (xml.find("rows")) body.rows = xml.integer("rows");
+  const bool can_rebuild = description.group.starts_with("SU") && body.rows == description.colours - 1;
+  if (body.rows != description.colours && !can_rebuild) {
+    throw Fault("{} links cannot be stored in {} rows", description.group, body.rows);
+  }
+}
+
+void read_scidac_storage(const Xml& xml, Body& body) {
+  const std::string_view datatype = xml.need("datatype");
+  const auto mentions = [&](std::string_view word) { return datatype.find(word) != std::string_view::npos; };
+  const int count = xml.integer("datacount");
+  if (!(mentions("ColorMatrix") || mentions("ColourMatrix")) || count != 4) {
+    throw Fault("not a gauge configuration: a site holds {} of {}", count, excerpt(datatype));
+  }
+  const std::string_view precision = xml.need("precision");
+  if (precision != "F" && precision != "D") throw Fault("the precision is {}, but must be F or D", excerpt(precision));
+  body.description.bits = precision == "F" ? 32 : 64;
+}
+
+void infer_storage(Body& body) {
+  for (const int bits : {32, 64}) {
+    body.description.bits = bits;
+    if (body.length_fits()) return;
+  }
+  throw Fault("wrong length: {} bytes are not {} links on the lattice [{}] in 32 or 64 bits; check group and lattice",
+              body.bytes, body.description.group, fmt::join(body.description.extents, ", "));
+}
+
+class ScidacChecksum : public Checksum {
+ public:
+  ScidacChecksum(const SumPair& stated, std::size_t site_bytes) : stated_(stated), site_bytes_(site_bytes) {}
+
+  void add(std::span<const std::byte> sites) override { sums_.add_site_crcs(sites, site_bytes_); }
+  void verify() const override { sums_.verify(stated_); }
+
+ private:
+  SumPair stated_;
+  std::size_t site_bytes_;
+  RotatedSums sums_;
+};
+
+Header read_header(ByteSource& source, std::string_view start, const Expectation& expectation) {
+  const Contents contents = scan(source, start);
+  const Group group = group_of(contents, expectation);
+  const Description description{.format = !contents.ildg && contents.scidac_record ? "scidac" : "ildg",
+                                .group = group.name,
+                                .colours = group.colours,
+                                .extents = extents_of(contents, expectation)};
+  Body body{description, contents.links.offset, contents.links.bytes, std::endian::big, group.colours};
+  if (contents.ildg) {
+    read_ildg_storage(*contents.ildg, body);
+  } else if (contents.scidac_record) {
+    read_scidac_storage(*contents.scidac_record, body);
+  } else {
+    infer_storage(body);
+  }
+  body.check_length();
+  return {body.description, {}, [&source, body, sums = contents.sums] {
+            return stream_body(source, body,
+                               sums ? std::make_unique<ScidacChecksum>(*sums, body.site_bytes()) : nullptr);
+          }};
+}
+
+}  // namespace
+
+const Format kIldg = {"ILDG, SciDAC", lime::begins_record, read_header};
+
+}  // namespace quarry::formats
