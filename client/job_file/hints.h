@@ -1,0 +1,19 @@
+// Messages for names that the schema does not know, with the likely remedy.
+#pragma once
+
+#include <google/protobuf/descriptor.h>
+
+#include <string>
+#include <vector>
+
+namespace quarry::client {
+
+/// `types` are the messages whose keys the table may hold; `table` is for people, such as "[generate]".
+std::string unknown_key(const std::string& name, const std::vector<const google::protobuf::Descriptor*>& types,
+                        const std::string& table);
+
+/// For a kind or a choice.
+std::string unknown_choice(const std::string& key, const std::string& typed, const std::vector<std::string>& choices,
+                           bool reserved);
+
+}  // namespace quarry::client

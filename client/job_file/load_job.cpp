@@ -1,0 +1,134 @@
+#include "client/job_file/load_job.h"
+
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <fstream>
+
+#include "client/job_file/find_files.h"
+#include "client/job_file/overrides.h"
+#include "client/job_file/read_job.h"
+#include "kernels/formats/file_source.h"
+#include "kernels/formats/gauge_reader.h"
+#include "proto/job/bad_input.h"
+#include "proto/job/complete.h"
+#include "proto/job/facts.h"
+#include "proto/job/group.h"
+#include "proto/job/rules.h"
+
+namespace quarry::client {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Room for the longest list of files.
+constexpr std::size_t kLargestJobFile = std::size_t{8} << 20;
+
+toml::table parse_file(const fs::path& file) {
+  std::ifstream stream(file, std::ios::binary);
+  std::string text;
+  // In pieces, as a pipe has no size.
+  for (std::array<char, 1 << 16> piece{}; stream && text.size() <= kLargestJobFile;) {
+    stream.read(piece.data(), piece.size());
+    text.append(piece.data(), stream.gcount());
+  }
+  if (text.size() > kLargestJobFile) {
+    throw BadInput(fmt::format("{}: too large for a job file; the limit is 8 MiB", file.string()));
+  }
+  if (!stream.eof()) {
+    throw BadInput(
+        fmt::format("{}: cannot read the job file: {}", file.string(), std::generic_category().message(errno)));
+  }
+  try {
+    return toml::parse(text, file.string());
+  } catch (const toml::parse_error& error) {
+    throw BadInput(
+        fmt::format("{}:{}: not valid TOML: {}", file.string(), error.source().begin.line, error.description()));
+  }
+}
+
+formats::Description describe(const fs::path& path, const std::string& name, const formats::Expectation& expectation) {
+  formats::FileSource source(path);
+  return formats::GaugeReader(source, name, expectation).description();
+}
+
+void expand_files(v1::Input& input, const fs::path& folder) {
+  google::protobuf::RepeatedPtrField<std::string> names;
+  for (int index = 0; index < input.files_size(); ++index) {
+    for (std::string& name : find_files(folder, input.files(index), fmt::format("input.files.{}", index))) {
+      names.Add(std::move(name));
+    }
+    if (names.size() > kMostInputFiles) {
+      throw BadInput(fmt::format("input.files must name at most {} files", kMostInputFiles), "input.files");
+    }
+  }
+  *input.mutable_files() = std::move(names);
+}
+
+formats::Expectation expectation_of(const v1::Input& input) {
+  formats::Expectation expectation;
+  if (input.has_group()) expectation.group = canonical_group(input.group(), "input.group");
+  if (!input.lattice().empty()) {
+    expectation.extents = {input.lattice(0), input.lattice(1), input.lattice(2), input.lattice(3)};
+  }
+  return expectation;
+}
+
+/// Reads every header, and takes group and lattice from them.
+void inspect_files(LoadedJob& loaded, const fs::path& folder, Places& places) {
+  v1::Input& input = *loaded.job.mutable_input();
+  const formats::Expectation expectation = expectation_of(input);
+  const std::string& first_name = input.files(0);
+  const formats::Description first = describe(folder / first_name, first_name, expectation);
+  for (const std::string& name : input.files()) {
+    if (!loaded.files.emplace(name, folder / name).second) continue;
+    const formats::Description found = describe(folder / name, name, expectation);
+    if (found.group == first.group && found.extents == first.extents) continue;
+    throw BadInput(
+        fmt::format("a job's files must share one group and lattice, but {} is {} on [{}], and {} is {} on [{}]",
+                    first_name, first.group, fmt::join(first.extents, ", "), name, found.group,
+                    fmt::join(found.extents, ", ")),
+        "input.files");
+  }
+  const std::string place = fmt::format("{}: {}", places.of("input.files.0"), first_name);
+  if (!expectation.group) places.set("input.group", place);
+  if (!expectation.extents) places.set("input.lattice", place);
+  input.set_group(first.group);
+  input.mutable_lattice()->Assign(first.extents.begin(), first.extents.end());
+}
+
+LoadedJob resolve(v1::Job typed, const fs::path& folder, Places& places) {
+  LoadedJob loaded{std::move(typed), {}};
+  v1::Job& job = loaded.job;
+  if (job.has_input() && !job.has_generate()) {
+    // Faults of the job file come before those of its files. A copy, as the defaults would contradict the files.
+    v1::Job copy = job;
+    apply_rules(copy);
+    expand_files(*job.mutable_input(), folder);
+    inspect_files(loaded, folder, places);
+  }
+  job = completed(job);
+  if (job.generate().has_start_file()) {
+    const std::string& name = job.generate().start_file();
+    loaded.files[name] = folder / name;
+    describe(folder / name, name, {job.generate().group(), extents_of(job)});
+  }
+  return loaded;
+}
+
+}  // namespace
+
+LoadedJob load_job(const fs::path& file, const std::vector<std::string>& overrides) {
+  toml::table table = parse_file(file);
+  for (const std::string& assignment : overrides) apply_override(table, assignment);
+  Places places(file.string());
+  try {
+    v1::Job job = read_job(table, places);
+    if (!job.has_name()) job.set_name(file.stem().string());
+    return resolve(std::move(job), fs::absolute(file).parent_path(), places);
+  } catch (const BadInput& fault) {
+    throw BadInput(fmt::format("{}: {}", places.of(fault.key()), fault.what()), fault.key());
+  }
+}
+
+}  // namespace quarry::client

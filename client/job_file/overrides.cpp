@@ -1,0 +1,99 @@
+#include "client/job_file/overrides.h"
+
+#include <boost/algorithm/string/trim.hpp>
+#include <fmt/format.h>
+
+#include "client/job_file/spelling.h"
+#include "proto/job/bad_input.h"
+#include "quarry/v1/job.pb.h"
+
+namespace quarry::client {
+namespace {
+
+/// Whether some message of the schema has a key of this name that holds one text.
+bool holds_text(const std::string& name) {
+  const auto& schema = *v1::Job::descriptor()->file();
+  for (int i = 0; i < schema.message_type_count(); ++i) {
+    const auto* field = schema.message_type(i)->FindFieldByName(name);
+    if (field != nullptr && !field->is_repeated() && field->type() == field->TYPE_STRING) return true;
+  }
+  return false;
+}
+
+/// A table with the one key "value".
+toml::table parse_value(const std::string& text, bool wants_text) {
+  try {
+    toml::table parsed = toml::parse("value = " + text);
+    // The shell has taken the quotes of name="5.7".
+    if (parsed.size() == 1 && (!wants_text || parsed["value"].is_string())) return parsed;
+  } catch (const toml::parse_error& error) {
+    if (text.find_first_of("[{\"'") == 0 && !wants_text) throw BadInput(std::string(error.description()));
+  }
+  return toml::table{{"value", text}};
+}
+
+std::string name_of(const toml::node& element) {
+  const toml::node_view view(element);
+  return view["name"].value_or(normalised(view["kind"].value_or(std::string())));
+}
+
+/// Takes an element's name or index from the front of the path. Names may hold dots, so the longest wins.
+std::size_t take_element(const toml::array& list, std::string_view& path) {
+  std::size_t found = 0;
+  std::size_t length = 0;
+  std::vector<std::string> names;
+  const auto consider = [&](const std::string& name, std::size_t index) {
+    if (name.size() <= length || !(path == name || path.starts_with(name + "."))) return;
+    found = index;
+    length = name.size();
+  };
+  for (std::size_t index = 0; index < list.size(); ++index) {
+    const std::string name = name_of(list[index]);
+    if (!name.empty()) names.push_back(fmt::format(" or {:?}", name));
+    consider(name, index);
+  }
+  for (std::size_t index = 0; index < list.size(); ++index) consider(std::to_string(index), index);
+  if (length == 0) {
+    throw BadInput(fmt::format("the list has no element {:?}; give an index below {}{}", path.substr(0, path.find('.')),
+                               list.size(), fmt::join(names, "")));
+  }
+  path.remove_prefix(length);
+  return found;
+}
+
+void assign(toml::node& node, std::string_view path, const std::string& value, const toml::source_region& source) {
+  if (toml::array* list = node.as_array()) {
+    const std::size_t index = take_element(*list, path);
+    if (!path.empty()) return assign((*list)[index], path.substr(1), value, source);
+    const auto position = list->cbegin() + static_cast<std::ptrdiff_t>(index);
+    list->replace(position, *parse_value(value, false).get("value"));
+    return;
+  }
+  const std::string name(path.substr(0, path.find('.')));
+  if (name.empty()) throw BadInput("a part of the key is empty; write it like generate.beta");
+  toml::table* table = node.as_table();
+  if (table == nullptr) throw BadInput(fmt::format("what comes before {:?} is one value, and has no parts", name));
+  if (name.size() == path.size()) {
+    table->erase(name);
+    table->insert(toml::key(name, source), *parse_value(value, holds_text(name)).get("value"));
+    return;
+  }
+  if (!table->contains(name)) table->insert(toml::key(name, source), toml::table{});
+  assign(*table->get(name), path.substr(name.size() + 1), value, source);
+}
+
+}  // namespace
+
+void apply_override(toml::table& job, const std::string& assignment) {
+  const toml::source_region source{{}, {}, std::make_shared<const std::string>("--set " + assignment)};
+  try {
+    const auto equals = assignment.find('=');
+    if (equals == std::string::npos) throw BadInput("write KEY=VALUE, such as generate.beta=6.1");
+    assign(job, boost::trim_copy(assignment.substr(0, equals)), boost::trim_copy(assignment.substr(equals + 1)),
+           source);
+  } catch (const BadInput& fault) {
+    throw BadInput(fmt::format("{}: {}", *source.path, fault.what()));
+  }
+}
+
+}  // namespace quarry::client

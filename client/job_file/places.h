@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+namespace quarry::client {
+
+/// Where each key was given, such as "job.toml:7" or "--set generate.beta=6".
+class Places {
+ public:
+  explicit Places(const std::string& file) : places_{{"", file}} {}
+
+  void set(const std::string& key, const std::string& place) { places_[key] = place; }
+
+  /// A key that was not given has the place of its table.
+  [[nodiscard]] std::string of(std::string key) const {
+    while (!places_.contains(key)) {
+      const auto dot = key.rfind('.');
+      key.resize(dot == std::string::npos ? 0 : dot);
+    }
+    return places_.at(key);
+  }
+
+ private:
+  std::map<std::string, std::string> places_;
+};
+
+}  // namespace quarry::client

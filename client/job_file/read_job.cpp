@@ -1,0 +1,188 @@
+#include "client/job_file/read_job.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <utility>
+
+#include "client/job_file/hints.h"
+#include "client/job_file/spelling.h"
+#include "proto/job/bad_input.h"
+#include "proto/job/rules.h"
+
+namespace quarry::client {
+namespace {
+
+using google::protobuf::Descriptor;
+using google::protobuf::EnumDescriptor;
+using google::protobuf::EnumValueDescriptor;
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+using google::protobuf::OneofDescriptor;
+
+std::string describe(const toml::node& node) {
+  if (const auto* text = node.as_string()) return fmt::format("{:?}", text->get().substr(0, 60));
+  if (const auto* integer = node.as_integer()) return fmt::to_string(integer->get());
+  if (const auto* real = node.as_floating_point()) return fmt::to_string(real->get());
+  if (const auto* truth = node.as_boolean()) return fmt::to_string(truth->get());
+  if (node.is_array()) return "a list";
+  return node.is_table() ? "a table" : "a date or time";
+}
+
+[[noreturn]] void refuse(const toml::node& node, const std::string& key, std::string_view demand) {
+  throw BadInput(fmt::format("{} must be {}, not {}", key, demand, describe(node)), key);
+}
+
+template <class Value>
+Value exactly(const toml::node& node, const std::string& key, std::string_view demand) {
+  if (auto value = node.value_exact<Value>()) return *std::move(value);
+  refuse(node, key, demand);
+}
+
+double as_real(const toml::node& node, const std::string& key) {
+  if (const auto* integer = node.as_integer()) return static_cast<double>(integer->get());
+  return exactly<double>(node, key, "a number");
+}
+
+template <class Integer>
+Integer as_integer(const toml::node& node, const std::string& key) {
+  // 1e5 serves too, as long as a double holds every integer exactly.
+  const auto real = node.value_exact<double>();
+  const bool whole = real && std::abs(*real) < 0x1p53 && std::trunc(*real) == *real;
+  const auto value = whole ? static_cast<std::int64_t>(*real) : exactly<std::int64_t>(node, key, "an integer");
+  if (!std::in_range<Integer>(value)) {
+    refuse(node, key, fmt::format("an integer that fits in {} bits", 8 * sizeof(Integer)));
+  }
+  return static_cast<Integer>(value);
+}
+
+const EnumValueDescriptor* as_choice(const toml::node& node, const EnumDescriptor& type, const std::string& key) {
+  const std::string typed = node.is_integer() ? describe(node) : exactly<std::string>(node, key, "a word in quotes");
+  const std::string wanted = normalised(typed);
+  std::vector<std::string> choices;
+  for (int i = 0; i < type.value_count(); ++i) {
+    choices.push_back(choice_of(type, type.value(i)->name()));
+    if (choices.back() == wanted) return type.value(i);
+  }
+  bool reserved = false;
+  for (int i = 0; i < type.reserved_name_count(); ++i) reserved |= choice_of(type, type.reserved_name(i)) == wanted;
+  throw BadInput(unknown_choice(key, typed, choices, reserved), key);
+}
+
+const FieldDescriptor* as_kind(const toml::node& node, const OneofDescriptor& kinds, const std::string& key) {
+  const auto typed = exactly<std::string>(node, key, "a word in quotes");
+  const std::string wanted = normalised(typed);
+  std::vector<std::string> choices;
+  for (int i = 0; i < kinds.field_count(); ++i) {
+    choices.push_back(kinds.field(i)->name());
+    if (choices.back() == wanted) return kinds.field(i);
+  }
+  throw BadInput(unknown_choice(kinds.name(), typed, choices, kinds.containing_type()->IsReservedName(wanted)), key);
+}
+
+/// A kind is not a key.
+const FieldDescriptor* find_key(const Message& message, const std::string& name) {
+  const FieldDescriptor* field = message.GetDescriptor()->FindFieldByName(name);
+  return field != nullptr && field->containing_oneof() == nullptr ? field : nullptr;
+}
+
+class Reader {
+ public:
+  explicit Reader(Places& places) : places_(places) {}
+
+  void read_table(const toml::node& node, Message& message, const std::string& key) {
+    const toml::table* table = node.as_table();
+    if (table == nullptr) refuse(node, key, "a table");
+    const Descriptor& type = *message.GetDescriptor();
+    const OneofDescriptor* kinds = type.oneof_decl_count() > 0 ? type.oneof_decl(0) : nullptr;
+    const FieldDescriptor* kind = kinds != nullptr ? read_kind(*table, *kinds, key) : nullptr;
+    Message& beside = kind != nullptr ? *message.GetReflection()->MutableMessage(&message, kind) : message;
+
+    for (const auto& [toml_key, value] : *table) {
+      const std::string name(toml_key.str());
+      if (kinds != nullptr && name == kinds->name()) continue;
+      const std::string at = subkey(key, name);
+      note(at, toml_key.source());
+      Message& owner = find_key(message, name) != nullptr ? message : beside;
+      if (const FieldDescriptor* field = find_key(owner, name)) {
+        read_field(value, owner, field, at);
+      } else if (kind != nullptr) {
+        throw BadInput(unknown_key(name, {&type, kind->message_type()}, "a step of kind " + kind->name()), at);
+      } else {
+        throw BadInput(unknown_key(name, {&type}, key.empty() ? "the top of the job" : "[" + key + "]"), at);
+      }
+    }
+  }
+
+ private:
+  void note(const std::string& key, const toml::source_region& source) {
+    if (!source.path) return;
+    // What --set gave has no line.
+    places_.set(key, source.begin.line == 0 ? *source.path : fmt::format("{}:{}", *source.path, source.begin.line));
+  }
+
+  const FieldDescriptor* read_kind(const toml::table& table, const OneofDescriptor& kinds, const std::string& key) {
+    const std::string at = subkey(key, kinds.name());
+    const auto entry = table.find(kinds.name());
+    if (entry == table.end()) {
+      throw BadInput(fmt::format("{} is missing; add one, such as {} = {:?}", at, kinds.name(), kinds.field(0)->name()),
+                     at);
+    }
+    note(at, entry->first.source());
+    return as_kind(entry->second, kinds, at);
+  }
+
+  void read_field(const toml::node& node, Message& message, const FieldDescriptor* field, const std::string& key) {
+    if (!field->is_repeated()) return read_value(node, message, field, key);
+    const bool of_tables = field->message_type() != nullptr;
+    const toml::array* list = node.as_array();
+    if (list == nullptr) refuse(node, key, of_tables ? fmt::format("a list, written [[{}]]", key) : "a list in [ ]");
+    // The message could not tell it from a list that is left out, which may have a default.
+    if (list->empty() && !of_tables) throw BadInput(key + " must not be an empty list", key);
+    for (std::size_t index = 0; index < list->size(); ++index) {
+      const std::string at = subkey(key, std::to_string(index));
+      note(at, (*list)[index].source());
+      read_value((*list)[index], message, field, at);
+    }
+  }
+
+  /// Sets the field, or adds to it if it is a list.
+  void read_value(const toml::node& node, Message& message, const FieldDescriptor* field, const std::string& key) {
+    using R = google::protobuf::Reflection;
+    const R& r = *message.GetReflection();
+    const bool list = field->is_repeated();
+    const auto put = [&](auto set, auto add, auto value) {
+      (r.*(list ? add : set))(&message, field, std::move(value));
+    };
+    switch (field->cpp_type()) {
+      case FieldDescriptor::CPPTYPE_INT32:
+        return put(&R::SetInt32, &R::AddInt32, as_integer<std::int32_t>(node, key));
+      case FieldDescriptor::CPPTYPE_INT64:
+        return put(&R::SetInt64, &R::AddInt64, as_integer<std::int64_t>(node, key));
+      case FieldDescriptor::CPPTYPE_DOUBLE:
+        return put(&R::SetDouble, &R::AddDouble, as_real(node, key));
+      case FieldDescriptor::CPPTYPE_BOOL:
+        return put(&R::SetBool, &R::AddBool, exactly<bool>(node, key, "true or false"));
+      case FieldDescriptor::CPPTYPE_STRING:
+        return put(&R::SetString, &R::AddString, exactly<std::string>(node, key, "text in quotes"));
+      case FieldDescriptor::CPPTYPE_ENUM:
+        return put(&R::SetEnum, &R::AddEnum, as_choice(node, *field->enum_type(), key));
+      case FieldDescriptor::CPPTYPE_MESSAGE:
+        return read_table(node, list ? *r.AddMessage(&message, field) : *r.MutableMessage(&message, field), key);
+      default:
+        throw std::logic_error("a job key cannot have the type of " + field->full_name());
+    }
+  }
+
+  Places& places_;
+};
+
+}  // namespace
+
+v1::Job read_job(const toml::table& table, Places& places) {
+  v1::Job job;
+  Reader(places).read_table(table, job, "");
+  return job;
+}
+
+}  // namespace quarry::client

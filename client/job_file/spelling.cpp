@@ -1,0 +1,20 @@
+#include "client/job_file/spelling.h"
+
+#include <algorithm>
+#include <cctype>
+
+namespace quarry::client {
+
+std::string normalised(std::string_view name) {
+  std::string result;
+  for (const unsigned char letter : name) result += letter == '-' ? '_' : static_cast<char>(std::tolower(letter));
+  return result;
+}
+
+std::string choice_of(const google::protobuf::EnumDescriptor& type, std::string_view value_name) {
+  // The prefix has an underscore for each capital of the type's name.
+  const auto words = std::ranges::count_if(type.name(), [](unsigned char letter) { return std::isupper(letter); });
+  return normalised(value_name.substr(type.name().size() + words));
+}
+
+}  // namespace quarry::client

@@ -1,0 +1,119 @@
+#include "client/job_file/write_job.h"
+
+#include <fmt/format.h>
+#include <google/protobuf/reflection.h>
+#include <toml++/toml.h>
+
+#include <sstream>
+#include <vector>
+
+#include "client/job_file/spelling.h"
+
+namespace quarry::client {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+
+/// A longer list has each element on its own line.
+constexpr std::size_t kLongestInlineList = 90;
+
+std::vector<const FieldDescriptor*> given_fields(const Message& message) {
+  std::vector<const FieldDescriptor*> fields;
+  message.GetReflection()->ListFields(message, &fields);
+  return fields;
+}
+
+std::string text_value(const std::string& text) {
+  std::ostringstream out;
+  out << toml::toml_formatter(toml::value<std::string>(text), toml::format_flags::allow_unicode_strings);
+  return out.str();
+}
+
+/// The shortest digits that read back exactly.
+std::string real_value(double real) {
+  const std::string text = fmt::to_string(real);
+  return text.find_first_not_of("-0123456789") == std::string::npos ? text + ".0" : text;
+}
+
+std::string choice_value(const google::protobuf::EnumValueDescriptor& value) {
+  const std::string choice = choice_of(*value.type(), value.name());
+  return choice.find_first_not_of("0123456789") == std::string::npos ? choice : text_value(choice);
+}
+
+std::vector<std::string> assignments(const Message& message);
+
+/// `index` counts only in a list.
+std::string value_of(const Message& message, const FieldDescriptor* field, int index) {
+  using R = google::protobuf::Reflection;
+  const R& r = *message.GetReflection();
+  const auto get = [&](auto single, auto listed) {
+    return field->is_repeated() ? (r.*listed)(message, field, index) : (r.*single)(message, field);
+  };
+  switch (field->cpp_type()) {
+    case FieldDescriptor::CPPTYPE_INT32:
+      return fmt::to_string(get(&R::GetInt32, &R::GetRepeatedInt32));
+    case FieldDescriptor::CPPTYPE_INT64:
+      return fmt::to_string(get(&R::GetInt64, &R::GetRepeatedInt64));
+    case FieldDescriptor::CPPTYPE_DOUBLE:
+      return real_value(get(&R::GetDouble, &R::GetRepeatedDouble));
+    case FieldDescriptor::CPPTYPE_BOOL:
+      return fmt::to_string(get(&R::GetBool, &R::GetRepeatedBool));
+    case FieldDescriptor::CPPTYPE_STRING:
+      return text_value(get(&R::GetString, &R::GetRepeatedString));
+    case FieldDescriptor::CPPTYPE_ENUM:
+      return choice_value(*get(&R::GetEnum, &R::GetRepeatedEnum));
+    case FieldDescriptor::CPPTYPE_MESSAGE: {
+      const Message& table =
+          field->is_repeated() ? r.GetRepeatedMessage(message, field, index) : r.GetMessage(message, field);
+      return fmt::format("{{ {} }}", fmt::join(assignments(table), ", "));
+    }
+    default:
+      throw std::logic_error("a job key cannot have the type of " + field->full_name());
+  }
+}
+
+std::string assignment(const Message& message, const FieldDescriptor* field) {
+  if (!field->is_repeated()) return fmt::format("{} = {}", field->name(), value_of(message, field, 0));
+  std::vector<std::string> values(message.GetReflection()->FieldSize(message, field));
+  for (int index = 0; std::string & value : values) value = value_of(message, field, index++);
+  const std::string line = fmt::format("{} = [{}]", field->name(), fmt::join(values, ", "));
+  if (line.size() <= kLongestInlineList) return line;
+  return fmt::format("{} = [\n  {},\n]", field->name(), fmt::join(values, ",\n  "));
+}
+
+std::vector<std::string> assignments(const Message& message) {
+  std::vector<std::string> lines;
+  for (const FieldDescriptor* field : given_fields(message)) {
+    if (const auto* kinds = field->containing_oneof()) {
+      lines.insert(lines.begin(), fmt::format("{} = {}", kinds->name(), text_value(field->name())));
+      const auto beside = assignments(message.GetReflection()->GetMessage(message, field));
+      lines.insert(lines.end(), beside.begin(), beside.end());
+    } else {
+      lines.push_back(assignment(message, field));
+    }
+  }
+  return lines;
+}
+
+}  // namespace
+
+std::string to_toml(const v1::Job& job) {
+  const auto& r = *v1::Job::GetReflection();
+  std::string values;
+  std::string tables;
+  for (const FieldDescriptor* field : given_fields(job)) {
+    if (field->message_type() == nullptr) {
+      values += assignment(job, field) + "\n";
+    } else if (!field->is_repeated()) {
+      tables += fmt::format("\n[{}]\n{}\n", field->name(), fmt::join(assignments(r.GetMessage(job, field)), "\n"));
+    } else {
+      for (const Message& table : r.GetRepeatedFieldRef<Message>(job, field)) {
+        tables += fmt::format("\n[[{}]]\n{}\n", field->name(), fmt::join(assignments(table), "\n"));
+      }
+    }
+  }
+  return values + tables;
+}
+
+}  // namespace quarry::client
