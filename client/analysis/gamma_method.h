@@ -1,0 +1,27 @@
+// The error of the mean of Markov chains, by the Gamma method (Wolff, hep-lat/0306017).
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+namespace quarry::client {
+
+/// One chain's measurements, equally spaced in Monte Carlo time. NaN marks one that is missing.
+using Replica = std::vector<double>;
+
+/// With fewer measurements, over all replicas, an error would say little.
+constexpr std::size_t kFewestForError = 5;
+
+/// Each is NaN where there is too little data.
+struct Estimate {
+  double mean;
+  double error;
+  /// In units of the spacing: 1/2 for independent data, and never less.
+  double tau_int;
+};
+
+/// Takes O(N W) time for N measurements and a window of W.
+Estimate gamma_method(std::span<const Replica> replicas);
+
+}  // namespace quarry::client

@@ -1,0 +1,120 @@
+#include "client/analysis/results.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <stdexcept>
+#include <string_view>
+#include <utility>
+
+namespace quarry::client {
+namespace {
+
+constexpr double kNothing = std::numeric_limits<double>::quiet_NaN();
+
+template <class Named>
+Named& find_or_add(std::vector<Named>& all, const std::string& name) {
+  const auto found = std::ranges::find(all, name, &Named::name);
+  if (found != all.end()) return *found;
+  all.emplace_back().name = name;
+  return all.back();
+}
+
+void put(Series& series, std::size_t row, const v1::Observable& observable) {
+  // An observable with nothing to measure need not state its shape, so the first values settle it.
+  if (observable.values().empty()) return;
+  const std::vector<std::size_t> shape(observable.shape().begin(), observable.shape().end());
+  if (series.type != observable.type() || series.shape != shape) {
+    if (std::ranges::any_of(series.values, [](double value) { return !std::isnan(value); })) {
+      throw std::runtime_error(fmt::format("the observable \"{}\" changes its shape", series.name));
+    }
+    series = {series.name, observable.type(), shape, {}};
+  }
+  if (std::cmp_not_equal(observable.values_size(), series.width())) {
+    throw std::runtime_error(fmt::format("the observable \"{}\" does not fit its shape", series.name));
+  }
+  series.values.resize(row * series.width(), kNothing);
+  series.values.insert(series.values.end(), observable.values().begin(), observable.values().end());
+}
+
+void put(StepSeries& step, std::size_t row, const v1::StepResult& result) {
+  step.seconds.resize(row, kNothing);
+  step.seconds.push_back(result.seconds());
+  for (const v1::Observable& observable : result.observables()) {
+    put(find_or_add(step.observables, observable.name()), row, observable);
+  }
+}
+
+void resize(std::vector<StepSeries>& steps, std::size_t rows) {
+  for (StepSeries& step : steps) {
+    step.seconds.resize(rows, kNothing);
+    for (Series& series : step.observables) series.values.resize(rows * series.width(), kNothing);
+  }
+}
+
+template <class T>
+void reorder(std::vector<T>& column, std::size_t width, std::span<const std::size_t> order) {
+  std::vector<T> ordered;
+  ordered.reserve(column.size());
+  for (const std::size_t row : order) {
+    for (std::size_t i = 0; i < width; ++i) ordered.push_back(std::move(column[row * width + i]));
+  }
+  column = std::move(ordered);
+}
+
+}  // namespace
+
+std::size_t Series::width() const {
+  return std::accumulate(shape.begin(), shape.end(), std::size_t{is_complex() ? 2U : 1U}, std::multiplies{});
+}
+
+std::span<const double> Series::row(std::size_t row) const { return std::span(values).subspan(row * width(), width()); }
+
+bool Series::is_measured(std::size_t row) const { return width() > 0 && !std::isnan(values[row * width()]); }
+
+void Results::add(const v1::ConfigurationResult& configuration, std::string file) {
+  try {
+    for (const v1::StepResult& step : configuration.steps()) put(find_or_add(steps, step.name()), rows.size(), step);
+  } catch (const std::runtime_error&) {
+    resize(steps, rows.size());
+    throw;
+  }
+  rows.push_back({.stream = configuration.stream(),
+                  .index = configuration.index(),
+                  .update = configuration.update(),
+                  .digest = configuration.digest(),
+                  .file = std::move(file),
+                  .error = configuration.failure().message(),
+                  .build = configuration.platform().build(),
+                  .device = configuration.platform().device()});
+  resize(steps, rows.size());
+}
+
+void Results::sort() {
+  std::vector<std::size_t> order(rows.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t row) { return std::pair(rows[row].stream, rows[row].index); });
+  reorder(rows, 1, order);
+  for (StepSeries& step : steps) {
+    reorder(step.seconds, 1, order);
+    for (Series& series : step.observables) reorder(series.values, series.width(), order);
+  }
+}
+
+std::string state_name(v1::JobStatus::State state) {
+  if (!v1::JobStatus::State_IsValid(state)) return "unknown";
+  std::string name = v1::JobStatus::State_Name(state).substr(std::string_view("STATE_").size());
+  for (char& letter : name) letter = static_cast<char>(std::tolower(letter));
+  return name;
+}
+
+bool has_ended(const v1::JobStatus& status) {
+  return status.state() == v1::JobStatus::STATE_SUCCEEDED || status.state() == v1::JobStatus::STATE_FAILED ||
+         status.state() == v1::JobStatus::STATE_CANCELLED;
+}
+
+}  // namespace quarry::client

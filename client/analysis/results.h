@@ -1,0 +1,66 @@
+// A job's results in columns: a row for each configuration, and NaN where there was nothing.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "quarry/v1/jobs.pb.h"
+
+namespace quarry::client {
+
+struct Row {
+  std::uint32_t stream = 0;
+  std::uint64_t index = 0;
+  std::uint64_t update = 0;
+  std::string digest;
+  /// Of an input job.
+  std::string file;
+  /// Why the configuration failed, or empty.
+  std::string error;
+  std::string build;
+  std::string device;
+};
+
+/// One observable on every configuration.
+struct Series {
+  std::string name;
+  v1::Observable::Type type = v1::Observable::TYPE_REAL;
+  std::vector<std::size_t> shape;
+  /// width() numbers for each row.
+  std::vector<double> values;
+
+  [[nodiscard]] bool is_complex() const { return type == v1::Observable::TYPE_COMPLEX; }
+  /// Counts a complex element twice.
+  [[nodiscard]] std::size_t width() const;
+  [[nodiscard]] std::span<const double> row(std::size_t row) const;
+  [[nodiscard]] bool is_measured(std::size_t row) const;
+};
+
+struct StepSeries {
+  std::string name;
+  std::vector<Series> observables;
+  /// NaN in the rows where the step did not finish.
+  std::vector<double> seconds;
+};
+
+struct Results {
+  v1::JobStatus status;
+  /// As TOML, with its defaults filled in.
+  std::string job;
+  std::vector<Row> rows;
+  std::vector<StepSeries> steps;
+
+  /// Appends a row. Throws std::runtime_error if an observable does not fit its shape, or changes it.
+  void add(const v1::ConfigurationResult& configuration, std::string file = {});
+  /// Puts the rows in order of stream, then index, as the summary and the outputs need them.
+  void sort();
+};
+
+/// Such as "succeeded".
+std::string state_name(v1::JobStatus::State state);
+bool has_ended(const v1::JobStatus& status);
+
+}  // namespace quarry::client

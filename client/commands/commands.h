@@ -1,0 +1,21 @@
+// The commands. Each prints its answer on standard output and returns the exit status, or throws.
+#pragma once
+
+#include "client/commands/options.h"
+
+namespace quarry::client {
+
+enum ExitStatus { kDone = 0, kFailed = 1, kBadInput = 2, kNoServer = 3, kRunAgain = 75 };
+
+ExitStatus run_job(const Options& options);
+ExitStatus submit_job(const Options& options);
+ExitStatus watch_job(const Options& options);
+ExitStatus fetch_job(const Options& options);
+ExitStatus show_results(const Options& options);
+ExitStatus cancel_job(const Options& options);
+ExitStatus show_status(const Options& options);
+ExitStatus show_pools(const Options& options);
+ExitStatus check_job(const Options& options);
+ExitStatus run_bench(const Options& options);
+
+}  // namespace quarry::client

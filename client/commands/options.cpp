@@ -1,0 +1,226 @@
+#include "client/commands/options.h"
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <functional>
+
+#include "client/commands/values.h"
+#include "client/job_file/hints.h"
+#include "proto/job/bad_input.h"
+
+namespace quarry::client {
+namespace {
+
+/// Names that are promised, and that this release refuses.
+constexpr std::array kLaterCommands = {"pause", "resume", "retry", "delete", "extend",  "ensembles",
+                                       "gc",    "token",  "plot",  "info",   "convert", "doctor"};
+constexpr std::array kLaterOptions = {"--launcher", "--time-limit", "--csv"};
+
+constexpr const char* kExamples = R"(Examples:
+  quarry run job.toml                       run on this machine; the same command resumes
+  quarry run job.toml --set generate.beta=6.1 --out beta6.1.out
+  quarry results job.out --json             print a folder's results again
+  quarry submit job.toml --server HOST:PORT --token-file token
+  quarry run --help                         a command's options
+
+Exit status: 0 done, 1 the job failed or was cancelled, 2 bad input, 3 no server or no permission,
+75 stopped in good order.)";
+
+/// Declares the commands and their options, which fill in `options` as they are parsed.
+class Grammar {
+ public:
+  explicit Grammar(Options& options) : options_(options) {
+    app_.option_defaults()->take_last();
+    app_.allow_extras()->require_subcommand(0, 1)->set_version_flag("--version", "quarry " QUARRY_VERSION);
+    command("run", "Run a job, show its progress and print its results").job().out().pool().server();
+    command("submit", "Give a job to a coordinator and print its id").job().server();
+    command("watch", "Follow a job to its end and print its results").subject("ID", "The job").out().server();
+    command("results", "Print a job's results so far").subject("ID_OR_DIR", "A job, or its --out folder").server();
+    command("fetch", "Write a job's results so far to a folder").subject("ID", "The job").out().server();
+    command("cancel", "End a job, and keep its results so far").subject("ID", "The job").server();
+    command("status", "Show one job, or list them all").subject("ID", "The job", false).server();
+    command("pools", "List a coordinator's pools of workers").server();
+    command("check", "Validate a job, and print it with its defaults and the memory it needs").job();
+    command("bench", "Time the kernels on this machine").pool().bench();
+    app_.footer(kExamples);
+  }
+
+  CLI::App& app() { return app_; }
+
+ private:
+  Grammar& command(const std::string& name, const std::string& description) {
+    command_ = app_.add_subcommand(name, description)->group("Commands");
+    command_->add_flag("--json", options_.json, "Print one JSON document");
+    return *this;
+  }
+
+  void option(const std::string& name, const std::string& value, const std::string& description,
+              std::function<void(const std::string&)> take) {
+    const auto checked = [name, take = std::move(take)](const std::string& text) {
+      if (text.empty() || text.starts_with("--")) throw BadInput(name + " needs a value");
+      try {
+        take(text);
+      } catch (const BadInput& error) {
+        throw BadInput(fmt::format("{} {}: {}", name, text, error.what()));
+      }
+    };
+    command_->add_option_function<std::string>(name, checked, description)->type_name(value);
+  }
+
+  Grammar& subject(const std::string& name, const std::string& description, bool required = true) {
+    command_->add_option(name, options_.subject, description)->type_name("")->required(required);
+    return *this;
+  }
+
+  Grammar& job() {
+    command_->add_option("--set", options_.overrides, "Override a key, as in generate.beta=6.1; may be repeated")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false)
+        ->take_all();
+    return subject("JOB.toml", "The job file");
+  }
+
+  Grammar& out() {
+    option("--out", "DIR", "The folder for results.h5 and configurations; by default NAME.out",
+           [this](const std::string& text) { options_.out = text; });
+    option("--configurations", "WHICH", "all, none or indices such as 10-20; from a server, none by default",
+           [this](const std::string& text) { options_.configurations = parse_indices(text); });
+    return *this;
+  }
+
+  Grammar& pool() {
+    option("--ranks", "N", "MPI ranks on this machine; by default 1",
+           [this](const std::string& text) { options_.pool.ranks = parse_count(text); });
+    option("--grid", "X,Y,Z,T", "Ranks along each direction",
+           [this](const std::string& text) { options_.pool.grid = parse_four_counts(text); });
+    option("--threads", "N", "Threads for each rank; by default its share of the cores",
+           [this](const std::string& text) { options_.pool.threads = parse_count(text); });
+    option("--device", "auto|cpu|cuda", "By default the GPU, if there is one",
+           [this](const std::string& text) { options_.pool.device = parse_device(text); });
+    return *this;
+  }
+
+  void server() {
+    option("--server", "HOST:PORT", "A coordinator; also QUARRY_SERVER",
+           [this](const std::string& text) { options_.endpoint.server = text; });
+    option("--token-file", "FILE", "Its token; also QUARRY_TOKEN_FILE",
+           [this](const std::string& text) { options_.endpoint.token_file = text; });
+    option("--ca-file", "FILE", "The authority behind its certificate; also QUARRY_CA_FILE",
+           [this](const std::string& text) { options_.endpoint.ca_file = text; });
+  }
+
+  void bench() {
+    option("--lattice", "X,Y,Z,T", "The lattice to time",
+           [this](const std::string& text) { options_.lattice = parse_four_counts(text); });
+    option("--only", "NAME", "One kernel", [this](const std::string& text) { options_.only = text; });
+  }
+
+  Options& options_;
+  CLI::App app_{"quarry generates and measures lattice gauge fields.", "quarry"};
+  CLI::App* command_ = nullptr;
+};
+
+[[noreturn]] void refuse_command(const std::string& word, const CLI::App& app) {
+  if (std::ranges::count(kLaterCommands, word) > 0) {
+    throw BadInput(fmt::format("the command \"{}\" is not supported in this release", word));
+  }
+  if (word.starts_with('-')) throw BadInput(fmt::format("a command must come before {}; see quarry --help", word));
+  std::vector<std::string> names;
+  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  throw BadInput(unknown_choice("command", word, names, false));
+}
+
+[[noreturn]] void refuse_extra(const std::string& word, const CLI::App& command) {
+  const std::size_t letters = word.find_first_not_of('-');
+  if (letters == 0 || letters == std::string::npos) {
+    throw BadInput(fmt::format("\"{}\" is one argument too many; see quarry {} --help", word, command.get_name()));
+  }
+  const std::string name = word.substr(0, word.find('='));
+  if (std::ranges::count(kLaterOptions, name) > 0) throw BadInput(name + " is not supported in this release");
+  std::vector<std::string> names;
+  for (const CLI::Option* option : command.get_options()) {
+    names.insert(names.end(), option->get_lnames().begin(), option->get_lnames().end());
+  }
+  throw BadInput(
+      fmt::format("{} {}: {}", command.get_name(), name, unknown_choice("option", name.substr(letters), names, false)));
+}
+
+void refuse_extras(const CLI::App& app) {
+  if (app.remaining_size() > 0) refuse_command(app.remaining().front(), app);
+  for (const CLI::App* command : app.get_subcommands()) {
+    for (const std::string& word : command->remaining()) {
+      if (word != "--") refuse_extra(word, *command);
+    }
+  }
+}
+
+bool is_given(const CLI::App& command, const std::string& name) {
+  const CLI::Option* option = command.get_option_no_throw(name);
+  return option != nullptr && option->count() > 0;
+}
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+void settle_endpoint(Endpoint& endpoint, const CLI::App& command) {
+  if (command.get_option_no_throw("--server") == nullptr) return;
+  if (endpoint.server.empty()) endpoint.server = environment("QUARRY_SERVER");
+  if (endpoint.token_file.empty()) endpoint.token_file = environment("QUARRY_TOKEN_FILE");
+  if (endpoint.ca_file.empty()) endpoint.ca_file = environment("QUARRY_CA_FILE");
+  for (const char* name : {"--token-file", "--ca-file"}) {
+    if (endpoint.server.empty() && is_given(command, name)) throw BadInput(fmt::format("{} needs --server", name));
+  }
+  for (const char* name : {"--ranks", "--grid", "--threads", "--device"}) {
+    if (!endpoint.server.empty() && is_given(command, name)) {
+      throw BadInput(fmt::format("{} shapes a pool on this machine, and cannot go with {}", name,
+                                 is_given(command, "--server") ? "--server" : "QUARRY_SERVER"));
+    }
+  }
+}
+
+void settle_ranks(PoolShape& pool, const CLI::App& command) {
+  if (pool.grid.empty()) return;
+  std::int64_t ranks = 1;
+  for (const int along : pool.grid) ranks *= along;
+  const std::string grid = fmt::format("--grid {} makes {} ranks", fmt::join(pool.grid, ","), ranks);
+  if (ranks > kLargestCount) throw BadInput(fmt::format("{}; the most is {}", grid, kLargestCount));
+  if (is_given(command, "--ranks") && ranks != pool.ranks) {
+    throw BadInput(fmt::format("{}, but --ranks is {}", grid, pool.ranks));
+  }
+  pool.ranks = static_cast<int>(ranks);
+}
+
+}  // namespace
+
+Options parse_options(const std::vector<std::string>& words) {
+  Options options;
+  Grammar grammar(options);
+  CLI::App& app = grammar.app();
+  try {
+    app.parse(std::vector(words.rbegin(), words.rend()));
+  } catch (const CLI::CallForVersion& version) {
+    options.help = fmt::format("{}\n", version.what());
+    return options;
+  } catch (const CLI::CallForHelp&) {
+    options.help = app.help();
+    return options;
+  } catch (const CLI::ParseError& error) {
+    refuse_extras(app);
+    throw BadInput(fmt::format("{}; see quarry --help", error.what()));
+  }
+  refuse_extras(app);
+  if (app.get_subcommands().empty()) throw BadInput("a command is needed\n\n" + app.help());
+  const CLI::App& command = *app.get_subcommands().front();
+  options.command = command.get_name();
+  settle_endpoint(options.endpoint, command);
+  settle_ranks(options.pool, command);
+  return options;
+}
+
+}  // namespace quarry::client

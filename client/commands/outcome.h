@@ -1,0 +1,27 @@
+// How a command ends: what it writes and prints, and its exit status.
+#pragma once
+
+#include <exception>
+
+#include "client/commands/commands.h"
+
+namespace quarry::client {
+
+/// Throws NoServer unless the options name a server and a token.
+Coordinator coordinator_of(const Options& options);
+
+/// Prints the results, and writes them to `folder` unless it is null. The status is the job's.
+ExitStatus present(const Results& results, const OutFolder* folder, const Options& options);
+
+/// The same for what a collector has gathered, which `fault` may have cut short.
+ExitStatus conclude(Collector& collector, const OutFolder* folder, const std::exception_ptr& fault,
+                    const Options& options);
+
+struct Fault {
+  ExitStatus status;
+  std::string message;
+};
+
+Fault explain(const std::exception_ptr& fault, const Endpoint& endpoint);
+
+}  // namespace quarry::client

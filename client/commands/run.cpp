@@ -1,0 +1,190 @@
+// The commands that start a job or follow one.
+#include <fmt/core.h>
+#include <grpcpp/support/status_code_enum.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "client/commands/outcome.h"
+#include "client/output/json.h"
+#include "client/output/text.h"
+#include "client/service/interrupt.h"
+#include "client/service/local_service.h"
+#include "client/service/submission.h"
+#include "proto/job/bad_input.h"
+#include "proto/job/facts.h"
+#include "proto/job/fit.h"
+#include "proto/rpc/sha256.h"
+
+namespace quarry::client {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Long enough for a coordinator's machine to restart.
+constexpr std::chrono::seconds kPatience = 10min;
+
+std::filesystem::path out_path(const Options& options, const v1::Job& job) {
+  return options.out.value_or(OutFolder::default_for(job.name()));
+}
+
+void require_grid(const v1::Job& job, const PoolShape& shape) {
+  v1::Pool pool;
+  pool.set_ranks(shape.ranks);
+  pool.mutable_grid()->Add(shape.grid.begin(), shape.grid.end());
+  grid_for(extents_of(job), pool);
+}
+
+/// The job that the folder holds, new, resumed or extended.
+v1::GetJobResponse submit_locally(LocalService& service, v1::SubmitJobRequest request, const LoadedJob& loaded,
+                                  const OutFolder& folder, const std::stop_token& stop) {
+  request.set_request_id("local");
+  request.set_resume(true);
+  try {
+    return service.coordinator().job(submit(service.coordinator(), request, loaded, stop).id());
+  } catch (const RpcError& error) {
+    if (error.is_transient()) service.throw_why_it_ended();
+    if (error.code() != grpc::StatusCode::ALREADY_EXISTS) throw;
+    throw BadInput(
+        fmt::format("{} holds a different job: {}\nOnly generate.configurations may change, and only grow. "
+                    "Choose another folder with --out, or remove that one to start again.",
+                    folder.path().string(), error.what()));
+  }
+}
+
+/// Follows even an interrupted service to its end, for the results of its last checkpoint.
+void follow_locally(LocalService& service, Collector& collector, const std::stop_token& stop) {
+  Progress progress;
+  const std::stop_callback note(stop, [&] { progress.note("stopping at a checkpoint"); });
+  try {
+    collector.follow(progress, 0s);
+  } catch (const RpcError& error) {
+    if (error.is_transient()) service.throw_why_it_ended();
+    throw;
+  }
+}
+
+/// Bad input that showed only once the service ran, and before anything was computed.
+bool was_refused(const Results& results, const std::exception_ptr& fault) {
+  const bool bad_input = fault ? explain(fault, {}).status == kBadInput : results.status.failure().bad_input();
+  return bad_input && results.steps.empty() && results.status.updates_done() == 0;
+}
+
+ExitStatus run_locally(const Options& options) {
+  const Interrupt interrupt;
+  const LoadedJob loaded = load_job(options.subject, options.overrides);
+  PoolShape shape = options.pool;
+  require_grid(loaded.job, shape);
+  shape.device = uses_gpu(shape.device) ? Device::kCuda : Device::kCpu;
+  const v1::SubmitJobRequest request = checked_request(loaded, interrupt.token());
+
+  OutFolder folder(out_path(options, loaded.job));
+  const std::filesystem::path state = folder.open_state();
+  LocalService service(state, shape, loaded.job, interrupt.token());
+  const std::stop_callback stop_service(interrupt.token(), [&] { service.stop(); });
+  const v1::GetJobResponse job = submit_locally(service, request, loaded, folder, interrupt.token());
+  folder.claim(job.status().id());
+  if (job.status().updates_done() > 0 || job.status().configurations_done() > 0) {
+    tell(fmt::format("{} already has {} of {}", folder.path().string(), job.status().configurations_done(),
+                     counted(job.status().configurations_total(), "configuration")));
+  }
+
+  Collector collector(service.coordinator(), job,
+                      {&folder, options.configurations.value_or(kAllIndices), state / "blobs"}, {});
+  std::exception_ptr fault;
+  try {
+    follow_locally(service, collector, interrupt.token());
+  } catch (const std::exception&) {
+    fault = std::current_exception();
+  }
+  // It winds down while the results are analysed.
+  service.stop();
+  if (!was_refused(collector.results(), fault)) return conclude(collector, &folder, fault, options);
+  folder.disclaim();
+  if (fault) std::rethrow_exception(fault);
+  return present(collector.results(), nullptr, options);
+}
+
+v1::JobStatus submit_remotely(const Coordinator& coordinator, const LoadedJob& loaded, const std::stop_token& stop) {
+  // Asked first, so that a wrong address or token shows before any file is read.
+  const v1::ListPoolsResponse pools = coordinator.pools();
+  v1::SubmitJobRequest request = checked_request(loaded, stop);
+  request.set_request_id(random_hex(16));
+  throw_if_stopped(stop);
+  v1::JobStatus status = submit(coordinator, request, loaded, stop);
+  const auto unfit = [&](const v1::PoolStatus& one) { return why_unfit(loaded.job, one.pool()).has_value(); };
+  if (std::ranges::all_of(pools.pools(), unfit)) {
+    tell(pools.pools().empty() ? "the job waits for a pool: none is connected"
+                               : "the job waits for another pool: " + *why_unfit(loaded.job, pools.pools(0).pool()));
+  }
+  return status;
+}
+
+ExitStatus follow_remotely(const Coordinator& coordinator, const v1::GetJobResponse& job, const OutFolder* folder,
+                           const Options& options, const std::stop_token& stop) {
+  Collector collector(coordinator, job, {folder, options.configurations.value_or(kNoIndices), {}}, stop);
+  std::exception_ptr fault;
+  try {
+    Progress progress;
+    collector.follow(progress, kPatience);
+  } catch (const std::exception&) {
+    fault = std::current_exception();
+  }
+  if (stop.stop_requested() && !has_ended(collector.results().status)) {
+    fault = std::make_exception_ptr(Interrupted(
+        fmt::format("the job goes on at {0}; follow it with \"quarry watch {1}\", or end it with \"quarry cancel {1}\"",
+                    options.endpoint.server, job.status().id())));
+  }
+  return conclude(collector, folder, fault, options);
+}
+
+ExitStatus run_remotely(const Options& options) {
+  const Interrupt interrupt;
+  const LoadedJob loaded = load_job(options.subject, options.overrides);
+  const Coordinator coordinator = coordinator_of(options);
+  OutFolder folder(out_path(options, loaded.job));
+  folder.require_unused();
+  v1::GetJobResponse job;
+  *job.mutable_job() = loaded.job;
+  *job.mutable_status() = submit_remotely(coordinator, loaded, interrupt.token());
+  tell("submitted job " + job.status().id());
+  folder.claim(job.status().id());
+  return follow_remotely(coordinator, job, &folder, options, interrupt.token());
+}
+
+}  // namespace
+
+ExitStatus run_job(const Options& options) {
+  return options.endpoint.server.empty() ? run_locally(options) : run_remotely(options);
+}
+
+ExitStatus submit_job(const Options& options) {
+  const LoadedJob loaded = load_job(options.subject, options.overrides);
+  const v1::JobStatus status = submit_remotely(coordinator_of(options), loaded, {});
+  std::cout << (options.json ? status_json(status) : printable(status.id()) + '\n');
+  return kDone;
+}
+
+ExitStatus watch_job(const Options& options) {
+  const Coordinator coordinator = coordinator_of(options);
+  const v1::GetJobResponse job = coordinator.job(options.subject);
+  const Interrupt interrupt;
+  if (!options.out && !options.configurations)
+    return follow_remotely(coordinator, job, nullptr, options, interrupt.token());
+  OutFolder folder(out_path(options, job.job()));
+  folder.claim(job.status().id());
+  return follow_remotely(coordinator, job, &folder, options, interrupt.token());
+}
+
+ExitStatus fetch_job(const Options& options) {
+  const Coordinator coordinator = coordinator_of(options);
+  const v1::GetJobResponse job = coordinator.job(options.subject);
+  const Interrupt interrupt;
+  OutFolder folder(out_path(options, job.job()));
+  folder.claim(job.status().id());
+  Collector collector(coordinator, job, {&folder, options.configurations.value_or(kNoIndices), {}}, interrupt.token());
+  collector.fetch();
+  return present(collector.results(), &folder, options);
+}
+
+}  // namespace quarry::client

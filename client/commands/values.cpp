@@ -1,0 +1,66 @@
+#include "client/commands/values.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <optional>
+
+#include "proto/job/bad_input.h"
+
+namespace quarry::client {
+namespace {
+
+bool is_word(std::string_view text, std::string_view word) {
+  return std::ranges::equal(text, word, {}, [](unsigned char letter) { return std::tolower(letter); });
+}
+
+/// Always decimal, whatever zeros lead.
+std::optional<std::uint32_t> number_in(std::string_view text) {
+  while (text.starts_with(' ')) text.remove_prefix(1);
+  while (text.ends_with(' ')) text.remove_suffix(1);
+  std::uint32_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+}  // namespace
+
+int parse_count(std::string_view text) {
+  const std::uint32_t count = number_in(text).value_or(0);
+  if (count < 1 || count > kLargestCount) {
+    throw BadInput(fmt::format("expected a whole number from 1 to {}", kLargestCount));
+  }
+  return static_cast<int>(count);
+}
+
+std::vector<int> parse_four_counts(std::string_view text) {
+  if (std::ranges::count(text, ',') != 3) throw BadInput("expected four numbers, as X,Y,Z,T");
+  std::vector<int> counts(4);
+  for (int& count : counts) {
+    count = parse_count(text.substr(0, text.find(',')));
+    text.remove_prefix(text.find(',') + 1);
+  }
+  return counts;
+}
+
+Device parse_device(std::string_view text) {
+  if (is_word(text, "auto")) return Device::kAuto;
+  if (is_word(text, "cpu")) return Device::kCpu;
+  if (is_word(text, "cuda")) return Device::kCuda;
+  throw BadInput("expected auto, cpu or cuda");
+}
+
+IndexRange parse_indices(std::string_view text) {
+  if (is_word(text, "all")) return kAllIndices;
+  if (is_word(text, "none")) return kNoIndices;
+  const std::size_t dash = text.find('-');
+  const std::optional<std::uint32_t> first = number_in(text.substr(0, dash));
+  if (first && dash == text.size() - 1) return {.first = *first};
+  const std::optional<std::uint32_t> last = dash == std::string_view::npos ? first : number_in(text.substr(dash + 1));
+  if (!first || !last || *last < *first) throw BadInput("expected all, none, or indices such as 7, 10-20 or 10-");
+  return {*first, *last + std::uint64_t{1}};
+}
+
+}  // namespace quarry::client

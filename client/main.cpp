@@ -1,0 +1,43 @@
+#include <algorithm>
+#include <iostream>
+#include <map>
+
+#include "client/commands/outcome.h"
+#include "client/output/json.h"
+#include "client/output/text.h"
+
+namespace quarry::client {
+namespace {
+
+ExitStatus perform(const Options& options) {
+  if (options.command.empty()) {
+    std::cout << options.help;
+    return kDone;
+  }
+  const std::map<std::string, ExitStatus (*)(const Options&)> commands = {
+      {"run", run_job},          {"submit", submit_job}, {"watch", watch_job},    {"fetch", fetch_job},
+      {"results", show_results}, {"cancel", cancel_job}, {"status", show_status}, {"pools", show_pools},
+      {"check", check_job},      {"bench", run_bench}};
+  return commands.at(options.command)(options);
+}
+
+ExitStatus answer(const std::vector<std::string>& words) {
+  Options options;
+  options.json = std::ranges::count(words, "--json") > 0;
+  try {
+    options = parse_options(words);
+    const ExitStatus status = perform(options);
+    if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
+    return status;
+  } catch (const std::exception&) {
+    const Fault fault = explain(std::current_exception(), options.endpoint);
+    tell("quarry: " + fault.message);
+    if (options.json) std::cout << error_json(fault.message);
+    return fault.status;
+  }
+}
+
+}  // namespace
+}  // namespace quarry::client
+
+int main(int argc, char** argv) { return quarry::client::answer({argv + 1, argv + argc}); }

@@ -1,0 +1,190 @@
+#include "client/output/hdf5_node.h"
+
+#include <stdexcept>
+
+namespace quarry::client::hdf5 {
+namespace {
+
+/// The most specific entry of the library's error stack.
+std::string last_error() {
+  std::string message = "HDF5 failed";
+  const auto keep_first = [](unsigned /*depth*/, const H5E_error2_t* error, void* text) -> herr_t {
+    if (error->desc != nullptr) *static_cast<std::string*>(text) = error->desc;
+    return 1;
+  };
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &message);
+  return message;
+}
+
+template <class Result>
+Result checked(Result result) {
+  if (result < 0) throw std::runtime_error(last_error());
+  return result;
+}
+
+Handle file_access() {
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  // Locking fails on some shared mounts, and a file that is only ever replaced needs none.
+  checked(H5Pset_file_locking(access, false, true));
+  return access;
+}
+
+Handle timeless(hid_t kind) {
+  const Handle properties(H5Pcreate(kind));
+  checked(H5Pset_obj_track_times(properties, false));
+  return properties;
+}
+
+Handle utf8_link() {
+  const Handle properties(H5Pcreate(H5P_LINK_CREATE));
+  checked(H5Pset_char_encoding(properties, H5T_CSET_UTF8));
+  return properties;
+}
+
+Handle text_type() {
+  const Handle type(H5Tcopy(H5T_C_S1));
+  checked(H5Tset_size(type, H5T_VARIABLE));
+  checked(H5Tset_cset(type, H5T_CSET_UTF8));
+  return type;
+}
+
+Handle number_type(bool complex) {
+  if (!complex) return Handle(H5Tcopy(H5T_NATIVE_DOUBLE));
+  const Handle type(H5Tcreate(H5T_COMPOUND, 2 * sizeof(double)));
+  checked(H5Tinsert(type, "r", 0, H5T_NATIVE_DOUBLE));
+  checked(H5Tinsert(type, "i", sizeof(double), H5T_NATIVE_DOUBLE));
+  return type;
+}
+
+Handle space_of(const Shape& shape) {
+  if (shape.empty()) return Handle(H5Screate(H5S_SCALAR));
+  const std::vector<hsize_t> extents(shape.begin(), shape.end());
+  return Handle(H5Screate_simple(static_cast<int>(extents.size()), extents.data(), nullptr));
+}
+
+/// Frees a string that the library has allocated.
+std::string taken(char* text) {
+  std::string copy = text == nullptr ? "" : text;
+  H5free_memory(text);
+  return copy;
+}
+
+}  // namespace
+
+Handle::Handle(hid_t id) : id_(checked(id)) {}
+
+Node Node::create() {
+  const Handle access = file_access();
+  checked(H5Pset_fapl_core(access, std::size_t{1} << 20, false));
+  // The library looks for a file of this name even so, and none can have it.
+  return Node(H5Fcreate("/dev/null/memory", H5F_ACC_TRUNC, timeless(H5P_FILE_CREATE), access));
+}
+
+Node Node::open(const std::filesystem::path& path) {
+  return Node(H5Fopen(path.c_str(), H5F_ACC_RDONLY, file_access()));
+}
+
+std::vector<std::byte> Node::file_image() const {
+  checked(H5Fflush(handle_, H5F_SCOPE_GLOBAL));
+  std::vector<std::byte> image(checked(H5Fget_file_image(handle_, nullptr, 0)));
+  checked(H5Fget_file_image(handle_, image.data(), image.size()));
+  return image;
+}
+
+Node Node::add_group(const std::string& name) {
+  const Handle properties = timeless(H5P_GROUP_CREATE);
+  checked(H5Pset_link_creation_order(properties, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED));
+  return Node(H5Gcreate2(handle_, name.c_str(), utf8_link(), properties, H5P_DEFAULT));
+}
+
+Node Node::add_dataset(const std::string& name, const Shape& shape, hid_t type, const void* values) {
+  const Node dataset(
+      H5Dcreate2(handle_, name.c_str(), type, space_of(shape), utf8_link(), timeless(H5P_DATASET_CREATE), H5P_DEFAULT));
+  checked(H5Dwrite(dataset.handle_, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
+  return dataset;
+}
+
+Node Node::add_reals(const std::string& name, const Shape& shape, std::span<const double> values, bool complex) {
+  return add_dataset(name, shape, number_type(complex), values.data());
+}
+
+void Node::add_integers(const std::string& name, std::span<const std::int64_t> values) {
+  add_dataset(name, {values.size()}, H5T_NATIVE_INT64, values.data());
+}
+
+void Node::add_texts(const std::string& name, const Shape& shape, std::span<const char* const> values) {
+  add_dataset(name, shape, text_type(), static_cast<const void*>(values.data()));
+}
+
+void Node::write_attribute(const std::string& name, hid_t type, const void* value) {
+  const Handle attribute(H5Acreate2(handle_, name.c_str(), type, space_of({}), H5P_DEFAULT, H5P_DEFAULT));
+  checked(H5Awrite(attribute, type, value));
+}
+
+void Node::set_attribute(const std::string& name, std::int64_t value) {
+  write_attribute(name, H5T_NATIVE_INT64, &value);
+}
+
+void Node::set_attribute(const std::string& name, const std::string& value) {
+  const char* text = value.c_str();
+  write_attribute(name, text_type(), static_cast<const void*>(&text));
+}
+
+std::vector<std::string> Node::names() const {
+  std::vector<std::string> names;
+  const auto append = [](hid_t /*group*/, const char* name, const H5L_info_t* /*link*/, void* list) -> herr_t {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+    return 0;
+  };
+  checked(H5Literate(handle_, H5_INDEX_CRT_ORDER, H5_ITER_INC, nullptr, append, &names));
+  return names;
+}
+
+Node Node::at(const std::string& name) const { return Node(H5Oopen(handle_, name.c_str(), H5P_DEFAULT)); }
+
+Shape Node::shape() const {
+  const Handle space(H5Dget_space(handle_));
+  std::vector<hsize_t> extents(checked(H5Sget_simple_extent_ndims(space)));
+  checked(H5Sget_simple_extent_dims(space, extents.data(), nullptr));
+  return {extents.begin(), extents.end()};
+}
+
+template <class T>
+std::vector<T> Node::read(hid_t type, std::size_t per_element) const {
+  const Handle space(H5Dget_space(handle_));
+  std::vector<T> values(checked(H5Sget_simple_extent_npoints(space)) * per_element);
+  checked(H5Dread(handle_, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, static_cast<void*>(values.data())));
+  return values;
+}
+
+std::vector<double> Node::reals(bool complex) const { return read<double>(number_type(complex), complex ? 2 : 1); }
+
+std::vector<std::int64_t> Node::integers() const { return read<std::int64_t>(H5T_NATIVE_INT64); }
+
+std::vector<std::string> Node::texts() const {
+  std::vector<std::string> texts;
+  for (char* text : read<char*>(text_type())) texts.push_back(taken(text));
+  return texts;
+}
+
+void Node::read_attribute(const std::string& name, hid_t type, void* value) const {
+  const Handle attribute(H5Aopen(handle_, name.c_str(), H5P_DEFAULT));
+  const Handle space(H5Aget_space(attribute));
+  if (H5Sget_simple_extent_npoints(space) != 1) throw std::runtime_error("the attribute " + name + " is not one value");
+  checked(H5Aread(attribute, type, value));
+}
+
+std::int64_t Node::integer_attribute(const std::string& name) const {
+  std::int64_t value = 0;
+  read_attribute(name, H5T_NATIVE_INT64, &value);
+  return value;
+}
+
+std::string Node::text_attribute(const std::string& name) const {
+  char* text = nullptr;
+  read_attribute(name, text_type(), static_cast<void*>(&text));
+  return taken(text);
+}
+
+}  // namespace quarry::client::hdf5

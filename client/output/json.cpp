@@ -1,0 +1,152 @@
+#include "client/output/json.h"
+
+#include <nlohmann/json.hpp>
+#include <toml++/toml.h>
+
+#include <cmath>
+#include <sstream>
+
+namespace quarry::client {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// Doubles take the digits that read back as the same bits, and NaN becomes null. A file's name need not be UTF-8.
+std::string dumped(const Json& json, int indent = -1) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string document(const Json& json) { return dumped(json, 2) + '\n'; }
+
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json nested(std::span<const double> values, std::span<const std::size_t> shape, bool integer) {
+  if (shape.empty()) {
+    if (integer) return std::llround(values[0]);
+    return values[0];
+  }
+  Json list = Json::array();
+  const std::size_t stride = values.size() / shape[0];
+  for (std::size_t i = 0; i < shape[0]; ++i) {
+    list.push_back(nested(values.subspan(i * stride, stride), shape.subspan(1), integer));
+  }
+  return list;
+}
+
+Json shaped(std::span<const double> values, const Series& series, bool integer = false) {
+  std::vector<std::size_t> shape = series.shape;
+  if (series.is_complex()) shape.push_back(2);
+  return nested(values, shape, integer);
+}
+
+Json observables_of(const StepSeries& step, std::size_t row) {
+  Json observables = Json::object();
+  for (const Series& series : step.observables) {
+    const bool integer = series.type == v1::Observable::TYPE_INTEGER;
+    observables[series.name] = series.is_measured(row) ? shaped(series.row(row), series, integer) : Json();
+  }
+  return observables;
+}
+
+Json configuration_of(const Results& results, std::size_t row) {
+  const Row& about = results.rows[row];
+  Json json = {{"stream", about.stream}, {"index", about.index}, {"update", about.update}};
+  if (!about.file.empty()) json["file"] = about.file;
+  json["digest"] = text_or_null(about.digest);
+  if (!about.error.empty()) json["error"] = about.error;
+  json["steps"] = Json::object();
+  json["seconds"] = Json::object();
+  for (const StepSeries& step : results.steps) {
+    if (std::isnan(step.seconds[row])) continue;
+    json["steps"][step.name] = observables_of(step, row);
+    json["seconds"][step.name] = step.seconds[row];
+  }
+  return json;
+}
+
+Json summary_of(const StepSummary& step) {
+  Json json = Json::object();
+  for (const ObservableSummary& observable : step.observables) {
+    const Series& series = *observable.series;
+    json[series.name] = {{"mean", shaped(observable.mean, series)},
+                         {"error", shaped(observable.error, series)},
+                         {"tau_int", shaped(observable.tau_int, series)},
+                         {"count", observable.count}};
+  }
+  return json;
+}
+
+Json heading_of(const v1::JobStatus& status) {
+  Json json = {{"job", status.id()}, {"name", status.name()}, {"state", state_name(status.state())}};
+  if (status.has_failure()) json["error"] = status.failure().message();
+  return json;
+}
+
+Json status_of(const v1::JobStatus& status) {
+  Json json = heading_of(status);
+  json["configurations_done"] = status.configurations_done();
+  json["configurations_total"] = status.configurations_total();
+  json["updates_done"] = status.updates_done();
+  json["updates_total"] = status.updates_total();
+  json["activity"] = text_or_null(status.activity());
+  json["submitted"] = status.submitted();
+  return json;
+}
+
+Json pool_of(const v1::PoolStatus& status) {
+  const v1::Pool& pool = status.pool();
+  return {{"id", pool.id()},
+          {"name", pool.name()},
+          {"ranks", pool.ranks()},
+          {"threads", pool.threads()},
+          {"grid", pool.grid().empty() ? Json() : Json(std::vector(pool.grid().begin(), pool.grid().end()))},
+          {"device", pool.device() == v1::Pool::DEVICE_CUDA ? "cuda" : "cpu"},
+          {"model", pool.platform().device()},
+          {"build", pool.platform().build()},
+          {"memory_per_rank", pool.memory_per_rank()},
+          {"job", text_or_null(status.job_id())}};
+}
+
+const char* line_before(std::size_t item) { return item == 0 ? "\n    " : ",\n    "; }
+
+}  // namespace
+
+void write_json(std::ostream& out, const Results& results, const Summary& summary) {
+  out << "{\n";
+  const Json heading = heading_of(results.status);
+  for (const auto& item : heading.items()) out << "  " << dumped(item.key()) << ": " << dumped(item.value()) << ",\n";
+  out << "  \"configurations\": [";
+  for (std::size_t row = 0; row < results.rows.size(); ++row) {
+    out << line_before(row) << dumped(configuration_of(results, row));
+  }
+  out << "\n  ],\n  \"summary\": {";
+  for (std::size_t i = 0; i < summary.size(); ++i) {
+    out << line_before(i) << dumped(summary[i].step->name) << ": " << dumped(summary_of(summary[i]));
+  }
+  out << "\n  }\n}\n";
+}
+
+std::string status_json(const v1::JobStatus& status) { return document(status_of(status)); }
+
+std::string jobs_json(const std::vector<v1::JobStatus>& jobs) {
+  Json list = Json::array();
+  for (const v1::JobStatus& status : jobs) list.push_back(status_of(status));
+  return document({{"jobs", list}});
+}
+
+std::string pools_json(const v1::ListPoolsResponse& pools) {
+  Json json = {{"pools", Json::array()}};
+  for (const v1::PoolStatus& status : pools.pools()) json["pools"].push_back(pool_of(status));
+  if (!pools.local_pool_failure().empty()) json["local_pool_failure"] = pools.local_pool_failure();
+  return document(json);
+}
+
+std::string check_json(const std::string& job, std::uint64_t memory) {
+  std::stringstream json;
+  json << toml::json_formatter(toml::parse(job));
+  return document({{"job", Json::parse(json)}, {"memory_bytes", memory}});
+}
+
+std::string error_json(const std::string& message) { return document({{"error", message}}); }
+
+}  // namespace quarry::client

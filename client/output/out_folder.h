@@ -1,0 +1,57 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "client/output/descriptor.h"
+#include "quarry/v1/result.pb.h"
+
+namespace quarry::client {
+
+/// The folder of --out. It belongs to one job, whose id it records, and is written by one command at a time.
+/// Faults throw BadInput.
+class OutFolder {
+ public:
+  static constexpr const char* kResultsName = "results.h5";
+
+  /// NAME.out, with the name made safe as one visible file name.
+  static std::filesystem::path default_for(const std::string& job_name);
+
+  /// Creates it if need be.
+  explicit OutFolder(std::filesystem::path path);
+  /// Removes what it created, unless a job has claimed it.
+  ~OutFolder();
+  OutFolder(const OutFolder&) = delete;
+  OutFolder& operator=(const OutFolder&) = delete;
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] std::filesystem::path results_file() const { return path_ / kResultsName; }
+  /// Names sort by stream, then index.
+  [[nodiscard]] std::filesystem::path configuration_file(const v1::ConfigurationResult& configuration,
+                                                         int streams) const;
+
+  /// Before a new job is submitted.
+  void require_unused() const;
+  /// The state of a local coordinator: that of an earlier run, or a new one if the folder is unused.
+  std::filesystem::path open_state();
+  /// Refuses if the folder holds another job's files.
+  void claim(const std::string& job_id);
+  /// For a job that was refused after all.
+  void disclaim() { claimed_ = false; }
+
+ private:
+  [[nodiscard]] bool holds_results() const;
+  [[nodiscard]] std::string owner() const;
+  [[noreturn]] void refuse(const std::string& reason) const;
+  void remove_created() const;
+
+  std::filesystem::path path_;
+  Descriptor lock_;
+  /// Innermost first. They are removed only if empty.
+  std::vector<std::filesystem::path> created_folders_;
+  std::vector<std::filesystem::path> created_contents_;
+  bool claimed_ = false;
+};
+
+}  // namespace quarry::client

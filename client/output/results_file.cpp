@@ -1,0 +1,182 @@
+#include "client/output/results_file.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+#include <utility>
+
+#include "client/output/hdf5_node.h"
+#include "client/output/whole_file.h"
+#include "proto/job/bad_input.h"
+
+namespace quarry::client {
+namespace {
+
+using hdf5::Node;
+
+constexpr std::int64_t kFormatVersion = 1;
+/// In the order of v1::Observable::Type.
+constexpr std::array<std::string_view, 3> kTypeNames = {"real", "integer", "complex"};
+constexpr std::array<std::pair<const char*, std::string Row::*>, 5> kTextColumns = {{{"digest", &Row::digest},
+                                                                                     {"file", &Row::file},
+                                                                                     {"error", &Row::error},
+                                                                                     {"build", &Row::build},
+                                                                                     {"device", &Row::device}}};
+
+void write_status(Node& file, const v1::JobStatus& status) {
+  file.set_attribute("job_id", status.id());
+  file.set_attribute("name", status.name());
+  file.set_attribute("state", state_name(status.state()));
+  file.set_attribute("configurations_total", static_cast<std::int64_t>(status.configurations_total()));
+  file.set_attribute("error", status.failure().message());
+  file.set_attribute("bad_input", status.failure().bad_input() ? 1 : 0);
+}
+
+template <class Integer>
+void write_column(Node& file, const char* name, const std::vector<Row>& rows, Integer Row::* member) {
+  std::vector<std::int64_t> values(rows.size());
+  std::ranges::transform(rows, values.begin(), member);
+  file.add_integers(name, values);
+}
+
+void write_rows(Node& file, const std::vector<Row>& rows) {
+  write_column(file, "stream", rows, &Row::stream);
+  write_column(file, "index", rows, &Row::index);
+  write_column(file, "update", rows, &Row::update);
+  std::vector<const char*> texts(rows.size());
+  for (const auto& [name, member] : kTextColumns) {
+    for (std::size_t i = 0; i < rows.size(); ++i) texts[i] = (rows[i].*member).c_str();
+    file.add_texts(name, {rows.size()}, texts);
+  }
+}
+
+void write_steps(Node& file, const Results& results) {
+  Node steps = file.add_group("steps");
+  Node seconds = file.add_group("seconds");
+  for (const StepSeries& step : results.steps) {
+    seconds.add_reals(step.name, {results.rows.size()}, step.seconds);
+    Node group = steps.add_group(step.name);
+    for (const Series& series : step.observables) {
+      hdf5::Shape shape = series.shape;
+      shape.insert(shape.begin(), results.rows.size());
+      group.add_reals(series.name, shape, series.values, series.is_complex())
+          .set_attribute("type", std::string(kTypeNames.at(series.type)));
+    }
+  }
+}
+
+void write_summary(Node& file, const Summary& summary) {
+  Node steps = file.add_group("summary");
+  for (const StepSummary& step : summary) {
+    Node observables = steps.add_group(step.step->name);
+    for (const ObservableSummary& observable : step.observables) {
+      const Series& series = *observable.series;
+      Node group = observables.add_group(series.name);
+      group.set_attribute("count", static_cast<std::int64_t>(observable.count));
+      group.add_reals("mean", series.shape, observable.mean, series.is_complex());
+      group.add_reals("error", series.shape, observable.error, series.is_complex());
+      group.add_reals("tau_int", series.shape, observable.tau_int, series.is_complex());
+    }
+  }
+}
+
+v1::JobStatus read_status(const Node& file) {
+  v1::JobStatus status;
+  status.set_id(file.text_attribute("job_id"));
+  status.set_name(file.text_attribute("name"));
+  const std::string name = file.text_attribute("state");
+  for (int number = v1::JobStatus::State_MIN; number <= v1::JobStatus::State_MAX; ++number) {
+    const auto state = static_cast<v1::JobStatus::State>(number);
+    if (state_name(state) == name) status.set_state(state);
+  }
+  status.set_configurations_total(file.integer_attribute("configurations_total"));
+  if (const std::string error = file.text_attribute("error"); !error.empty()) {
+    status.mutable_failure()->set_message(error);
+    status.mutable_failure()->set_bad_input(file.integer_attribute("bad_input") != 0);
+  }
+  return status;
+}
+
+Node column(const Node& group, const std::string& name, std::size_t rows) {
+  const Node dataset = group.at(name);
+  if (dataset.shape() != hdf5::Shape{rows}) throw std::runtime_error(name + " has the wrong shape");
+  return dataset;
+}
+
+std::vector<Row> read_rows(const Node& file) {
+  const std::vector<std::int64_t> streams = file.at("stream").integers();
+  std::vector<Row> rows(streams.size());
+  const std::vector<std::int64_t> indices = column(file, "index", rows.size()).integers();
+  const std::vector<std::int64_t> updates = column(file, "update", rows.size()).integers();
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    rows[i].stream = streams[i];
+    rows[i].index = indices[i];
+    rows[i].update = updates[i];
+  }
+  for (const auto& [name, member] : kTextColumns) {
+    std::vector<std::string> texts = column(file, name, rows.size()).texts();
+    for (std::size_t i = 0; i < rows.size(); ++i) rows[i].*member = std::move(texts[i]);
+  }
+  return rows;
+}
+
+Series read_series(const Node& step, const std::string& name, std::size_t rows) {
+  const Node dataset = step.at(name);
+  const hdf5::Shape shape = dataset.shape();
+  if (shape.empty() || shape[0] != rows) throw std::runtime_error(name + " has the wrong shape");
+  const auto type = std::ranges::find(kTypeNames, dataset.text_attribute("type"));
+  if (type == kTypeNames.end()) throw std::runtime_error(name + " has an unknown type");
+  Series series{
+      name, static_cast<v1::Observable::Type>(type - kTypeNames.begin()), {shape.begin() + 1, shape.end()}, {}};
+  series.values = dataset.reals(series.is_complex());
+  return series;
+}
+
+std::vector<StepSeries> read_steps(const Node& file, std::size_t rows) {
+  std::vector<StepSeries> steps;
+  for (const std::string& name : file.at("steps").names()) {
+    steps.push_back({name, {}, column(file.at("seconds"), name, rows).reals()});
+    const Node group = file.at("steps").at(name);
+    for (const std::string& observable : group.names()) {
+      steps.back().observables.push_back(read_series(group, observable, rows));
+    }
+  }
+  return steps;
+}
+
+}  // namespace
+
+void write_results_file(const std::filesystem::path& path, const Results& results, const Summary& summary) {
+  // Built in memory, since HDF5 does not recover from a write that fails.
+  Node file = Node::create();
+  file.set_attribute("format_version", kFormatVersion);
+  write_status(file, results.status);
+  file.add_texts("job", {}, std::array{results.job.c_str()});
+  write_rows(file, results.rows);
+  write_steps(file, results);
+  write_summary(file, summary);
+
+  WholeFile whole(path);
+  whole.write(file.file_image());
+  whole.commit();
+}
+
+Results read_results_file(const std::filesystem::path& path) {
+  try {
+    const Node file = Node::open(path);
+    if (const std::int64_t version = file.integer_attribute("format_version"); version > kFormatVersion) {
+      throw std::runtime_error(fmt::format("its format_version is {}, and this release knows {}; use a newer quarry",
+                                           version, kFormatVersion));
+    }
+    Results results{read_status(file), file.at("job").texts().at(0), read_rows(file), {}};
+    results.steps = read_steps(file, results.rows.size());
+    results.sort();
+    return results;
+  } catch (const std::exception& error) {
+    throw BadInput(fmt::format("cannot read {} as results: {}", path.string(), error.what()));
+  }
+}
+
+}  // namespace quarry::client

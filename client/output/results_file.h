@@ -1,0 +1,16 @@
+// results.h5, whose layout docs/results.md describes.
+#pragma once
+
+#include <filesystem>
+
+#include "client/analysis/summary.h"
+
+namespace quarry::client {
+
+/// Replaces the file whole, or throws and leaves it as it was.
+void write_results_file(const std::filesystem::path& path, const Results& results, const Summary& summary);
+
+/// Throws BadInput if the file is damaged, is something else, or comes from a newer release.
+Results read_results_file(const std::filesystem::path& path);
+
+}  // namespace quarry::client

@@ -1,0 +1,74 @@
+#include "client/output/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <iostream>
+#include <sstream>
+
+namespace quarry::client {
+namespace {
+
+/// Shows two digits of the error, or all that it has before the point.
+std::string fixed_with_error(double mean, double error) {
+  // An error from 0.995 up rounds to 1.0.
+  const int decimals = std::max(0, 1 - static_cast<int>(std::floor(std::log10(error / 0.995))));
+  if (decimals <= 1) return fmt::format("{0:.{2}f}({1:.{2}f})", mean, error, decimals);
+  return fmt::format("{:.{}f}({:.0f})", mean, decimals, error * std::pow(10.0, decimals));
+}
+
+}  // namespace
+
+std::string with_error(double mean, double error) {
+  if (std::isnan(error) || error == 0) return fmt::format("{:.8g}", mean);
+  const int exponent = static_cast<int>(std::floor(std::log10(std::max(std::abs(mean), error))));
+  if (exponent >= -4 && exponent <= 5) return fixed_with_error(mean, error);
+  const double unit = std::pow(10.0, exponent);
+  return fmt::format("{}e{:+03}", fixed_with_error(mean / unit, error / unit), exponent);
+}
+
+std::string duration_text(double seconds) {
+  if (seconds < 0.01) return fmt::format("{:.2f} ms", seconds * 1000);
+  if (seconds < 1) return fmt::format("{:.0f} ms", seconds * 1000);
+  if (seconds < 10) return fmt::format("{:.1f} s", seconds);
+  const long long whole = std::llround(seconds);
+  if (whole < 60) return fmt::format("{} s", whole);
+  if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
+  if (whole < 86400) return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
+  return fmt::format("{} d {:02} h", whole / 86400, whole / 3600 % 24);
+}
+
+std::string bytes_text(std::uint64_t bytes) {
+  constexpr std::array kUnits = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  double size = static_cast<double>(bytes) / 1024;
+  std::size_t unit = 0;
+  for (; size >= 1024; ++unit) size /= 1024;
+  return fmt::format("{:.1f} {}", size, kUnits.at(unit));
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string printable(std::string_view text) {
+  std::string safe;
+  for (const char letter : text) {
+    const auto code = static_cast<unsigned char>(letter);
+    // U+0080 to U+009F are controls too.
+    if (code >= 0x80 && code <= 0x9f && safe.ends_with('\xc2')) {
+      safe.back() = '?';
+    } else {
+      safe += code < 0x20 || code == 0x7f ? '?' : letter;
+    }
+  }
+  return safe;
+}
+
+void tell(std::string_view message) {
+  std::istringstream lines{std::string(message)};
+  for (std::string line; std::getline(lines, line);) std::cerr << printable(line) + '\n';
+}
+
+}  // namespace quarry::client

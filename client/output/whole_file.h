@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdio>
+#include <filesystem>
+#include <span>
+
+namespace quarry::client {
+
+/// A file that appears whole or not at all: it is written aside, synced and renamed. Throws std::system_error.
+class WholeFile {
+ public:
+  explicit WholeFile(std::filesystem::path path);
+  ~WholeFile();
+  WholeFile(const WholeFile&) = delete;
+  WholeFile& operator=(const WholeFile&) = delete;
+
+  void write(std::span<const std::byte> bytes);
+  void commit();
+
+ private:
+  void require(bool success) const;
+
+  std::filesystem::path path_;
+  std::filesystem::path aside_;
+  std::FILE* file_;
+};
+
+}  // namespace quarry::client

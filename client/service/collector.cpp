@@ -1,0 +1,107 @@
+#include "client/service/collector.h"
+
+#include <fmt/core.h>
+#include <grpcpp/support/status_code_enum.h>
+
+#include <optional>
+#include <thread>
+#include <utility>
+
+#include "client/job_file/write_job.h"
+#include "client/output/text.h"
+#include "client/output/whole_file.h"
+#include "client/service/interrupt.h"
+#include "proto/rpc/blob_transfer.h"
+#include "proto/rpc/sha256.h"
+
+namespace quarry::client {
+
+using Clock = std::chrono::steady_clock;
+
+Collector::Collector(const Coordinator& coordinator, v1::GetJobResponse job, Delivery delivery, std::stop_token stop)
+    : coordinator_(coordinator),
+      job_(std::move(*job.mutable_job())),
+      delivery_(std::move(delivery)),
+      stop_(std::move(stop)),
+      results_{job.status(), to_toml(job_), {}, {}},
+      committed_at_start_(job.status().configurations_done()) {}
+
+void Collector::fetch() {
+  coordinator_.list_results(results_.status.id(), [&](const v1::ConfigurationResult& configuration) {
+    throw_if_stopped(stop_);
+    take(configuration);
+  });
+}
+
+void Collector::follow(Progress& progress, std::chrono::seconds patience) {
+  const std::string id = results_.status.id();
+  // Only the stream's own last reply says that the job has ended and that every event is here.
+  if (has_ended(results_.status)) results_.status.set_state(v1::JobStatus::STATE_RUNNING);
+  std::optional<Clock::time_point> away_since;
+  while (!has_ended(results_.status) && !stop_.stop_requested()) {
+    try {
+      coordinator_.watch(id, last_event_, stop_, [&](const v1::WatchJobResponse& reply) {
+        if (std::exchange(away_since, std::nullopt)) progress.note("the coordinator is back");
+        take(reply, progress);
+      });
+      if (has_ended(results_.status) || stop_.stop_requested()) return;
+      throw RpcError(grpc::StatusCode::UNAVAILABLE, "the coordinator is stopping");
+    } catch (const RpcError& error) {
+      const Clock::time_point now = Clock::now();
+      if (!error.is_transient() || now - away_since.value_or(now) >= patience) throw;
+      if (!away_since) {
+        away_since = now;
+        progress.note(fmt::format("the coordinator is away; trying for {}", duration_text(patience.count())));
+      }
+      std::this_thread::sleep_for(std::chrono::milliseconds(250));
+    }
+  }
+}
+
+const Results& Collector::results() {
+  results_.sort();
+  return results_;
+}
+
+void Collector::take(const v1::WatchJobResponse& reply, Progress& progress) {
+  for (const v1::Event& event : reply.events()) {
+    if (event.has_configuration()) take(event.configuration());
+    last_event_ = event.number();
+  }
+  if (reply.has_status()) {
+    results_.status = reply.status();
+    progress.update(reply.status());
+  }
+}
+
+void Collector::take(const v1::ConfigurationResult& configuration) {
+  if (!configuration.blob().empty() && delivery_.indices.contains(configuration.index())) {
+    deliver(configuration.blob(), delivery_.folder->configuration_file(configuration, job_.generate().streams()));
+  }
+  const bool is_file = std::cmp_less(configuration.index(), job_.input().files_size());
+  results_.add(configuration, is_file ? job_.input().files(configuration.index()) : "");
+}
+
+void Collector::deliver(const std::string& blob, const std::filesystem::path& path) const {
+  if (std::filesystem::exists(path)) return;
+  std::filesystem::create_directories(path.parent_path());
+  if (!delivery_.blob_folder.empty()) {
+    std::error_code cannot_link;
+    std::filesystem::create_hard_link(delivery_.blob_folder / blob, path, cannot_link);
+    if (!cannot_link) return;
+  }
+  WholeFile file(path);
+  Sha256 hash;
+  read_blob(coordinator_.connection(), blob, 0, 0, [&](std::span<const std::byte> bytes) {
+    throw_if_stopped(stop_);
+    hash.add(bytes);
+    file.write(bytes);
+  });
+  if (hash.finish() != blob) {
+    throw std::runtime_error(
+        fmt::format("{} was not written: the coordinator's blob {} is damaged", path.string(), blob));
+  }
+  file.commit();
+}
+
+}  // namespace quarry::client

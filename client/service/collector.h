@@ -1,0 +1,65 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <limits>
+#include <stop_token>
+
+#include "client/analysis/results.h"
+#include "client/output/out_folder.h"
+#include "client/output/progress.h"
+#include "client/service/coordinator.h"
+
+namespace quarry::client {
+
+/// The indices from `first` up to, but not including, `end`.
+struct IndexRange {
+  std::uint64_t first = 0;
+  std::uint64_t end = std::numeric_limits<std::uint64_t>::max();
+
+  [[nodiscard]] bool contains(std::uint64_t index) const { return first <= index && index < end; }
+  bool operator==(const IndexRange&) const = default;
+};
+constexpr IndexRange kAllIndices{};
+constexpr IndexRange kNoIndices{0, 0};
+
+/// Which stored configurations are to come, and where.
+struct Delivery {
+  const OutFolder* folder = nullptr;
+  IndexRange indices = kNoIndices;
+  /// Of a coordinator on this file system, whose blobs can be linked rather than copied.
+  std::filesystem::path blob_folder;
+};
+
+/// Gathers a job's results, and delivers its configurations as they come. What it has gathered outlasts an exception.
+class Collector {
+ public:
+  Collector(const Coordinator& coordinator, v1::GetJobResponse job, Delivery delivery, std::stop_token stop);
+
+  /// Takes what is committed now.
+  void fetch();
+  /// Goes on until the job ends or a stop is requested. Throws RpcError once the coordinator has been away for
+  /// longer than `patience`.
+  void follow(Progress& progress, std::chrono::seconds patience);
+
+  /// Whether it has all that was committed at its start, and so no less than any earlier results.h5.
+  [[nodiscard]] bool has_caught_up() const { return results_.rows.size() >= committed_at_start_; }
+  /// Sorted.
+  const Results& results();
+
+ private:
+  void take(const v1::ConfigurationResult& configuration);
+  void take(const v1::WatchJobResponse& reply, Progress& progress);
+  void deliver(const std::string& blob, const std::filesystem::path& path) const;
+
+  const Coordinator& coordinator_;
+  v1::Job job_;
+  Delivery delivery_;
+  std::stop_token stop_;
+  Results results_;
+  std::uint64_t committed_at_start_;
+  std::uint64_t last_event_ = 0;
+};
+
+}  // namespace quarry::client

@@ -1,0 +1,36 @@
+// The client's side of the Jobs service. Every call throws RpcError.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "proto/rpc/connection.h"
+#include "quarry/v1/jobs.pb.h"
+
+namespace quarry::client {
+
+class Coordinator {
+ public:
+  explicit Coordinator(const Endpoint& endpoint) : connection_(endpoint) {}
+
+  [[nodiscard]] const Connection& connection() const { return connection_; }
+
+  [[nodiscard]] v1::JobStatus submit(const v1::SubmitJobRequest& request) const;
+  [[nodiscard]] v1::JobStatus cancel(const std::string& id) const;
+  [[nodiscard]] v1::GetJobResponse job(const std::string& id) const;
+  [[nodiscard]] std::vector<v1::JobStatus> jobs() const;
+  [[nodiscard]] v1::ListPoolsResponse pools() const;
+  void list_results(const std::string& id, const std::function<void(const v1::ConfigurationResult&)>& receive) const;
+
+  /// Returns when the coordinator ends the stream, or on `stop`.
+  void watch(const std::string& id, std::uint64_t after, const std::stop_token& stop,
+             const std::function<void(const v1::WatchJobResponse&)>& receive) const;
+
+ private:
+  Connection connection_;
+};
+
+}  // namespace quarry::client

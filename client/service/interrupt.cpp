@@ -1,0 +1,33 @@
+#include "client/service/interrupt.h"
+
+#include <semaphore.h>
+
+#include <csignal>
+
+namespace quarry::client {
+namespace {
+
+// Posting to a semaphore is one of the few things that a signal handler may do.
+sem_t signalled;
+
+void on_signal(int /*number*/) { ::sem_post(&signalled); }
+
+}  // namespace
+
+Interrupt::Interrupt() {
+  ::sem_init(&signalled, 0, 0);
+  listener_ = std::thread([this] {
+    while (::sem_wait(&signalled) != 0) {
+    }
+    source_.request_stop();
+  });
+  std::signal(SIGINT, on_signal);
+  std::signal(SIGTERM, on_signal);
+}
+
+Interrupt::~Interrupt() {
+  ::sem_post(&signalled);
+  listener_.join();
+}
+
+}  // namespace quarry::client

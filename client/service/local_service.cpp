@@ -1,0 +1,113 @@
+#include "client/service/local_service.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <fstream>
+#include <mutex>
+#include <system_error>
+
+#include "client/output/text.h"
+#include "client/service/interrupt.h"
+#include "proto/job/bad_input.h"
+#include "proto/job/fit.h"
+#include "proto/rpc/launch.h"
+
+namespace quarry::client {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view kListening = "listening on ";
+
+std::vector<std::string> server_words(const std::filesystem::path& state, const PoolShape& shape) {
+  std::vector<std::string> words = shape_words(shape);
+  words.insert(words.begin(),
+               {sibling_program("quarry-server"), "--state", std::filesystem::absolute(state), "--listen",
+                "127.0.0.1:0", "--exit-with-stdin", "--local-pool", "--ranks", std::to_string(shape.ranks), "--device",
+                shape.device == Device::kCuda ? "cuda" : "cpu"});
+  return words;
+}
+
+std::string last_lines(const std::filesystem::path& log, std::uintmax_t start) {
+  std::ifstream stream(log);
+  stream.seekg(static_cast<std::streamoff>(start));
+  std::deque<std::string> lines;
+  for (std::string line; std::getline(stream, line);) {
+    lines.push_back("\n  " + line);
+    if (lines.size() > 5) lines.pop_front();
+  }
+  return fmt::format("{}", fmt::join(lines, ""));
+}
+
+}  // namespace
+
+LocalService::LocalService(const std::filesystem::path& state, const PoolShape& shape, const v1::Job& job,
+                           const std::stop_token& interrupt)
+    : log_path_(state / "server.log") {
+  open_log(interrupt);
+  server_.emplace(server_words(state, shape), &log_);
+  const std::optional<std::string> line = server_->read_line();
+  if (!line || !line->starts_with(kListening)) throw_why_it_ended();
+  coordinator_.emplace(Endpoint{line->substr(kListening.size()), state / "token", {}});
+  guard_ = std::jthread([this, job](const std::stop_token& done) { guard_pool(job, done); });
+}
+
+// The server shares this lock through its standard error. So if a killed client's server is still writing its
+// checkpoint, the next run waits for it.
+void LocalService::open_log(const std::stop_token& interrupt) {
+  log_.reset(::open(log_path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+  if (log_.get() < 0) {
+    const std::string reason = std::generic_category().message(errno);
+    throw BadInput(fmt::format("cannot write {}: {}", log_path_.string(), reason));
+  }
+  constexpr auto kPause = 20ms;
+  for (auto waited = 0ms; !log_.try_lock(); waited += kPause) {
+    throw_if_stopped(interrupt);
+    if (waited == 2s) tell("waiting for an earlier run's coordinator to stop");
+    if (waited == 2min) throw BadInput(log_path_.parent_path().string() + " is in use by another coordinator");
+    std::this_thread::sleep_for(kPause);
+  }
+  log_start_ = std::filesystem::file_size(log_path_);
+}
+
+// A coordinator lets a job wait for a pool that fits, but here no other will come.
+void LocalService::guard_pool(const v1::Job& job, const std::stop_token& done) {
+  std::mutex mutex;
+  std::condition_variable_any alarm;
+  std::unique_lock lock(mutex);
+  std::chrono::milliseconds pause = 25ms;
+  while (!alarm.wait_for(lock, done, pause, [&] { return done.stop_requested(); })) {
+    v1::ListPoolsResponse reply;
+    try {
+      reply = coordinator_->pools();
+    } catch (const RpcError&) {
+      continue;  // The coordinator is slow, or gone, which whoever follows the job finds out.
+    }
+    if (!reply.local_pool_failure().empty()) {
+      pool_fault_ = std::make_exception_ptr(std::runtime_error("the pool cannot start: " + reply.local_pool_failure()));
+    } else if (!reply.pools().empty()) {
+      pause = 1s;
+      if (const auto reason = why_unfit(job, reply.pools(0).pool())) {
+        pool_fault_ = std::make_exception_ptr(BadInput("the job cannot run on this machine: " + *reason));
+      }
+    }
+    if (pool_fault_) return stop();
+  }
+}
+
+void LocalService::throw_why_it_ended() {
+  guard_ = {};
+  const int status = server_->wait();
+  if (pool_fault_) std::rethrow_exception(pool_fault_);
+  if (status == 0) throw Interrupted("stopped in good order; the same command resumes");
+  const std::string last_words = last_lines(log_path_, log_start_);
+  if (status == 2) throw BadInput("the coordinator cannot start:" + last_words);
+  throw NoServer(fmt::format("the coordinator ended with status {}; the same command resumes. The end of {}:{}", status,
+                             log_path_.string(), last_words));
+}
+
+}  // namespace quarry::client

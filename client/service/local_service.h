@@ -1,0 +1,51 @@
+#pragma once
+
+#include <exception>
+#include <filesystem>
+#include <optional>
+#include <stdexcept>
+#include <stop_token>
+#include <thread>
+
+#include "client/service/child.h"
+#include "client/service/coordinator.h"
+#include "client/service/pool_shape.h"
+
+namespace quarry::client {
+
+/// There is no coordinator to talk to.
+class NoServer : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A coordinator with a pool, for one job. It ends with this object, or with this process however that ends.
+class LocalService {
+ public:
+  /// Returns once the coordinator listens; the pool is still starting.
+  LocalService(const std::filesystem::path& state, const PoolShape& shape, const v1::Job& job,
+               const std::stop_token& interrupt);
+
+  [[nodiscard]] const Coordinator& coordinator() const { return *coordinator_; }
+
+  /// Asks it to checkpoint and end, and does not wait. Any thread may call it.
+  void stop() { server_->close_input(); }
+
+  /// For a service that went away before its job ended. Waits for it, and throws BadInput if the pool does not fit
+  /// the job, Interrupted if it stopped in good order, and otherwise an error with its last words.
+  [[noreturn]] void throw_why_it_ended();
+
+ private:
+  void open_log(const std::stop_token& interrupt);
+  void guard_pool(const v1::Job& job, const std::stop_token& done);
+
+  std::filesystem::path log_path_;
+  Descriptor log_;
+  std::uintmax_t log_start_ = 0;
+  std::optional<Child> server_;
+  std::optional<Coordinator> coordinator_;
+  std::exception_ptr pool_fault_;
+  std::jthread guard_;
+};
+
+}  // namespace quarry::client

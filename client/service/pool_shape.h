@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace quarry::client {
+
+enum class Device { kAuto, kCpu, kCuda };
+
+/// A pool on this machine, as the options ask for it.
+struct PoolShape {
+  int ranks = 1;
+  /// Empty lets the pool choose.
+  std::vector<int> grid;
+  std::optional<int> threads;
+  Device device = Device::kAuto;
+};
+
+/// Whether the pool is to run on the GPU. Throws BadInput if it must, and cannot.
+bool uses_gpu(Device device);
+
+/// --grid and --threads, as the MPI programs and the server take them.
+std::vector<std::string> shape_words(const PoolShape& shape);
+
+}  // namespace quarry::client

@@ -1,0 +1,122 @@
+#include "client/service/submission.h"
+
+#include <fmt/core.h>
+#include <grpcpp/support/status_code_enum.h>
+
+#include <algorithm>
+#include <future>
+#include <set>
+
+#include "client/output/text.h"
+#include "client/service/interrupt.h"
+#include "kernels/formats/file_source.h"
+#include "kernels/formats/gauge_reader.h"
+#include "proto/job/facts.h"
+#include "proto/rpc/blob_transfer.h"
+#include "proto/rpc/sha256.h"
+
+namespace quarry::client {
+namespace {
+
+constexpr std::uint64_t kChunkBytes = 1 << 20;
+/// Less than this passes before anyone wonders.
+constexpr std::uint64_t kBytesWorthMention = 256 << 20;
+
+std::set<std::string> names_used(const v1::Job& job) {
+  std::set<std::string> names;
+  if (job.generate().has_start_file()) names.insert(job.generate().start_file());
+  if (job.has_input()) {
+    for (const std::uint64_t place : selected_files(job.input())) names.insert(job.input().files(place));
+  }
+  return names;
+}
+
+void mention(std::string_view doing, const std::set<std::string>& names, const LoadedJob& loaded) {
+  std::uint64_t bytes = 0;
+  for (const std::string& name : names) bytes += formats::FileSource(loaded.files.at(name)).size();
+  if (bytes >= kBytesWorthMention)
+    tell(fmt::format("{} {}, {}", doing, counted(names.size(), "file"), bytes_text(bytes)));
+}
+
+void for_each_chunk(const std::filesystem::path& path, const std::stop_token& stop,
+                    const std::function<void(std::span<const std::byte>)>& receive) {
+  formats::FileSource source(path);
+  std::vector<std::byte> chunk;
+  for (std::uint64_t offset = 0; offset < source.size(); offset += chunk.size()) {
+    throw_if_stopped(stop);
+    chunk.resize(std::min(kChunkBytes, source.size() - offset));
+    source.read(offset, chunk);
+    receive(chunk);
+  }
+}
+
+std::string blob_name(const std::filesystem::path& path, const std::stop_token& stop) {
+  Sha256 hash;
+  for_each_chunk(path, stop, [&](std::span<const std::byte> bytes) { hash.add(bytes); });
+  return hash.finish();
+}
+
+void read_links(const std::filesystem::path& path, const std::string& name, const v1::Job& job,
+                const std::stop_token& stop) {
+  const std::array<int, 4> extents = extents_of(job);
+  formats::FileSource source(path);
+  formats::GaugeReader reader(source, name, {job.has_input() ? job.input().group() : job.generate().group(), extents});
+  const std::uint64_t per_site = 8 * colours_of(job) * colours_of(job);
+  const std::uint64_t sites_per_chunk = kChunkBytes / sizeof(double) / per_site;
+  std::vector<double> links;
+  for (auto left = std::uint64_t{1} * extents[0] * extents[1] * extents[2] * extents[3]; left > 0;) {
+    throw_if_stopped(stop);
+    const std::uint64_t sites = std::min(left, sites_per_chunk);
+    links.resize(sites * per_site);
+    reader.read(links);
+    left -= sites;
+  }
+}
+
+void upload_missing(const Connection& connection, const v1::SubmitJobRequest& request, const LoadedJob& loaded,
+                    const std::stop_token& stop) {
+  std::set<std::string> blobs;
+  std::set<std::string> missing;
+  for (const auto& [name, blob] : request.files()) {
+    if (blobs.insert(blob).second && !blob_size(connection, blob)) missing.insert(name);
+  }
+  mention("sending", missing, loaded);
+  for (const std::string& name : missing) {
+    BlobUpload upload(connection);
+    for_each_chunk(loaded.files.at(name), stop, [&](std::span<const std::byte> bytes) { upload.write(bytes); });
+    if (upload.finish() != request.files().at(name)) {
+      throw formats::BadFile(name + " changed while it was read; run the command again when nothing writes to it");
+    }
+  }
+}
+
+}  // namespace
+
+v1::SubmitJobRequest checked_request(const LoadedJob& loaded, const std::stop_token& stop) {
+  v1::SubmitJobRequest request;
+  *request.mutable_job() = loaded.job;
+  const std::set<std::string> names = names_used(loaded.job);
+  mention("checking", names, loaded);
+  for (const std::string& name : names) {
+    // The two passes run side by side, so the disk is read once.
+    const std::filesystem::path& path = loaded.files.at(name);
+    std::future<std::string> blob = std::async(std::launch::async, blob_name, path, stop);
+    read_links(path, name, loaded.job, stop);
+    (*request.mutable_files())[name] = blob.get();
+  }
+  return request;
+}
+
+v1::JobStatus submit(const Coordinator& coordinator, const v1::SubmitJobRequest& request, const LoadedJob& loaded,
+                     const std::stop_token& stop) {
+  // Asking first spares the uploads for a job that is refused.
+  try {
+    return coordinator.submit(request);
+  } catch (const RpcError& error) {
+    if (error.code() != grpc::StatusCode::FAILED_PRECONDITION) throw;
+  }
+  upload_missing(coordinator.connection(), request, loaded, stop);
+  return coordinator.submit(request);
+}
+
+}  // namespace quarry::client

@@ -1,0 +1,18 @@
+// A job's way to a coordinator, with its files.
+#pragma once
+
+#include <stop_token>
+
+#include "client/job_file/load_job.h"
+#include "client/service/coordinator.h"
+
+namespace quarry::client {
+
+/// A request without its id. Reads each file that the job uses to its end, and throws BadFile if one is damaged.
+v1::SubmitJobRequest checked_request(const LoadedJob& loaded, const std::stop_token& stop);
+
+/// Uploads only the files that the coordinator lacks.
+v1::JobStatus submit(const Coordinator& coordinator, const v1::SubmitJobRequest& request, const LoadedJob& loaded,
+                     const std::stop_token& stop);
+
+}  // namespace quarry::client

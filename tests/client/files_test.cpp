@@ -1,0 +1,158 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <cstdlib>
+#include <fstream>
+#include <sstream>
+
+#include "client/output/hdf5_node.h"
+#include "client/output/json.h"
+#include "client/output/out_folder.h"
+#include "client/output/results_file.h"
+#include "client/output/whole_file.h"
+#include "proto/job/bad_input.h"
+#include "tests/client/sample_results.h"
+
+namespace quarry::client {
+namespace {
+
+namespace fs = std::filesystem;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsNan;
+using ::testing::ThrowsMessage;
+
+class InFolder : public ::testing::Test {
+ protected:
+  InFolder() {
+    std::string pattern = ::testing::TempDir() + "quarry-XXXXXX";
+    folder_ = ::mkdtemp(pattern.data());
+  }
+  ~InFolder() override { fs::remove_all(folder_); }
+
+  fs::path written(const Results& results, const std::string& name = "results.h5") {
+    write_results_file(folder_ / name, results, summarise(results));
+    return folder_ / name;
+  }
+
+  fs::path folder_;
+};
+using ResultsFile = InFolder;
+using WholeFileTest = InFolder;
+using OutFolderTest = InFolder;
+
+std::string contents(const fs::path& path) { return (std::stringstream() << std::ifstream(path).rdbuf()).str(); }
+
+std::string json_of(const Results& results) {
+  std::stringstream text;
+  write_json(text, results, summarise(results));
+  return text.str();
+}
+
+TEST_F(ResultsFile, ReadsBackAsTheSameResults) {
+  Results results = sample_results();
+  results.rows[0].file = "my runs/cfg.1";
+  const Results read = read_results_file(written(results));
+  EXPECT_EQ(json_of(read), json_of(results));
+  EXPECT_EQ(read.job, results.job);
+  EXPECT_EQ(read.rows.at(5).build, "0.1.0 avx2");
+  EXPECT_EQ(read.rows.at(5).device, "a processor");
+}
+
+TEST_F(ResultsFile, HasTheConfigurationAsFirstAxisAndNaNForNothing) {
+  const auto file = hdf5::Node::open(written(sample_results()));
+  EXPECT_EQ(file.integer_attribute("format_version"), 1);
+  EXPECT_THAT(file.at("/stream").integers(), ElementsAre(0, 0, 0, 1, 1, 1));
+  EXPECT_THAT(file.at("/update").integers(), ElementsAre(0, 5, 10, 0, 5, 10));
+  EXPECT_THAT(file.at("/steps/loops β/grid").shape(), ElementsAre(6, 2, 3));
+  EXPECT_THAT(file.at("/steps/loops β/line").shape(), ElementsAre(6));
+  EXPECT_THAT(file.at("/steps/fix/iterations").reals(), ElementsAre(100, 101, 102, 103, 104, IsNan()));
+  EXPECT_THAT(file.at("/summary/loops β/line/mean").reals(true), ElementsAre(2.5, -5));
+}
+
+TEST_F(ResultsFile, HasNoTimeStamps) {
+  const hdf5::Handle file(H5Fopen(written(sample_results()).c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
+  const auto stamped = [](hid_t, const char*, const H5O_info_t* info, void*) -> herr_t {
+    return info->ctime != 0 || info->mtime != 0 ? 1 : 0;
+  };
+  EXPECT_EQ(H5Ovisit2(file, H5_INDEX_NAME, H5_ITER_INC, stamped, nullptr, H5O_INFO_TIME), 0);
+  EXPECT_EQ(contents(written(sample_results(), "again.h5")), contents(folder_ / "results.h5"));
+}
+
+TEST_F(ResultsFile, RefusesANewerVersion) {
+  auto file = hdf5::Node::create();
+  file.set_attribute("format_version", 2);
+  WholeFile whole(folder_ / "newer.h5");
+  whole.write(file.file_image());
+  whole.commit();
+  EXPECT_THAT([&] { read_results_file(folder_ / "newer.h5"); }, ThrowsMessage<BadInput>(HasSubstr("newer quarry")));
+}
+
+TEST_F(ResultsFile, RefusesATruncatedFile) {
+  const fs::path path = written(sample_results());
+  fs::resize_file(path, fs::file_size(path) / 2);
+  EXPECT_THAT([&] { read_results_file(path); }, ThrowsMessage<BadInput>(HasSubstr("truncated")));
+}
+
+TEST_F(WholeFileTest, LeavesTheOldFileUnlessCommitted) {
+  std::ofstream(folder_ / "file") << "old";
+  WholeFile(folder_ / "file").write(std::as_bytes(std::span("new")));
+  EXPECT_EQ(contents(folder_ / "file"), "old");
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder_), {}), 1);
+}
+
+TEST(OutFolder, DefaultIsOneVisibleName) {
+  EXPECT_EQ(OutFolder::default_for("my first run"), "my first run.out");
+  EXPECT_EQ(OutFolder::default_for("../a/b\n"), "_.._a_b_.out");
+  EXPECT_EQ(OutFolder::default_for("-rf"), "_-rf.out");
+}
+
+TEST_F(OutFolderTest, ARefusedRunLeavesOnlyWhatWasThere) {
+  fs::create_directory(folder_ / "mine");
+  {
+    OutFolder out(folder_ / "mine/a/b/");
+    std::ofstream(out.open_state() / "server.log") << "log";
+    out.claim("one");
+    out.disclaim();
+  }
+  EXPECT_TRUE(fs::is_empty(folder_ / "mine"));
+}
+
+TEST_F(OutFolderTest, ARefusedRunKeepsAnEarlierRunsState) {
+  {
+    OutFolder out(folder_);
+    std::ofstream(out.open_state() / "server.log") << "log";
+    out.claim("one");
+  }
+  EXPECT_EQ(OutFolder(folder_).open_state(), folder_ / "state");
+  EXPECT_EQ(contents(folder_ / "state/server.log"), "log");
+}
+
+TEST_F(OutFolderTest, RefusesAnotherJobsResults) {
+  OutFolder(folder_).claim("one");
+  written(sample_results());
+  OutFolder out(folder_);
+  EXPECT_THAT([&] { out.claim("two"); }, ThrowsMessage<BadInput>(HasSubstr("job one")));
+  EXPECT_THROW(out.require_unused(), BadInput);
+  EXPECT_THROW(out.open_state(), BadInput);
+  EXPECT_NO_THROW(out.claim("one"));
+}
+
+TEST_F(OutFolderTest, RefusesASecondWriterAndAPlainFile) {
+  const OutFolder first(folder_);
+  EXPECT_THAT([&] { OutFolder second(folder_); }, ThrowsMessage<BadInput>(HasSubstr("in use")));
+  std::ofstream(folder_ / "file") << "text";
+  EXPECT_THROW(OutFolder(folder_ / "file"), BadInput);
+  EXPECT_EQ(contents(folder_ / "file"), "text");
+}
+
+TEST_F(OutFolderTest, ConfigurationsSortByStreamThenIndex) {
+  const OutFolder out(folder_);
+  EXPECT_EQ(out.configuration_file(sample_configuration(0, 12), 1), folder_ / "configurations/s0_0000012.ildg");
+  EXPECT_LT(out.configuration_file(sample_configuration(9, 9999999), 11),
+            out.configuration_file(sample_configuration(10, 0), 11));
+}
+
+}  // namespace
+}  // namespace quarry::client

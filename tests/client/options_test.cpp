@@ -1,0 +1,121 @@
+#include "client/commands/options.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <iterator>
+#include <sstream>
+
+#include "proto/job/bad_input.h"
+
+namespace quarry::client {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+class CommandLine : public ::testing::Test {
+ protected:
+  CommandLine() {
+    for (const char* name : {"QUARRY_SERVER", "QUARRY_TOKEN_FILE", "QUARRY_CA_FILE"}) ::unsetenv(name);
+  }
+};
+
+Options parsed(const std::string& line) {
+  std::istringstream words(line);
+  return parse_options({std::istream_iterator<std::string>(words), {}});
+}
+
+std::string refusal(const std::string& line) {
+  try {
+    parsed(line);
+  } catch (const BadInput& error) {
+    return error.what();
+  }
+  return "accepted";
+}
+
+TEST_F(CommandLine, TheLastValueWinsButSetAccumulates) {
+  const Options options =
+      parsed("run --set a=[1,2] job.toml --threads 1 --json --threads=010 --set b=2 --out x --out y --json");
+  EXPECT_EQ(options.command, "run");
+  EXPECT_EQ(options.subject, "job.toml");
+  EXPECT_EQ(options.pool.threads, 10);
+  EXPECT_EQ(options.out, "y");
+  EXPECT_TRUE(options.json);
+  EXPECT_THAT(options.overrides, ElementsAre("a=[1,2]", "b=2"));
+}
+
+TEST_F(CommandLine, AGridImpliesItsRanks) {
+  const Options options = parsed("run job.toml --grid 1,2,1,3 --device CPU");
+  EXPECT_EQ(options.pool.ranks, 6);
+  EXPECT_THAT(options.pool.grid, ElementsAre(1, 2, 1, 3));
+  EXPECT_EQ(options.pool.device, Device::kCpu);
+  EXPECT_THAT(refusal("run job.toml --grid 1,2,1,3 --ranks 4"), HasSubstr("makes 6 ranks"));
+}
+
+TEST_F(CommandLine, RangesIncludeBothEnds) {
+  EXPECT_EQ(parsed("fetch id --configurations 10-20").configurations, (IndexRange{10, 21}));
+  EXPECT_EQ(parsed("fetch id --configurations 7").configurations, (IndexRange{7, 8}));
+  EXPECT_EQ(parsed("fetch id --configurations 7-").configurations, (IndexRange{.first = 7}));
+  EXPECT_EQ(parsed("fetch id --configurations all").configurations, kAllIndices);
+  EXPECT_EQ(parsed("fetch id --configurations none").configurations, kNoIndices);
+}
+
+TEST_F(CommandLine, ABadValueIsRefusedWithItsOption) {
+  for (const std::string option :
+       {"--ranks 0", "--ranks 2.5", "--ranks 99999999999", "--threads -1", "--grid 1,2,2", "--grid 1,,2,2",
+        "--grid 4096,4096,4096,4096", "--device gpu", "--configurations 5-2", "--configurations 1:3"}) {
+    EXPECT_THAT(refusal("run job.toml " + option), HasSubstr(option));
+  }
+  EXPECT_THAT(refusal("run job.toml --out --json"), HasSubstr("--out needs a value"));
+  EXPECT_THROW(parse_options({"run", "job.toml", "--server", ""}), BadInput);
+}
+
+TEST_F(CommandLine, OptionsOutrankTheEnvironment) {
+  ::setenv("QUARRY_SERVER", "localhost:1", 1);
+  ::setenv("QUARRY_TOKEN_FILE", "token", 1);
+  const Options options = parsed("status --server localhost:2");
+  EXPECT_EQ(options.endpoint.server, "localhost:2");
+  EXPECT_EQ(options.endpoint.token_file, "token");
+  EXPECT_EQ(parsed("pools").endpoint.server, "localhost:1");
+}
+
+TEST_F(CommandLine, AnOptionThatWouldDoNothingIsRefused) {
+  EXPECT_THAT(refusal("run job.toml --server localhost:1 --ranks 2"), HasSubstr("cannot go with --server"));
+  EXPECT_THAT(refusal("run job.toml --token-file token"), HasSubstr("needs --server"));
+  EXPECT_THAT(refusal("submit job.toml --out x"), HasSubstr("--out: unknown option"));
+  ::setenv("QUARRY_SERVER", "localhost:1", 1);
+  EXPECT_THAT(refusal("run job.toml --device cpu"), HasSubstr("cannot go with QUARRY_SERVER"));
+  EXPECT_EQ(refusal("bench --ranks 2"), "accepted");
+}
+
+TEST_F(CommandLine, WhatIsNotBuiltIsRefused) {
+  for (const char* line : {"pause id", "plot out --json", "run --launcher srun job.toml",
+                           "run job.toml --time-limit=1h", "results out --csv"}) {
+    EXPECT_THAT(refusal(line), HasSubstr("not supported")) << line;
+  }
+}
+
+TEST_F(CommandLine, AMisspellingGetsASuggestion) {
+  EXPECT_THAT(refusal("run job.toml --rank 2"), HasSubstr("did you mean \"ranks\"?"));
+  EXPECT_THAT(refusal("stauts"), HasSubstr("did you mean \"status\"?"));
+}
+
+TEST_F(CommandLine, ACommandTakesOneSubject) {
+  EXPECT_THAT(refusal(""), HasSubstr("a command is needed"));
+  EXPECT_THAT(refusal("run"), HasSubstr("JOB.toml"));
+  EXPECT_THAT(refusal("run a.toml b.toml"), HasSubstr("b.toml"));
+  EXPECT_EQ(parsed("results results").subject, "results");
+  EXPECT_EQ(parsed("results run").subject, "run");
+}
+
+TEST_F(CommandLine, HelpIsForTheCommandAtHand) {
+  EXPECT_THAT(parsed("--help").help, HasSubstr("quarry run job.toml"));
+  EXPECT_THAT(parsed("run --help").help, HasSubstr("--grid"));
+  EXPECT_EQ(parsed("--version").help, "quarry " QUARRY_VERSION "\n");
+}
+
+}  // namespace
+}  // namespace quarry::client
