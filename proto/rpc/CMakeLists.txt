@@ -1,0 +1,7 @@
+add_library(quarry_sha256 STATIC sha256.cpp)
+target_link_libraries(quarry_sha256 PRIVATE OpenSSL::Crypto fmt::fmt)
+
+add_library(quarry_launch STATIC launch.cpp)
+
+add_library(quarry_rpc STATIC address.cpp blob_transfer.cpp connection.cpp credentials.cpp)
+target_link_libraries(quarry_rpc PUBLIC quarry_services quarry_sha256)

@@ -1,0 +1,100 @@
+#include "proto/rpc/blob_transfer.h"
+
+#include <fmt/format.h>
+#include <grpcpp/channel.h>
+
+#include <algorithm>
+
+#include "proto/rpc/sha256.h"
+#include "proto/rpc/transport.h"
+#include "quarry/v1/blobs.grpc.pb.h"
+
+namespace quarry {
+
+std::optional<std::uint64_t> blob_size(const Connection& connection, const std::string& name) {
+  v1::StatBlobRequest request;
+  request.set_name(name);
+  v1::Blob blob;
+  const auto context = connection.context(std::chrono::minutes(1));
+  const grpc::Status status = v1::Blobs::Stub(connection.channel()).StatBlob(context.get(), request, &blob);
+  if (status.error_code() == grpc::NOT_FOUND) return std::nullopt;
+  check(status);
+  return blob.size();
+}
+
+void read_blob(const Connection& connection, const std::string& name, std::uint64_t offset, std::uint64_t size,
+               const std::function<void(std::span<const std::byte>)>& receive) {
+  v1::ReadBlobRequest request;
+  request.set_name(name);
+  request.set_offset(offset);
+  request.set_size(size);
+  v1::Blobs::Stub stub(connection.channel());
+  const auto context = connection.context();
+  const auto reader = stub.ReadBlob(context.get(), request);
+
+  const bool whole = offset == 0 && size == 0;
+  Sha256 hash;
+  for (v1::ReadBlobResponse chunk; reader->Read(&chunk);) {
+    const auto bytes = std::as_bytes(std::span(chunk.data()));
+    if (whole) hash.add(bytes);
+    receive(bytes);
+  }
+  check(reader->Finish());
+  if (whole && hash.finish() != name) {
+    throw RpcError(grpc::DATA_LOSS, fmt::format("blob {} is damaged on the coordinator's disk", name));
+  }
+}
+
+struct BlobUpload::Call {
+  explicit Call(const Connection& connection)
+      : stub(connection.channel()), context(connection.context()), writer(stub.WriteBlob(context.get(), &reply)) {}
+
+  void send() {
+    if (!writer->Write(pending)) {
+      end();
+      throw RpcError(grpc::INTERNAL, "the coordinator ended an upload early");
+    }
+    pending.Clear();
+  }
+
+  void end() {
+    ended = true;
+    check(writer->Finish());
+  }
+
+  v1::Blobs::Stub stub;
+  std::unique_ptr<grpc::ClientContext> context;
+  v1::Blob reply;
+  std::unique_ptr<grpc::ClientWriter<v1::WriteBlobRequest>> writer;
+  v1::WriteBlobRequest pending;
+  Sha256 hash;
+  bool ended = false;
+};
+
+BlobUpload::BlobUpload(const Connection& connection) : call_(std::make_unique<Call>(connection)) {}
+
+BlobUpload::~BlobUpload() {
+  if (call_->ended) return;
+  call_->context->TryCancel();
+  call_->writer->Finish();
+}
+
+void BlobUpload::write(std::span<const std::byte> bytes) {
+  call_->hash.add(bytes);
+  while (!bytes.empty()) {
+    if (call_->pending.data().size() == kChunkBytes) call_->send();
+    std::string& chunk = *call_->pending.mutable_data();
+    const std::size_t count = std::min(bytes.size(), kChunkBytes - chunk.size());
+    chunk.append(reinterpret_cast<const char*>(bytes.data()), count);
+    bytes = bytes.subspan(count);
+  }
+}
+
+std::string BlobUpload::finish() {
+  call_->pending.set_name(call_->hash.finish());
+  call_->writer->WriteLast(call_->pending, grpc::WriteOptions());
+  call_->end();
+  return call_->reply.name();
+}
+
+}  // namespace quarry
