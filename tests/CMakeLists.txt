@@ -12,6 +12,7 @@ function(quarry_test name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT QUARRY_BIN_DIR=${PROJECT_BINARY_DIR}/bin)
 endfunction()
 
+add_subdirectory(support)
 add_subdirectory(formats)
 add_subdirectory(proto)
 add_subdirectory(kernels)
