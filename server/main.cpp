@@ -1,0 +1,91 @@
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include <csignal>
+
+#include "proto/job/bad_input.h"
+#include "server/serve.h"
+
+namespace quarry::server {
+namespace {
+
+constexpr int kBadInput = 2;
+constexpr int kMostRanks = 4096;
+
+int ranks_for(const std::vector<int>& grid, std::optional<int> ranks) {
+  if (grid.empty()) return ranks.value_or(1);
+  std::int64_t product = 1;
+  for (const int extent : grid) product *= extent;
+  if (product != ranks.value_or(product) || product > kMostRanks) {
+    throw BadInput(fmt::format("--grid {} has {} ranks; it must match --ranks, which is at most {}",
+                               fmt::join(grid, ","), product, kMostRanks));
+  }
+  return static_cast<int>(product);
+}
+
+int run(int argc, char** argv) {
+  Options options;
+  PoolShape shape;
+  std::optional<int> ranks;
+  CLI::App app("The coordinator of quarry: it keeps jobs and results, and hands tasks to pools.", "quarry-server");
+  app.set_version_flag("--version", QUARRY_VERSION);
+  app.add_option("--state", options.state, "The folder of the jobs, the blobs and the token")
+      ->required()
+      ->type_name("DIR");
+  app.add_option("--listen", options.listen, "Port 0 picks a free one")->required()->type_name("HOST:PORT");
+  auto* certificate =
+      app.add_option("--tls-cert", options.tls_certificate, "The certificate chain, in PEM; needed beyond loopback");
+  auto* key = app.add_option("--tls-key", options.tls_key, "The certificate's private key, in PEM");
+  certificate->type_name("FILE")->needs(key);
+  key->type_name("FILE")->needs(certificate);
+  app.add_option("--lease-seconds", options.lease_seconds, "The silence after which a pool loses its task")
+      ->capture_default_str();
+  app.add_flag("--exit-with-stdin", options.exit_with_stdin, "Stop in good order when standard input closes");
+
+  auto* local = app.add_flag("--local-pool")->description("Run a pool on this machine");
+  app.add_option("--ranks", ranks, "Its MPI ranks; by default those of --grid, or one")
+      ->check(CLI::Range(1, kMostRanks))
+      ->needs(local);
+  app.add_option("--grid", shape.grid, "Its ranks along X,Y,Z,T")
+      ->delimiter(',')
+      ->expected(4)
+      ->check(CLI::Range(1, kMostRanks))
+      ->needs(local);
+  app.add_option("--threads", shape.threads, "Its threads for each rank")->check(CLI::Range(1, 4096))->needs(local);
+  app.add_option("--device", shape.device, "Its device")
+      ->check(CLI::IsMember({"cpu", "cuda"}))
+      ->capture_default_str()
+      ->needs(local);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kBadInput;
+  }
+
+  // CLI::Range would let NaN pass.
+  const bool lease_is_sound = options.lease_seconds >= 0.1 && options.lease_seconds <= 86400;
+  if (!lease_is_sound) throw BadInput("--lease-seconds must be from 0.1 to 86400");
+  if (options.state.empty()) throw BadInput("--state must name a folder");
+  shape.ranks = ranks_for(shape.grid, ranks);
+  if (*local) options.local_pool = shape;
+
+  // Whoever reads the log may be gone before the pool has stopped.
+  std::signal(SIGPIPE, SIG_IGN);
+  spdlog::set_default_logger(spdlog::stderr_logger_mt("server"));
+  serve(options);
+  return 0;
+}
+
+}  // namespace
+}  // namespace quarry::server
+
+int main(int argc, char** argv) {
+  try {
+    return quarry::server::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "quarry-server: %s\n", error.what());
+    return dynamic_cast<const quarry::BadInput*>(&error) != nullptr ? quarry::server::kBadInput : EXIT_FAILURE;
+  }
+}

@@ -1,0 +1,128 @@
+#include "server/pools/child.h"
+
+#include <boost/algorithm/string/trim.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/posix/stream_descriptor.hpp>
+#include <boost/asio/signal_set.hpp>
+#include <boost/process/args.hpp>
+#include <boost/process/child.hpp>
+#include <boost/process/exe.hpp>
+#include <boost/process/extend.hpp>
+#include <boost/process/io.hpp>
+#include <fmt/format.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+#include "server/text.h"
+
+namespace quarry::server {
+namespace {
+
+namespace asio = boost::asio;
+namespace bp = boost::process;
+using boost::system::error_code;
+
+constexpr std::size_t kLastWordsBytes = 1500;
+
+std::vector<pid_t> children_of(pid_t parent) {
+  std::vector<pid_t> children;
+  std::error_code gone;
+  for (const auto& thread : std::filesystem::directory_iterator(fmt::format("/proc/{}/task", parent), gone)) {
+    std::ifstream list(thread.path() / "children");
+    for (pid_t child = 0; list >> child;) children.push_back(child);
+  }
+  return children;
+}
+
+std::string describe_end(int status) {
+  if (WIFSIGNALED(status)) return fmt::format("the pool ended by a signal: {}", strsignal(WTERMSIG(status)));
+  return fmt::format("the pool exited with status {}", WEXITSTATUS(status));
+}
+
+}  // namespace
+
+struct Child::Process : std::enable_shared_from_this<Process> {
+  Process(asio::io_context& io, Ended on_end) : exits(io, SIGCHLD), output(io), ended(std::move(on_end)) {}
+
+  void start(const std::vector<std::string>& command, int orphan_signal) {
+    const auto tie_to_parent = [orphan_signal, parent = getpid()](auto& /*executor*/) {
+      // A session of its own keeps it from the terminal's signals too.
+      setsid();
+      prctl(PR_SET_PDEATHSIG, orphan_signal);
+      if (getppid() != parent) _exit(EXIT_FAILURE);
+    };
+    bp::pipe pipe;
+    child = bp::child(bp::exe = "/usr/bin/env", bp::args = command, (bp::std_in < bp::null),
+                      (bp::std_out & bp::std_err) > pipe, bp::extend::on_exec_setup = tie_to_parent);
+    output.assign(pipe.native_source());
+    pipe.assign_source(-1);
+    output.non_blocking(true);
+    await_output();
+    await_exit();
+  }
+
+  void await_output() {
+    output.async_wait(output.wait_read, [self = shared_from_this()](error_code error) {
+      if (!error && self->read_output()) self->await_output();
+    });
+  }
+
+  /// Reads what there is, and tells whether more may come.
+  bool read_output() {
+    std::array<char, 4096> buffer{};
+    error_code error;
+    while (const std::size_t count = output.read_some(asio::buffer(buffer), error)) {
+      const std::string_view text(buffer.data(), count);
+      std::fwrite(text.data(), 1, text.size(), stderr);
+      tail += text;
+      if (tail.size() > kLastWordsBytes) tail.erase(0, tail.size() - kLastWordsBytes);
+    }
+    return error == asio::error::would_block;
+  }
+
+  void await_exit() {
+    exits.async_wait([self = shared_from_this()](error_code error, int /*signal*/) {
+      if (error || !self->ended) return;
+      if (self->child.running()) {
+        self->await_exit();
+        return;
+      }
+      self->read_output();
+      const std::string words = boost::trim_copy(valid_utf8(self->tail));
+      const std::string end = describe_end(self->child.native_exit_code());
+      std::exchange(self->ended, nullptr)(words.empty() ? end : fmt::format("{} ({})", words, end));
+    });
+  }
+
+  asio::signal_set exits;
+  asio::posix::stream_descriptor output;
+  Ended ended;
+  bp::child child;
+  std::string tail;
+};
+
+Child::Child(asio::io_context& io, const std::vector<std::string>& command, int orphan_signal, Ended ended)
+    : process_(std::make_shared<Process>(io, std::move(ended))) {
+  process_->start(command, orphan_signal);
+}
+
+Child::~Child() {
+  if (std::exchange(process_->ended, nullptr)) signal_ranks(SIGKILL);
+  error_code ignored;
+  process_->exits.cancel(ignored);
+  process_->output.close(ignored);
+}
+
+void Child::signal_ranks(int signal) {
+  const pid_t program = process_->child.id();
+  const std::vector<pid_t> ranks = children_of(program);
+  for (const pid_t rank : ranks) kill(rank, signal);
+  if (ranks.empty()) kill(program, signal);
+}
+
+}  // namespace quarry::server

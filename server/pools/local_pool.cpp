@@ -1,0 +1,100 @@
+#include "server/pools/local_pool.h"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "proto/rpc/launch.h"
+#include "proto/rpc/sha256.h"
+
+namespace quarry::server {
+namespace {
+
+constexpr Seconds kShortestBackOff{0.25};
+constexpr Seconds kLongestBackOff{30};
+// A large checkpoint takes minutes to send.
+constexpr Seconds kTimeToStop{300};
+
+std::vector<std::string> worker_command(const PoolShape& shape, const Address& server,
+                                        const std::filesystem::path& token_file) {
+  // The authority that the user's environment names is for some other coordinator.
+  std::vector<std::string> words{"-u", "QUARRY_CA_FILE"};
+  const auto mpi =
+      mpi_command(shape.ranks, sibling_program(shape.device == "cuda" ? "quarry-worker-cuda" : "quarry-worker"));
+  words.insert(words.end(), mpi.begin(), mpi.end());
+  words.insert(words.end(),
+               {"--server", server.text(), "--token-file", std::filesystem::absolute(token_file).string()});
+  if (!shape.grid.empty()) words.insert(words.end(), {"--grid", fmt::to_string(fmt::join(shape.grid, ","))});
+  if (shape.threads) words.insert(words.end(), {"--threads", std::to_string(*shape.threads)});
+  return words;
+}
+
+}  // namespace
+
+LocalPool::LocalPool(boost::asio::io_context& io, Coordinator& coordinator, const PoolShape& shape,
+                     const Address& server, const std::filesystem::path& token_file)
+    : io_(io),
+      coordinator_(coordinator),
+      command_(worker_command(shape, server, token_file)),
+      // mpirun answers SIGTERM by killing its ranks and tidying up. A lone worker would wait to commit.
+      orphan_signal_(shape.ranks > 1 ? SIGTERM : SIGKILL),
+      timer_(io) {
+  start();
+}
+
+void LocalPool::start() {
+  id_ = random_hex(8);
+  started_ = std::chrono::steady_clock::now();
+  coordinator_.local_pool_starts(id_);
+  std::vector<std::string> command = command_;
+  command.insert(command.end(), {"--id", id_});
+  try {
+    child_.emplace(io_, command, orphan_signal_, [this](const std::string& last_words) { ended(last_words); });
+  } catch (const std::system_error& error) {
+    ended(error.what());
+  }
+}
+
+void LocalPool::ended(const std::string& last_words) {
+  child_.reset();
+  if (stopped_) {
+    timer_.cancel();
+    stopped_();
+  } else {
+    if (std::chrono::steady_clock::now() - started_ > kLongestBackOff) back_off_ = Seconds::zero();
+    spdlog::warn("the local pool has ended, and starts again in {:g} s", back_off_.count());
+    after(back_off_, [this] {
+      if (!stopped_) start();
+    });
+    back_off_ = std::clamp(2 * back_off_, kShortestBackOff, kLongestBackOff);
+  }
+  coordinator_.local_pool_ended(last_words);
+}
+
+void LocalPool::replace(const std::string& id) {
+  if (child_ && id == id_) child_->signal_ranks(SIGKILL);
+}
+
+void LocalPool::stop(std::function<void()> stopped) {
+  if (stopped_) return;
+  stopped_ = std::move(stopped);
+  if (!child_) {
+    stopped_();
+    return;
+  }
+  // mpirun, if signalled itself, would leave its ranks no time to commit.
+  child_->signal_ranks(SIGTERM);
+  coordinator_.local_pool_stops();
+  after(kTimeToStop, [this] { replace(id_); });
+}
+
+void LocalPool::after(Seconds delay, std::function<void()> action) {
+  timer_.expires_after(std::chrono::duration_cast<Time::duration>(delay));
+  timer_.async_wait([action = std::move(action)](boost::system::error_code error) {
+    if (!error) action();
+  });
+}
+
+}  // namespace quarry::server

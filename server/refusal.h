@@ -1,0 +1,34 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+namespace quarry::server {
+
+/// A call that fails as the .proto files specify.
+class Refusal : public std::runtime_error {
+ public:
+  /// The numbers are gRPC's.
+  enum class Code {
+    kInvalidArgument = 3,
+    kNotFound = 5,
+    kAlreadyExists = 6,
+    kResourceExhausted = 8,
+    kFailedPrecondition = 9,
+    kAborted = 10,
+    kOutOfRange = 11,
+    kUnavailable = 14,
+    kDataLoss = 15,
+    kUnauthenticated = 16,
+  };
+
+  Refusal(Code code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  [[nodiscard]] Code code() const { return code_; }
+
+ private:
+  Code code_;
+};
+
+using Code = Refusal::Code;
+
+}  // namespace quarry::server

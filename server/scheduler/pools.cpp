@@ -1,0 +1,85 @@
+// What the coordinator knows of pools.
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "proto/job/fit.h"
+#include "server/refusal.h"
+#include "server/scheduler/coordinator.h"
+
+namespace quarry::server {
+
+v1::ListPoolsResponse Coordinator::list_pools() {
+  const Lock lock(mutex_);
+  v1::ListPoolsResponse response;
+  for (const auto& [id, known] : pools_) {
+    if (!is_present(known)) continue;
+    v1::PoolStatus& status = *response.add_pools();
+    *status.mutable_pool() = known.pool;
+    if (const auto task = task_held_by(id)) status.set_job_id(store_.status(leases_.at(*task).job).id());
+  }
+  response.set_local_pool_failure(local_.failure);
+  return response;
+}
+
+void Coordinator::local_pool_starts(const std::string& id) {
+  const Lock lock(mutex_);
+  local_.id = id;
+  local_.heard = false;
+  local_.stopping = false;
+}
+
+void Coordinator::local_pool_stops() {
+  const Lock lock(mutex_);
+  local_.stopping = true;
+  work_queued_.notify_all();
+}
+
+void Coordinator::local_pool_ended(const std::string& last_words) {
+  const Lock lock(mutex_);
+  const bool expected = std::exchange(local_.stopping, true);
+  pools_.erase(local_.id);
+  if (!local_.heard && !expected) local_.failure = last_words;
+  announce_work();
+  const std::optional<TaskId> held = task_held_by(local_.id);
+  if (!held) return;
+  if (expected) {
+    requeue(store_.task(*held).value());
+  } else {
+    lose(store_.task(*held).value(), last_words);
+  }
+}
+
+Coordinator::KnownPool& Coordinator::hear(const v1::Pool& pool) {
+  if (pool.id().empty() || pool.ranks() == 0 || (!pool.grid().empty() && pool.grid_size() != 4)) {
+    throw Refusal(Code::kInvalidArgument, "a pool has an id, at least one rank, and a grid of four numbers or none");
+  }
+  if (pool.id() == local_.id) {
+    local_.heard = true;
+    local_.failure.clear();
+  }
+  // A new pool may change why a job waits.
+  if (!pools_.contains(pool.id())) status_changed_.notify_all();
+  KnownPool& known = pools_[pool.id()];
+  known.pool = pool;
+  known.heard = clock_();
+  return known;
+}
+
+bool Coordinator::is_present(const KnownPool& known) const {
+  return known.waiting_call != 0 || clock_() - known.heard <= timing_.lease;
+}
+
+std::string Coordinator::why_waiting(JobNumber number) {
+  const v1::Job job = store_.job_for_tasks(number);
+  std::optional<std::string> reason;
+  for (const auto& [id, known] : pools_) {
+    if (!is_present(known)) continue;
+    reason = why_unfit(job, known.pool);
+    if (!reason) return "waiting for a free pool";
+  }
+  if (reason) return *reason;
+  return local_.failure.empty() ? "waiting for a pool" : fmt::format("the local pool cannot start: {}", local_.failure);
+}
+
+}  // namespace quarry::server

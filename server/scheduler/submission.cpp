@@ -1,0 +1,114 @@
+#include "server/scheduler/submission.h"
+
+#include <fmt/format.h>
+#include <google/protobuf/util/message_differencer.h>
+
+#include <set>
+
+#include "proto/job/bad_input.h"
+#include "proto/job/complete.h"
+#include "proto/job/facts.h"
+#include "server/refusal.h"
+
+namespace quarry::server {
+namespace {
+
+using google::protobuf::Message;
+using google::protobuf::util::MessageDifferencer;
+
+constexpr std::size_t kLongestRequestId = 200;
+constexpr std::size_t kMostDifferencesShown = 10;
+
+std::vector<std::string> files_read_by(const v1::Job& job) {
+  if (job.generate().has_start_file()) return {job.generate().start_file()};
+  std::vector<std::string> names;
+  if (!job.has_input()) return names;
+  for (const std::uint64_t index : selected_files(job.input())) {
+    names.push_back(job.input().files(static_cast<int>(index)));
+  }
+  return names;
+}
+
+/// Collects differences as the keys of a job file, such as "generate.beta" or "step.2.max_r".
+class DifferentKeys : public MessageDifferencer::Reporter {
+ public:
+  using Path = std::vector<MessageDifferencer::SpecificField>;
+
+  void ReportAdded(const Message& /*a*/, const Message& /*b*/, const Path& path) override { add(path); }
+  void ReportDeleted(const Message& /*a*/, const Message& /*b*/, const Path& path) override { add(path); }
+  void ReportModified(const Message& /*a*/, const Message& /*b*/, const Path& path) override {
+    if (path.back().field->message_type() == nullptr) add(path);
+  }
+
+  std::set<std::string> keys;
+
+ private:
+  void add(const Path& path) {
+    std::vector<std::string> parts;
+    for (const auto& step : path) {
+      if (const auto* kind = step.field->containing_oneof()) {
+        if (&step == &path.back()) parts.push_back(kind->name());
+        continue;
+      }
+      parts.push_back(step.field->name());
+      if (step.field->is_repeated() && step.field->message_type() != nullptr) {
+        parts.push_back(std::to_string(std::max(step.index, step.new_index)));
+      }
+    }
+    keys.insert(fmt::to_string(fmt::join(parts, ".")));
+  }
+};
+
+std::vector<std::string> differences(const v1::Job& job, const Files& files, const Submission& earlier) {
+  DifferentKeys reporter;
+  MessageDifferencer differencer;
+  differencer.ReportDifferencesTo(&reporter);
+  differencer.Compare(earlier.job, job);
+  std::vector<std::string> found(reporter.keys.begin(), reporter.keys.end());
+  for (const auto& [name, blob] : files) {
+    const auto before = earlier.files.find(name);
+    if (before != earlier.files.end() && before->second != blob)
+      found.push_back(fmt::format("the bytes of {:?}", name));
+  }
+  return found;
+}
+
+}  // namespace
+
+Submission validated(const v1::SubmitJobRequest& request) {
+  if (request.request_id().empty() || request.request_id().size() > kLongestRequestId) {
+    throw Refusal(Code::kInvalidArgument, fmt::format("a request id has 1 to {} bytes", kLongestRequestId));
+  }
+  Submission submission;
+  try {
+    submission.job = completed(request.job());
+  } catch (const BadInput& error) {
+    throw Refusal(Code::kInvalidArgument, error.what());
+  }
+  for (const std::string& name : files_read_by(submission.job)) {
+    const auto found = request.files().find(name);
+    if (found == request.files().end()) {
+      throw Refusal(Code::kFailedPrecondition, fmt::format("the request names no blob for the file {:?}", name));
+    }
+    submission.files.emplace(name, found->second);
+  }
+  return submission;
+}
+
+bool extends(const Submission& next, const Submission& earlier, bool may_grow) {
+  const std::int64_t before = earlier.job.generate().configurations();
+  const bool grows = may_grow && next.job.generate().configurations() > before;
+  v1::Job job = next.job;
+  if (grows) job.mutable_generate()->set_configurations(before);
+
+  std::vector<std::string> found = differences(job, next.files, earlier);
+  if (found.empty()) return grows;
+  if (found.size() > kMostDifferencesShown) {
+    found.resize(kMostDifferencesShown);
+    found.emplace_back("and more");
+  }
+  throw Refusal(Code::kAlreadyExists,
+                fmt::format("the job differs from the one submitted before in {}", fmt::join(found, ", ")));
+}
+
+}  // namespace quarry::server

@@ -1,0 +1,134 @@
+#include "server/serve.h"
+
+#include <boost/asio/posix/stream_descriptor.hpp>
+#include <boost/asio/signal_set.hpp>
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <array>
+
+#include "proto/job/bad_input.h"
+#include "proto/rpc/credentials.h"
+#include "server/pools/local_pool.h"
+#include "server/services/listener.h"
+
+namespace quarry::server {
+namespace {
+
+namespace asio = boost::asio;
+using boost::system::error_code;
+
+std::optional<TlsIdentity> tls_for(const Options& options, const Address& address) {
+  if (!options.tls_certificate.empty()) {
+    return TlsIdentity{read_pem(options.tls_certificate, "CERTIFICATE"), read_pem(options.tls_key, "PRIVATE KEY")};
+  }
+  if (address.is_loopback()) return std::nullopt;
+  throw BadInput(fmt::format("{} is not loopback, so tokens would cross a network; give --tls-cert and --tls-key",
+                             address.text()));
+}
+
+void make_state_folder(const std::filesystem::path& state) {
+  try {
+    make_folder(state);
+  } catch (const std::system_error& error) {
+    throw BadInput(fmt::format("{}: cannot make the folder for --state: {}", state.string(), error.code().message()));
+  }
+}
+
+/// All that happens on the main thread: signals, standard input, the lease timer and the local pool.
+class Supervisor {
+ public:
+  Supervisor(Coordinator& coordinator, Seconds lease) : coordinator_(coordinator), lease_(lease) {
+    signals_.async_wait([this](error_code /*error*/, int /*signal*/) { stop(); });
+    await_tick();
+  }
+
+  void start_pool(const PoolShape& shape, const Address& server, const std::filesystem::path& token_file) {
+    pool_.emplace(io_, coordinator_, shape, server, token_file);
+  }
+
+  void stop_with_stdin() {
+    input_.assign(STDIN_FILENO);
+    await_input();
+  }
+
+  void run() {
+    while (!io_.stopped()) {
+      try {
+        io_.run();
+      } catch (const std::runtime_error& error) {
+        // A full disk, say. The state is as before, and the next tick tries again.
+        spdlog::error("{}", error.what());
+      }
+    }
+  }
+
+ private:
+  void stop() {
+    if (pool_) {
+      pool_->stop([this] { io_.stop(); });
+    } else {
+      io_.stop();
+    }
+  }
+
+  // Asio's own read would make the descriptor non-blocking for all who share it.
+  void await_input() {
+    input_.async_wait(asio::posix::stream_descriptor::wait_read, [this](error_code error) {
+      std::array<char, 4096> ignored{};
+      if (!error && read(STDIN_FILENO, ignored.data(), ignored.size()) > 0) {
+        await_input();
+      } else {
+        stop();
+      }
+    });
+  }
+
+  void await_tick() {
+    ticks_.expires_after(std::chrono::duration_cast<Time::duration>(lease_ / 10));
+    ticks_.async_wait([this](error_code /*error*/) {
+      const bool was_suspended = std::chrono::steady_clock::now() - ticks_.expiry() > lease_ / 2;
+      await_tick();
+      if (was_suspended) coordinator_.renew_leases();
+      for (const std::string& id : coordinator_.expire_leases()) {
+        if (pool_) pool_->replace(id);
+      }
+    });
+  }
+
+  Coordinator& coordinator_;
+  Seconds lease_;
+  asio::io_context io_;
+  asio::signal_set signals_{io_, SIGINT, SIGTERM};
+  asio::steady_timer ticks_{io_};
+  asio::posix::stream_descriptor input_{io_};
+  std::optional<LocalPool> pool_;
+};
+
+}  // namespace
+
+void serve(const Options& options) {
+  const Address address = Address::parse(options.listen);
+  const std::optional<TlsIdentity> tls = tls_for(options, address);
+  const Timing timing{.lease = Seconds(options.lease_seconds)};
+  const Clock clock = std::chrono::steady_clock::now;
+
+  make_state_folder(options.state);
+  // First, since its lock guards the whole folder.
+  Store store(options.state / "state.db");
+  BlobStore blobs(options.state / "blobs", clock);
+  const Token token(options.state / "token");
+  Coordinator coordinator(store, blobs, timing, clock);
+
+  Supervisor supervisor(coordinator, timing.lease);
+  const Listener listener({token, coordinator, blobs}, address, tls, options.local_pool.has_value());
+  if (options.local_pool) {
+    supervisor.start_pool(*options.local_pool, listener.address_for_local_pool(), options.state / "token");
+  }
+  if (options.exit_with_stdin) supervisor.stop_with_stdin();
+  fmt::print("listening on {}\n", listener.address().text());
+  std::fflush(stdout);
+  supervisor.run();
+}
+
+}  // namespace quarry::server

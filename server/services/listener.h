@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "proto/rpc/address.h"
+#include "server/services/services.h"
+
+namespace grpc {
+class Server;
+}
+
+namespace quarry::server {
+
+/// Both in PEM form.
+struct TlsIdentity {
+  std::string certificates;
+  std::string key;
+};
+
+/// Serves calls on its own threads for as long as it lives.
+class Listener {
+ public:
+  /// Throws BadInput if it cannot listen.
+  Listener(const Backend& backend, const Address& address, const std::optional<TlsIdentity>& tls, bool has_local_pool);
+  ~Listener();
+  Listener(const Listener&) = delete;
+  Listener& operator=(const Listener&) = delete;
+
+  /// With the port that was picked.
+  [[nodiscard]] const Address& address() const { return address_; }
+  /// Loopback without TLS, since a certificate need not name this machine as its own pool would.
+  [[nodiscard]] const Address& address_for_local_pool() const { return local_address_; }
+
+ private:
+  Coordinator& coordinator_;
+  Address address_;
+  Address local_address_{"127.0.0.1", 0};
+  std::vector<std::shared_ptr<grpc::Service>> services_;
+  std::unique_ptr<grpc::Server> server_;
+};
+
+}  // namespace quarry::server

@@ -1,0 +1,116 @@
+#include "server/store/database.h"
+
+#include <fmt/format.h>
+#include <google/protobuf/message_lite.h>
+#include <sqlite3.h>
+
+#include "proto/job/bad_input.h"
+#include "server/refusal.h"
+
+namespace quarry::server {
+namespace {
+
+// Long enough for a coordinator that has just been told to stop.
+constexpr int kLockWaitMilliseconds = 2000;
+
+int checked(int status) {
+  if (status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE) return status;
+  if (status == SQLITE_FULL) throw Refusal(Code::kResourceExhausted, "the coordinator's disk is full");
+  if (status == SQLITE_BUSY) throw std::runtime_error("another quarry-server uses this state; stop it first");
+  throw std::runtime_error(fmt::format("SQLite: {}", sqlite3_errstr(status)));
+}
+
+}  // namespace
+
+Database::Rows::Rows(sqlite3_stmt* statement) : statement_(statement, sqlite3_reset) {}
+
+bool Database::Rows::next() { return checked(sqlite3_step(statement_.get())) == SQLITE_ROW; }
+
+std::int64_t Database::Rows::integer(int column) const { return sqlite3_column_int64(statement_.get(), column); }
+
+std::string Database::Rows::text(int column) const {
+  const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_.get(), column));
+  return {bytes, bytes + sqlite3_column_bytes(statement_.get(), column)};
+}
+
+void Database::Rows::parse(int column, google::protobuf::MessageLite& message) const {
+  if (!message.ParseFromString(text(column))) {
+    throw Refusal(Code::kDataLoss, fmt::format("the coordinator's state holds a damaged {}", message.GetTypeName()));
+  }
+}
+
+void Database::Rows::bind_integer(int place, std::int64_t value) {
+  checked(sqlite3_bind_int64(statement_.get(), place, value));
+}
+
+void Database::Rows::bind(int place, std::string_view text) {
+  checked(sqlite3_bind_text64(statement_.get(), place, text.data(), text.size(), SQLITE_TRANSIENT, SQLITE_UTF8));
+}
+
+void Database::Rows::bind(int place, const google::protobuf::MessageLite& message) {
+  const std::string bytes = message.SerializeAsString();
+  checked(sqlite3_bind_blob64(statement_.get(), place, bytes.data(), bytes.size(), SQLITE_TRANSIENT));
+}
+
+Database::Database(const std::filesystem::path& file, std::span<const char* const> migrations)
+    : connection_(nullptr, sqlite3_close) {
+  try {
+    open(file, migrations);
+  } catch (const std::runtime_error& error) {
+    throw BadInput(fmt::format("{}: {}", file.string(), error.what()));
+  }
+}
+
+void Database::open(const std::filesystem::path& file, std::span<const char* const> migrations) {
+  sqlite3* connection = nullptr;
+  // Absolute, since SQLite takes a name that starts with "file:" for a URI.
+  const int status = sqlite3_open(std::filesystem::absolute(file).c_str(), &connection);
+  connection_.reset(connection);
+  checked(status);
+  sqlite3_busy_timeout(connection, kLockWaitMilliseconds);
+  // With exclusive locking from the start, WAL needs no shared memory, which NFS and Lustre lack.
+  execute("PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL; PRAGMA journal_mode = WAL");
+
+  transaction([&] {
+    const std::size_t version = [&] {
+      Rows rows = query("PRAGMA user_version");
+      rows.next();
+      return rows.integer(0);
+    }();
+    if (version > migrations.size()) {
+      throw std::runtime_error(fmt::format(
+          "the state has version {}, and this release knows up to {}; use a newer quarry", version, migrations.size()));
+    }
+    for (std::size_t from = version; from < migrations.size(); ++from) {
+      execute(fmt::format("{}; PRAGMA user_version = {}", migrations[from], from + 1));
+    }
+  });
+}
+
+void Database::transaction(const std::function<void()>& changes) {
+  run("BEGIN EXCLUSIVE");
+  try {
+    changes();
+    run("COMMIT");
+  } catch (...) {
+    // After some faults SQLite has rolled back already.
+    if (sqlite3_get_autocommit(connection_.get()) == 0) run("ROLLBACK");
+    throw;
+  }
+}
+
+std::int64_t Database::last_inserted() const { return sqlite3_last_insert_rowid(connection_.get()); }
+
+sqlite3_stmt* Database::prepared(const char* sql) {
+  if (const auto found = statements_.find(sql); found != statements_.end()) return found->second.get();
+  sqlite3_stmt* statement = nullptr;
+  checked(sqlite3_prepare_v3(connection_.get(), sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, nullptr));
+  statements_.emplace(sql, Statement(statement, sqlite3_finalize));
+  return statement;
+}
+
+void Database::execute(const std::string& script) {
+  checked(sqlite3_exec(connection_.get(), script.c_str(), nullptr, nullptr, nullptr));
+}
+
+}  // namespace quarry::server

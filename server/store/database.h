@@ -1,0 +1,82 @@
+// One SQLite connection, which locks every other process out of its file. Not thread-safe.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace google::protobuf {
+class MessageLite;
+}
+
+namespace quarry::server {
+
+class Database {
+ public:
+  using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
+
+  class Rows {
+   public:
+    /// Moves to the first row, or to the next.
+    bool next();
+    [[nodiscard]] std::int64_t integer(int column) const;
+    [[nodiscard]] std::string text(int column) const;
+    void parse(int column, google::protobuf::MessageLite& message) const;
+
+   private:
+    friend class Database;
+    explicit Rows(sqlite3_stmt* statement);
+    void bind_integer(int place, std::int64_t value);
+    void bind(int place, std::string_view text);
+    void bind(int place, const google::protobuf::MessageLite& message);
+    template <class T>
+      requires std::is_integral_v<T> || std::is_enum_v<T>
+    void bind(int place, T value) {
+      bind_integer(place, static_cast<std::int64_t>(value));
+    }
+
+    Statement statement_;
+  };
+
+  /// Brings the file to the last version; migration i leads from version i to i + 1. Throws BadInput if the file is
+  /// in use, is no database, or has a later version.
+  Database(const std::filesystem::path& file, std::span<const char* const> migrations);
+
+  template <class... Parameters>
+  [[nodiscard]] Rows query(const char* sql, const Parameters&... parameters) {
+    Rows rows(prepared(sql));
+    [[maybe_unused]] int place = 0;
+    (rows.bind(++place, parameters), ...);
+    return rows;
+  }
+
+  /// Whether the statement gave a row.
+  template <class... Parameters>
+  bool run(const char* sql, const Parameters&... parameters) {
+    return query(sql, parameters...).next();
+  }
+
+  /// Returns once all the changes are on disk. If it throws, there are none.
+  void transaction(const std::function<void()>& changes);
+
+  [[nodiscard]] std::int64_t last_inserted() const;
+
+ private:
+  sqlite3_stmt* prepared(const char* sql);
+  void execute(const std::string& script);
+  void open(const std::filesystem::path& file, std::span<const char* const> migrations);
+
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
+  std::map<std::string, Statement, std::less<>> statements_;
+};
+
+}  // namespace quarry::server

@@ -1,0 +1,76 @@
+// The coordinator's tables. Users hold state of every released version, so a change is a new migration at the end.
+#pragma once
+
+#include <array>
+
+namespace quarry::server {
+
+inline constexpr std::array kMigrations{R"(
+  CREATE TABLE jobs (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    request_id TEXT NOT NULL UNIQUE,
+    name TEXT NOT NULL,
+    submitted INTEGER NOT NULL,
+    configurations_done INTEGER NOT NULL DEFAULT 0,  -- also the number of the last event
+    configurations_total INTEGER NOT NULL DEFAULT 0,
+    updates_done INTEGER NOT NULL DEFAULT 0,
+    updates_total INTEGER NOT NULL DEFAULT 0
+  ) STRICT;
+
+  -- Apart from jobs, whose rows every commit rewrites.
+  CREATE TABLE definitions (
+    job INTEGER PRIMARY KEY,
+    for_tasks BLOB NOT NULL,  -- Job, without input.files
+    whole BLOB NOT NULL       -- Job
+  ) STRICT;
+
+  CREATE TABLE files (
+    job INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    blob TEXT NOT NULL,
+    PRIMARY KEY (job, name)
+  ) STRICT;
+  CREATE INDEX files_by_blob ON files (blob);
+
+  CREATE TABLE tasks (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    job INTEGER NOT NULL,
+    place INTEGER NOT NULL,
+    file TEXT NOT NULL,
+    state INTEGER NOT NULL DEFAULT 0,
+    attempt INTEGER NOT NULL DEFAULT 0,
+    pool TEXT NOT NULL DEFAULT '',
+    pool_is_local INTEGER NOT NULL DEFAULT 0,
+    losses INTEGER NOT NULL DEFAULT 0,
+    last_words TEXT NOT NULL DEFAULT '',
+    committed_attempt INTEGER NOT NULL DEFAULT 0,
+    committed_sequence INTEGER NOT NULL DEFAULT 0,
+    checkpoint BLOB NOT NULL DEFAULT x'',  -- Checkpoint
+    checkpoint_blob TEXT NOT NULL DEFAULT ''
+  ) STRICT;
+  CREATE INDEX tasks_by_state ON tasks (state, job);
+  CREATE INDEX tasks_by_blob ON tasks (checkpoint_blob);
+
+  CREATE TABLE results (
+    job INTEGER NOT NULL,
+    event INTEGER NOT NULL,
+    stream INTEGER NOT NULL,
+    configuration INTEGER NOT NULL,
+    blob TEXT NOT NULL,
+    result BLOB NOT NULL,  -- ConfigurationResult
+    PRIMARY KEY (job, event),
+    UNIQUE (job, stream, configuration)
+  ) STRICT;
+  CREATE INDEX results_by_blob ON results (blob);
+
+  CREATE TABLE failures (
+    number INTEGER PRIMARY KEY,
+    job INTEGER NOT NULL,
+    by_lost_workers INTEGER NOT NULL,
+    failure BLOB NOT NULL  -- Failure
+  ) STRICT;
+  CREATE INDEX failures_by_job ON failures (job)
+)"};
+
+}  // namespace quarry::server

@@ -1,0 +1,240 @@
+#include "server/store/store.h"
+
+#include <ctime>
+
+#include "proto/job/facts.h"
+#include "proto/rpc/sha256.h"
+#include "server/refusal.h"
+#include "server/store/schema.h"
+
+namespace quarry::server {
+namespace {
+
+constexpr std::size_t kPageBytes = std::size_t{1} << 20;
+
+Database::Rows only(Database::Rows rows) {
+  if (!rows.next()) throw Refusal(Code::kDataLoss, "the coordinator's state lacks a row");
+  return rows;
+}
+
+std::optional<std::int64_t> integer_if_any(Database::Rows rows) {
+  if (!rows.next()) return std::nullopt;
+  return rows.integer(0);
+}
+
+v1::Job job_in(const Database::Rows& row) {
+  v1::Job job;
+  row.parse(0, job);
+  return job;
+}
+
+std::uint64_t total_updates(const v1::Job& job) {
+  if (!job.has_generate()) return 0;
+  return job.generate().streams() * update_of(job.generate(), job.generate().configurations() - 1);
+}
+
+}  // namespace
+
+Store::Store(const std::filesystem::path& file) : database_(file, kMigrations) {}
+
+JobNumber Store::add_job(const std::string& request_id, const v1::Job& job, const Files& files) {
+  std::string id = random_hex(3);
+  while (job_with_id(id)) id += random_hex(1);
+  database_.run("INSERT INTO jobs (id, request_id, name, submitted) VALUES (?, ?, ?, ?)", id, request_id, job.name(),
+                std::time(nullptr));
+  const JobNumber number = database_.last_inserted();
+  define_job(number, job);
+  for (const auto& [name, blob] : files) database_.run("INSERT INTO files VALUES (?, ?, ?)", number, name, blob);
+  return number;
+}
+
+void Store::define_job(JobNumber number, const v1::Job& job) {
+  v1::Job for_tasks = job;
+  if (job.has_input()) for_tasks.mutable_input()->clear_files();
+  database_.run("REPLACE INTO definitions VALUES (?, ?, ?)", number, for_tasks, job);
+  database_.run("UPDATE jobs SET configurations_total = ?, updates_total = ? WHERE number = ?",
+                total_configurations(job), total_updates(job), number);
+}
+
+std::optional<JobNumber> Store::job_with_id(const std::string& id) {
+  return integer_if_any(database_.query("SELECT number FROM jobs WHERE id = ?", id));
+}
+
+std::optional<JobNumber> Store::job_with_request(const std::string& request_id) {
+  return integer_if_any(database_.query("SELECT number FROM jobs WHERE request_id = ?", request_id));
+}
+
+std::vector<JobNumber> Store::jobs_before(JobNumber number, int most) {
+  std::vector<JobNumber> numbers;
+  auto rows = database_.query("SELECT number FROM jobs WHERE number < ? ORDER BY number DESC LIMIT ?", number, most);
+  while (rows.next()) numbers.push_back(rows.integer(0));
+  return numbers;
+}
+
+v1::Job Store::job(JobNumber number) {
+  return job_in(only(database_.query("SELECT whole FROM definitions WHERE job = ?", number)));
+}
+
+v1::Job Store::job_for_tasks(JobNumber number) {
+  return job_in(only(database_.query("SELECT for_tasks FROM definitions WHERE job = ?", number)));
+}
+
+Files Store::files(JobNumber number) {
+  Files files;
+  auto rows = database_.query("SELECT name, blob FROM files WHERE job = ?", number);
+  while (rows.next()) files.emplace(rows.text(0), rows.text(1));
+  return files;
+}
+
+std::string Store::blob_of_file(JobNumber number, const std::string& name) {
+  return only(database_.query("SELECT blob FROM files WHERE job = ? AND name = ?", number, name)).text(0);
+}
+
+v1::JobStatus Store::status(JobNumber number) {
+  const auto row = only(database_.query(
+      "SELECT id, name, submitted, configurations_done, configurations_total, updates_done, updates_total "
+      "FROM jobs WHERE number = ?",
+      number));
+  v1::JobStatus status;
+  status.set_id(row.text(0));
+  status.set_name(row.text(1));
+  status.set_submitted(row.integer(2));
+  status.set_configurations_done(row.integer(3));
+  status.set_configurations_total(row.integer(4));
+  status.set_updates_done(row.integer(5));
+  status.set_updates_total(row.integer(6));
+  auto failures = database_.query("SELECT failure FROM failures WHERE job = ? ORDER BY number LIMIT 1", number);
+  if (failures.next()) failures.parse(0, *status.mutable_failure());
+  status.set_state(state_of(number, status.has_failure()));
+  return status;
+}
+
+v1::JobStatus::State Store::state_of(JobNumber job, bool has_failure) {
+  const auto any_task = [&](TaskState state) {
+    return database_.run("SELECT 1 FROM tasks WHERE state = ? AND job = ?", state, job);
+  };
+  if (any_task(TaskState::kLeased)) return v1::JobStatus::STATE_RUNNING;
+  if (any_task(TaskState::kQueued)) return v1::JobStatus::STATE_QUEUED;
+  if (any_task(TaskState::kCancelled)) return v1::JobStatus::STATE_CANCELLED;
+  return has_failure ? v1::JobStatus::STATE_FAILED : v1::JobStatus::STATE_SUCCEEDED;
+}
+
+void Store::add_updates(JobNumber number, std::uint64_t updates) {
+  database_.run("UPDATE jobs SET updates_done = updates_done + ? WHERE number = ?", updates, number);
+}
+
+void Store::add_failure(JobNumber number, const v1::Failure& failure, bool by_lost_workers) {
+  database_.run("INSERT INTO failures (job, by_lost_workers, failure) VALUES (?, ?, ?)", number, by_lost_workers,
+                failure);
+}
+
+void Store::forget_lost_workers(JobNumber number) {
+  database_.run("DELETE FROM failures WHERE job = ? AND by_lost_workers", number);
+}
+
+void Store::add_task(JobNumber job, std::uint64_t place, const std::string& file) {
+  database_.run("INSERT INTO tasks (job, place, file) VALUES (?, ?, ?)", job, place, file);
+}
+
+std::optional<TaskRecord> Store::task(TaskId id) {
+  auto rows = database_.query(
+      "SELECT job, place, file, state, attempt, pool, pool_is_local, losses, last_words, committed_attempt, "
+      "committed_sequence, checkpoint FROM tasks WHERE id = ?",
+      id);
+  if (!rows.next()) return std::nullopt;
+  TaskRecord task;
+  task.id = id;
+  task.job = rows.integer(0);
+  task.place = rows.integer(1);
+  task.file = rows.text(2);
+  task.state = static_cast<TaskState>(rows.integer(3));
+  task.attempt = rows.integer(4);
+  task.pool = rows.text(5);
+  task.pool_is_local = rows.integer(6) != 0;
+  task.losses = static_cast<int>(rows.integer(7));
+  task.last_words = rows.text(8);
+  task.committed_attempt = rows.integer(9);
+  task.committed_sequence = rows.integer(10);
+  rows.parse(11, task.checkpoint);
+  return task;
+}
+
+std::optional<TaskRecord> Store::first_queued_after(JobNumber job) {
+  const auto id = integer_if_any(
+      database_.query("SELECT id FROM tasks WHERE state = ? AND job > ? ORDER BY job, id", TaskState::kQueued, job));
+  return id ? task(*id) : std::nullopt;
+}
+
+std::vector<TaskRecord> Store::leased_tasks() {
+  std::vector<TaskRecord> tasks;
+  auto rows = database_.query("SELECT id FROM tasks WHERE state = ?", TaskState::kLeased);
+  while (rows.next()) tasks.push_back(task(rows.integer(0)).value());
+  return tasks;
+}
+
+void Store::save(const TaskRecord& task) {
+  database_.run(
+      "UPDATE tasks SET state = ?, attempt = ?, pool = ?, pool_is_local = ?, losses = ?, last_words = ?, "
+      "committed_attempt = ?, committed_sequence = ?, checkpoint = ?, checkpoint_blob = ? WHERE id = ?",
+      task.state, task.attempt, task.pool, task.pool_is_local, task.losses, task.last_words, task.committed_attempt,
+      task.committed_sequence, task.checkpoint, task.checkpoint.blob(), task.id);
+}
+
+void Store::move_tasks(JobNumber job, TaskState from, TaskState to) {
+  database_.run("UPDATE tasks SET state = ?, losses = 0, last_words = '' WHERE state = ? AND job = ?", to, from, job);
+}
+
+void Store::add_result(JobNumber job, const v1::ConfigurationResult& result) {
+  database_.run("UPDATE jobs SET configurations_done = configurations_done + 1 WHERE number = ?", job);
+  database_.run("INSERT INTO results VALUES (?1, (SELECT configurations_done FROM jobs WHERE number = ?1), ?, ?, ?, ?)",
+                job, result.stream(), result.index(), result.blob(), result);
+  if (result.has_failure()) add_failure(job, result.failure(), false);
+}
+
+v1::WatchJobResponse Store::events_after(JobNumber job, std::uint64_t event) {
+  v1::WatchJobResponse page;
+  auto rows = database_.query(
+      "SELECT event, length(result), result FROM results WHERE job = ? AND event > ? ORDER BY event", job, event);
+  for (std::size_t bytes = 0; rows.next();) {
+    bytes += rows.integer(1);
+    if (bytes > kPageBytes && !page.events().empty()) break;
+    v1::Event& next = *page.add_events();
+    next.set_number(rows.integer(0));
+    rows.parse(2, *next.mutable_configuration());
+  }
+  return page;
+}
+
+v1::ListResultsResponse Store::results_from(JobNumber job, std::optional<std::int64_t> event) {
+  std::int64_t stream = 0;
+  std::int64_t index = 0;
+  if (event) {
+    auto start = database_.query("SELECT stream, configuration FROM results WHERE job = ? AND event = ?", job, *event);
+    if (!start.next()) throw Refusal(Code::kInvalidArgument, "the page token is not one of this job's");
+    stream = start.integer(0);
+    index = start.integer(1);
+  }
+  v1::ListResultsResponse page;
+  auto rows = database_.query(
+      "SELECT event, length(result), result FROM results WHERE job = ? AND (stream, configuration) >= (?, ?) "
+      "ORDER BY stream, configuration",
+      job, stream, index);
+  for (std::size_t bytes = 0; rows.next();) {
+    bytes += rows.integer(1);
+    if (bytes > kPageBytes && !page.configurations().empty()) {
+      page.set_next_page_token(std::to_string(rows.integer(0)));
+      break;
+    }
+    rows.parse(2, *page.add_configurations());
+  }
+  return page;
+}
+
+bool Store::is_named(const std::string& blob) {
+  return database_.run(
+      "SELECT 1 FROM results WHERE blob = ?1 UNION ALL SELECT 1 FROM files WHERE blob = ?1 "
+      "UNION ALL SELECT 1 FROM tasks WHERE checkpoint_blob = ?1",
+      blob);
+}
+
+}  // namespace quarry::server

@@ -1,0 +1,27 @@
+#include "server/store/token.h"
+
+#include <openssl/crypto.h>
+
+#include "proto/rpc/credentials.h"
+#include "proto/rpc/sha256.h"
+#include "server/store/pending_file.h"
+
+namespace quarry::server {
+
+Token::Token(const std::filesystem::path& file) {
+  namespace fs = std::filesystem;
+  if (!fs::exists(file)) {
+    const fs::path aside = file.string() + ".partial";
+    fs::remove(aside);
+    PendingFile pending(aside, fs::perms::owner_read | fs::perms::owner_write);
+    pending.write(random_hex(32) + "\n");
+    pending.publish(file);
+  }
+  digest_ = sha256_of("Bearer " + read_token(file));
+}
+
+bool Token::admits(std::string_view authorization) const {
+  return CRYPTO_memcmp(sha256_of(authorization).data(), digest_.data(), digest_.size()) == 0;
+}
+
+}  // namespace quarry::server
