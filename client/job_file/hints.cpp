@@ -79,7 +79,7 @@ std::string unknown_key(const std::string& name, const std::vector<const Descrip
   const std::string shown = name.substr(0, kLongestName);
   const std::string fault = fmt::format("unknown key {:?} in {}", shown, table);
   std::vector<std::string> homes;
-  find_homes(name, *v1::Job::descriptor(), "the top of the job", homes);
+  find_homes(name, *v1::Job::descriptor(), "the job's top level", homes);
   if (!homes.empty()) return fmt::format("{}; it belongs in {}", fault, fmt::join(homes, " or "));
   if (const auto meant = nearest(shown, keys)) return fmt::format("{}; did you mean {:?}?", fault, *meant);
   return fmt::format("{}; the keys there are {}", fault, fmt::join(keys, ", "));

@@ -42,8 +42,10 @@ toml::table parse_file(const fs::path& file) {
   try {
     return toml::parse(text, file.string());
   } catch (const toml::parse_error& error) {
-    throw BadInput(
-        fmt::format("{}:{}: not valid TOML: {}", file.string(), error.source().begin.line, error.description()));
+    // The end of the line is the control character that toml++ then complains of.
+    const bool unclosed = error.description().find("string: unescaped control") != std::string_view::npos;
+    throw BadInput(fmt::format("{}:{}: not valid TOML: {}{}", file.string(), error.source().begin.line,
+                               error.description(), unclosed ? "; is a closing quote missing?" : ""));
   }
 }
 

@@ -78,8 +78,19 @@ void assign(toml::node& node, std::string_view path, const std::string& value, c
     table->insert(toml::key(name, source), *parse_value(value, holds_text(name)).get("value"));
     return;
   }
-  if (!table->contains(name)) table->insert(toml::key(name, source), toml::table{});
-  assign(*table->get(name), path.substr(name.size() + 1), value, source);
+  const std::string_view rest = path.substr(name.size() + 1);
+  if (toml::array* list = (*table)[name].as_array()) {
+    // A new key, so that the fault of a replaced element is laid at the option.
+    toml::array elements = std::move(*list);
+    table->erase(name);
+    table->insert(toml::key(name, source), std::move(elements));
+  } else if (!table->contains(name)) {
+    if (rest.find_first_of("0123456789") == 0) {
+      throw BadInput(fmt::format("the job file has no list {:?}; set the whole list", name));
+    }
+    table->insert(toml::key(name, source), toml::table{});
+  }
+  assign(*table->get(name), rest, value, source);
 }
 
 }  // namespace

@@ -109,7 +109,7 @@ class Reader {
       } else if (kind != nullptr) {
         throw BadInput(unknown_key(name, {&type, kind->message_type()}, "a step of kind " + kind->name()), at);
       } else {
-        throw BadInput(unknown_key(name, {&type}, key.empty() ? "the top of the job" : "[" + key + "]"), at);
+        throw BadInput(unknown_key(name, {&type}, key.empty() ? "the job's top level" : "[" + key + "]"), at);
       }
     }
   }

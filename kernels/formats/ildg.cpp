@@ -186,19 +186,6 @@ void infer_storage(Body& body) {
               body.bytes, body.description.group, fmt::join(body.description.extents, ", "));
 }
 
-class ScidacChecksum : public Checksum {
- public:
-  ScidacChecksum(const SumPair& stated, std::size_t site_bytes) : stated_(stated), site_bytes_(site_bytes) {}
-
-  void add(std::span<const std::byte> sites) override { sums_.add_site_crcs(sites, site_bytes_); }
-  void verify() const override { sums_.verify(stated_); }
-
- private:
-  SumPair stated_;
-  std::size_t site_bytes_;
-  RotatedSums sums_;
-};
-
 Header read_header(ByteSource& source, std::string_view start, const Expectation& expectation) {
   const Contents contents = scan(source, start);
   const Group group = group_of(contents, expectation);
@@ -215,10 +202,11 @@ Header read_header(ByteSource& source, std::string_view start, const Expectation
     infer_storage(body);
   }
   body.check_length();
-  return {body.description, {}, [&source, body, sums = contents.sums] {
-            return stream_body(source, body,
-                               sums ? std::make_unique<ScidacChecksum>(*sums, body.site_bytes()) : nullptr);
-          }};
+  const auto open_links = [&source, body, sums = contents.sums] {
+    if (!sums) return stream_body(source, body, nullptr);
+    return stream_body(source, body, rotated_checksum(RotatedSums::of_site_crcs(body.site_bytes()), *sums));
+  };
+  return {body.description, {}, open_links};
 }
 
 }  // namespace

@@ -57,21 +57,17 @@ void write_checksum(const ByteSink& sink, const SumPair& sums) {
                         sums[0], sums[1]));
 }
 
-void write_in_chunks(std::span<const double> numbers, std::size_t chunk_numbers, const ByteSink& sink) {
+}  // namespace
+
+void write_big_endian(std::span<const double> numbers, const ByteSink& sink) {
   std::vector<std::uint64_t> chunk;
   for (; !numbers.empty(); numbers = numbers.subspan(chunk.size())) {
-    chunk.resize(std::min(chunk_numbers, numbers.size()));
+    chunk.resize(std::min(kChunkNumbers, numbers.size()));
     std::ranges::transform(numbers.first(chunk.size()), chunk.begin(), [](double number) {
       return reordered(std::bit_cast<std::uint64_t>(number), std::endian::big);
     });
     sink(std::as_bytes(std::span(chunk)));
   }
-}
-
-}  // namespace
-
-void write_big_endian(std::span<const double> numbers, const ByteSink& sink) {
-  write_in_chunks(numbers, kChunkNumbers, sink);
 }
 
 struct IldgWriter::State {
@@ -81,12 +77,11 @@ struct IldgWriter::State {
   RotatedSums sums;
 };
 
-IldgWriter::IldgWriter(int colours, const std::array<int, 4>& extents, ByteSink sink)
-    : state_(std::make_unique<State>()) {
+IldgWriter::IldgWriter(int colours, const std::array<int, 4>& extents, ByteSink sink) {
+  const std::size_t site_numbers = 8 * colours * colours;
+  state_ = std::make_unique<State>(
+      State{std::move(sink), site_numbers, site_numbers, RotatedSums::of_site_crcs(site_numbers * sizeof(double))});
   State& state = *state_;
-  state.sink = std::move(sink);
-  state.site_numbers = 8 * colours * colours;
-  state.numbers_left = state.site_numbers;
   for (const int extent : extents) state.numbers_left *= extent;
   write_descriptions(state.sink, colours, extents);
   state.sink(lime::record_header("ildg-binary-data", Flags::kNone, state.numbers_left * sizeof(double)));
@@ -103,9 +98,9 @@ void IldgWriter::write(std::span<const double> links) {
   if (!std::ranges::all_of(links, [](double number) { return std::isfinite(number); })) {
     throw std::domain_error("a link holds a number that is not finite, so the configuration is not stored");
   }
-  write_in_chunks(links, kChunkNumbers - kChunkNumbers % state.site_numbers, [&](std::span<const std::byte> sites) {
-    state.sums.add_site_crcs(sites, state.site_numbers * sizeof(double));
-    state.sink(sites);
+  write_big_endian(links, [&](std::span<const std::byte> bytes) {
+    state.sums.add(bytes);
+    state.sink(bytes);
   });
   state.numbers_left -= links.size();
   if (state.numbers_left == 0) write_checksum(state.sink, state.sums.sums());

@@ -12,24 +12,6 @@ constexpr std::size_t kSiteListAt = 84;
 constexpr std::size_t kSumsAt = 88;
 constexpr std::size_t kHeaderBytes = 96;
 
-class MilcChecksum : public Checksum {
- public:
-  MilcChecksum(const SumPair& stated, std::endian order) : stated_(stated), order_(order) {}
-
-  void add(std::span<const std::byte> sites) override {
-    // The bytes could alias a member, but not a local copy, which stays in registers.
-    RotatedSums sums = sums_;
-    for (std::size_t at = 0; at < sites.size(); at += 4) sums.add(load<std::uint32_t>(&sites[at], order_));
-    sums_ = sums;
-  }
-  void verify() const override { sums_.verify(stated_); }
-
- private:
-  SumPair stated_;
-  std::endian order_;
-  RotatedSums sums_;
-};
-
 bool has_magic(std::string_view start, std::endian order) {
   return start.size() >= sizeof(kMagic) && load<std::int32_t>(start.data(), order) == kMagic;
 }
@@ -51,7 +33,7 @@ Header read_header(ByteSource& source, std::string_view start, const Expectation
 
   const SumPair sums = {word(kSumsAt), word(kSumsAt + 4)};
   return {description, {}, [&source, body, sums] {
-            return stream_body(source, body, std::make_unique<MilcChecksum>(sums, body.order));
+            return stream_body(source, body, rotated_checksum(RotatedSums::of_words(body.order), sums));
           }};
 }
 

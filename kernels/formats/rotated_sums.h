@@ -1,54 +1,39 @@
 // The checksums of MILC and SciDAC: sum29 is the XOR of rotl(w_i, i mod 29), and sum31 likewise.
 #pragma once
 
-#include <zlib.h>
-
 #include <array>
 #include <bit>
 #include <cstdint>
-#include <span>
+#include <vector>
 
-#include "kernels/formats/format.h"
+#include "kernels/formats/common_order.h"
 
 namespace quarry::formats {
 
 using SumPair = std::array<std::uint32_t, 2>;
 
+/// Each w_i is a function of an item of the data, and is affine over GF(2): w(a ^ b) = w(a) ^ w(b) ^ w(0). Items that
+/// are 29 * 31 apart are rotated alike, so they are XORed as they come, and only 899 words are ever computed.
 class RotatedSums {
  public:
-  void add(std::uint32_t word) {
-    lanes_[next_] ^= word;
-    if (++next_ == lanes_.size()) next_ = 0;
-  }
-
+  /// MILC's words are the data's own.
+  static RotatedSums of_words(std::endian order);
   /// SciDAC's words are the CRC-32 of each site's stored bytes.
-  void add_site_crcs(std::span<const std::byte> sites, std::size_t site_bytes) {
-    for (std::size_t at = 0; at < sites.size(); at += site_bytes) {
-      add(crc32_z(0, reinterpret_cast<const Bytef*>(&sites[at]), site_bytes));
-    }
-  }
+  static RotatedSums of_site_crcs(std::size_t site_bytes);
 
-  [[nodiscard]] SumPair sums() const {
-    SumPair sums{};
-    for (int i = 0; i < kPeriod; ++i) {
-      sums[0] ^= std::rotl(lanes_[i], i % 29);
-      sums[1] ^= std::rotl(lanes_[i], i % 31);
-    }
-    return sums;
-  }
-
-  void verify(const SumPair& stated) const {
-    const SumPair found = sums();
-    if (found == stated) return;
-    throw Fault("wrong checksum: the file states {:08x} {:08x}, but its links give {:08x} {:08x}; it is corrupt",
-                stated[0], stated[1], found[0], found[1]);
-  }
+  void add(std::span<const std::byte> bytes);
+  /// Of whole items.
+  [[nodiscard]] SumPair sums() const;
 
  private:
-  // Words a period apart are rotated alike, so they are combined first and rotated once.
-  static constexpr int kPeriod = 29 * 31;
-  std::array<std::uint32_t, kPeriod> lanes_{};
-  std::size_t next_ = 0;
+  using WordOf = std::function<std::uint32_t(std::span<const std::byte>)>;
+  RotatedSums(std::size_t item_bytes, WordOf word_of);
+
+  WordOf word_of_;
+  std::vector<std::byte> folded_;
+  std::uint64_t added_ = 0;
 };
+
+std::unique_ptr<Checksum> rotated_checksum(RotatedSums sums, const SumPair& stated);
 
 }  // namespace quarry::formats
