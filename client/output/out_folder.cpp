@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kOwnerName = "job_id";
+constexpr const char* kOwnerName = "quarry_job_id";
 constexpr const char* kConfigurationsName = "configurations";
 constexpr const char* kStateName = "state";
 
@@ -70,15 +70,15 @@ void OutFolder::require_unused() const {
 fs::path OutFolder::open_state() {
   fs::path state = path_ / kStateName;
   // The log is the first file that a local run creates.
-  if (fs::exists(state / "server.log")) return state;
-  require_unused();
+  if (!fs::exists(state / "server.log")) require_unused();
   if (fs::create_directory(state)) created_contents_.push_back(state);
+  state_is_open_ = true;
   return state;
 }
 
 void OutFolder::claim(const std::string& job_id) {
   if (owner() != job_id) {
-    if (holds_results()) require_unused();
+    if (holds_results() || !state_is_open_) require_unused();
     if (!fs::exists(path_ / kOwnerName)) created_contents_.push_back(path_ / kOwnerName);
     const std::string line = job_id + '\n';
     WholeFile file(path_ / kOwnerName);

@@ -51,6 +51,7 @@ class OutFolder {
   /// Innermost first. They are removed only if empty.
   std::vector<std::filesystem::path> created_folders_;
   std::vector<std::filesystem::path> created_contents_;
+  bool state_is_open_ = false;
   bool claimed_ = false;
 };
 

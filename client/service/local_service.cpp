@@ -79,18 +79,19 @@ void LocalService::guard_pool(const v1::Job& job, const std::stop_token& done) {
   std::mutex mutex;
   std::condition_variable_any alarm;
   std::unique_lock lock(mutex);
-  std::chrono::milliseconds pause = 25ms;
-  while (!alarm.wait_for(lock, done, pause, [&] { return done.stop_requested(); })) {
+  bool has_started = false;
+  while (!alarm.wait_for(lock, done, has_started ? 1000ms : 25ms, [&] { return done.stop_requested(); })) {
     v1::ListPoolsResponse reply;
     try {
       reply = coordinator_->pools();
     } catch (const RpcError&) {
       continue;  // The coordinator is slow, or gone, which whoever follows the job finds out.
     }
-    if (!reply.local_pool_failure().empty()) {
-      pool_fault_ = std::make_exception_ptr(std::runtime_error("the pool cannot start: " + reply.local_pool_failure()));
+    if (const std::string& failure = reply.local_pool_failure(); !failure.empty()) {
+      pool_fault_ = has_started ? std::make_exception_ptr(std::runtime_error("the pool cannot restart: " + failure))
+                                : std::make_exception_ptr(BadInput("the pool cannot start: " + failure));
     } else if (!reply.pools().empty()) {
-      pause = 1s;
+      has_started = true;
       if (const auto reason = why_unfit(job, reply.pools(0).pool())) {
         pool_fault_ = std::make_exception_ptr(BadInput("the job cannot run on this machine: " + *reason));
       }

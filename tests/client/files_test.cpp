@@ -125,6 +125,7 @@ TEST_F(OutFolderTest, ARefusedRunKeepsAnEarlierRunsState) {
     std::ofstream(out.open_state() / "server.log") << "log";
     out.claim("one");
   }
+  EXPECT_THROW(OutFolder(folder_).claim("two"), BadInput);
   EXPECT_EQ(OutFolder(folder_).open_state(), folder_ / "state");
   EXPECT_EQ(contents(folder_ / "state/server.log"), "log");
 }
