@@ -8,7 +8,7 @@ add_library(quarry_coordinator STATIC
   store/blob_store.cpp store/database.cpp store/pending_file.cpp store/store.cpp store/token.cpp)
 target_link_libraries(quarry_coordinator
   PUBLIC quarry_schema quarry_sha256 spdlog::spdlog
-  PRIVATE quarry_rpc OpenSSL::Crypto SQLite::SQLite3)
+  PRIVATE quarry_rpc Boost::headers OpenSSL::Crypto SQLite::SQLite3)
 
 add_library(quarry_listener STATIC services/listener.cpp services/services.cpp)
 target_link_libraries(quarry_listener PUBLIC quarry_coordinator quarry_rpc Boost::headers)

@@ -106,23 +106,32 @@ struct Child::Process : std::enable_shared_from_this<Process> {
   std::string tail;
 };
 
-Child::Child(asio::io_context& io, const std::vector<std::string>& command, int orphan_signal, Ended ended)
-    : process_(std::make_shared<Process>(io, std::move(ended))) {
-  process_->start(command, orphan_signal);
+Child::Child(asio::io_context& io, const std::vector<std::string>& command, bool is_mpirun, Ended ended)
+    : is_mpirun_(is_mpirun), process_(std::make_shared<Process>(io, std::move(ended))) {
+  // mpirun answers SIGTERM by killing its ranks and tidying up. A lone rank would wait to commit.
+  process_->start(command, is_mpirun ? SIGTERM : SIGKILL);
 }
 
 Child::~Child() {
-  if (std::exchange(process_->ended, nullptr)) signal_ranks(SIGKILL);
+  process_->ended = nullptr;
   error_code ignored;
   process_->exits.cancel(ignored);
   process_->output.close(ignored);
 }
 
-void Child::signal_ranks(int signal) {
-  const pid_t program = process_->child.id();
-  const std::vector<pid_t> ranks = children_of(program);
-  for (const pid_t rank : ranks) kill(rank, signal);
-  if (ranks.empty()) kill(program, signal);
+std::vector<int> Child::ranks_under_mpirun() const {
+  return is_mpirun_ ? children_of(process_->child.id()) : std::vector<int>();
+}
+
+void Child::ask_to_stop() {
+  const std::vector<int> ranks = ranks_under_mpirun();
+  for (const int rank : ranks) ::kill(rank, SIGTERM);
+  if (ranks.empty()) ::kill(process_->child.id(), SIGTERM);
+}
+
+void Child::kill() {
+  for (const int rank : ranks_under_mpirun()) ::kill(rank, SIGKILL);
+  ::kill(process_->child.id(), SIGKILL);
 }
 
 }  // namespace quarry::server

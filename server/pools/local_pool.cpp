@@ -4,7 +4,6 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
-#include <csignal>
 
 #include "proto/rpc/launch.h"
 #include "proto/rpc/sha256.h"
@@ -15,7 +14,8 @@ namespace {
 constexpr Seconds kShortestBackOff{0.25};
 constexpr Seconds kLongestBackOff{30};
 // A large checkpoint takes minutes to send.
-constexpr Seconds kTimeToStop{300};
+constexpr Seconds kTimeToCommit{300};
+constexpr Seconds kTimeToLeave{3};
 
 std::vector<std::string> worker_command(const PoolShape& shape, const Address& server,
                                         const std::filesystem::path& token_file) {
@@ -38,8 +38,7 @@ LocalPool::LocalPool(boost::asio::io_context& io, Coordinator& coordinator, cons
     : io_(io),
       coordinator_(coordinator),
       command_(worker_command(shape, server, token_file)),
-      // mpirun answers SIGTERM by killing its ranks and tidying up. A lone worker would wait to commit.
-      orphan_signal_(shape.ranks > 1 ? SIGTERM : SIGKILL),
+      is_mpirun_(shape.ranks > 1),
       timer_(io) {
   start();
 }
@@ -51,7 +50,7 @@ void LocalPool::start() {
   std::vector<std::string> command = command_;
   command.insert(command.end(), {"--id", id_});
   try {
-    child_.emplace(io_, command, orphan_signal_, [this](const std::string& last_words) { ended(last_words); });
+    child_.emplace(io_, command, is_mpirun_, [this](const std::string& last_words) { ended(last_words); });
   } catch (const std::system_error& error) {
     ended(error.what());
   }
@@ -74,7 +73,7 @@ void LocalPool::ended(const std::string& last_words) {
 }
 
 void LocalPool::replace(const std::string& id) {
-  if (child_ && id == id_) child_->signal_ranks(SIGKILL);
+  if (child_ && id == id_) child_->kill();
 }
 
 void LocalPool::stop(std::function<void()> stopped) {
@@ -84,10 +83,9 @@ void LocalPool::stop(std::function<void()> stopped) {
     stopped_();
     return;
   }
-  // mpirun, if signalled itself, would leave its ranks no time to commit.
-  child_->signal_ranks(SIGTERM);
-  coordinator_.local_pool_stops();
-  after(kTimeToStop, [this] { replace(id_); });
+  child_->ask_to_stop();
+  const bool holds_task = coordinator_.local_pool_stops();
+  after(holds_task ? kTimeToCommit : kTimeToLeave, [this] { replace(id_); });
 }
 
 void LocalPool::after(Seconds delay, std::function<void()> action) {

@@ -35,7 +35,7 @@ class LocalPool {
   boost::asio::io_context& io_;
   Coordinator& coordinator_;
   std::vector<std::string> command_;
-  int orphan_signal_;
+  bool is_mpirun_;
   boost::asio::steady_timer timer_;
   std::optional<Child> child_;
   std::string id_;

@@ -6,6 +6,11 @@
 #include "server/refusal.h"
 
 namespace quarry::server {
+namespace {
+
+constexpr Seconds kTimeForWatchers{2};
+
+}  // namespace
 
 Coordinator::Coordinator(Store& store, BlobStore& blobs, Timing timing, Clock clock)
     : store_(store), blobs_(blobs), timing_(timing), clock_(std::move(clock)) {
@@ -19,15 +24,16 @@ Coordinator::Coordinator(Store& store, BlobStore& blobs, Timing timing, Clock cl
 }
 
 void Coordinator::close() {
-  const Lock lock(mutex_);
+  Lock lock(mutex_);
   closed_ = true;
   announce_work();
+  status_changed_.wait_for(lock, kTimeForWatchers, [&] { return watchers_ == 0; });
 }
 
 void Coordinator::wait(std::condition_variable& condition, Lock& lock, Seconds longest) {
-  // Every change wakes its waiters at once. The limit serves only to notice a caller who has hung up.
-  if (!closed_) condition.wait_for(lock, std::min(longest, Seconds(1)));
   if (closed_) throw Refusal(Code::kUnavailable, "the coordinator is stopping");
+  // Every change wakes its waiters at once. The limit serves only to notice a caller who has hung up.
+  condition.wait_for(lock, std::min(longest, Seconds(1)));
 }
 
 void Coordinator::announce_work() {

@@ -60,11 +60,11 @@ class Coordinator {
   // Pools: pools.cpp.
   v1::ListPoolsResponse list_pools();
   void local_pool_starts(const std::string& id);
-  /// It gets no more tasks and waits for none, but may still commit.
-  void local_pool_stops();
+  /// It gets no more tasks and waits for none, but may still commit. Returns whether it holds a task.
+  bool local_pool_stops();
   void local_pool_ended(const std::string& last_words);
 
-  /// Ends every waiting call, now and later, as unavailable.
+  /// Ends every waiting call, now and later, as unavailable. Watchers first get what is committed.
   void close();
 
  private:
@@ -138,6 +138,7 @@ class Coordinator {
   LocalPoolState local_;
   std::set<std::string> replaced_blobs_;
   std::uint64_t acquire_calls_ = 0;
+  int watchers_ = 0;
   bool closed_ = false;
 };
 

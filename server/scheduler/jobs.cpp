@@ -1,4 +1,5 @@
 // The coordinator as clients see it.
+#include <boost/scope_exit.hpp>
 #include <fmt/format.h>
 #include <google/protobuf/util/message_differencer.h>
 #include <spdlog/spdlog.h>
@@ -102,6 +103,12 @@ void Coordinator::watch(const v1::WatchJobRequest& request,
                         const std::function<bool(const v1::WatchJobResponse&)>& send, const Abandoned& abandoned) {
   Lock lock(mutex_);
   const JobNumber number = job_number(request.id());
+  ++watchers_;
+  BOOST_SCOPE_EXIT_ALL(&) {
+    if (!lock) lock.lock();
+    --watchers_;
+    if (closed_) status_changed_.notify_all();
+  };
   std::uint64_t seen = request.after();
   v1::JobStatus sent;
   while (!abandoned()) {

@@ -29,10 +29,11 @@ void Coordinator::local_pool_starts(const std::string& id) {
   local_.stopping = false;
 }
 
-void Coordinator::local_pool_stops() {
+bool Coordinator::local_pool_stops() {
   const Lock lock(mutex_);
   local_.stopping = true;
   work_queued_.notify_all();
+  return task_held_by(local_.id).has_value();
 }
 
 void Coordinator::local_pool_ended(const std::string& last_words) {

@@ -1,0 +1,4 @@
+quarry_test(server_test
+  SOURCES jobs_test.cpp leases_test.cpp program_test.cpp storage_test.cpp
+  LIBRARIES quarry_coordinator quarry_rpc quarry_test_support)
+add_dependencies(server_test quarry-server)

@@ -1,0 +1,265 @@
+// quarry-server as a process, through real connections. A shell script stands in for its worker.
+#include <grpcpp/channel.h>
+
+#include <csignal>
+
+#include "proto/job/bad_input.h"
+#include "proto/rpc/address.h"
+#include "proto/rpc/blob_transfer.h"
+#include "proto/rpc/transport.h"
+#include "quarry/v1/blobs.grpc.pb.h"
+#include "quarry/v1/jobs.grpc.pb.h"
+#include "quarry/v1/tasks.grpc.pb.h"
+#include "tests/server/fixture.h"
+#include "tests/support/process.h"
+
+namespace quarry::test {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::AllOf;
+using testing::HasSubstr;
+
+Connection connect(const Server& server) { return Connection({server.address(), server.token_file(), {}}); }
+
+template <class Service, class Request, class Reply>
+Reply call(const Connection& connection, grpc::Status (Service::*method)(grpc::ClientContext*, const Request&, Reply*),
+           const Request& request = {}) {
+  Service stub(connection.channel());
+  Reply reply;
+  check((stub.*method)(connection.context().get(), request, &reply));
+  return reply;
+}
+
+int code_of(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const RpcError& error) {
+    return error.code();
+  }
+  return grpc::OK;
+}
+
+std::string upload(const Connection& connection, std::string_view bytes, std::size_t piece = 700'001) {
+  BlobUpload upload(connection);
+  for (std::size_t at = 0; at < bytes.size(); at += piece) {
+    upload.write(std::as_bytes(std::span(bytes.substr(at, piece))));
+  }
+  return upload.finish();
+}
+
+std::string download(const Connection& connection, const std::string& name, std::size_t offset, std::size_t size) {
+  std::string bytes;
+  read_blob(connection, name, offset, size, [&](std::span<const std::byte> chunk) {
+    bytes.append(reinterpret_cast<const char*>(chunk.data()), chunk.size());
+  });
+  return bytes;
+}
+
+TEST(Address, IsLoopbackOnlyIfItCannotLeaveTheMachine) {
+  for (const char* text : {"localhost:1", "127.0.0.1:1", "127.9.9.9:65535", "[::1]:1"}) {
+    EXPECT_TRUE(Address::parse(text).is_loopback()) << text;
+  }
+  for (const char* text : {"0.0.0.0:1", "[::]:1", "127.0.0.1.example.org:1", "localhost.example.org:1"}) {
+    EXPECT_FALSE(Address::parse(text).is_loopback()) << text;
+  }
+  for (const char* text : {"", "host", ":1", "host:", "host:65536", "host:-1", "::1:1", "http://host:1"}) {
+    EXPECT_THROW(Address::parse(text), BadInput) << text;
+  }
+}
+
+class Program : public testing::Test {
+ protected:
+  TempFolder folder;
+  fs::path state = folder / "state";
+};
+
+TEST_F(Program, RefusesEveryCallWithAWrongToken) {
+  const Server server(state);
+  const Connection wrong({server.address(), folder.write("wrong", "wrong"), {}});
+  const std::string blob = upload(connect(server), "abc");
+  const auto unary = [&](auto method) -> std::function<void()> { return [&wrong, method] { call(wrong, method); }; };
+  using Jobs = v1::Jobs::Stub;
+  using Tasks = v1::Tasks::Stub;
+  const std::vector<std::function<void()>> calls{
+      unary(&Jobs::SubmitJob),
+      unary(&Jobs::GetJob),
+      unary(&Jobs::ListJobs),
+      unary(&Jobs::ListResults),
+      unary(&Jobs::CancelJob),
+      unary(&Jobs::ListPools),
+      unary(&Tasks::AcquireTask),
+      unary(&Tasks::Heartbeat),
+      unary(&Tasks::Commit),
+      unary(&Tasks::ReleaseTask),
+      [&] { blob_size(wrong, blob); },
+      [&] { download(wrong, blob, 0, 0); },
+      [&] { upload(wrong, std::string(9 * kChunkBytes, 'x')); },
+      [&] { check(Jobs(wrong.channel()).WatchJob(wrong.context().get(), {})->Finish()); }};
+  std::size_t methods = 0;
+  for (const char* service : {"quarry.v1.Jobs", "quarry.v1.Tasks", "quarry.v1.Blobs"}) {
+    methods += google::protobuf::DescriptorPool::generated_pool()->FindServiceByName(service)->method_count();
+  }
+  EXPECT_EQ(calls.size(), methods);
+  for (const auto& each : calls) EXPECT_EQ(code_of(each), grpc::UNAUTHENTICATED);
+
+  grpc::ClientContext no_token;
+  v1::ListJobsResponse reply;
+  EXPECT_EQ(Jobs(wrong.channel()).ListJobs(&no_token, {}, &reply).error_code(), grpc::UNAUTHENTICATED);
+}
+
+TEST_F(Program, ReturnsTheBlobsThatItWasSent) {
+  const Server server(state);
+  const Connection connection = connect(server);
+  std::string bytes;
+  for (int number = 0; bytes.size() <= 5 * kChunkBytes; ++number) bytes += std::to_string(number);
+  for (const std::size_t size : {std::size_t{0}, kChunkBytes, bytes.size()}) {
+    const std::string part = bytes.substr(0, size);
+    EXPECT_EQ(blob_size(connection, sha256_of(part)), std::nullopt);
+    EXPECT_EQ(upload(connection, part), sha256_of(part));
+    EXPECT_EQ(blob_size(connection, sha256_of(part)), size);
+    EXPECT_TRUE(download(connection, sha256_of(part), 0, 0) == part);
+  }
+  EXPECT_TRUE(download(connection, sha256_of(bytes), 12345, 2'000'000) == bytes.substr(12345, 2'000'000));
+  EXPECT_EQ(code_of([&] { download(connection, sha256_of(bytes), 1, bytes.size()); }), grpc::OUT_OF_RANGE);
+}
+
+TEST_F(Program, KeepsNothingOfAnAbandonedUpload) {
+  const Server server(state);
+  const Connection connection = connect(server);
+  {
+    BlobUpload abandoned(connection);
+    abandoned.write(std::vector<std::byte>(3 * kChunkBytes));
+    await("the upload to begin", [&] { return !fs::is_empty(state / "blobs/.partial"); });
+  }
+  await("the upload to go", [&] { return fs::is_empty(state / "blobs/.partial"); });
+  EXPECT_EQ(std::distance(fs::directory_iterator(state / "blobs"), {}), 1);
+}
+
+TEST_F(Program, ReportsABlobThatRottedAndTakesItAgain) {
+  const Server server(state);
+  const Connection connection = connect(server);
+  const std::string name = upload(connection, "abc");
+  fs::rename(folder.write("rotten", "abd"), state / "blobs" / name);
+  EXPECT_EQ(code_of([&] { download(connection, name, 0, 0); }), grpc::DATA_LOSS);
+  EXPECT_EQ(download(connection, upload(connection, "abc"), 0, 0), "abc");
+}
+
+TEST_F(Program, KeepsAnAcceptedJobThroughAKill) {
+  v1::GetJobRequest request;
+  {
+    Server server(state);
+    request.set_id(call(connect(server), &v1::Jobs::Stub::SubmitJob, chain_job(3)).id());
+    server.signal(SIGKILL);
+  }
+  const Server again(state);
+  EXPECT_EQ(call(connect(again), &v1::Jobs::Stub::GetJob, request).status().configurations_total(), 3);
+}
+
+TEST_F(Program, SharesNeitherItsStateNorItsPort) {
+  const Server server(state);
+  const Outcome same_state = run({program("quarry-server"), "--state", state, "--listen", "127.0.0.1:0"});
+  EXPECT_EQ(same_state.status, 2);
+  EXPECT_THAT(same_state.err, HasSubstr("another quarry-server"));
+  const Outcome same_port = run({program("quarry-server"), "--state", folder / "other", "--listen", server.address()});
+  EXPECT_EQ(same_port.status, 2);
+  EXPECT_THAT(same_port.err, HasSubstr("cannot listen"));
+}
+
+TEST_F(Program, RefusesBadOptionsBeforeItMakesState) {
+  const Words loopback{"--listen", "127.0.0.1:0"};
+  const std::string text = folder.write("text", "not PEM");
+  const std::vector<std::pair<Words, std::string>> cases{
+      {{"--listen", "0.0.0.0:0"}, "--tls-cert"},
+      {{"--listen", "7878"}, "HOST:PORT"},
+      {loopback + Words{"--tls-cert", text, "--tls-key", text}, "CERTIFICATE"},
+      {loopback + Words{"--lease-seconds", "nan"}, "--lease-seconds"},
+      {loopback + Words{"--ranks", "2"}, "--local-pool"},
+      {loopback + Words{"--local-pool", "--ranks", "3", "--grid", "1,1,1,2"}, "--grid"}};
+  for (const auto& [options, cause] : cases) {
+    const Outcome outcome = run(Words{program("quarry-server"), "--state", state} + options);
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.err, HasSubstr(cause));
+    EXPECT_FALSE(fs::exists(state));
+  }
+}
+
+/// The parameter is the number of ranks.
+class LocalPool : public Program, public testing::WithParamInterface<int> {
+ protected:
+  /// Runs a copy of the server with the script beside it as its worker, which sees the test's folder as $here.
+  Server start(const std::string& script) {
+    fs::copy_file(program("quarry-server"), folder / "quarry-server");
+    fs::permissions(folder.write("quarry-worker", "#!/bin/sh\nhere=$(dirname \"$0\")\n" + script),
+                    fs::perms::owner_all);
+    return Server(state, {"--local-pool", "--ranks", std::to_string(GetParam()), "--exit-with-stdin"}, "127.0.0.1:0",
+                  folder / "quarry-server");
+  }
+
+  void await_lines(const std::string& file, int count) {
+    await(file, [&] { return std::ranges::count(contents_of(folder / file), '\n') >= count; });
+  }
+
+  static constexpr const char* kPatientWorker = R"(
+    trap 'sleep 0.1; echo >> "$here/stopped"; exit 0' TERM
+    echo "$@" >> "$here/started"
+    while :; do sleep 0.02; done)";
+};
+
+TEST_P(LocalPool, IsGivenTimeToStopWhenStandardInputCloses) {
+  Server server = start(kPatientWorker);
+  await_lines("started", GetParam());
+  server.close_stdin();
+  EXPECT_EQ(server.wait(), 0);
+  EXPECT_EQ(contents_of(folder / "stopped").size(), GetParam());
+  EXPECT_THAT(processes_using(folder.path()), testing::IsEmpty());
+}
+
+TEST_P(LocalPool, DoesNotOutliveAKilledServer) {
+  Server server = start(kPatientWorker);
+  await_lines("started", GetParam());
+  server.signal(SIGKILL);
+  EXPECT_EQ(server.wait(), 128 + SIGKILL);
+  await("the ranks to go", [&] { return processes_using(folder.path()).empty(); });
+}
+
+TEST_P(LocalPool, ThatCannotStartIsReportedWithItsLastWords) {
+  const Server server = start(R"(printf 'no GPU \377here\n' >&2; exit 2)");
+  std::string failure;
+  await("the failure", [&] {
+    failure = call(connect(server), &v1::Jobs::Stub::ListPools).local_pool_failure();
+    return !failure.empty();
+  });
+  EXPECT_THAT(failure, AllOf(HasSubstr("no GPU here"), HasSubstr("status 2")));
+}
+
+TEST_P(LocalPool, ThatDiesLosesItsLeaseAtOnceAndIsReplaced) {
+  const Server server = start(R"(
+    [ "${OMPI_COMM_WORLD_RANK:-0}" = 0 ] || exit 0
+    while [ "$1" != --id ]; do shift; done
+    echo "$2" >> "$here/ids"
+    until [ -e "$here/$2" ]; do sleep 0.02; done
+    echo "the card fell off the bus"; exit 1)");
+  const Connection connection = connect(server);
+  v1::GetJobRequest job;
+  job.set_id(call(connection, &v1::Jobs::Stub::SubmitJob, chain_job(3)).id());
+  for (int life = 1; life <= 3; ++life) {
+    await_lines("ids", life);
+    std::istringstream ids(contents_of(folder / "ids"));
+    std::string id;
+    for (int line = 0; line < life; ++line) ids >> id;
+    v1::AcquireTaskRequest request;
+    *request.mutable_pool() = pool_named(id);
+    EXPECT_EQ(call(connection, &v1::Tasks::Stub::AcquireTask, request).task().lease().attempt(), life);
+    folder.write(id, "");
+  }
+  await_lines("ids", 4);
+  const v1::JobStatus status = call(connection, &v1::Jobs::Stub::GetJob, job).status();
+  EXPECT_EQ(status.state(), v1::JobStatus::STATE_FAILED);
+  EXPECT_THAT(status.failure().message(), HasSubstr("3. the card fell off the bus"));
+}
+
+INSTANTIATE_TEST_SUITE_P(Ranks, LocalPool, testing::Values(1, 2));
+
+}  // namespace
+}  // namespace quarry::test
