@@ -77,7 +77,7 @@ std::string assignment(const Message& message, const FieldDescriptor* field) {
   if (!field->is_repeated()) return fmt::format("{} = {}", field->name(), value_of(message, field, 0));
   std::vector<std::string> values(message.GetReflection()->FieldSize(message, field));
   for (int index = 0; std::string & value : values) value = value_of(message, field, index++);
-  const std::string line = fmt::format("{} = [{}]", field->name(), fmt::join(values, ", "));
+  std::string line = fmt::format("{} = [{}]", field->name(), fmt::join(values, ", "));
   if (line.size() <= kLongestInlineList) return line;
   return fmt::format("{} = [\n  {},\n]", field->name(), fmt::join(values, ",\n  "));
 }

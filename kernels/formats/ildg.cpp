@@ -126,8 +126,8 @@ struct Group {
 /// The first group that matches; each SU(N) comes before U(N).
 std::optional<Group> find_group(const auto& matches) {
   for (int n = 1; n <= kMostColours; ++n) {
-    const Group special{fmt::format("SU({})", n), fmt::format("su{}gauge", n), n};
-    const Group unitary{fmt::format("U({})", n), fmt::format("u{}gauge", n), n};
+    Group special{fmt::format("SU({})", n), fmt::format("su{}gauge", n), n};
+    Group unitary{fmt::format("U({})", n), fmt::format("u{}gauge", n), n};
     if (n > 1 && matches(special)) return special;
     if (matches(unitary)) return unitary;
   }

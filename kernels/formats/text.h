@@ -26,10 +26,9 @@ inline std::string excerpt(std::string_view text) { return fmt::format("{:?}", t
 template <class Number>
 Number parse_number(std::string_view text, std::string_view what, auto... base) {
   const std::string_view digits = text.substr(text.starts_with('+') ? 1 : 0);
-  const char* end = digits.data() + digits.size();
   Number number{};
-  const auto result = std::from_chars(digits.data(), end, number, base...);
-  if (result.ec != std::errc{} || result.ptr != end) {
+  const auto result = std::from_chars(digits.data(), digits.data() + digits.size(), number, base...);
+  if (result.ec != std::errc{} || result.ptr != digits.data() + digits.size()) {
     throw Fault("{} is {}, which is not a valid number", what, excerpt(text));
   }
   return number;
