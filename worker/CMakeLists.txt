@@ -1,0 +1,38 @@
+# Everything here is compiled once, and linked with the kernels of each target.
+
+find_package(nlohmann_json REQUIRED)
+
+add_library(quarry_team STATIC machine.cpp team.cpp)
+target_link_libraries(quarry_team PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX)
+
+add_library(quarry_tasks STATIC
+  chain_task.cpp
+  file_task.cpp
+  keys.cpp
+  links_transfer.cpp
+  serve.cpp
+  task_run.cpp
+  steps/gauge_fix.cpp
+  steps/invert.cpp
+  steps/plaquette.cpp
+  steps/random_gauge.cpp
+  steps/run_steps.cpp
+  steps/step.cpp
+  steps/wilson_loops.cpp)
+target_link_libraries(quarry_tasks PUBLIC quarry_team quarry_schema quarry_formats quarry_sha256 spdlog::spdlog)
+
+add_library(quarry_worker_main OBJECT main.cpp remote_coordinator.cpp stop_signal.cpp)
+target_link_libraries(quarry_worker_main PUBLIC quarry_tasks quarry_rpc CLI11::CLI11)
+
+add_library(quarry_bench_main OBJECT bench/main.cpp bench/rows.cpp)
+target_link_libraries(quarry_bench_main PUBLIC quarry_team quarry_schema CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+foreach(target IN LISTS QUARRY_TARGETS)
+  string(REPLACE "-cpu" "" suffix "-${target}")
+  add_executable(quarry-worker${suffix})
+  target_link_libraries(quarry-worker${suffix} PRIVATE quarry_worker_main quarry_kernels_${target})
+
+  add_executable(quarry-bench${suffix})
+  quarry_kernel_sources(quarry-bench${suffix} ${target} bench/read_bandwidth.cpp)
+  target_link_libraries(quarry-bench${suffix} PRIVATE quarry_bench_main quarry_kernels_${target})
+endforeach()

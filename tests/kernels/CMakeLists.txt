@@ -1,0 +1,33 @@
+# The same tests serve both targets. CTest runs the CUDA ones where there is a GPU.
+
+add_library(kernel_reference OBJECT reference.cpp)
+target_include_directories(kernel_reference PRIVATE ${PROJECT_BINARY_DIR}/generated)
+target_link_libraries(kernel_reference PUBLIC MPI::MPI_CXX)
+
+add_library(kernel_tests OBJECT
+  gauge_fixing_test.cpp
+  lattice_test.cpp
+  main.cpp
+  measure_test.cpp
+  ranks_test.cpp
+  staggered_test.cpp
+  target_test.cpp
+  update_test.cpp)
+target_compile_options(kernel_tests PRIVATE -O0)
+target_link_libraries(kernel_tests PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX GTest::gtest)
+
+foreach(target IN LISTS QUARRY_TARGETS)
+  set(name kernels_${target}_test)
+  add_executable(${name})
+  quarry_kernel_sources(${name} ${target} probes.cpp)
+  target_link_libraries(${name} PRIVATE kernel_tests kernel_reference quarry_kernels_${target})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  if(target STREQUAL "cuda" AND NOT EXISTS /dev/nvidiactl)
+    continue()
+  endif()
+
+  quarry_mpi_test(${name} ${name} 1)
+  foreach(ranks 2 3 4 16)
+    quarry_mpi_test(${name}_${ranks}_ranks ${name} ${ranks} --gtest_filter=Ranks.*)
+  endforeach()
+endforeach()

@@ -1,0 +1,37 @@
+# How one kernel source becomes code for the CPU and for CUDA.
+
+set(QUARRY_COLOURS "2;3;4" CACHE STRING "The N of the groups to build; 3 alone builds fastest")
+set(QUARRY_CPU native CACHE STRING "native, portable, or a value of -march such as x86-64-v3")
+
+set(targets cpu)
+if(QUARRY_CUDA)
+  list(APPEND targets cuda)
+endif()
+set(QUARRY_TARGETS ${targets} CACHE INTERNAL "")
+
+# Adds kernel sources, relative to the current folder, to a library or a program for one target.
+function(quarry_kernel_sources name target)
+  list(JOIN QUARRY_COLOURS ", " colours)
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/built_colours.h CONTENT "#define QUARRY_COLOURS ${colours}\n")
+  target_include_directories(${name} PRIVATE ${PROJECT_BINARY_DIR}/generated)
+
+  if(target STREQUAL "cpu")
+    target_sources(${name} PRIVATE ${ARGN})
+    # Packs never cross a library's boundary, so their calling convention does not matter.
+    target_compile_options(${name} PRIVATE -O3 -fno-math-errno -fno-strict-aliasing -Wno-psabi)
+    if(NOT QUARRY_CPU STREQUAL "portable")
+      target_compile_options(${name} PRIVATE -march=${QUARRY_CPU})
+    endif()
+    return()
+  endif()
+
+  # CMake gives a file one language, so nvcc sees each through a file of its own.
+  foreach(source IN LISTS ARGN)
+    set(wrapper ${CMAKE_CURRENT_BINARY_DIR}/cuda/${source}.cu)
+    file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${source})
+    file(CONFIGURE OUTPUT ${wrapper} CONTENT "#include \"${path}\"\n")
+    target_sources(${name} PRIVATE ${wrapper})
+  endforeach()
+  target_compile_options(${name} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--extended-lambda;--expt-relaxed-constexpr;-Xcompiler=-ffp-contract=off>")
+endfunction()

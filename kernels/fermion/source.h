@@ -1,0 +1,32 @@
+// Quark sources: one vector for each colour c, equal to w(x) in colour c and 0 in the others.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/lattice/field.h"
+
+namespace quarry {
+
+struct QuarkSource {
+  /// w on the time slice of `position`; off it, w is 0.
+  enum class Shape {
+    /// 1 at `position`
+    point,
+    /// 1
+    wall,
+    /// (±1 ± i) / sqrt 2
+    z2,
+    /// Complex normal, with <|w|^2> = 1
+    gaussian,
+  };
+
+  Shape shape = Shape::point;
+  Coordinate position{};
+  /// Of the noise.
+  std::uint64_t key = 0;
+};
+
+/// The field has as many sources as colours.
+void fill_source(Field& field, const QuarkSource& source);
+
+}  // namespace quarry

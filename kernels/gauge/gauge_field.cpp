@@ -1,0 +1,79 @@
+#include "kernels/gauge/gauge_field.h"
+
+#include "kernels/gauge/colours.h"
+#include "kernels/gauge/group.h"
+#include "kernels/gauge/links_view.h"
+
+namespace quarry {
+namespace {
+
+template <int N>
+void fill_with_identity(Field& field) {
+  const auto out = view<Matrix<N>>(field);
+  for_each_pack(field.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) { out.store(identity<N>(), pack); });
+}
+
+template <int N>
+void fill_with_random_elements(Field& field, Noise noise, int direction) {
+  const auto out = view<Matrix<N>>(field);
+  const auto sites = view(field.lattice());
+  for_each_pack(
+      field.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+        out.store(random_element<N>(SiteRandom(noise, sites.index(pack), direction)), pack);
+      });
+}
+
+template <int N>
+void reunitarise_each(Field& field) {
+  const auto links = view<Matrix<N>>(field);
+  for_each_pack(
+      field.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+        Matrix<N> link = links.load(pack);
+        reunitarise(link);
+        links.store(link, pack);
+      });
+}
+
+template <int N>
+void transform_links(GaugeField& u, const Field& g) {
+  Stencil stencil(u.lattice(), Sites::all);
+  const auto links = view_links<N>(u);
+  const auto here = view<Matrix<N>>(g);
+  ByDirection<Shifted<Matrix<N>>> ahead;
+  for (int mu = 0; mu < kDirections; ++mu) ahead[mu] = stencil.read<Matrix<N>>(g, step(mu));
+  stencil.for_each_pack(
+      1, SITE_LAMBDA(unsigned pack, unsigned) {
+        const Matrix<N>& left = here.load(pack);
+        ROLLED for (int mu = 0; mu < kDirections; ++mu) {
+          links[mu].store(left * links[mu].load(pack) * adjoint(ahead[mu].load(pack)), pack);
+        }
+      });
+}
+
+}  // namespace
+
+void set_cold(GaugeField& u) {
+  for (Field& links : u.directions()) with_colours(u.colours(), [&](auto n) { fill_with_identity<n>(links); });
+}
+
+void set_hot(GaugeField& u, std::uint64_t key) {
+  for (int mu = 0; mu < kDirections; ++mu) {
+    with_colours(u.colours(), [&](auto n) { fill_with_random_elements<n>(u[mu], {key, Purpose::hot_start}, mu); });
+  }
+}
+
+void reunitarise(GaugeField& u) {
+  for (Field& links : u.directions()) with_colours(u.colours(), [&](auto n) { reunitarise_each<n>(links); });
+}
+
+void gauge_transform(GaugeField& u, const Field& g) {
+  with_colours(u.colours(), [&](auto n) { transform_links<n>(u, g); });
+}
+
+void random_gauge_transform(GaugeField& u, std::uint64_t key) {
+  Field g = Field::like(u[0]);
+  with_colours(u.colours(), [&](auto n) { fill_with_random_elements<n>(g, {key, Purpose::gauge_transformation}, 0); });
+  gauge_transform(u, g);
+}
+
+}  // namespace quarry

@@ -1,0 +1,29 @@
+// One update of a pure gauge Markov chain: a sweep, then its overrelaxation.
+#pragma once
+
+#include "kernels/gauge/gauge_field.h"
+
+namespace quarry {
+
+struct UpdateScheme {
+  enum class Algorithm { heatbath, metropolis };
+
+  Algorithm algorithm = Algorithm::heatbath;
+  double beta = 0;
+  int overrelaxation = 0;
+  int hits = 1;
+  /// The Metropolis step is tuned in these first updates alone, since tuning breaks detailed balance.
+  std::uint64_t thermalisation = 0;
+};
+
+/// With the links, all that the future of a chain depends on.
+struct ChainState {
+  std::uint64_t key = 0;
+  std::uint32_t updates = 0;
+  double metropolis_step = 0.3;
+};
+
+/// Returns the acceptance. Collective.
+double update(GaugeField& u, ChainState& state, const UpdateScheme& scheme);
+
+}  // namespace quarry

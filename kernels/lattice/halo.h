@@ -1,0 +1,46 @@
+// The ghost packs of one kernel, and the messages that fill them. Collective.
+#pragma once
+
+#include <mpi.h>
+
+#include <vector>
+
+#include "kernels/lattice/field.h"
+
+namespace quarry {
+
+class Halo {
+ public:
+  explicit Halo(const Geometry& geometry) : ranks_(geometry.ranks) {}
+
+  /// Returns the ghost packs' memory, which finish() fills; null if the shift has none.
+  void* add(const Field& field, const Shift& shift);
+  /// Those that have ghosts.
+  [[nodiscard]] std::vector<const Shift*> shifts() const;
+  [[nodiscard]] bool empty() const { return reads_.empty(); }
+
+  void start();
+  /// MPI moves long messages only while it is called.
+  void nudge();
+  void finish();
+
+ private:
+  struct Read {
+    const Field* field;
+    const Shift* shift;
+    PackArray ghosts;
+    /// Where its sites start in the message buffers.
+    std::size_t first_byte;
+
+    [[nodiscard]] std::size_t numbers_per_site() const { return std::size_t{1} * field->components() * field->depth(); }
+    [[nodiscard]] unsigned sites() const { return ghosts.packs().count * device::lanes(); }
+  };
+
+  MPI_Comm ranks_;
+  std::vector<Read> reads_;
+  std::size_t bytes_ = 0;
+  MessageBuffer outgoing_, incoming_;
+  std::vector<MPI_Request> requests_;
+};
+
+}  // namespace quarry

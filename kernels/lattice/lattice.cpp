@@ -1,0 +1,53 @@
+#include "kernels/lattice/lattice.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace quarry {
+
+Lattice::Lattice(MPI_Comm ranks, const Coordinate& extents, const Coordinate& grid)
+    : geometry_(ranks, extents, grid), tiling_(geometry_, device::lanes()), slots_(Buffer::holding(tiling_.slots())) {
+  std::vector<std::uint64_t> indices(local_volume());
+  for (unsigned slot = 0; slot < indices.size(); ++slot) {
+    indices[slot] = index_of(geometry_.global(tiling_.site(slot)), extents);
+  }
+  global_indices_ = Buffer::holding(indices);
+}
+
+const Shift& Lattice::shift(Sites sites, const Coordinate& offset) const {
+  return shifts_.try_emplace({sites, offset}, geometry_, tiling_, sites, offset).first->second;
+}
+
+const Lattice::Split& Lattice::split(Sites sites, const std::vector<const Shift*>& shifts) const {
+  if (const auto found = splits_.find(shifts); found != splits_.end()) return found->second;
+
+  const PackSet all = packs(sites);
+  std::vector<bool> waits(all.count);
+  for (const Shift* shift : shifts) {
+    for (const unsigned pack : shift->ghost_readers) waits[pack - all.first] = true;
+  }
+  std::vector<unsigned> order(all.count);
+  std::iota(order.begin(), order.end(), all.first);
+  const auto boundary = std::ranges::stable_partition(order, [&](unsigned pack) { return !waits[pack - all.first]; });
+  const auto waiting = static_cast<unsigned>(boundary.size());
+
+  Buffer list = Buffer::holding(order);
+  const unsigned* listed = list.as<unsigned>();
+  Split made{{0, all.count - waiting, listed}, {all.count - waiting, waiting, listed}, std::move(list)};
+  return splits_.emplace(shifts, std::move(made)).first->second;
+}
+
+PackSet Lattice::slice(int local_time) const {
+  Buffer& list = slices_[local_time];
+  if (list.data() == nullptr) {
+    const unsigned sites = local_volume() / geometry_.local[kTime];
+    std::vector<unsigned> packs(sites);
+    for (unsigned i = 0; i < sites; ++i) packs[i] = tiling_.slots()[local_time * sites + i] / tiling_.lanes();
+    std::ranges::sort(packs);
+    packs.erase(std::unique(packs.begin(), packs.end()), packs.end());
+    list = Buffer::holding(packs);
+  }
+  return {0, static_cast<unsigned>(list.bytes() / sizeof(unsigned)), list.as<unsigned>()};
+}
+
+}  // namespace quarry

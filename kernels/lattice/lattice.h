@@ -1,0 +1,53 @@
+// A lattice as one rank holds it, with the tables that kernels need. Tables are made on first use.
+#pragma once
+
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "kernels/lattice/shift.h"
+
+namespace quarry {
+
+/// It must outlive its fields.
+class Lattice {
+ public:
+  /// The packs that can run while halos fly, and the rest.
+  struct Split {
+    PackSet interior, boundary;
+    Buffer list;
+  };
+
+  Lattice(MPI_Comm ranks, const Coordinate& extents, const Coordinate& grid);
+  Lattice(const Lattice&) = delete;
+  Lattice& operator=(const Lattice&) = delete;
+
+  [[nodiscard]] const Geometry& geometry() const { return geometry_; }
+  [[nodiscard]] const Coordinate& extents() const { return geometry_.extents; }
+  /// Over all ranks.
+  [[nodiscard]] double volume() const { return static_cast<double>(volume_of(geometry_.extents)); }
+  [[nodiscard]] unsigned local_volume() const { return static_cast<unsigned>(volume_of(geometry_.local)); }
+  [[nodiscard]] PackSet packs(Sites sites) const { return tiling_.packs(sites); }
+
+  /// In device memory: each slot's index in the whole lattice.
+  [[nodiscard]] const std::uint64_t* global_indices() const { return global_indices_.as<std::uint64_t>(); }
+  /// In device memory: each local site's slot, with x fastest.
+  [[nodiscard]] const unsigned* slots() const { return slots_.as<unsigned>(); }
+
+  [[nodiscard]] const Shift& shift(Sites sites, const Coordinate& offset) const;
+  /// For shifts of `sites`.
+  [[nodiscard]] const Split& split(Sites sites, const std::vector<const Shift*>& shifts) const;
+  /// The packs with a lane on this time slice of the block.
+  [[nodiscard]] PackSet slice(int local_time) const;
+
+ private:
+  Geometry geometry_;
+  Tiling tiling_;
+  Buffer global_indices_;
+  Buffer slots_;
+  mutable std::map<std::pair<Sites, Coordinate>, Shift> shifts_;
+  mutable std::map<std::vector<const Shift*>, Split> splits_;
+  mutable std::map<int, Buffer> slices_;
+};
+
+}  // namespace quarry

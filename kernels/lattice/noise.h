@@ -1,0 +1,23 @@
+// Names one family of random numbers. With a site, a direction and a draw, it fixes them whatever the ranks.
+// The values here and the counter in random.h are a stored format: checkpoints rely on them.
+#pragma once
+
+#include <cstdint>
+
+namespace quarry {
+
+enum class Purpose : std::uint32_t {
+  hot_start = 1,
+  heatbath = 2,
+  metropolis = 3,
+  gauge_transformation = 4,
+  source = 5,
+};
+
+struct Noise {
+  std::uint64_t key;
+  Purpose purpose;
+  std::uint32_t update = 0;
+};
+
+}  // namespace quarry

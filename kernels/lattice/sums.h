@@ -1,0 +1,27 @@
+// Sums over all sites and ranks, whose bits depend on neither the grid nor the threads.
+#pragma once
+
+#include <vector>
+
+#include "kernels/lattice/lattice.h"
+
+namespace quarry {
+
+/// Kernels add to it through view(sums) of kernel.h.
+class Sums {
+ public:
+  Sums(const Lattice& lattice, int count);
+
+  [[nodiscard]] int count() const { return count_; }
+  [[nodiscard]] const Buffer& accumulators() const { return accumulators_; }
+
+  /// NaN where a term was not finite. Collective, and waits for the device.
+  [[nodiscard]] std::vector<double> totals() const;
+
+ private:
+  MPI_Comm ranks_;
+  int count_;
+  Buffer accumulators_;
+};
+
+}  // namespace quarry

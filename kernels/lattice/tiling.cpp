@@ -1,0 +1,86 @@
+#include "kernels/lattice/tiling.h"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <stdexcept>
+#include <utility>
+
+namespace quarry {
+namespace {
+
+/// Neighbour tables have 28 bits for a pack, and items are counted in 32.
+constexpr std::uint64_t kMostLocalSites = 1 << 28;
+constexpr unsigned kNoSlot = ~0U;
+
+/// For each lane, the set of directions that it is shifted in; closed under XOR. Uncut directions come first,
+/// since a lane in a cut one doubles the packs that wait for a halo.
+std::vector<unsigned> lane_shifts(const Geometry& geometry) {
+  unsigned odd_halves = 0;
+  unsigned cut = 0;
+  for (int mu = 0; mu < kDirections; ++mu) {
+    odd_halves |= (geometry.local[mu] / 2 % 2) << mu;
+    cut |= static_cast<unsigned>(geometry.is_cut(mu)) << mu;
+  }
+  std::vector<unsigned> candidates{8, 4, 2, 1, 12, 10, 9, 6, 5, 3};
+  std::ranges::stable_sort(candidates, {}, [&](unsigned directions) { return std::popcount(directions & cut); });
+
+  std::vector<unsigned> group{0};
+  for (const unsigned directions : candidates) {
+    const bool keeps_parity = std::popcount(directions & odd_halves) % 2 == 0;
+    if (!keeps_parity || std::ranges::count(group, directions) > 0) continue;
+    for (const unsigned member : std::vector(group)) group.push_back(member ^ directions);
+  }
+  return group;
+}
+
+/// In Z-order, sites near each other stay near in memory at every cache size at once. A GPU keeps each row
+/// in x whole, so that the neighbours of a warp's sites are adjacent too.
+std::vector<unsigned> visiting_order(const Coordinate& extents, bool whole_rows) {
+  const auto spread = [](int value) {
+    std::uint64_t bits = 0;
+    for (int bit = 0; value >> bit != 0; ++bit) bits |= static_cast<std::uint64_t>(value >> bit & 1) << (4 * bit);
+    return bits;
+  };
+  const unsigned run = whole_rows ? extents[0] : 2;
+  std::vector<std::pair<std::uint64_t, unsigned>> runs;
+  for (unsigned first = 0; first < volume_of(extents); first += run) {
+    const Coordinate x = coordinate_of(first, extents);
+    runs.emplace_back(spread(x[0]) | spread(x[1]) << 1 | spread(x[2]) << 2 | spread(x[3]) << 3, first);
+  }
+  std::ranges::sort(runs);
+  std::vector<unsigned> order(volume_of(extents));
+  for (std::size_t i = 0; i < runs.size(); ++i) std::iota(&order[i * run], &order[i * run] + run, runs[i].second);
+  return order;
+}
+
+}  // namespace
+
+Tiling::Tiling(const Geometry& geometry, int lanes) : extents_(geometry.local), lanes_(lanes) {
+  const std::uint64_t volume = volume_of(extents_);
+  if (volume > kMostLocalSites) throw std::length_error("a rank holds at most 2^28 sites; use more ranks");
+  sites_.resize(volume);
+  slots_.assign(volume, kNoSlot);
+
+  const std::vector<unsigned> shifts = lane_shifts(geometry);
+  std::array<unsigned, 2> next_slot{0, static_cast<unsigned>(volume / 2)};
+  for (const unsigned index : visiting_order(extents_, lanes == 1)) {
+    if (slots_[index] != kNoSlot) continue;
+    const Coordinate origin = coordinate_of(index, extents_);
+    unsigned& slot = next_slot[(origin[0] + origin[1] + origin[2] + origin[3]) % 2];
+    for (int lane = 0; lane < lanes; ++lane, ++slot) {
+      Coordinate x = origin;
+      for (int mu = 0; mu < kDirections; ++mu) x[mu] += (shifts[lane] >> mu & 1) * extents_[mu] / 2;
+      x = wrapped(x, extents_);
+      slots_[index_of(x, extents_)] = slot;
+      std::ranges::copy(x, sites_[slot].begin());
+    }
+  }
+}
+
+PackSet Tiling::packs(Sites sites) const {
+  const auto half = static_cast<unsigned>(slots_.size() / 2 / lanes_);
+  return {.first = sites == Sites::odd ? half : 0, .count = sites == Sites::all ? 2 * half : half};
+}
+
+}  // namespace quarry

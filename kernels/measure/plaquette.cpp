@@ -1,0 +1,100 @@
+#include "kernels/measure/plaquette.h"
+
+#include <utility>
+
+#include "kernels/gauge/colours.h"
+#include "kernels/gauge/links_view.h"
+
+namespace quarry {
+namespace {
+
+enum Sum { kSpatial, kTemporal, kAdjoint, kLinks, kSums };
+
+template <int N>
+void add_plaquettes(const GaugeField& u, const Sums& sums) {
+  Stencil stencil(u.lattice(), Sites::all);
+  const auto links = view_links<N>(u);
+  ByDirection<ByDirection<Shifted<Matrix<N>>>> ahead{};
+  for (int mu = 0; mu < kDirections; ++mu) {
+    for (int nu = 0; nu < kDirections; ++nu) {
+      if (nu != mu) ahead[mu][nu] = stencil.read<Matrix<N>>(u[nu], step(mu));
+    }
+  }
+  const auto total = view(sums);
+  stencil.for_each_pack(
+      1, SITE_LAMBDA(unsigned pack, unsigned) {
+        Pack spatial{};
+        Pack temporal{};
+        Pack squares{};
+        Pack traces{};
+        ROLLED for (int nu = 0; nu < kDirections; ++nu) {
+          const Matrix<N>& link = links[nu].load(pack);
+          traces += trace(link).re;
+          ROLLED for (int mu = 0; mu < nu; ++mu) {
+            const Complex loop =
+                trace_with_adjoint(links[mu].load(pack) * ahead[mu][nu].load(pack), link * ahead[nu][mu].load(pack));
+            spatial += nu == kTime ? Pack{} : loop.re;
+            temporal += nu == kTime ? loop.re : Pack{};
+            squares += norm2(loop);
+          }
+        }
+        total.add(kSpatial, spatial);
+        total.add(kTemporal, temporal);
+        total.add(kAdjoint, squares);
+        total.add(kLinks, traces);
+      });
+}
+
+/// Builds the line from its far end, one time slice at a time, so its order of products is the same on any grid.
+/// Lanes and ranks that are on other slices compute lines that are never read.
+template <int N>
+void add_polyakov_loops(const GaugeField& u, const Sums& sums) {
+  const Lattice& lattice = u.lattice();
+  const auto links = view<Matrix<N>>(u[kTime]);
+  Field line = u[kTime].copy();
+  Field longer = u[kTime].copy();
+  for (int t = lattice.extents()[kTime] - 2; t >= 0; --t) {
+    Stencil stencil(lattice, Sites::all);
+    const auto later = stencil.read<Matrix<N>>(line, step(kTime));
+    const auto out = view<Matrix<N>>(longer);
+    stencil.for_packs(
+        lattice.slice(t % lattice.geometry().local[kTime]),
+        SITE_LAMBDA(unsigned pack, unsigned) { out.store(links.load(pack) * later.load(pack), pack); });
+    std::swap(line, longer);
+  }
+
+  const auto loops = view<Matrix<N>>(line);
+  const auto sites = view(lattice);
+  const auto total = view(sums);
+  const std::uint64_t first_slice_end = index_of(step(kTime), lattice.extents());
+  for_each_pack(
+      lattice.slice(0), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+        const Complex loop = select(sites.index(pack) < first_slice_end, trace(loops.load(pack)), Complex{});
+        total.add(0, loop.re);
+        total.add(1, loop.im);
+      });
+}
+
+}  // namespace
+
+Plaquettes measure_plaquettes(const GaugeField& u) {
+  const Sums sums(u.lattice(), kSums);
+  with_colours(u.colours(), [&](auto n) { add_plaquettes<n>(u, sums); });
+  const std::vector<double> totals = sums.totals();
+  const double terms = u.colours() * u.lattice().volume();
+  return {.all = (totals[kSpatial] + totals[kTemporal]) / (6 * terms),
+          .spatial = totals[kSpatial] / (3 * terms),
+          .temporal = totals[kTemporal] / (3 * terms),
+          .adjoint = totals[kAdjoint] / (6 * terms * u.colours()),
+          .link_trace = totals[kLinks] / (kDirections * terms)};
+}
+
+std::complex<double> measure_polyakov_loop(const GaugeField& u) {
+  const Sums sums(u.lattice(), 2);
+  with_colours(u.colours(), [&](auto n) { add_polyakov_loops<n>(u, sums); });
+  const std::vector<double> totals = sums.totals();
+  const double terms = u.colours() * u.lattice().volume() / u.lattice().extents()[kTime];
+  return {totals[0] / terms, totals[1] / terms};
+}
+
+}  // namespace quarry

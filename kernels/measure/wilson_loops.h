@@ -1,0 +1,26 @@
+// Planar Wilson loops: Re tr / N of rectangles, averaged over sites. Collective.
+#pragma once
+
+#include <vector>
+
+#include "kernels/gauge/gauge_field.h"
+#include "kernels/lattice/errors.h"
+
+namespace quarry {
+
+struct WilsonLoops {
+  /// [R - 1][T - 1], with R along x, y or z in equal parts.
+  std::vector<double> space_time;
+  /// [I - 1][J - 1], over all 12 ordered planes.
+  std::vector<double> all_planes;
+  /// How far I and J reach: half the smallest extent, and at most max_r.
+  int all_planes_size;
+};
+
+WilsonLoops measure_wilson_loops(const GaugeField& u, int max_r, int max_t, const Pulse& pulse);
+
+/// The loops [I - 1][J - 1] with I links along mu and J along nu. Each costs two products, whatever its size.
+std::vector<double> measure_loops_in_plane(const GaugeField& u, int mu, int nu, int max_i, int max_j,
+                                           const Pulse& pulse);
+
+}  // namespace quarry

@@ -1,0 +1,73 @@
+#include <cuda_runtime.h>
+
+#include <new>
+#include <stdexcept>
+
+#include "kernels/target/device.h"
+
+namespace quarry::device {
+namespace {
+
+void check(cudaError_t error) {
+  if (error != cudaSuccess) throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(error));
+}
+
+cudaDeviceProp properties() {
+  int gpu = 0;
+  check(cudaGetDevice(&gpu));
+  cudaDeviceProp found{};
+  check(cudaGetDeviceProperties(&found, gpu));
+  return found;
+}
+
+}  // namespace
+
+bool is_gpu() { return true; }
+int lanes() { return 1; }
+
+int select(int rank_on_node, int ranks_on_node) {
+  int gpus = 0;
+  check(cudaGetDeviceCount(&gpus));
+  check(cudaSetDevice(rank_on_node % gpus));
+  return (ranks_on_node + gpus - 1) / gpus;
+}
+
+std::string model() { return properties().name; }
+
+std::string build() {
+  return "CUDA " + std::to_string(CUDART_VERSION / 1000) + "." + std::to_string(CUDART_VERSION % 1000 / 10) +
+         ", architectures " QUARRY_CUDA_ARCHITECTURES;
+}
+
+std::optional<std::uint64_t> free_memory() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total));
+  return free;
+}
+
+void* allocate(std::size_t bytes, Memory memory) {
+  void* data = nullptr;
+  const cudaError_t error = memory == Memory::device ? cudaMalloc(&data, bytes) : cudaMallocHost(&data, bytes);
+  if (error == cudaErrorMemoryAllocation) {
+    cudaGetLastError();
+    throw std::bad_alloc();
+  }
+  check(error);
+  return data;
+}
+
+void release(void* data, std::size_t /*bytes*/, Memory memory) noexcept {
+  if (memory == Memory::device) {
+    cudaFree(data);
+  } else {
+    cudaFreeHost(data);
+  }
+}
+
+void copy(void* to, const void* from, std::size_t bytes) { check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault)); }
+void zero(void* data, std::size_t bytes) { check(cudaMemsetAsync(data, 0, bytes)); }
+void finish() { check(cudaDeviceSynchronize()); }
+void check_launch() { check(cudaGetLastError()); }
+
+}  // namespace quarry::device

@@ -1,0 +1,60 @@
+#include <cufft.h>
+
+#include <functional>
+#include <numeric>
+#include <stdexcept>
+#include <string>
+
+#include "kernels/target/buffer.h"
+#include "kernels/target/fft_plan.h"
+
+namespace quarry {
+namespace {
+
+void check(cufftResult result) {
+  if (result != CUFFT_SUCCESS) throw std::runtime_error("cuFFT failed with code " + std::to_string(result));
+}
+
+}  // namespace
+
+/// cuFFT has one batch index. It is the inner one if there is any, and the outer is then a loop of calls.
+struct FftPlan::State {
+  State() { check(cufftCreate(&plan)); }
+  ~State() { cufftDestroy(plan); }
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+
+  cufftHandle plan{};
+  cufftDoubleComplex* data = nullptr;
+  std::size_t calls = 1;
+  std::size_t call_distance = 0;
+  std::size_t work_bytes = 0;
+};
+
+FftPlan::FftPlan(const FftShape& shape, void* data) : state_(std::make_unique<State>()) {
+  std::vector<long long> extents(shape.extents.begin(), shape.extents.end());
+  const long long length = std::accumulate(extents.begin(), extents.end(), 1LL, std::multiplies());
+  const bool strided = shape.inner > 1;
+  const auto stride = static_cast<long long>(shape.inner);
+  const long long distance = strided ? 1 : length;
+  const auto batch = static_cast<long long>(strided ? shape.inner : shape.outer);
+  state_->data = static_cast<cufftDoubleComplex*>(data);
+  state_->calls = strided ? shape.outer : 1;
+  state_->call_distance = length * shape.inner;
+  check(cufftSetAutoAllocation(state_->plan, 0));
+  check(cufftMakePlanMany64(state_->plan, static_cast<int>(extents.size()), extents.data(), extents.data(), stride,
+                            distance, extents.data(), stride, distance, CUFFT_Z2Z, batch, &state_->work_bytes));
+}
+
+FftPlan::~FftPlan() = default;
+
+void FftPlan::run(FftSign sign) const {
+  const Buffer work(state_->work_bytes);
+  if (work.data() != nullptr) check(cufftSetWorkArea(state_->plan, work.data()));
+  for (std::size_t call = 0; call < state_->calls; ++call) {
+    cufftDoubleComplex* first = state_->data + call * state_->call_distance;
+    check(cufftExecZ2Z(state_->plan, first, first, static_cast<int>(sign)));
+  }
+}
+
+}  // namespace quarry

@@ -1,0 +1,56 @@
+// How a kernel runs: over OpenMP threads, or as a CUDA launch that returns before it has run.
+#pragma once
+
+#include <cstddef>
+
+#include "kernels/target/device.h"
+#include "kernels/target/pack.h"
+
+namespace quarry {
+
+#ifdef __CUDACC__
+inline constexpr unsigned kBlockThreads = 128;
+
+template <int Blocks, class Body>
+__global__ void __launch_bounds__(kBlockThreads, Blocks)
+    run_items(unsigned items, unsigned depth, const __grid_constant__ Body body) {
+  const unsigned item = blockIdx.x * kBlockThreads + threadIdx.x;
+  if (item >= items) return;
+  const unsigned index = depth == 1 ? item : item / depth;
+  body(index, item - index * depth);
+}
+#endif
+
+/// Calls body(index, source) for each index below count; the source varies fastest. A GPU caps the body's
+/// registers so that `Blocks` blocks share a multiprocessor.
+template <int Blocks = 1, class Body>
+void for_each_index(unsigned count, unsigned depth, const Body& body) {
+  if (count == 0) return;
+#ifdef __CUDACC__
+  run_items<Blocks><<<(count * depth + kBlockThreads - 1) / kBlockThreads, kBlockThreads>>>(count * depth, depth, body);
+  device::check_launch();
+#else
+#pragma omp parallel for schedule(static) firstprivate(body)
+  for (unsigned index = 0; index < count; ++index) {
+    for (unsigned source = 0; source < depth; ++source) body(index, source);
+  }
+#endif
+}
+
+template <class Body>
+struct OnPacks {
+  PackSet packs;
+  Body body;
+
+  SITE void operator()(unsigned index, unsigned source) const {
+    body(packs.list == nullptr ? packs.first + index : packs.list[packs.first + index], source);
+  }
+};
+
+/// Calls body(pack, source).
+template <int Blocks = 1, class Body>
+void for_each_pack(const PackSet& packs, unsigned depth, const Body& body) {
+  for_each_index<Blocks>(packs.count, depth, OnPacks<Body>{packs, body});
+}
+
+}  // namespace quarry

@@ -1,0 +1,77 @@
+// Where a field's numbers lie. An item is one pack of one source, and holds `components` complex packs.
+// On a CPU these are adjacent. On a GPU the items of a warp are interleaved, so that loads coalesce.
+#pragma once
+
+#include <cstddef>
+
+#include "kernels/target/complex.h"
+#include "kernels/target/device.h"
+
+namespace quarry {
+
+inline constexpr unsigned kInterleaved = kLanes == 1 ? device::kItemBlock : 1;
+
+/// One complex number of a flat array, as MPI, files and Fourier transforms have it.
+struct alignas(16) Number {
+  double re, im;
+};
+
+/// A kernel's handle on a field. T is made of Complex alone, and an item is one or more T: its parts.
+template <class T>
+struct View {
+  static constexpr int kComponents = sizeof(T) / sizeof(Complex);
+
+  Complex* data;
+  unsigned first_pack;
+  unsigned depth;
+  unsigned components;
+
+  SITE Complex* address(unsigned pack, unsigned source, unsigned part) const {
+    const unsigned item = (pack - first_pack) * depth + source;
+    return data + (std::size_t{item / kInterleaved} * components + part * kComponents) * kInterleaved +
+           item % kInterleaved;
+  }
+
+#ifdef __CUDACC__
+  /// Components past Count are not read, and are left undefined.
+  template <int Count = kComponents>
+  SITE T load(unsigned pack, unsigned source = 0, unsigned part = 0) const {
+    const Complex* from = address(pack, source, part);
+    T value;
+    UNROLL for (int c = 0; c < Count; ++c) reinterpret_cast<Complex*>(&value)[c] = from[c * kInterleaved];
+    return value;
+  }
+  SITE void store(const T& value, unsigned pack, unsigned source = 0, unsigned part = 0) const {
+    Complex* to = address(pack, source, part);
+    UNROLL for (int c = 0; c < kComponents; ++c) to[c * kInterleaved] = reinterpret_cast<const Complex*>(&value)[c];
+  }
+#else
+  template <int Count = kComponents>
+  SITE const T& load(unsigned pack, unsigned source = 0, unsigned part = 0) const {
+    return *reinterpret_cast<const T*>(address(pack, source, part));
+  }
+  SITE void store(const T& value, unsigned pack, unsigned source = 0, unsigned part = 0) const {
+    *reinterpret_cast<T*>(address(pack, source, part)) = value;
+  }
+#endif
+};
+
+/// The first Count components with their lanes flipped; the rest are undefined.
+template <int Count, class T>
+SITE T flip_lanes(const T& value, unsigned flip) {
+  if constexpr (kLanes == 1) {
+    return value;
+  } else {
+    T flipped;
+    const auto* from = reinterpret_cast<const Complex*>(&value);
+    auto* to = reinterpret_cast<Complex*>(&flipped);
+    if (flip == 0) {
+      UNROLL for (int c = 0; c < Count; ++c) to[c] = {from[c].re, from[c].im};
+    } else {
+      UNROLL for (int c = 0; c < Count; ++c) to[c] = {flip_lanes(from[c].re, flip), flip_lanes(from[c].im, flip)};
+    }
+    return flipped;
+  }
+}
+
+}  // namespace quarry

@@ -1,0 +1,101 @@
+#include <gtest/gtest.h>
+
+#include <numbers>
+
+#include "kernels/lattice/fft.h"
+#include "kernels/lattice/linear_algebra.h"
+#include "kernels/lattice/slabs.h"
+#include "tests/kernels/reference.h"
+
+namespace quarry {
+namespace {
+
+using namespace reference;
+
+TEST(Geometry, RefusesOddBlocksAndAGridOfAnotherSize) {
+  EXPECT_THROW(Geometry(MPI_COMM_SELF, {4, 4, 4, 5}, {1, 1, 1, 1}), std::invalid_argument);
+  EXPECT_THROW(Geometry(MPI_COMM_SELF, {4, 4, 4, 4}, {1, 1, 1, 2}), std::invalid_argument);
+}
+
+/// Lane l of a pack must find its neighbour in lane l ^ f of the pack where lane 0 finds its own in lane f.
+void expect_one_pack_and_one_flip(const Tiling& tiling, const Coordinate& extents, const Coordinate& offset) {
+  const unsigned lanes = tiling.lanes();
+  const auto neighbour = [&](unsigned slot) {
+    Coordinate x = tiling.site(slot);
+    for (int mu = 0; mu < kDirections; ++mu) x[mu] += offset[mu];
+    return tiling.slot(wrapped(x, extents));
+  };
+  for (unsigned slot = 0; slot < volume_of(extents); ++slot) {
+    ASSERT_EQ(neighbour(slot), neighbour(slot - slot % lanes) ^ (slot % lanes));
+  }
+}
+
+TEST(Tiling, FillsEveryLaneOfAnyEvenLattice) {
+  for (const Coordinate& extents : {Coordinate{2, 2, 2, 2}, {6, 6, 6, 6}, {4, 6, 10, 8}, {2, 4, 2, 6}}) {
+    for (const int lanes : {1, 4, 8}) {
+      const Tiling tiling(Geometry(MPI_COMM_SELF, extents, {1, 1, 1, 1}), lanes);
+      for (const Coordinate& x : all_sites(extents)) {
+        ASSERT_EQ(tiling.site(tiling.slot(x)), x);
+        ASSERT_EQ(tiling.slot(x) / lanes >= tiling.packs(Sites::odd).first, (x[0] + x[1] + x[2] + x[3]) % 2 == 1);
+      }
+      expect_one_pack_and_one_flip(tiling, extents, {1, 0, -1, 0});
+      expect_one_pack_and_one_flip(tiling, extents, {0, -3, 0, 1});
+    }
+  }
+}
+
+TEST(Slabs, CarryAFieldLargerThanOneSlabThereAndBack) {
+  const WholeLattice lattice({16, 16, 6, 2});
+  Field field(lattice, Sites::all, 150, 2);
+  const std::vector<Number> numbers = random_numbers(lattice.local_volume() * 300, 1);
+  upload(numbers, {&field, 1});
+  EXPECT_TRUE(download({&field, 1}) == numbers);
+}
+
+TEST(LinearAlgebra, TreatsEachSourceApart) {
+  const WholeLattice lattice({4, 2, 6, 4});
+  Field x(lattice, Sites::all, 3, 2);
+  Field y = Field::like(x);
+  const std::vector<Number> xs = random_numbers(lattice.local_volume() * 6, 1);
+  const std::vector<Number> ys = random_numbers(xs.size(), 2);
+  upload(xs, {&x, 1});
+  upload(ys, {&y, 1});
+
+  const Numbers a{0.5, -2};
+  Numbers dots(2);
+  Numbers norms(2);
+  std::vector<double> slices(4);
+  for (std::size_t i = 0; i < xs.size(); ++i) {
+    dots[i / 3 % 2] += (std::conj(xs[i]) * ys[i]).real();
+    norms[i / 3 % 2] += std::norm(ys[i] + a[i / 3 % 2] * xs[i]);
+    slices[4 * i / xs.size()] += std::norm(xs[i]);
+  }
+  for (int s = 0; s < 2; ++s) EXPECT_NEAR(real_dot(x, y)[s], dots[s], 1e-11);
+  for (int t = 0; t < 4; ++t) EXPECT_NEAR(norm2_by_time(x)[t], slices[t], 1e-11);
+  const Numbers found = axpy_norm2(y, a, x);
+  for (int s = 0; s < 2; ++s) EXPECT_NEAR(found[s], norms[s], 1e-10);
+}
+
+TEST(Fft, AgreesWithTheDefiningSum) {
+  const Coordinate extents{4, 6, 2, 8};
+  const WholeLattice lattice(extents);
+  Field field(lattice, Sites::all, 2);
+  const std::vector<Number> numbers = random_numbers(2 * lattice.local_volume(), 3);
+  upload(numbers, {&field, 1});
+  Fft(lattice, 2).transform(field, FftSign::forward);
+  const std::vector<Number> found = download({&field, 1});
+
+  for (std::size_t i = 0; i < found.size(); i += 7) {
+    const Coordinate n = coordinate_of(i / 2, extents);
+    Number expected = 0;
+    for (const Coordinate& x : all_sites(extents)) {
+      double turns = 0;
+      for (int mu = 0; mu < kDirections; ++mu) turns += 1.0 * n[mu] * x[mu] / extents[mu];
+      expected += std::polar(1.0, -2 * std::numbers::pi * turns) * numbers[2 * index_of(x, extents) + i % 2];
+    }
+    ASSERT_LT(std::abs(found[i] - expected), 1e-11) << i;
+  }
+}
+
+}  // namespace
+}  // namespace quarry

@@ -1,0 +1,22 @@
+// Runs single site functions on the device, for tests that are compiled once.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "kernels/lattice/lattice.h"
+
+namespace quarry::probes {
+
+/// Lists have a multiple of four entries.
+std::vector<double> logarithms(const std::vector<double>& x);
+/// Cosine, then sine, for each.
+std::vector<double> unit_phases(const std::vector<double>& turns);
+std::array<std::uint32_t, 4> philox_words(const std::array<std::uint32_t, 4>& counter, std::uint64_t key);
+/// The four real coordinates of each of `count` draws with the weight exp(alpha x0).
+std::vector<double> su2_samples(double alpha, unsigned count);
+/// One term for each site, with x fastest.
+double sum_over_sites(const Lattice& lattice, const std::vector<double>& terms);
+
+}  // namespace quarry::probes

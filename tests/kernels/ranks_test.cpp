@@ -1,0 +1,128 @@
+// Run under mpirun: each test holds every grid of that many ranks against one rank.
+#include <gtest/gtest.h>
+#include <omp.h>
+
+#include "kernels/gauge/gauge_fixing.h"
+#include "kernels/gauge/update.h"
+#include "kernels/lattice/fft.h"
+#include "kernels/lattice/slabs.h"
+#include "kernels/measure/plaquette.h"
+#include "kernels/measure/propagator.h"
+#include "kernels/measure/wilson_loops.h"
+#include "tests/kernels/reference.h"
+
+namespace quarry {
+namespace {
+
+using namespace reference;
+
+/// Blocks get extents of 2, 4 and 6, and so every kind of lane.
+Coordinate test_extents() {
+  int ranks = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  if (ranks % 3 == 0) return {6, 6, 4, 12};
+  return ranks == 16 ? Coordinate{4, 4, 4, 4} : Coordinate{4, 8, 4, 12};
+}
+
+void on_every_grid(const std::function<void(const Lattice&)>& check) {
+  int ranks = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  const Coordinate extents = test_extents();
+  int grids = 0;
+  for (Coordinate grid : all_sites({4, 4, 4, 4})) {
+    bool divides = true;
+    for (int mu = 0; mu < kDirections; ++mu) divides &= extents[mu] % (2 * ++grid[mu]) == 0;
+    if (!divides || volume_of(grid) != static_cast<unsigned>(ranks)) continue;
+    SCOPED_TRACE(testing::PrintToString(grid));
+    check(Lattice(MPI_COMM_WORLD, extents, grid));
+    ++grids;
+  }
+  EXPECT_GT(grids, 0);
+}
+
+bool leads(const Lattice& lattice) { return lattice.geometry().rank == 0; }
+
+struct Outcome {
+  std::vector<Number> links;
+  std::vector<double> observables;
+};
+
+Outcome run_everything(const Lattice& lattice, int colours) {
+  GaugeField u = thermalised(lattice, colours, 1);
+  ChainState state{.key = 3};
+  const double acceptance = update(u, state, {UpdateScheme::Algorithm::metropolis, 2.0 * colours, 0, 3, 1});
+  random_gauge_transform(u, 4);
+
+  const Plaquettes plaquettes = measure_plaquettes(u);
+  const Number polyakov = measure_polyakov_loop(u);
+  Field delta = algebra_field(u);
+  const PropagatorReport propagator =
+      measure_propagator(u, 1.5, {-1, 1, 1, -1}, {QuarkSource::Shape::gaussian, {0, 0, 0, 3}, 5}, {1e-4}, no_pulse);
+  Outcome outcome{download(u.directions()), measure_wilson_loops(u, 3, 3, no_pulse).space_time};
+  outcome.observables.insert(outcome.observables.end(), propagator.pion.begin(), propagator.pion.end());
+  outcome.observables.insert(outcome.observables.end(),
+                             {acceptance, plaquettes.all, plaquettes.adjoint, plaquettes.link_trace, polyakov.real(),
+                              polyakov.imag(), landau_gradient(delta, u).theta, propagator.trace, propagator.residual});
+  return outcome;
+}
+
+TEST(Ranks, GiveTheSameBitsOnEveryGrid) {
+  for (const int colours : built_colours()) {
+    const Outcome expected = run_everything(WholeLattice(test_extents()), colours);
+    on_every_grid([&](const Lattice& lattice) {
+      const Outcome found = run_everything(lattice, colours);
+      EXPECT_EQ(found.observables, expected.observables);
+      EXPECT_TRUE(!leads(lattice) || found.links == expected.links);
+    });
+  }
+}
+
+TEST(Ranks, TransformAsOneRankDoes) {
+  const auto transformed = [](const Lattice& lattice) {
+    Field field(lattice, Sites::all, 1);
+    upload(random_numbers(volume_of(lattice.extents()), 1), {&field, 1});
+    Fft fft(lattice, 1);
+    fft.filter(field, fft.tabulate([](const Coordinate& n) { return 1.0 / (1 + n[0] + 2 * n[1] + 3 * n[2] + 5 * n[3]); }));
+    fft.transform(field, FftSign::forward);
+    return download({&field, 1});
+  };
+  const std::vector<Number> expected = transformed(WholeLattice(test_extents()));
+  on_every_grid([&](const Lattice& lattice) {
+    const std::vector<Number> found = transformed(lattice);
+    double miss = 0;
+    for (std::size_t i = 0; i < found.size(); ++i) miss += std::norm(found[i] - expected[i]);
+    EXPECT_LT(miss, 1e-24);
+    EXPECT_EQ(found.size(), leads(lattice) ? expected.size() : 0);
+  });
+}
+
+TEST(Ranks, AreNotLeftWaitingWhenATransferFails) {
+  on_every_grid([](const Lattice& lattice) {
+    Field field(lattice, Sites::all, 1);
+    bool threw = false;
+    try {
+      scatter_slabs({&field, 1}, [](std::span<double>) { throw std::runtime_error("damaged"); });
+    } catch (const std::runtime_error&) {
+      threw = true;
+    }
+    EXPECT_EQ(threw, leads(lattice));
+  });
+}
+
+TEST(Threads, ChangeNoBitEvenAfterAnFft) {
+  const WholeLattice lattice({4, 6, 4, 4});
+  const int colours = built_colours().front();
+  const auto on_threads = [&](int threads) {
+    const int usual = omp_get_max_threads();
+    omp_set_num_threads(threads);
+    Outcome outcome = run_everything(lattice, colours);
+    GaugeField u = thermalised(lattice, colours);
+    outcome.observables.push_back(fix_landau_gauge(u, {.tolerance = 1e-2}, no_pulse).condition.theta);
+    omp_set_num_threads(usual);
+    return std::pair{outcome.links, outcome.observables};
+  };
+  EXPECT_TRUE(on_threads(1) == on_threads(3));
+}
+
+}  // namespace
+}  // namespace quarry

@@ -1,0 +1,144 @@
+#include "tests/kernels/reference.h"
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+#include "built_colours.h"
+#include "kernels/gauge/update.h"
+#include "kernels/lattice/slabs.h"
+
+namespace quarry::reference {
+
+Matrix::Matrix(int size, double diagonal) : n(size), at(size * size) {
+  for (int i = 0; i < n; ++i) (*this)(i, i) = diagonal;
+}
+
+Matrix Matrix::operator*(const Matrix& other) const {
+  Matrix product(n, 0);
+  for (int i = 0; i < n * n; ++i) {
+    for (int k = 0; k < n; ++k) product.at[i] += (*this)(i / n, k) * other(k, i % n);
+  }
+  return product;
+}
+
+Matrix Matrix::operator+(const Matrix& other) const {
+  Matrix sum = *this;
+  for (int i = 0; i < n * n; ++i) sum.at[i] += other.at[i];
+  return sum;
+}
+
+Matrix Matrix::operator*(Number factor) const {
+  Matrix scaled = *this;
+  for (Number& entry : scaled.at) entry *= factor;
+  return scaled;
+}
+
+Matrix Matrix::adjoint() const {
+  Matrix result(n, 0);
+  for (int i = 0; i < n * n; ++i) result.at[i] = std::conj((*this)(i % n, i / n));
+  return result;
+}
+
+Number Matrix::trace() const {
+  Number sum = 0;
+  for (int i = 0; i < n; ++i) sum += (*this)(i, i);
+  return sum;
+}
+
+Number Matrix::determinant() const {
+  std::vector<int> columns(n);
+  std::iota(columns.begin(), columns.end(), 0);
+  Number sum = 0;
+  do {
+    Number term = 1;
+    for (int i = 0; i < n; ++i) {
+      const auto inversions = std::count_if(columns.begin(), columns.begin() + i, [&](int c) { return c > columns[i]; });
+      term *= (inversions % 2 == 0 ? 1.0 : -1.0) * (*this)(i, columns[i]);
+    }
+    sum += term;
+  } while (std::ranges::next_permutation(columns).found);
+  return sum;
+}
+
+double Matrix::norm() const { return std::sqrt((*this * adjoint()).trace().real()); }
+
+std::vector<Number> download(std::span<const Field> fields) {
+  std::vector<Number> numbers;
+  gather_slabs(fields, [&](std::span<const double> slab) {
+    for (std::size_t i = 0; i < slab.size(); i += 2) numbers.emplace_back(slab[i], slab[i + 1]);
+  });
+  return numbers;
+}
+
+void upload(const std::vector<Number>& numbers, std::span<Field> fields) {
+  const auto* next = reinterpret_cast<const double*>(numbers.data());
+  scatter_slabs(fields, [&](std::span<double> slab) {
+    std::copy_n(next, slab.size(), slab.begin());
+    next += slab.size();
+  });
+}
+
+std::vector<Number> random_numbers(std::size_t count, unsigned seed) {
+  std::mt19937_64 engine(seed);
+  std::normal_distribution<double> normal;
+  std::vector<Number> numbers(count);
+  for (Number& number : numbers) number = Number{normal(engine), normal(engine)};
+  return numbers;
+}
+
+std::vector<Coordinate> all_sites(const Coordinate& extents) {
+  std::vector<Coordinate> sites(volume_of(extents));
+  for (std::size_t i = 0; i < sites.size(); ++i) sites[i] = coordinate_of(i, extents);
+  return sites;
+}
+
+Links::Links(const GaugeField& u)
+    : extents_(u.lattice().extents()), colours_(u.colours()), numbers_(download(u.directions())) {}
+
+Matrix Links::at(const Coordinate& x, int mu) const {
+  Matrix link(colours_, 0);
+  const std::size_t first = (index_of(wrapped(x, extents_), extents_) * kDirections + mu) * link.at.size();
+  std::copy_n(&numbers_[first], link.at.size(), link.at.begin());
+  return link;
+}
+
+Matrix Links::path(Coordinate x, const std::vector<std::pair<int, int>>& legs) const {
+  Matrix product(colours_, 1);
+  for (const auto& [mu, length] : legs) {
+    for (int i = 0; i < length; ++i, ++x[mu]) product = product * at(x, mu);
+    for (int i = 0; i > length; --i, --x[mu]) product = product * at(step(mu, -1, x), mu).adjoint();
+  }
+  return product;
+}
+
+double Links::loop(int mu, int i, int nu, int j) const {
+  double sum = 0;
+  for (const Coordinate& x : all_sites(extents_)) sum += path(x, {{mu, i}, {nu, j}, {mu, -i}, {nu, -j}}).trace().real();
+  return sum / colours_ / volume_of(extents_);
+}
+
+double Links::distance_from_group() const {
+  double worst = 0;
+  for (const Coordinate& x : all_sites(extents_)) {
+    for (int mu = 0; mu < kDirections; ++mu) {
+      const Matrix link = at(x, mu);
+      const double distance = (link.adjoint() * link + Matrix(colours_, -1)).norm() + std::abs(link.determinant() - 1.0);
+      if (std::isnan(distance)) return distance;
+      worst = std::max(worst, distance);
+    }
+  }
+  return worst;
+}
+
+GaugeField thermalised(const Lattice& lattice, int colours, int updates) {
+  GaugeField u(lattice, colours);
+  ChainState state{.key = 2024};
+  set_hot(u, state.key);
+  for (int i = 0; i < updates; ++i) update(u, state, {.beta = 0.68 * colours * colours, .overrelaxation = 1});
+  return u;
+}
+
+std::vector<int> built_colours() { return {QUARRY_COLOURS}; }
+
+}  // namespace quarry::reference

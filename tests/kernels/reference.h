@@ -1,0 +1,70 @@
+// Fields on the host and plain loops over coordinates, to hold the kernels against.
+#pragma once
+
+#include <complex>
+#include <vector>
+
+#include "kernels/gauge/gauge_field.h"
+
+namespace quarry::reference {
+
+using Number = std::complex<double>;
+
+/// A lattice that this rank holds whole.
+struct WholeLattice : Lattice {
+  explicit WholeLattice(const Coordinate& extents) : Lattice(MPI_COMM_SELF, extents, {1, 1, 1, 1}) {}
+};
+
+inline void no_pulse() {}
+
+struct Matrix {
+  /// The identity times `diagonal`.
+  Matrix(int size, double diagonal);
+
+  Number& operator()(int row, int column) { return at[row * n + column]; }
+  const Number& operator()(int row, int column) const { return at[row * n + column]; }
+  Matrix operator*(const Matrix& other) const;
+  Matrix operator+(const Matrix& other) const;
+  Matrix operator*(Number factor) const;
+  [[nodiscard]] Matrix adjoint() const;
+  [[nodiscard]] Number trace() const;
+  [[nodiscard]] Number determinant() const;
+  [[nodiscard]] double norm() const;
+
+  int n;
+  std::vector<Number> at;
+};
+
+/// Every site's numbers, with x fastest, on rank 0.
+std::vector<Number> download(std::span<const Field> fields);
+void upload(const std::vector<Number>& numbers, std::span<Field> fields);
+/// Normal, and the same for the same seed.
+std::vector<Number> random_numbers(std::size_t count, unsigned seed);
+
+std::vector<Coordinate> all_sites(const Coordinate& extents);
+
+class Links {
+ public:
+  explicit Links(const GaugeField& u);
+
+  [[nodiscard]] Matrix at(const Coordinate& x, int mu) const;
+  /// The product along legs of (direction, signed length).
+  [[nodiscard]] Matrix path(Coordinate x, const std::vector<std::pair<int, int>>& legs) const;
+  /// Re tr / N of the rectangle, averaged over sites.
+  [[nodiscard]] double loop(int mu, int i, int nu, int j) const;
+  /// The largest |U†U - 1| or |det U - 1|.
+  [[nodiscard]] double distance_from_group() const;
+
+ private:
+  Coordinate extents_;
+  int colours_;
+  std::vector<Number> numbers_;
+};
+
+/// After a few updates from a hot start, at a coupling in the scaling region.
+GaugeField thermalised(const Lattice& lattice, int colours, int updates = 6);
+
+/// The N that this build has kernels for.
+std::vector<int> built_colours();
+
+}  // namespace quarry::reference

@@ -1,0 +1,86 @@
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "kernels/target/device.h"
+#include "proto/job/bad_input.h"
+#include "worker/bench/rows.h"
+#include "worker/machine.h"
+
+namespace quarry::bench {
+namespace {
+
+constexpr int kBadInput = 2;
+
+void print_table(const Report& report, int ranks, int threads) {
+  fmt::print("{} ({}), ranks {}, threads {}\nread bandwidth {:.1f} GB/s\n\n", device::model(), device::build(), ranks,
+             threads, report.read_bandwidth / 1e9);
+  fmt::print("{:<42} {:>12} {:>10} {:>9} {:>8} {:>10}\n", "work", "lattice", "ms", "GFLOP/s", "GB/s", "bandwidth");
+  for (const Timing& row : report.timings) {
+    fmt::print("{:<42} {:>12} {:>10.3f} {:>9.1f} {:>8.1f} {:>9.0f}%\n", row.work,
+               fmt::to_string(fmt::join(row.extents, "x")), 1e3 * row.seconds, row.flops / row.seconds / 1e9,
+               row.bytes / row.seconds / 1e9, 100 * row.bytes / row.seconds / report.read_bandwidth);
+  }
+  if (!report.ratios.empty()) fmt::print("\n");
+  for (const Ratio& ratio : report.ratios) fmt::print("{:<55} {:>10.2f}\n", ratio.meaning, ratio.value);
+}
+
+void print_json(const Report& report, int ranks, int threads) {
+  nlohmann::ordered_json document{{"device", device::model()},
+                                  {"build", device::build()},
+                                  {"ranks", ranks},
+                                  {"threads", threads},
+                                  {"read_bandwidth", report.read_bandwidth}};
+  for (const Timing& row : report.timings) {
+    document["kernels"][row.name] = {{"lattice", row.extents},
+                                     {"seconds", row.seconds},
+                                     {"gflops", row.flops / row.seconds / 1e9},
+                                     {"bandwidth_share", row.bytes / row.seconds / report.read_bandwidth}};
+  }
+  for (const Ratio& ratio : report.ratios) document["ratios"][ratio.name] = ratio.value;
+  fmt::print("{}\n", document.dump(2));
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Times quarry's kernels. `quarry bench` starts it.");
+  Settings settings;
+  std::vector<int> extents;
+  int threads = 0;
+  bool json = false;
+  app.add_option("--lattice", extents)->delimiter(',')->expected(kDirections)->check(CLI::Range(2, 4096));
+  app.add_option("--grid", settings.grid)->delimiter(',')->expected(kDirections)->check(CLI::Range(1, 2048));
+  app.add_option("--threads", threads)->check(CLI::Range(1, 4096));
+  app.add_option("--only", settings.only)->check(CLI::IsMember(row_names()));
+  app.add_flag("--json", json);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kBadInput;
+  }
+  if (!extents.empty()) settings.extents = {extents[0], extents[1], extents[2], extents[3]};
+
+  const worker::MpiSession session;
+  const worker::Team team(MPI_COMM_WORLD);
+  try {
+    const worker::MachineShare share = worker::claim_machine(team, threads);
+    settings.memory_per_rank = share.memory;
+    const Report report = measure(team, settings);
+    if (team.leads()) (json ? print_json : print_table)(report, team.size(), share.threads);
+    return 0;
+  } catch (const BadInput& fault) {
+    if (team.leads()) fmt::print(stderr, "{}\n", fault.what());
+    return kBadInput;
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    MPI_Abort(team.ranks(), 1);
+    return 1;
+  }
+}
+
+}  // namespace
+}  // namespace quarry::bench
+
+int main(int argc, char** argv) try { return quarry::bench::run(argc, argv); } catch (const std::exception& error) {
+  std::fputs(error.what(), stderr);
+  return 1;
+}

@@ -1,0 +1,18 @@
+#include "worker/bench/read_bandwidth.h"
+
+#include "kernels/lattice/kernel.h"
+
+namespace quarry::bench {
+
+void read_field(Field& field) {
+  const auto numbers = view<Complex>(field);
+  for_each_pack(
+      field.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+        Complex sum{};
+        UNROLL for (int c = 0; c < kReadComponents; ++c) sum = sum + numbers.load(pack, 0, c);
+        // Never true, but the compiler cannot know.
+        if (any(sum.re + sum.im != 0)) numbers.store(sum, pack);
+      });
+}
+
+}  // namespace quarry::bench

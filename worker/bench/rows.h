@@ -1,0 +1,50 @@
+// The measurements of `quarry bench`. Collective.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/lattice/geometry.h"
+#include "worker/team.h"
+
+namespace quarry::bench {
+
+struct Timing {
+  std::string name;
+  std::string work;
+  Coordinate extents;
+  double seconds;
+  double flops;
+  /// The least traffic of the kernel's passes: what a pass touches, it moves once.
+  double bytes;
+};
+
+struct Ratio {
+  std::string name;
+  std::string meaning;
+  double value;
+};
+
+struct Report {
+  /// Bytes a second, over all ranks.
+  double read_bandwidth = 0;
+  std::vector<Timing> timings;
+  std::vector<Ratio> ratios;
+};
+
+struct Settings {
+  /// By default each row has its own.
+  std::optional<Coordinate> extents;
+  std::vector<int> grid;
+  /// The name of one row, or empty.
+  std::string only;
+  std::uint64_t memory_per_rank = 0;
+};
+
+std::vector<std::string> row_names();
+
+/// Throws BadInput if a lattice does not fit the grid or the memory.
+Report measure(const worker::Team& team, const Settings& settings);
+
+}  // namespace quarry::bench

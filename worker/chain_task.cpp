@@ -1,0 +1,197 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "kernels/gauge/update.h"
+#include "proto/job/facts.h"
+#include "worker/interruption.h"
+#include "worker/keys.h"
+#include "worker/links_transfer.h"
+#include "worker/steps/run_steps.h"
+#include "worker/stopwatch.h"
+
+namespace quarry::worker {
+namespace {
+
+using Cause = Interruption::Cause;
+
+constexpr std::uint32_t kCheckpointVersion = 1;
+constexpr std::size_t kMostResultBytes = 1 << 20;
+constexpr double kLeastCheckpointSeconds = 2;
+constexpr double kWorkPerCheckpoint = 50;
+
+UpdateScheme scheme_of(const v1::Generate& generate) {
+  const bool metropolis = generate.algorithm() == v1::Generate::ALGORITHM_METROPOLIS;
+  return {.algorithm = metropolis ? UpdateScheme::Algorithm::metropolis : UpdateScheme::Algorithm::heatbath,
+          .beta = generate.beta(),
+          .overrelaxation = generate.overrelaxation(),
+          .hits = generate.hits(),
+          .thermalisation = static_cast<std::uint64_t>(generate.thermalize())};
+}
+
+/// Between any two calls, the links and `position_` are a checkpoint that fits the results so far.
+class Chain {
+ public:
+  Chain(TaskRun& run, double checkpoint_seconds)
+      : run_(run),
+        generate_(run.task.job().generate()),
+        scheme_(scheme_of(generate_)),
+        most_seconds_(checkpoint_seconds),
+        u_(run.lattice, colours_of(run.task.job())) {
+    if (run.task.chain().has_checkpoint()) {
+      resume(run.task.chain().checkpoint());
+    } else {
+      start();
+    }
+  }
+
+  void run() {
+    try {
+      while (position_.next_index() < static_cast<std::uint64_t>(generate_.configurations())) {
+        if (commit_is_due()) commit(false);
+        run_.pulse();
+        if (position_.update() < update_of(generate_, position_.next_index())) {
+          advance();
+        } else {
+          measure();
+        }
+      }
+    } catch (const Interruption& interruption) {
+      if (interruption.cause() == Cause::stopping && has_news_) commit(false);
+      throw;
+    }
+    commit(true);
+  }
+
+ private:
+  void start() {
+    std::string digest;
+    if (generate_.has_start_file())
+      digest = load_links(run_, run_.task.chain().start_blob(), generate_.start_file(), u_);
+    position_.set_version(kCheckpointVersion);
+    position_.set_key(chain_key(generate_, run_.task.chain().stream(), digest));
+    position_.set_metropolis_step(ChainState{}.metropolis_step);
+    if (generate_.has_start_file()) return;
+    if (generate_.start() == v1::Generate::START_HOT) {
+      set_hot(u_, position_.key());
+    } else {
+      set_cold(u_);
+    }
+  }
+
+  void resume(const v1::Checkpoint& checkpoint) {
+    if (checkpoint.version() != kCheckpointVersion) {
+      throw Interruption(Cause::failed,
+                         fmt::format("the checkpoint has version {}, and this worker knows {}; upgrade it",
+                                     checkpoint.version(), kCheckpointVersion));
+    }
+    position_ = checkpoint;
+    run_.update = checkpoint.update();
+    try {
+      stored_ = {checkpoint.blob(), load_links(run_, checkpoint.blob(), "the checkpoint " + checkpoint.blob(), u_)};
+    } catch (const Interruption& interruption) {
+      if (interruption.cause() != Cause::bad_input) throw;
+      throw Interruption(Cause::failed, interruption.what());
+    }
+  }
+
+  void advance() {
+    const Stopwatch watch;
+    ChainState state{position_.key(), static_cast<std::uint32_t>(position_.update()), position_.metropolis_step()};
+    const double acceptance = update(u_, state, scheme_);
+    position_.set_update(state.updates);
+    position_.set_metropolis_step(state.metropolis_step);
+    position_.set_pending_updates(position_.pending_updates() + 1);
+    position_.set_pending_acceptance(position_.pending_acceptance() + acceptance);
+    position_.set_pending_seconds(position_.pending_seconds() + watch.seconds());
+    stored_.reset();
+    has_news_ = true;
+    run_.update = state.updates;
+    run_.activity = state.updates < scheme_.thermalisation ? "thermalizing" : "generating";
+  }
+
+  void measure() {
+    v1::ConfigurationResult result = run_.new_result();
+    result.set_stream(run_.task.chain().stream());
+    result.set_index(position_.next_index());
+    result.set_update(position_.update());
+    *result.add_steps() = updates_report();
+    Configuration configuration(u_, chain_identity(position_.key(), position_.update()));
+    run_steps(run_, configuration, result);
+    if (is_stored(generate_, result.index())) {
+      store();
+      result.set_blob(stored_->blob);
+      result.set_digest(stored_->digest);
+    }
+
+    result_bytes_ += result.ByteSizeLong();
+    *pending_.add_results() = std::move(result);
+    position_.set_next_index(position_.next_index() + 1);
+    position_.clear_pending_updates();
+    position_.clear_pending_acceptance();
+    position_.clear_pending_seconds();
+    has_news_ = true;
+  }
+
+  [[nodiscard]] v1::StepResult updates_report() const {
+    v1::StepResult report;
+    report.set_name("generate");
+    report.set_seconds(position_.pending_seconds());
+    if (position_.pending_updates() == 0) {
+      Observables(report).add_nothing("acceptance");
+    } else {
+      Observables(report).add("acceptance", position_.pending_acceptance() / position_.pending_updates());
+    }
+    return report;
+  }
+
+  void store() {
+    if (stored_) return;
+    const Stopwatch watch;
+    stored_ = store_links(run_, u_);
+    store_seconds_ = watch.seconds();
+  }
+
+  /// By the leader's clock. While the coordinator is away the chain goes on, until its results are too many.
+  [[nodiscard]] bool commit_is_due() const {
+    const double cheap_enough = stored_ ? 0 : kWorkPerCheckpoint * store_seconds_;
+    const double interval = std::min(most_seconds_, std::max(kLeastCheckpointSeconds, cheap_enough));
+    const bool due = result_bytes_ > kMostResultBytes ||
+                     (has_news_ && run_.coordinator_reachable && since_commit_.seconds() >= interval);
+    return run_.team.maximum(run_.team.leads() && due ? 1 : 0) == 1;
+  }
+
+  void commit(bool finished) {
+    store();
+    has_news_ = false;
+    position_.set_blob(stored_->blob);
+    *pending_.mutable_checkpoint() = position_;
+    pending_.set_finished(finished);
+    run_.commit(pending_);
+    pending_.Clear();
+    result_bytes_ = 0;
+    since_commit_ = {};
+  }
+
+  TaskRun& run_;
+  const v1::Generate& generate_;
+  UpdateScheme scheme_;
+  double most_seconds_;
+
+  GaugeField u_;
+  v1::Checkpoint position_;
+  /// The links as they are now, if they have been stored.
+  std::optional<StoredLinks> stored_;
+
+  v1::CommitRequest pending_;
+  std::size_t result_bytes_ = 0;
+  bool has_news_ = false;
+  Stopwatch since_commit_;
+  double store_seconds_ = 0;
+};
+
+}  // namespace
+
+void run_chain_task(TaskRun& run, double checkpoint_seconds) { Chain(run, checkpoint_seconds).run(); }
+
+}  // namespace quarry::worker

@@ -1,0 +1,22 @@
+// Philox keys: the first 8 bytes of the SHA-256 of a text. The texts are a stored format, since a job must give
+// the same chain in every release.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "quarry/v1/job.pb.h"
+
+namespace quarry::worker {
+
+/// Hashes the physics as well as the seed and the stream: chains that share random numbers are correlated, which
+/// would falsify any comparison of two couplings or two starts. `start_digest` is that of a start file.
+std::uint64_t chain_key(const v1::Generate& generate, std::uint32_t stream, const std::string& start_digest);
+
+/// What tells a generated configuration from every other; a file's is its digest.
+std::string chain_identity(std::uint64_t chain_key, std::uint64_t update);
+
+/// For a step's noise on one configuration.
+std::uint64_t step_key(const std::string& identity, std::int64_t seed);
+
+}  // namespace quarry::worker

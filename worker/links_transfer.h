@@ -1,0 +1,24 @@
+// Moves configurations between the coordinator's blobs and a pool's ranks, slab by slab. Collective.
+#pragma once
+
+#include <string>
+
+#include "kernels/gauge/gauge_field.h"
+#include "worker/task_run.h"
+
+namespace quarry::worker {
+
+/// Reads a file in any known format, verifies all that it states about itself, and returns the links' digest.
+/// A damaged file is an Interruption with Cause::bad_input, whose message has `name`.
+std::string load_links(const TaskRun& run, const std::string& blob, const std::string& name, GaugeField& u);
+
+/// Known to the leader alone.
+struct StoredLinks {
+  std::string blob;
+  std::string digest;
+};
+
+/// As an ILDG file. It waits for a coordinator that is away. Links that are not finite fail the task.
+StoredLinks store_links(const TaskRun& run, const GaugeField& u);
+
+}  // namespace quarry::worker

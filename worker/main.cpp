@@ -1,0 +1,145 @@
+#include <CLI/CLI.hpp>
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include <limits>
+
+#include "kernels/lattice/geometry.h"
+#include "kernels/target/device.h"
+#include "proto/job/bad_input.h"
+#include "proto/rpc/sha256.h"
+#include "worker/interruption.h"
+#include "worker/machine.h"
+#include "worker/remote_coordinator.h"
+#include "worker/serve.h"
+#include "worker/stop_signal.h"
+
+namespace quarry::worker {
+namespace {
+
+using Cause = Interruption::Cause;
+
+constexpr int kFailed = 1;
+constexpr int kBadInput = 2;
+constexpr int kNotPermitted = 3;
+
+struct Options {
+  Endpoint endpoint;
+  std::string name;
+  std::string id;
+  std::vector<int> grid;
+  int threads = 0;
+  double checkpoint_seconds = std::numeric_limits<double>::infinity();
+};
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+int probe() {
+  try {
+    device::select(0, 1);
+    fmt::print("{}\n", device::model());
+    return 0;
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "no usable GPU: {}\n", error.what());
+    return kBadInput;
+  }
+}
+
+v1::Pool describe_pool(const Team& team, const Options& options) {
+  const MachineShare share = claim_machine(team, options.threads);
+  v1::Pool pool;
+  pool.set_id(options.id.empty() ? random_hex(6) : options.id);
+  pool.set_name(options.name.empty() ? host_name() : options.name);
+  pool.set_ranks(team.size());
+  pool.set_threads(share.threads);
+  pool.mutable_grid()->Add(options.grid.begin(), options.grid.end());
+  pool.set_device(device::is_gpu() ? v1::Pool::DEVICE_CUDA : v1::Pool::DEVICE_CPU);
+  pool.set_memory_per_rank(share.memory);
+  pool.mutable_platform()->set_build("quarry " QUARRY_VERSION ", " + device::build());
+  pool.mutable_platform()->set_device(device::model());
+  return pool;
+}
+
+std::unique_ptr<Coordinator> join(const Options& options, const v1::Pool& pool) {
+  const std::vector<int>& grid = options.grid;
+  if (!grid.empty() && volume_of({grid[0], grid[1], grid[2], grid[3]}) != pool.ranks()) {
+    throw Interruption(Cause::bad_input,
+                       fmt::format("--grid {} does not fit {} ranks", fmt::join(grid, ","), pool.ranks()));
+  }
+  try {
+    auto coordinator = dial(options.endpoint, pool);
+    spdlog::info("pool {} for {}: {} ranks of {} threads, {}", pool.id(), options.endpoint.server, pool.ranks(),
+                 pool.threads(), pool.platform().device());
+    return coordinator;
+  } catch (const BadInput& fault) {
+    throw Interruption(Cause::bad_input, fault.what());
+  }
+}
+
+int work(const Options& options) {
+  catch_stop_signals();
+  const MpiSession session;
+  const Team team(MPI_COMM_WORLD);
+  std::unique_ptr<Coordinator> coordinator;
+  try {
+    const v1::Pool pool = describe_pool(team, options);
+    team.agree([&] {
+      if (team.leads()) coordinator = join(options, pool);
+    });
+    serve(team, coordinator.get(), pool, options.checkpoint_seconds);
+    return 0;
+  } catch (const Interruption& interruption) {
+    if (team.leads()) spdlog::error("{}", interruption.what());
+    if (interruption.cause() == Cause::not_permitted) return kNotPermitted;
+    return interruption.cause() == Cause::bad_input ? kBadInput : kFailed;
+  } catch (const std::exception& error) {
+    // The other ranks may be waiting for this one.
+    v1::Failure last_words;
+    last_words.set_message(dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : error.what());
+    spdlog::critical("{}", last_words.message());
+    if (coordinator) coordinator->release(v1::ReleaseTaskRequest::REASON_CRASHED, last_words);
+    MPI_Abort(team.ranks(), kFailed);
+    return kFailed;
+  }
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Pulls tasks from a quarry coordinator. Start it with mpirun; SIGTERM makes it checkpoint and stop.");
+  Options options;
+  app.set_version_flag("--version", QUARRY_VERSION);
+  app.add_flag_callback("--probe", [] { throw CLI::RuntimeError(probe()); }, "Exit with 0 if the device is usable");
+  app.add_option("--server", options.endpoint.server, "HOST:PORT")->envname("QUARRY_SERVER")->required();
+  app.add_option("--token-file", options.endpoint.token_file)->envname("QUARRY_TOKEN_FILE")->required();
+  app.add_option("--ca-file", options.endpoint.ca_file, "Who signed the server's certificate")
+      ->envname("QUARRY_CA_FILE");
+  app.add_option("--name", options.name, "The pool's name; by default the host's");
+  app.add_option("--id", options.id, "The pool's id, for a supervisor; by default a new one");
+  app.add_option("--grid", options.grid, "Ranks along X,Y,Z,T; by default chosen for each lattice")
+      ->delimiter(',')
+      ->expected(kDirections)
+      ->check(CLI::Range(1, 2048));
+  app.add_option("--threads", options.threads, "For each rank; by default its share of the cores")
+      ->check(CLI::Range(1, 4096));
+  app.add_option("--checkpoint-seconds", options.checkpoint_seconds, "The longest wait between checkpoints")
+      ->check(CLI::NonNegativeNumber);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kBadInput;
+  }
+  spdlog::set_default_logger(spdlog::stderr_logger_mt("worker"));
+  return work(options);
+}
+
+}  // namespace
+}  // namespace quarry::worker
+
+int main(int argc, char** argv) try { return quarry::worker::run(argc, argv); } catch (const std::exception& error) {
+  std::fputs(error.what(), stderr);
+  return 1;
+}

@@ -1,0 +1,214 @@
+#include "worker/remote_coordinator.h"
+
+#include <grpcpp/channel.h>
+#include <grpcpp/client_context.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "proto/rpc/blob_transfer.h"
+#include "quarry/v1/tasks.grpc.pb.h"
+#include "worker/interruption.h"
+#include "worker/stop_signal.h"
+
+namespace quarry::worker {
+namespace {
+
+using namespace std::chrono_literals;
+using Cause = Interruption::Cause;
+
+/// Runs a call, and turns its RpcError into an Interruption.
+template <class Call>
+auto interruptible(const Call& call) {
+  try {
+    return call();
+  } catch (const RpcError& error) {
+    switch (error.code()) {
+      case grpc::ABORTED:
+        throw Interruption(Cause::lease_lost, error.what());
+      case grpc::UNAUTHENTICATED:
+      case grpc::PERMISSION_DENIED:
+        throw Interruption(Cause::not_permitted, error.what());
+      // A full disk can be cleared, and the work is worth waiting for.
+      case grpc::RESOURCE_EXHAUSTED:
+      case grpc::CANCELLED:
+        throw Interruption(Cause::coordinator_away, error.what());
+      default:
+        throw Interruption(error.is_transient() ? Cause::coordinator_away : Cause::failed, error.what());
+    }
+  }
+}
+
+/// The same, again and again while the coordinator is away.
+template <class Call>
+auto patiently(Coordinator& coordinator, const Call& call) {
+  for (bool first = true;; first = false) {
+    try {
+      return interruptible(call);
+    } catch (const Interruption& interruption) {
+      if (interruption.cause() != Cause::coordinator_away) throw;
+      if (first && !stop_signal().stop_requested())
+        spdlog::warn("waiting for the coordinator: {}", interruption.what());
+      coordinator.pause();
+    }
+  }
+}
+
+class RemoteBlob final : public formats::ByteSource {
+ public:
+  RemoteBlob(Coordinator& coordinator, const Connection& connection, std::string name)
+      : coordinator_(coordinator), connection_(connection), name_(std::move(name)) {
+    const auto size = patiently(coordinator_, [&] { return blob_size(connection_, name_); });
+    if (!size) throw Interruption(Cause::failed, "the coordinator has lost the blob " + name_);
+    size_ = *size;
+  }
+
+  [[nodiscard]] std::uint64_t size() const override { return size_; }
+
+  void read(std::uint64_t offset, std::span<std::byte> bytes) override {
+    patiently(coordinator_, [&] {
+      if (bytes.empty()) return;
+      read_blob(connection_, name_, offset, bytes.size(), [&](std::span<const std::byte> chunk) {
+        chunk = chunk.first(std::min(chunk.size(), bytes.size()));
+        std::ranges::copy(chunk, bytes.begin());
+        bytes = bytes.subspan(chunk.size());
+        offset += chunk.size();
+      });
+    });
+  }
+
+ private:
+  Coordinator& coordinator_;
+  const Connection& connection_;
+  std::string name_;
+  std::uint64_t size_ = 0;
+};
+
+class RemoteUpload final : public Upload {
+ public:
+  explicit RemoteUpload(const Connection& connection) : upload_(connection) {}
+
+  void write(std::span<const std::byte> bytes) override {
+    interruptible([&] { upload_.write(bytes); });
+  }
+  std::string finish() override {
+    return interruptible([&] { return upload_.finish(); });
+  }
+
+ private:
+  BlobUpload upload_;
+};
+
+class RemoteCoordinator final : public Coordinator {
+ public:
+  RemoteCoordinator(const Endpoint& endpoint, const v1::Pool& pool)
+      : connection_(endpoint), tasks_(v1::Tasks::NewStub(connection_.channel())) {
+    *beat_.mutable_pool() = pool;
+  }
+
+  std::optional<v1::Task> acquire() override {
+    heartbeats_ = {};
+    v1::AcquireTaskRequest request;
+    *request.mutable_pool() = beat_.pool();
+    v1::AcquireTaskResponse response;
+    patiently(*this, [&] {
+      const auto context = connection_.context(60s);
+      const std::stop_callback cancel(stop_signal(), [&] { context->TryCancel(); });
+      check(tasks_->AcquireTask(context.get(), request, &response));
+    });
+    standing_ = {};
+    if (!response.has_task()) return std::nullopt;
+
+    *beat_.mutable_lease() = response.task().lease();
+    beat_.set_update(response.task().chain().checkpoint().update());
+    beat_.clear_activity();
+    commits_ = 0;
+    // Progress bars live on heartbeats, so they come at least every second.
+    const std::chrono::duration<double> interval(std::clamp(response.task().heartbeat_seconds(), 0.01, 1.0));
+    heartbeats_ = std::jthread([this, interval](const std::stop_token& stop) { send_heartbeats(stop, interval); });
+    return response.task();
+  }
+
+  void commit(v1::CommitRequest request) override {
+    *request.mutable_lease() = beat_.lease();
+    request.set_sequence(++commits_);
+    v1::CommitResponse response;
+    patiently(*this, [&] { check(tasks_->Commit(connection_.context(120s).get(), request, &response)); });
+  }
+
+  void release(v1::ReleaseTaskRequest::Reason reason, const v1::Failure& failure) override {
+    heartbeats_ = {};
+    if (!beat_.has_lease()) return;
+    v1::ReleaseTaskRequest request;
+    *request.mutable_lease() = beat_.lease();
+    request.set_reason(reason);
+    *request.mutable_failure() = failure;
+    v1::ReleaseTaskResponse response;
+    const grpc::Status status = tasks_->ReleaseTask(connection_.context(5s).get(), request, &response);
+    if (!status.ok()) spdlog::warn("could not give the task back: {}", status.error_message());
+  }
+
+  std::unique_ptr<formats::ByteSource> open_blob(const std::string& name) override {
+    return std::make_unique<RemoteBlob>(*this, connection_, name);
+  }
+
+  std::unique_ptr<Upload> upload() override {
+    return interruptible([&] { return std::make_unique<RemoteUpload>(connection_); });
+  }
+
+  void pause() override {
+    std::unique_lock lock(mutex_);
+    alarm_.wait_for(lock, stop_signal(), 250ms, [] { return false; });
+    if (stop_signal().stop_requested()) throw Interruption(Cause::stopping);
+    if (standing_.lease_lost && heartbeats_.joinable()) throw Interruption(Cause::lease_lost, "the lease was lost");
+    // Waiting is not hanging.
+    beat_.set_progress(beat_.progress() + 1);
+  }
+
+  Standing report(std::uint64_t update, const std::string& activity) override {
+    const std::lock_guard lock(mutex_);
+    beat_.set_progress(beat_.progress() + 1);
+    beat_.set_update(update);
+    beat_.set_activity(activity);
+    standing_.stop_requested = stop_signal().stop_requested();
+    return standing_;
+  }
+
+ private:
+  void send_heartbeats(const std::stop_token& stop, std::chrono::duration<double> interval) {
+    std::unique_lock lock(mutex_);
+    while (!standing_.lease_lost && !alarm_.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) {
+      const v1::HeartbeatRequest request = beat_;
+      lock.unlock();
+      const auto context = connection_.context(10s);
+      const std::stop_callback cancel(stop, [&] { context->TryCancel(); });
+      v1::HeartbeatResponse response;
+      const grpc::Status status = tasks_->Heartbeat(context.get(), request, &response);
+      lock.lock();
+      standing_.lease_lost = status.error_code() == grpc::ABORTED;
+      standing_.reachable = status.ok();
+    }
+  }
+
+  Connection connection_;
+  std::unique_ptr<v1::Tasks::Stub> tasks_;
+  std::uint64_t commits_ = 0;
+
+  /// Guards what the heartbeats share, while they run.
+  std::mutex mutex_;
+  std::condition_variable_any alarm_;
+  v1::HeartbeatRequest beat_;
+  Standing standing_;
+  std::jthread heartbeats_;
+};
+
+}  // namespace
+
+std::unique_ptr<Coordinator> dial(const Endpoint& endpoint, const v1::Pool& pool) {
+  return std::make_unique<RemoteCoordinator>(endpoint, pool);
+}
+
+}  // namespace quarry::worker

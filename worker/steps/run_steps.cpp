@@ -1,0 +1,59 @@
+#include "worker/steps/run_steps.h"
+
+#include <fmt/core.h>
+
+#include "worker/interruption.h"
+#include "worker/stopwatch.h"
+
+namespace quarry::worker {
+namespace {
+
+void dispatch(const v1::Step& step, StepContext& context) {
+  switch (step.kind_case()) {
+    case v1::Step::kPlaquette:
+      return run_step(step.plaquette(), context);
+    case v1::Step::kWilsonLoops:
+      return run_step(step.wilson_loops(), context);
+    case v1::Step::kGaugeFix:
+      return run_step(step.gauge_fix(), context);
+    case v1::Step::kInvert:
+      return run_step(step.invert(), context);
+    case v1::Step::kRandomGauge:
+      return run_step(step.random_gauge(), context);
+    case v1::Step::KIND_NOT_SET:
+      throw Interruption(Interruption::Cause::failed, fmt::format("the step \"{}\" has no kind", step.name()));
+  }
+}
+
+}  // namespace
+
+void run_steps(TaskRun& run, Configuration& configuration, v1::ConfigurationResult& result) {
+  // A pulse is a collective call, which costs a solver on many ranks as much as a sum.
+  constexpr int kIterationsPerPulse = 8;
+  int iterations = 0;
+  const Pulse pulse = [&] {
+    if (++iterations % kIterationsPerPulse == 0) run.pulse();
+  };
+
+  for (const v1::Step& step : run.task.job().step()) {
+    const Stopwatch watch;
+    run.activity = step.name();
+    run.pulse();
+    v1::StepResult done;
+    StepContext context{configuration, Observables(done), pulse};
+    try {
+      dispatch(step, context);
+    } catch (const NumericalError& error) {
+      const std::string where = run.task.has_file()
+                                    ? run.task.file().name()
+                                    : fmt::format("stream {}, configuration {}", result.stream(), result.index());
+      result.mutable_failure()->set_message(fmt::format("{}, step \"{}\": {}", where, step.name(), error.what()));
+      return;
+    }
+    done.set_name(step.name());
+    done.set_seconds(watch.seconds());
+    *result.add_steps() = std::move(done);
+  }
+}
+
+}  // namespace quarry::worker

@@ -1,0 +1,68 @@
+// What a step is given and what it gives. Each kind of step is one overload of run_step, in a file of its own.
+#pragma once
+
+#include <complex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/gauge/gauge_field.h"
+#include "kernels/lattice/errors.h"
+#include "quarry/v1/job.pb.h"
+#include "quarry/v1/result.pb.h"
+
+namespace quarry::worker {
+
+/// The field that the steps work on. A chain's links are copied when a step first changes them.
+class Configuration {
+ public:
+  Configuration(const GaugeField& borrowed, std::string identity)
+      : borrowed_(&borrowed), identity_(std::move(identity)) {}
+  Configuration(GaugeField&& own, std::string identity) : own_(std::move(own)), identity_(std::move(identity)) {}
+
+  [[nodiscard]] const GaugeField& links() const { return own_ ? *own_ : *borrowed_; }
+  GaugeField& links_to_change() { return own_ ? *own_ : own_.emplace(borrowed_->copy()); }
+  /// For step_key.
+  [[nodiscard]] const std::string& identity() const { return identity_; }
+
+ private:
+  const GaugeField* borrowed_ = nullptr;
+  std::optional<GaugeField> own_;
+  std::string identity_;
+};
+
+/// Adding a number that is not finite throws NumericalError.
+class Observables {
+ public:
+  explicit Observables(v1::StepResult& result) : result_(result) {}
+
+  void add(const std::string& name, double value) { append(name, v1::Observable::TYPE_REAL, {}, {value}); }
+  void add_count(const std::string& name, int count) { append(name, v1::Observable::TYPE_INTEGER, {}, {1.0 * count}); }
+  void add(const std::string& name, std::complex<double> value) {
+    append(name, v1::Observable::TYPE_COMPLEX, {}, {value.real(), value.imag()});
+  }
+  void add(const std::string& name, const std::vector<int>& shape, const std::vector<double>& values) {
+    append(name, v1::Observable::TYPE_REAL, shape, values);
+  }
+  void add_nothing(const std::string& name) { append(name, v1::Observable::TYPE_REAL, {}, {}); }
+
+ private:
+  void append(const std::string& name, v1::Observable::Type type, const std::vector<int>& shape,
+              const std::vector<double>& values);
+
+  v1::StepResult& result_;
+};
+
+struct StepContext {
+  Configuration& configuration;
+  Observables observables;
+  Pulse pulse;
+};
+
+void run_step(const v1::Plaquette& step, StepContext& context);
+void run_step(const v1::WilsonLoops& step, StepContext& context);
+void run_step(const v1::GaugeFix& step, StepContext& context);
+void run_step(const v1::Invert& step, StepContext& context);
+void run_step(const v1::RandomGauge& step, StepContext& context);
+
+}  // namespace quarry::worker

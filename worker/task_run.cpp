@@ -1,0 +1,32 @@
+#include "worker/task_run.h"
+
+#include "worker/interruption.h"
+
+namespace quarry::worker {
+
+void TaskRun::pulse() {
+  using Cause = Interruption::Cause;
+  int verdict = 0;
+  if (team.leads()) {
+    const Coordinator::Standing standing = coordinator->report(update, activity);
+    coordinator_reachable = standing.reachable;
+    if (standing.stop_requested) verdict = static_cast<int>(Cause::stopping);
+    if (standing.lease_lost) verdict = static_cast<int>(Cause::lease_lost);
+  }
+  verdict = team.maximum(verdict);
+  if (verdict != 0) throw Interruption(static_cast<Cause>(verdict), "the job was cancelled, or the lease ran out");
+}
+
+void TaskRun::commit(const v1::CommitRequest& request) const {
+  team.agree([&] {
+    if (team.leads()) coordinator->commit(request);
+  });
+}
+
+v1::ConfigurationResult TaskRun::new_result() const {
+  v1::ConfigurationResult result;
+  *result.mutable_platform() = pool.platform();
+  return result;
+}
+
+}  // namespace quarry::worker

@@ -1,0 +1,39 @@
+// One attempt at a task, as every rank sees it. Every call is collective, and may throw an Interruption.
+#pragma once
+
+#include <string>
+
+#include "kernels/lattice/lattice.h"
+#include "worker/coordinator.h"
+#include "worker/team.h"
+
+namespace quarry::worker {
+
+struct TaskRun {
+  /// Tells the coordinator that the task moves, and throws if the lease is lost or the worker is to stop.
+  void pulse();
+  void commit(const v1::CommitRequest& request) const;
+  /// A result with its platform filled in.
+  [[nodiscard]] v1::ConfigurationResult new_result() const;
+
+  const Team& team;
+  /// Null but on the leader.
+  Coordinator* coordinator;
+  const v1::Pool& pool;
+  const v1::Task& task;
+  const Lattice& lattice;
+
+  std::uint64_t update = 0;
+  std::string activity{};
+  /// On the leader, as of the last pulse.
+  bool coordinator_reachable = true;
+};
+
+/// The steps on one input file.
+void run_file_task(TaskRun& run);
+
+/// A stream, from its checkpoint to the job's last configuration. Commits at least every `checkpoint_seconds`,
+/// and otherwise as often as costs about 2% of the time.
+void run_chain_task(TaskRun& run, double checkpoint_seconds);
+
+}  // namespace quarry::worker
