@@ -17,6 +17,8 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <tuple>
+#include <utility>
 
 #include "server/text.h"
 
@@ -115,8 +117,8 @@ Child::Child(asio::io_context& io, const std::vector<std::string>& command, bool
 Child::~Child() {
   process_->ended = nullptr;
   error_code ignored;
-  process_->exits.cancel(ignored);
-  process_->output.close(ignored);
+  std::ignore = process_->exits.cancel(ignored);
+  std::ignore = process_->output.close(ignored);
 }
 
 std::vector<int> Child::ranks_under_mpirun() const {
