@@ -102,7 +102,7 @@ std::string failures_of(const std::vector<Row>& rows) {
   std::size_t failed = 0;
   for (const Row& row : rows) {
     if (row.error.empty() || ++failed > kFailuresShown) continue;
-    lines.push_back({fmt::format("stream {}, index {}:", row.stream, row.index), row.error});
+    lines.push_back({row.error});
   }
   if (failed == 0) return {};
   if (failed > kFailuresShown) lines.push_back({fmt::format("and {} more", failed - kFailuresShown)});

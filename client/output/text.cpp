@@ -41,10 +41,10 @@ std::string duration_text(double seconds) {
 }
 
 std::string bytes_text(std::uint64_t bytes) {
-  constexpr std::array kUnits = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-  double size = static_cast<double>(bytes) / 1024;
+  constexpr std::array kUnits = {"kB", "MB", "GB", "TB", "PB", "EB"};
+  double size = static_cast<double>(bytes) / 1000;
   std::size_t unit = 0;
-  for (; size >= 1024; ++unit) size /= 1024;
+  for (; size >= 1000; ++unit) size /= 1000;
   return fmt::format("{:.1f} {}", size, kUnits.at(unit));
 }
 

@@ -13,7 +13,7 @@ std::string with_error(double mean, double error);
 /// Such as "12 ms", "3.4 s", "5 min 07 s" or "2 d 03 h".
 std::string duration_text(double seconds);
 
-/// Such as "1.5 GiB".
+/// Such as "1.5 GB".
 std::string bytes_text(std::uint64_t bytes);
 
 /// Such as "1 stream" or "4 streams".

@@ -18,6 +18,8 @@ namespace quarry::client {
 
 using Clock = std::chrono::steady_clock;
 
+constexpr std::chrono::milliseconds kRetryPause{250};
+
 Collector::Collector(const Coordinator& coordinator, v1::GetJobResponse job, Delivery delivery, std::stop_token stop)
     : coordinator_(coordinator),
       job_(std::move(*job.mutable_job())),
@@ -51,9 +53,12 @@ void Collector::follow(Progress& progress, std::chrono::seconds patience) {
       if (!error.is_transient() || now - away_since.value_or(now) >= patience) throw;
       if (!away_since) {
         away_since = now;
+        results_.status.set_activity("waiting for the coordinator");
+        progress.update(results_.status);
         progress.note(fmt::format("the coordinator is away; trying for {}", duration_text(patience.count())));
       }
-      std::this_thread::sleep_for(std::chrono::milliseconds(250));
+      coordinator_.await_connection(kRetryPause);
+      std::this_thread::sleep_until(now + kRetryPause);
     }
   }
 }

@@ -86,4 +86,8 @@ void Coordinator::watch(const std::string& id, std::uint64_t after, const std::s
   if (!stop.stop_requested()) check(status);
 }
 
+void Coordinator::await_connection(std::chrono::milliseconds limit) const {
+  connection_.channel()->WaitForConnected(std::chrono::system_clock::now() + limit);
+}
+
 }  // namespace quarry::client

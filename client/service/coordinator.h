@@ -1,6 +1,7 @@
 // The client's side of the Jobs service. Every call throws RpcError.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <stop_token>
@@ -28,6 +29,9 @@ class Coordinator {
   /// Returns when the coordinator ends the stream, or on `stop`.
   void watch(const std::string& id, std::uint64_t after, const std::stop_token& stop,
              const std::function<void(const v1::WatchJobResponse&)>& receive) const;
+
+  /// Tries to connect for at most that long. Calls that fail at once give gRPC no chance to notice a new connection.
+  void await_connection(std::chrono::milliseconds limit) const;
 
  private:
   Connection connection_;

@@ -101,7 +101,7 @@ TEST(Text, ChoosesUnits) {
   EXPECT_EQ(duration_text(0.012), "12 ms");
   EXPECT_EQ(duration_text(119.7), "2 min 00 s");
   EXPECT_EQ(duration_text(183600), "2 d 03 h");
-  EXPECT_EQ(bytes_text(3ULL << 29), "1.5 GiB");
+  EXPECT_EQ(bytes_text(1'500'000'000), "1.5 GB");
 }
 
 TEST(Table, ShowsErrorsArraysAndFailures) {
@@ -111,7 +111,7 @@ TEST(Table, ShowsErrorsArraysAndFailures) {
   EXPECT_THAT(table, HasSubstr("  line   2.5(1.4) - 5.0(2.7)i  tau_int <= 1.6\n"));
   EXPECT_THAT(table, HasSubstr("    [1][0]  4         5         2.5(1.4)\n"));
   EXPECT_THAT(table, HasSubstr("on 5 of 6"));
-  EXPECT_THAT(table, HasSubstr("stream 1, index 2:  no convergence"));
+  EXPECT_THAT(table, HasSubstr("1 configuration failed, which may bias the means:\n  no convergence"));
 }
 
 TEST(Table, WrapsLongArrays) {
