@@ -15,6 +15,8 @@ function(quarry_kernel_sources name target)
   file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/built_colours.h CONTENT "#define QUARRY_COLOURS ${colours}\n")
   target_include_directories(${name} PRIVATE ${PROJECT_BINARY_DIR}/generated)
 
+  set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
+
   if(target STREQUAL "cpu")
     target_sources(${name} PRIVATE ${ARGN})
     # Packs never cross a library's boundary, so their calling convention does not matter.

@@ -23,7 +23,8 @@ add_custom_command(
   COMMAND ${PROTOC} -I${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=${generated} --grpc_out=${generated}
           --plugin=protoc-gen-grpc=${GRPC_PLUGIN} ${schema_files}
   DEPENDS ${schema_files})
-set_source_files_properties(${message_code} ${service_code} PROPERTIES COMPILE_OPTIONS "-w;-O1")
+set_source_files_properties(${message_code} ${service_code} PROPERTIES COMPILE_OPTIONS "-w;-O1"
+                            SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_library(quarry_messages STATIC ${message_code})
 target_include_directories(quarry_messages SYSTEM PUBLIC ${generated})

@@ -30,9 +30,9 @@ target_link_libraries(quarry_bench_main PUBLIC quarry_team quarry_schema CLI11::
 foreach(target IN LISTS QUARRY_TARGETS)
   string(REPLACE "-cpu" "" suffix "-${target}")
   add_executable(quarry-worker${suffix})
-  target_link_libraries(quarry-worker${suffix} PRIVATE quarry_worker_main quarry_kernels_${target})
+  target_link_libraries(quarry-worker${suffix} PRIVATE quarry_worker_main quarry_tasks quarry_team quarry_kernels_${target})
 
   add_executable(quarry-bench${suffix})
   quarry_kernel_sources(quarry-bench${suffix} ${target} bench/read_bandwidth.cpp)
-  target_link_libraries(quarry-bench${suffix} PRIVATE quarry_bench_main quarry_kernels_${target})
+  target_link_libraries(quarry-bench${suffix} PRIVATE quarry_bench_main quarry_team quarry_kernels_${target})
 endforeach()

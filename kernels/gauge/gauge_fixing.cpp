@@ -22,6 +22,11 @@ Buffer acceleration(const Fft& fft, const Coordinate& extents) {
   });
 }
 
+GaugeCondition finite(const GaugeCondition& condition) {
+  if (!std::isfinite(condition.theta + condition.functional)) throw NumericalError("a link is not finite");
+  return condition;
+}
+
 }  // namespace
 
 GaugeFixingReport fix_landau_gauge(GaugeField& u, const GaugeFixing& settings, const Pulse& pulse) {
@@ -32,11 +37,9 @@ GaugeFixingReport fix_landau_gauge(GaugeField& u, const GaugeFixing& settings, c
   const Buffer weights = acceleration(fft, u.lattice().extents());
 
   double alpha = settings.alpha;
-  GaugeCondition now = landau_gradient(delta, u);
+  GaugeCondition now = finite(landau_gradient(delta, u));
   int iterations = 0;
-  for (; !(now.theta <= settings.tolerance); ++iterations) {
-    if (!std::isfinite(now.theta))
-      throw NumericalError(fmt::format("theta is not finite after {} iterations", iterations));
+  for (; now.theta > settings.tolerance; ++iterations) {
     if (iterations == settings.max_iterations) {
       throw NumericalError(fmt::format(
           "gauge fixing did not converge in {} iterations: theta is {:.3g}, above the tolerance {:g}; raise "
@@ -46,7 +49,7 @@ GaugeFixingReport fix_landau_gauge(GaugeField& u, const GaugeFixing& settings, c
     fft.filter(delta, weights);
     exponentiate(g, alpha / 2, delta, u.colours());
     gauge_transform(u, g);
-    const GaugeCondition before = std::exchange(now, landau_gradient(delta, u));
+    const GaugeCondition before = std::exchange(now, finite(landau_gradient(delta, u)));
     if (now.functional < before.functional - kFunctionalRounding) alpha /= 2;
     pulse();
   }

@@ -66,6 +66,7 @@ Shift::Shift(const Geometry& geometry, const Tiling& tiling, Sites sites, const 
       received.push_back(to);
     }
   }
+  table.push_back(table.back());
   neighbours = Buffer::holding(table);
   sent_slots = Buffer::holding(sent);
   ghost_slots = Buffer::holding(received);

@@ -24,7 +24,7 @@ struct Shift {
   /// The offset may reach no further than the next block in a direction that is cut.
   Shift(const Geometry& geometry, const Tiling& tiling, Sites sites, const Coordinate& offset);
 
-  /// A Neighbour for each pack of `sites`.
+  /// A Neighbour for each pack of `sites`, and one more, so that the last can prefetch as the others do.
   Buffer neighbours;
   /// The pack that each ghost pack serves.
   std::vector<unsigned> ghost_readers;

@@ -18,10 +18,17 @@ struct Shifted {
   /// Components past Count are left undefined.
   template <int Count = View<T>::kComponents>
   SITE T load(unsigned pack, unsigned source = 0) const {
+    if constexpr (kLanes > 1) {
+      const Neighbour next = neighbours[pack - first_reader + 1];
+      home_of(next).template prefetch<Count>(next.pack, source);
+    }
     const Neighbour neighbour = neighbours[pack - first_reader];
+    return flip_lanes<Count>(home_of(neighbour).template load<Count>(neighbour.pack, source), neighbour.flip);
+  }
+
+  SITE View<T> home_of(Neighbour neighbour) const {
     const bool is_ghost = neighbour.is_ghost != 0;
-    const View<T> from{is_ghost ? ghosts : field.data, is_ghost ? 0 : field.first_pack, field.depth, field.components};
-    return flip_lanes<Count>(from.template load<Count>(neighbour.pack, source), neighbour.flip);
+    return {is_ghost ? ghosts : field.data, is_ghost ? 0 : field.first_pack, field.depth, field.components};
   }
 };
 

@@ -32,6 +32,14 @@ struct View {
            item % kInterleaved;
   }
 
+  /// A GPU hides the wait behind other warps.
+  template <int Count = kComponents>
+  SITE void prefetch([[maybe_unused]] unsigned pack, [[maybe_unused]] unsigned source = 0) const {
+#ifndef __CUDACC__
+    UNROLL for (int c = 0; c < Count; ++c) __builtin_prefetch(address(pack, source, 0) + c);
+#endif
+  }
+
 #ifdef __CUDACC__
   /// Components past Count are not read, and are left undefined.
   template <int Count = kComponents>

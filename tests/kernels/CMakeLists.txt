@@ -1,5 +1,8 @@
 # The same tests serve both targets. CTest runs the CUDA ones where there is a GPU.
 
+add_library(mpi_test_main OBJECT main.cpp)
+target_link_libraries(mpi_test_main PUBLIC MPI::MPI_CXX GTest::gtest)
+
 add_library(kernel_reference OBJECT reference.cpp)
 target_include_directories(kernel_reference PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(kernel_reference PUBLIC MPI::MPI_CXX)
@@ -7,7 +10,6 @@ target_link_libraries(kernel_reference PUBLIC MPI::MPI_CXX)
 add_library(kernel_tests OBJECT
   gauge_fixing_test.cpp
   lattice_test.cpp
-  main.cpp
   measure_test.cpp
   ranks_test.cpp
   staggered_test.cpp
@@ -20,7 +22,7 @@ foreach(target IN LISTS QUARRY_TARGETS)
   set(name kernels_${target}_test)
   add_executable(${name})
   quarry_kernel_sources(${name} ${target} probes.cpp)
-  target_link_libraries(${name} PRIVATE kernel_tests kernel_reference quarry_kernels_${target})
+  target_link_libraries(${name} PRIVATE mpi_test_main kernel_tests kernel_reference quarry_kernels_${target})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   if(target STREQUAL "cuda" AND NOT EXISTS /dev/nvidiactl)
     continue()

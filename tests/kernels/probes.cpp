@@ -13,11 +13,13 @@ std::vector<double> map_packs(const std::vector<double>& inputs, const Function&
   const Buffer out(in.bytes() * Outputs);
   const auto* from = in.as<Pack>();
   auto* to = out.as<double>();
-  for_each_index(inputs.size() / kLanes, 1, SITE_LAMBDA(unsigned pack, unsigned) {
-    Pack results[Outputs];
-    function(from[pack], results);
-    for (int i = 0; i < kLanes * Outputs; ++i) to[pack * kLanes * Outputs + i] = lane_of(results[i % Outputs], i / Outputs);
-  });
+  for_each_index(
+      inputs.size() / kLanes, 1, SITE_LAMBDA(unsigned pack, unsigned) {
+        Pack results[Outputs];
+        function(from[pack], results);
+        for (int i = 0; i < kLanes * Outputs; ++i)
+          to[pack * kLanes * Outputs + i] = lane_of(results[i % Outputs], i / Outputs);
+      });
   std::vector<double> results(inputs.size() * Outputs);
   device::copy(results.data(), to, out.bytes());
   return results;
@@ -39,7 +41,8 @@ struct Philox {
   std::uint64_t key;
 
   SITE void operator()(Pack /*unused*/, Pack* out) const {
-    const PhiloxWords words = philox({{Bits{} + counter[0], Bits{} + counter[1], Bits{} + counter[2], Bits{} + counter[3]}}, key);
+    const PhiloxWords words =
+        philox({{Bits{} + counter[0], Bits{} + counter[1], Bits{} + counter[2], Bits{} + counter[3]}}, key);
     for (int i = 0; i < 4; ++i) out[i] = to_real(words.word[i] & 0xffffffffU);
   }
 };
@@ -82,11 +85,12 @@ double sum_over_sites(const Lattice& lattice, const std::vector<double>& terms) 
   const Sums sums(lattice, 1);
   const auto total = view(sums);
   const auto sites = view(lattice);
-  for_each_pack(lattice.packs(Sites::all), 1, SITE_LAMBDA(unsigned pack, unsigned) {
-    Pack term{};
-    for (int lane = 0; lane < kLanes; ++lane) set_lane(term, lane, values[lane_of(sites.index(pack), lane)]);
-    total.add(0, term);
-  });
+  for_each_pack(
+      lattice.packs(Sites::all), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+        Pack term{};
+        for (int lane = 0; lane < kLanes; ++lane) set_lane(term, lane, values[lane_of(sites.index(pack), lane)]);
+        total.add(0, term);
+      });
   return sums.totals()[0];
 }
 

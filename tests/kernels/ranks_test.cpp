@@ -82,7 +82,8 @@ TEST(Ranks, TransformAsOneRankDoes) {
     Field field(lattice, Sites::all, 1);
     upload(random_numbers(volume_of(lattice.extents()), 1), {&field, 1});
     Fft fft(lattice, 1);
-    fft.filter(field, fft.tabulate([](const Coordinate& n) { return 1.0 / (1 + n[0] + 2 * n[1] + 3 * n[2] + 5 * n[3]); }));
+    fft.filter(field,
+               fft.tabulate([](const Coordinate& n) { return 1.0 / (1 + n[0] + 2 * n[1] + 3 * n[2] + 5 * n[3]); }));
     fft.transform(field, FftSign::forward);
     return download({&field, 1});
   };

@@ -53,7 +53,8 @@ Number Matrix::determinant() const {
   do {
     Number term = 1;
     for (int i = 0; i < n; ++i) {
-      const auto inversions = std::count_if(columns.begin(), columns.begin() + i, [&](int c) { return c > columns[i]; });
+      const auto inversions =
+          std::count_if(columns.begin(), columns.begin() + i, [&](int c) { return c > columns[i]; });
       term *= (inversions % 2 == 0 ? 1.0 : -1.0) * (*this)(i, columns[i]);
     }
     sum += term;
@@ -123,7 +124,8 @@ double Links::distance_from_group() const {
   for (const Coordinate& x : all_sites(extents_)) {
     for (int mu = 0; mu < kDirections; ++mu) {
       const Matrix link = at(x, mu);
-      const double distance = (link.adjoint() * link + Matrix(colours_, -1)).norm() + std::abs(link.determinant() - 1.0);
+      const double distance =
+          (link.adjoint() * link + Matrix(colours_, -1)).norm() + std::abs(link.determinant() - 1.0);
       if (std::isnan(distance)) return distance;
       worst = std::max(worst, distance);
     }

@@ -119,7 +119,8 @@ TEST_P(Staggered, SourcesLieOnOneSliceWithUnitWeight) {
   using Shape = QuarkSource::Shape;
   const WholeLattice lattice({16, 16, 16, 2});
   Field b(lattice, Sites::all, n_, n_);
-  for (const auto& [shape, tolerance] : {std::pair{Shape::wall, 0.0}, {Shape::z2, 1e-15}, {Shape::gaussian, 4.0 / 64}}) {
+  for (const auto& [shape, tolerance] :
+       {std::pair{Shape::wall, 0.0}, {Shape::z2, 1e-15}, {Shape::gaussian, 4.0 / 64}}) {
     fill_source(b, {shape, {0, 0, 0, 1}, 5});
     EXPECT_EQ(norm2_by_time(b)[0], 0);
     EXPECT_NEAR(norm2_by_time(b)[1] / (4096 * n_), 1, tolerance);

@@ -40,8 +40,9 @@ TEST(Philox, AgreesWithRandom123) {
     const r123::Philox4x32::ctr_type counter{{word(), word(), word(), word()}};
     const r123::Philox4x32::key_type key{{word(), word()}};
     const auto expected = r123::Philox4x32()(counter, key);
-    EXPECT_EQ(probes::philox_words({counter[0], counter[1], counter[2], counter[3]}, std::uint64_t{key[1]} << 32 | key[0]),
-              (std::array{expected[0], expected[1], expected[2], expected[3]}));
+    EXPECT_EQ(
+        probes::philox_words({counter[0], counter[1], counter[2], counter[3]}, std::uint64_t{key[1]} << 32 | key[0]),
+        (std::array{expected[0], expected[1], expected[2], expected[3]}));
   }
 }
 

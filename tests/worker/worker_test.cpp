@@ -1,0 +1,209 @@
+// Run under mpirun. Only the leader has a coordinator to inspect.
+#include <gmock/gmock.h>
+#include <google/protobuf/text_format.h>
+
+#include <limits>
+#include <set>
+
+#include "proto/job/complete.h"
+#include "tests/worker/fake_coordinator.h"
+#include "worker/keys.h"
+#include "worker/serve.h"
+
+namespace quarry::worker {
+namespace {
+
+using testing::HasSubstr;
+using Standing = Coordinator::Standing;
+
+constexpr double kSeldom = std::numeric_limits<double>::infinity();
+
+v1::Job job_from(const std::string& text) {
+  v1::Job job;
+  EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &job));
+  return completed(job);
+}
+
+v1::Task chain_task(const std::string& keys, const std::string& steps = "step { plaquette {} }") {
+  v1::Task task;
+  *task.mutable_job() = job_from("generate { lattice: [4, 4, 4, 4] beta: 5.7 " + keys + " } " + steps);
+  task.mutable_chain();
+  return task;
+}
+
+v1::Task file_task(const std::string& blob) {
+  v1::Task task;
+  *task.mutable_job() = job_from("input { files: 'a.cfg' lattice: [4, 4, 4, 4] } step { plaquette {} }");
+  task.mutable_job()->mutable_input()->clear_files();
+  task.mutable_file()->set_blob(blob);
+  task.mutable_file()->set_name("a.cfg");
+  return task;
+}
+
+/// Everything that must not depend on the clock.
+std::vector<std::string> bits_of(std::vector<v1::ConfigurationResult> results) {
+  std::vector<std::string> bits;
+  for (v1::ConfigurationResult& result : results) {
+    for (v1::StepResult& step : *result.mutable_steps()) step.clear_seconds();
+    bits.push_back(result.DebugString());
+  }
+  return bits;
+}
+
+double first_value(const v1::ConfigurationResult& result, int step) {
+  return result.steps(step).observables(0).values(0);
+}
+
+class Worker : public testing::Test {
+ protected:
+  /// Returns whether this rank may inspect the coordinator.
+  bool run(FakeCoordinator& coordinator, const v1::Task& task, double checkpoint_seconds = kSeldom) const {
+    v1::Pool pool;
+    pool.set_ranks(team_.size());
+    pool.set_memory_per_rank(1 << 30);
+    coordinator.tasks = {task};
+    serve(team_, team_.leads() ? &coordinator : nullptr, pool, checkpoint_seconds);
+    return team_.leads();
+  }
+
+  const Team team_{MPI_COMM_WORLD};
+  FakeCoordinator coordinator_;
+};
+
+TEST_F(Worker, ResumesFromAnyCheckpointWithTheSameBits) {
+  const v1::Task task =
+      chain_task("algorithm: ALGORITHM_METROPOLIS start: START_HOT thermalize: 3 separation: 2 configurations: 3",
+                 "step { random_gauge {} } step { plaquette {} }");
+  run(coordinator_, task, 0);
+  const int commits = team_.maximum(static_cast<int>(coordinator_.commits.size()));
+  EXPECT_EQ(commits, 7 + 3);
+  for (int i = 0; i < commits; ++i) {
+    FakeCoordinator again;
+    v1::Task rest = task;
+    if (team_.leads()) {
+      *rest.mutable_chain()->mutable_checkpoint() = coordinator_.commits[i].checkpoint();
+      again.blobs = coordinator_.blobs;
+      again.results.assign(coordinator_.results.begin(),
+                           coordinator_.results.begin() + rest.chain().checkpoint().next_index());
+    }
+    run(again, rest);
+    EXPECT_EQ(bits_of(again.results), bits_of(coordinator_.results)) << i;
+  }
+}
+
+TEST_F(Worker, StepsNeverChangeTheChain) {
+  FakeCoordinator plain;
+  run(plain, chain_task("configurations: 3"));
+  if (!run(coordinator_, chain_task("configurations: 3", "step { random_gauge {} } step { plaquette {} }"))) return;
+  EXPECT_EQ(coordinator_.results.at(2).digest(), plain.results.at(2).digest());
+  EXPECT_LT(coordinator_.results.at(0).steps(2).observables(4).values(0), 0.2)
+      << "the link trace, after the transformation";
+}
+
+TEST_F(Worker, MeasuresEverySweepWithoutATransferForEach) {
+  if (!run(coordinator_, chain_task("configurations: 40 overrelaxation: 0 keep: false"))) return;
+  ASSERT_EQ(coordinator_.results.size(), 40);
+  EXPECT_EQ(coordinator_.uploads, coordinator_.commits.size());
+  EXPECT_LT(coordinator_.commits.size(), 20);
+  EXPECT_EQ(coordinator_.results[7].digest(), "");
+  EXPECT_EQ(coordinator_.results[0].steps(0).observables(0).values_size(), 0) << "no update, so no acceptance";
+  EXPECT_EQ(first_value(coordinator_.results[1], 0), 1);
+}
+
+TEST_F(Worker, CheckpointsWhenToldToStopInsideAStep) {
+  coordinator_.standing = [](std::uint64_t update, const std::string& activity) {
+    return Standing{.stop_requested = update == 4 && activity == "plaquette"};
+  };
+  if (!run(coordinator_, chain_task("configurations: 9 separation: 2"))) return;
+  const v1::Checkpoint& checkpoint = coordinator_.commits.back().checkpoint();
+  EXPECT_EQ(checkpoint.update(), 4);
+  EXPECT_EQ(checkpoint.next_index(), 2);
+  EXPECT_EQ(checkpoint.pending_updates(), 2);
+  EXPECT_EQ(coordinator_.releases.at(0).first, v1::ReleaseTaskRequest::REASON_STOPPING);
+}
+
+TEST_F(Worker, DropsATaskWhoseLeaseIsLost) {
+  coordinator_.standing = [](auto, const auto&) { return Standing{.lease_lost = true}; };
+  if (!run(coordinator_, chain_task("configurations: 9"))) return;
+  EXPECT_TRUE(coordinator_.commits.empty());
+}
+
+TEST_F(Worker, StoresAgainAfterABrokenUpload) {
+  FakeCoordinator undisturbed;
+  run(undisturbed, chain_task("configurations: 2"));
+  coordinator_.broken_uploads = 2;
+  run(coordinator_, chain_task("configurations: 2"));
+  EXPECT_EQ(bits_of(coordinator_.results), bits_of(undisturbed.results));
+}
+
+TEST_F(Worker, ReportsASolveThatFailsAndGoesOn) {
+  const std::string steps =
+      "step { plaquette {} } step { invert { fermion { action: ACTION_STAGGERED mass: 0.01 } max_iterations: 3 } }";
+  if (!run(coordinator_, chain_task("thermalize: 2 configurations: 2", steps))) return;
+  const v1::ConfigurationResult& result = coordinator_.results.at(1);
+  EXPECT_THAT(result.failure().message(), HasSubstr("configuration 1, step \"invert\": the solver did not converge"));
+  EXPECT_FALSE(result.failure().bad_input());
+  EXPECT_EQ(result.steps_size(), 2);
+  EXPECT_NE(result.blob(), "");
+}
+
+TEST_F(Worker, ReadsWhatItStoredAndRefusesItDamaged) {
+  run(coordinator_, chain_task("thermalize: 2"));
+  const std::string blob = team_.leads() ? coordinator_.results.at(0).blob() : "";
+  run(coordinator_, file_task(blob));
+  if (team_.leads()) coordinator_.blobs[blob][50001] ^= 1;
+  if (!run(coordinator_, file_task(blob))) return;
+
+  EXPECT_EQ(coordinator_.results.at(1).digest(), coordinator_.results[0].digest());
+  EXPECT_EQ(first_value(coordinator_.results[1], 0), first_value(coordinator_.results[0], 1));
+  const v1::Failure& failure = coordinator_.results.at(2).failure();
+  EXPECT_TRUE(failure.bad_input());
+  EXPECT_THAT(failure.message(), testing::AllOf(HasSubstr("a.cfg"), HasSubstr("checksum")));
+}
+
+TEST_F(Worker, StartsFromAFile) {
+  run(coordinator_, chain_task("thermalize: 2"));
+  v1::Task task = chain_task("start_file: 'start.cfg' configurations: 2");
+  if (team_.leads()) task.mutable_chain()->set_start_blob(coordinator_.results.at(0).blob());
+  if (!run(coordinator_, task)) return;
+  EXPECT_EQ(coordinator_.results.at(1).digest(), coordinator_.results[0].digest());
+  EXPECT_NE(coordinator_.results.at(2).digest(), coordinator_.results[0].digest());
+}
+
+TEST_F(Worker, RefusesAKeyOrACheckpointFromALaterRelease) {
+  v1::Task task = chain_task("");
+  task.mutable_chain()->mutable_checkpoint()->set_version(2);
+  run(coordinator_, task);
+  task = chain_task("");
+  task.mutable_job()->mutable_generate()->mutable_unknown_fields()->AddVarint(999, 1);
+  if (!run(coordinator_, task)) return;
+  ASSERT_EQ(coordinator_.releases.size(), 2);
+  for (const auto& [reason, failure] : coordinator_.releases) {
+    EXPECT_EQ(reason, v1::ReleaseTaskRequest::REASON_FAILED);
+    EXPECT_THAT(failure.message(), HasSubstr("upgrade"));
+  }
+}
+
+TEST(Keys, DifferWithThePhysicsAndNotWithTheLength) {
+  const auto key = [](const std::string& keys, std::uint32_t stream = 0) {
+    return chain_key(job_from("generate { lattice: [4, 4, 4, 4] " + keys + " }").generate(), stream, "digest");
+  };
+  const std::set<std::uint64_t> keys{key("beta: 6"),
+                                     key("beta: 6", 1),
+                                     key("beta: 6.000001"),
+                                     key("beta: 6 start: START_HOT"),
+                                     key("beta: 6 seed: 2"),
+                                     key("beta: 6 group: 'SU(2)'"),
+                                     key("beta: 6 start_file: 'a'")};
+  EXPECT_EQ(keys.size(), 7);
+  EXPECT_EQ(key("beta: 6 configurations: 9 keep: false"), key("beta: 6"));
+}
+
+TEST(Keys, KeepTheirStoredRecipe) {
+  // The first 16 digits that sha256sum prints for the texts in docs/physics.md.
+  EXPECT_EQ(chain_key(job_from("generate { lattice: [4, 4, 4, 8] beta: 6 }").generate(), 0, ""), 0xf7f0583039051a05U);
+  EXPECT_EQ(step_key(chain_identity(255, 7), 1), 0xb3b3fa193d6a21a7U);
+}
+
+}  // namespace
+}  // namespace quarry::worker
