@@ -9,6 +9,7 @@
 #include "client/job_file/spelling.h"
 #include "proto/job/bad_input.h"
 #include "proto/job/rules.h"
+#include "quarry/v1/rule.pb.h"
 
 namespace quarry::client {
 namespace {
@@ -136,6 +137,9 @@ class Reader {
     if (!field->is_repeated()) return read_value(node, message, field, key);
     const bool of_tables = field->message_type() != nullptr;
     const toml::array* list = node.as_array();
+    if (list == nullptr && field->options().GetExtension(v1::rule).may_be_bare()) {
+      return read_value(node, message, field, key);
+    }
     if (list == nullptr) refuse(node, key, of_tables ? fmt::format("a list, written [[{}]]", key) : "a list in [ ]");
     // The message could not tell it from a list that is left out, which may have a default.
     if (list->empty() && !of_tables) throw BadInput(key + " must not be an empty list", key);

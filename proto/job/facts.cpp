@@ -1,5 +1,7 @@
 #include "proto/job/facts.h"
 
+#include <algorithm>
+
 #include "quarry/v1/rule.pb.h"
 
 namespace quarry {
@@ -9,10 +11,20 @@ std::array<int, 4> extents_of(const v1::Job& job) {
   return {lattice.at(0), lattice.at(1), lattice.at(2), lattice.at(3)};
 }
 
+bool has_odd_extent(const v1::Job& job) {
+  return std::ranges::any_of(extents_of(job), [](int extent) { return extent % 2 != 0; });
+}
+
+const std::string& group_of(const v1::Job& job) {
+  return job.has_generate() ? job.generate().group() : job.input().group();
+}
+
 int colours_of(const v1::Job& job) {
-  const std::string& group = job.has_generate() ? job.generate().group() : job.input().group();
+  const std::string& group = group_of(job);
   return std::stoi(group.substr(group.find('(') + 1));
 }
+
+bool is_special(const v1::Job& job) { return group_of(job).starts_with("SU"); }
 
 std::vector<std::uint64_t> selected_files(const v1::Input& input) {
   std::vector<std::uint64_t> places;

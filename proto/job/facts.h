@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "quarry/v1/job.pb.h"
@@ -10,7 +11,13 @@
 namespace quarry {
 
 std::array<int, 4> extents_of(const v1::Job& job);
+bool has_odd_extent(const v1::Job& job);
+
+/// Such as "SU(3)" or "U(1)".
+const std::string& group_of(const v1::Job& job);
 int colours_of(const v1::Job& job);
+/// The group is SU(N), not U(N).
+bool is_special(const v1::Job& job);
 
 /// The places in input.files that first, last and every select.
 std::vector<std::uint64_t> selected_files(const v1::Input& input);

@@ -15,6 +15,7 @@ using Four = std::array<int, 4>;
 
 constexpr std::uint64_t kComplexBytes = 16;
 constexpr std::uint64_t kTableBytesPerSite = 130;
+constexpr std::uint64_t kRectangleTableBytesPerSite = 400;
 
 std::uint64_t product(const Four& numbers) {
   std::uint64_t result = 1;
@@ -22,7 +23,12 @@ std::uint64_t product(const Four& numbers) {
   return result;
 }
 
-bool cuts_evenly(int extent, int parts) { return parts > 0 && extent % parts == 0 && extent / parts % 2 == 0; }
+/// An extent stays whole, or is cut into even parts.
+bool can_cut(int extent, int parts) {
+  return parts == 1 || (parts > 1 && extent % parts == 0 && extent / parts % 2 == 0);
+}
+
+int most_parts(int extent) { return extent % 2 == 0 ? extent / 2 : 1; }
 
 /// The sites on one face of a rank's part, summed over the directions that are cut.
 std::uint64_t surface(const Four& extents, const Four& grid) {
@@ -37,8 +43,8 @@ std::uint64_t surface(const Four& extents, const Four& grid) {
 /// The numbers of parts that suit both an extent and the ranks, the largest first.
 std::vector<int> cuts(int extent, std::uint32_t ranks) {
   std::vector<int> found;
-  for (int parts = extent / 2; parts > 0; --parts) {
-    if (ranks % parts == 0 && cuts_evenly(extent, parts)) found.push_back(parts);
+  for (int parts = most_parts(extent); parts > 0; --parts) {
+    if (ranks % parts == 0 && can_cut(extent, parts)) found.push_back(parts);
   }
   return found;
 }
@@ -49,24 +55,26 @@ Four best_grid(const Four& extents, std::uint32_t ranks) {
     for (const int z : cuts(extents[2], ranks / t)) {
       for (const int y : cuts(extents[1], ranks / t / z)) {
         const Four grid = {static_cast<int>(ranks / t / z / y), y, z, t};
-        if (!cuts_evenly(extents[0], grid[0])) continue;
+        if (!can_cut(extents[0], grid[0])) continue;
         if (!best || surface(extents, grid) < surface(extents, *best)) best = grid;
       }
     }
   }
   if (best) return *best;
+  Four finest{};
+  std::ranges::transform(extents, finest.begin(), most_parts);
   throw BadInput(
-      fmt::format("no grid of {} ranks divides the lattice [{}] into even extents; use a number of ranks "
+      fmt::format("no grid of {} ranks cuts the lattice [{}] into even parts; use a number of ranks "
                   "that divides {}",
-                  ranks, fmt::join(extents, ", "), product(extents) / 16));
+                  ranks, fmt::join(extents, ", "), product(finest)));
 }
 
 Four own_grid(const Four& extents, const v1::Pool& pool) {
   const std::string text = fmt::format("the grid [{}]", fmt::join(pool.grid(), ", "));
   if (pool.grid_size() != 4) throw BadInput(text + " must have four numbers: X,Y,Z,T");
   const Four grid = {pool.grid(0), pool.grid(1), pool.grid(2), pool.grid(3)};
-  if (!std::ranges::equal(extents, grid, cuts_evenly)) {
-    throw BadInput(fmt::format("{} does not divide the lattice [{}] into even extents; choose another grid", text,
+  if (!std::ranges::equal(extents, grid, can_cut)) {
+    throw BadInput(fmt::format("{} does not cut the lattice [{}] into even parts; choose another grid", text,
                                fmt::join(extents, ", ")));
   }
   if (product(grid) != pool.ranks()) {
@@ -85,17 +93,37 @@ std::uint64_t scratch_per_site(const v1::Step& step, std::uint64_t n) {
     case v1::Step::kWilsonLoops:
       return 4 * matrix;
     case v1::Step::kGaugeFix:
-      // The N^2 - 1 real components are transformed in pairs.
-      return matrix + 3 * kComplexBytes * (n * n / 2) + sizeof(double);
+      return (step.gauge_fix().precision() == v1::GaugeFix::PRECISION_DOUBLE ? 6 : 9) * matrix + sizeof(double);
+    case v1::Step::kSmear:
+      if (step.smear().method() != v1::Smear::METHOD_HYP) return 4 * matrix;
+      return (step.smear().directions() == v1::Smear::DIRECTIONS_SPATIAL ? 10 : 28) * matrix;
+    case v1::Step::kFlow:
+      return 4 * matrix;
+    case v1::Step::kGluonPropagator:
+      return 4 * matrix + 3 * sizeof(double);
     case v1::Step::kRandomGauge:
       return matrix;
     case v1::Step::kInvert:
       // Each of the N sources has nine vectors on half the sites.
       return 8 * matrix + 9 * n * vector / 2;
+    case v1::Step::kSave:
     case v1::Step::KIND_NOT_SET:
       break;
   }
   return 0;
+}
+
+/// The bytes for each site that a chain holds, with the copy of its field that its steps see.
+std::uint64_t chain_per_site(const v1::Job& job, std::uint64_t n) {
+  const v1::Generate& generate = job.generate();
+  const std::uint64_t matrix = kComplexBytes * n * n;
+  const bool single = generate.precision() == v1::Generate::PRECISION_SINGLE;
+  // Steps need links in double, and must not change the chain's own.
+  const bool copies = single ? !job.step().empty() : std::ranges::any_of(job.step(), changes_field);
+  const bool rectangles = generate.c1() != 0;
+  const bool plain = !rectangles && generate.beta_adjoint() == 0 && is_special(job) && n <= 3 && !has_odd_extent(job);
+  return (single ? 2 : 4) * matrix + (copies ? 4 * matrix : 0) + (plain ? 0 : matrix) +
+         (rectangles ? kRectangleTableBytesPerSite : 0);
 }
 
 std::string in_units(double bytes) {
@@ -114,12 +142,10 @@ Four grid_for(const Four& extents, const v1::Pool& pool) {
 
 std::uint64_t memory_needed(const v1::Job& job) {
   const std::uint64_t n = colours_of(job);
-  const std::uint64_t links = 4 * kComplexBytes * n * n;
-  // Steps must not change a chain's own field.
-  const bool copies = job.has_generate() && std::ranges::any_of(job.step(), changes_field);
+  const std::uint64_t held = job.has_generate() ? chain_per_site(job, n) : 4 * kComplexBytes * n * n;
   std::uint64_t scratch = 0;
   for (const v1::Step& step : job.step()) scratch = std::max(scratch, scratch_per_site(step, n));
-  return product(extents_of(job)) * (links + kTableBytesPerSite + (copies ? links : 0) + scratch);
+  return product(extents_of(job)) * (held + kTableBytesPerSite + scratch);
 }
 
 std::optional<std::string> why_unfit(const v1::Job& job, const v1::Pool& pool) {

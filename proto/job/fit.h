@@ -12,7 +12,8 @@
 namespace quarry {
 
 /// The pool's own grid or, if it has none, the one with the least surface, cutting t before z, y and x.
-/// Local extents are even. Throws BadInput if the grid does not divide the lattice so, or if none does.
+/// An extent that is cut has even parts, so an odd one stays whole. Throws BadInput if the grid does not cut the
+/// lattice so, or if none does.
 std::array<int, 4> grid_for(const std::array<int, 4>& extents, const v1::Pool& pool);
 
 /// The peak bytes of fields and tables, over all ranks.

@@ -31,6 +31,8 @@ TEST(Facts, DescribeAChain) {
       completed(chain("group: 'su(4)' thermalize: 10 separation: 3 configurations: 7 streams: 2 keep_every: 3"));
   EXPECT_THAT(extents_of(job), ElementsAre(4, 6, 8, 10));
   EXPECT_EQ(colours_of(job), 4);
+  EXPECT_TRUE(is_special(job));
+  EXPECT_FALSE(is_special(completed(five_files("group: 'u(4)'"))));
   EXPECT_EQ(total_configurations(job), 14);
   EXPECT_EQ(update_of(job.generate(), 2), 16);
   EXPECT_TRUE(is_stored(job.generate(), 3));
@@ -66,6 +68,14 @@ TEST(GridFor, RefusesOddLocalExtents) {
   }
 }
 
+TEST(GridFor, NeverCutsAnOddExtent) {
+  EXPECT_THAT(grid_for({5, 5, 3, 5}, pool_of(1)), ElementsAre(1, 1, 1, 1));
+  EXPECT_THAT(grid_for({3, 8, 4, 15}, pool_of(8)), ElementsAre(1, 4, 2, 1));
+  EXPECT_THAT(grid_for({3, 8, 4, 15}, pool_of(2, {1, 1, 2, 1})), ElementsAre(1, 1, 2, 1));
+  EXPECT_THROW(grid_for({3, 8, 4, 15}, pool_of(3, {1, 1, 1, 3})), BadInput);
+  EXPECT_THAT([] { grid_for({3, 8, 4, 15}, pool_of(3)); }, testing::ThrowsMessage<BadInput>(HasSubstr("divides 8")));
+}
+
 TEST(MemoryNeeded, IsLinksTablesAndTheLargestScratch) {
   const auto per_site = [](const std::string& steps) {
     return memory_needed(completed(chain("", steps))) / kChainSites;
@@ -76,8 +86,25 @@ TEST(MemoryNeeded, IsLinksTablesAndTheLargestScratch) {
   EXPECT_EQ(per_site("step { invert { fermion { action: ACTION_STAGGERED mass: 1 } } }"), 706 + 1152 + 648);
   // A chain's field is copied before a step changes it; a file's is not.
   EXPECT_EQ(per_site("step { random_gauge {} }"), 706 + 576 + 144);
-  EXPECT_EQ(per_site("step { gauge_fix {} }"), 706 + 576 + 144 + 200);
-  EXPECT_EQ(memory_needed(completed(five_files("group: 'SU(2)'", "step { gauge_fix {} }"))), 256 * (386 + 64 + 104));
+  EXPECT_EQ(per_site("step { gauge_fix {} }"), 706 + 576 + 6 * 144 + 8);
+  EXPECT_EQ(memory_needed(completed(five_files("group: 'SU(2)'", "step { gauge_fix {} }"))), 256 * (386 + 6 * 64 + 8));
+  EXPECT_EQ(per_site("step { gauge_fix { precision: PRECISION_DOUBLE_SINGLE } }"), 706 + 576 + 9 * 144 + 8);
+  EXPECT_EQ(per_site("step { smear {} } step { flow { times: 1 } }"), 706 + 576 + 576);
+  EXPECT_EQ(per_site("step { smear { method: METHOD_HYP } }"), 706 + 576 + 28 * 144);
+  EXPECT_EQ(per_site("step { smear { method: METHOD_HYP directions: DIRECTIONS_SPATIAL } }"), 706 + 576 + 10 * 144);
+  EXPECT_EQ(per_site("step { gluon_propagator {} } step { save {} }"), 706 + 576 + 24);
+}
+
+TEST(MemoryNeeded, FollowsTheChainsPrecisionAndAction) {
+  const auto per_site = [](const std::string& keys, const std::string& steps = "") {
+    return memory_needed(completed(chain(keys, steps))) / kChainSites;
+  };
+  EXPECT_EQ(per_site("precision: PRECISION_SINGLE"), 130 + 288);
+  EXPECT_EQ(per_site("precision: PRECISION_SINGLE", "step { save {} }"), 130 + 288 + 576);
+  EXPECT_EQ(per_site("precision: PRECISION_SINGLE", "step { random_gauge {} }"), 130 + 288 + 576 + 144);
+  EXPECT_EQ(per_site("group: 'U(3)'"), 706 + 144);
+  EXPECT_EQ(per_site("beta_adjoint: 1"), 706 + 144);
+  EXPECT_EQ(per_site("action: ACTION_IWASAKI"), 706 + 144 + 400);
 }
 
 TEST(WhyUnfit, NamesTheGridOrTheMemory) {

@@ -93,11 +93,11 @@ TEST_F(InputFiles, MustShareGroupAndLattice) {
   EXPECT_THAT(refusal(input("'a'") + "lattice = [2, 2]"), StartsWith("job.toml:3: input.lattice must have 4"));
 }
 
-TEST_F(InputFiles, AreNamedWhenTheyAreNotSupported) {
-  add({"su5"}, 5);
-  add({"odd"}, 2, {2, 2, 2, 3});
-  EXPECT_THAT(refusal(input("'su5'")), AllOf(StartsWith("job.toml:2: su5: "), HasSubstr("not supported")));
-  EXPECT_THAT(refusal(input("'odd'")), AllOf(StartsWith("job.toml:2: odd: "), HasSubstr("not supported")));
+TEST_F(InputFiles, MayHaveManyColoursAndOddExtents) {
+  add({"su5"}, 5, {2, 2, 2, 3});
+  const v1::Input loaded = load(input("'su5'")).job.input();
+  EXPECT_EQ(loaded.group(), "SU(5)");
+  EXPECT_THAT(loaded.lattice(), ElementsAre(2, 2, 2, 3));
 }
 
 TEST_F(InputFiles, TakeFromTheJobWhatTheyDoNotSay) {

@@ -63,8 +63,8 @@ TEST_F(JobFile, NamesTheLineAndTheRemedyOfAnUnknownName) {
 }
 
 TEST_F(JobFile, RefusesReservedNamesAsNotSupported) {
-  for (const char* line : {"c1 = 1", "action = 'One-Loop-Symanzik'", "[[scan]]", "[[step]]\nkind = 'Smear'",
-                           "[[step]]\nkind = 'gauge_fix'\nomega = 1", "[[step]]\nkind = 'invert'\nreconstruct = 12"}) {
+  for (const char* line : {"u0 = 1", "action = 'One-Loop-Symanzik'", "[[scan]]", "[[step]]\nkind = 'Contract'",
+                           "[[step]]\nkind = 'invert'\nmasses = [1]", "[[step]]\nkind = 'invert'\nreconstruct = 12"}) {
     EXPECT_THAT(refusal(kChain + line), HasSubstr("not supported by this release")) << line;
   }
 }
@@ -78,6 +78,14 @@ TEST_F(JobFile, RefusesAValueOfTheWrongTypeOrSize) {
   EXPECT_THAT(refusal(kChain + "[step]\nkind = 'plaquette'"), HasSubstr("written [[step]]"));
   EXPECT_THAT(refusal("[[generate]]"), HasSubstr("must be a table"));
   EXPECT_THAT(refusal(kChain + kSteps + "source.position = []"), HasSubstr("empty list"));
+}
+
+TEST_F(JobFile, TakesABareNumberOnlyForAListThatAllowsIt) {
+  const std::string ape = kChain + "[[step]]\nkind = 'smear'\nmethod = 'ape'\n";
+  EXPECT_THAT(load(ape + "alpha = 0.6").job.step(0).smear().alpha(), ElementsAre(0.6));
+  EXPECT_THAT(load(ape + "alpha = [0.6]", {"step.smear.alpha=1"}).job.step(0).smear().alpha(), ElementsAre(1));
+  EXPECT_THAT(refusal(ape + "alpha = '0.6'"), StartsWith("job.toml:7: step.0.alpha must be a number"));
+  EXPECT_THAT(refusal(kChain + "[[step]]\nkind = 'flow'\ntimes = 1"), HasSubstr("a list in [ ]"));
 }
 
 TEST_F(JobFile, NamesTheLineOfABrokenRule) {
