@@ -5,19 +5,21 @@ find_package(nlohmann_json REQUIRED GLOBAL)
 
 # Analysis and output, without a network.
 add_library(quarry_results STATIC
-  analysis/gamma_method.cpp analysis/results.cpp analysis/summary.cpp
+  analysis/derived.cpp analysis/ensemble.cpp analysis/flow_scales.cpp analysis/gamma_method.cpp analysis/loops.cpp
+  analysis/results.cpp analysis/summary.cpp
   output/hdf5_node.cpp output/json.cpp output/out_folder.cpp output/progress.cpp output/results_file.cpp
-  output/table.cpp output/text.cpp output/whole_file.cpp)
+  output/step_table.cpp output/table.cpp output/text.cpp output/whole_file.cpp)
 target_link_libraries(quarry_results
   PUBLIC quarry_messages HDF5::HDF5 nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE tomlplusplus::tomlplusplus)
 
 add_library(quarry_commands STATIC
-  commands/bench.cpp commands/options.cpp commands/outcome.cpp commands/queries.cpp commands/run.cpp
+  commands/bench.cpp commands/gauge_files.cpp
+  commands/options.cpp commands/outcome.cpp commands/queries.cpp commands/run.cpp
   commands/values.cpp
   service/child.cpp service/collector.cpp service/coordinator.cpp service/interrupt.cpp service/local_service.cpp
   service/pool_shape.cpp service/submission.cpp)
-target_link_libraries(quarry_commands PUBLIC quarry_results PRIVATE quarry_job_file quarry_rpc quarry_launch CLI11::CLI11)
+target_link_libraries(quarry_commands PUBLIC quarry_results PRIVATE quarry_formats quarry_job_file quarry_rpc quarry_launch CLI11::CLI11)
 
 add_executable(quarry main.cpp)
 target_link_libraries(quarry PRIVATE quarry_commands)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -20,6 +21,9 @@ struct Estimate {
   /// In units of the spacing: 1/2 for independent data, and never less.
   double tau_int;
 };
+
+constexpr Estimate kUndefined = {std::numeric_limits<double>::quiet_NaN(), std::numeric_limits<double>::quiet_NaN(),
+                                 std::numeric_limits<double>::quiet_NaN()};
 
 /// Takes O(N W) time for N measurements and a window of W.
 Estimate gamma_method(std::span<const Replica> replicas);

@@ -45,7 +45,13 @@ void put(StepSeries& step, std::size_t row, const v1::StepResult& result) {
   step.seconds.resize(row, kNothing);
   step.seconds.push_back(result.seconds());
   for (const v1::Observable& observable : result.observables()) {
-    put(find_or_add(step.observables, observable.name()), row, observable);
+    if (observable.is_history()) {
+      auto& rows = find_or_add(step.histories, observable.name()).rows;
+      rows.resize(row);
+      rows.emplace_back(observable.values().begin(), observable.values().end());
+    } else {
+      put(find_or_add(step.observables, observable.name()), row, observable);
+    }
   }
 }
 
@@ -53,6 +59,7 @@ void resize(std::vector<StepSeries>& steps, std::size_t rows) {
   for (StepSeries& step : steps) {
     step.seconds.resize(rows, kNothing);
     for (Series& series : step.observables) series.values.resize(rows * series.width(), kNothing);
+    for (History& history : step.histories) history.rows.resize(rows);
   }
 }
 
@@ -102,6 +109,7 @@ void Results::sort() {
   for (StepSeries& step : steps) {
     reorder(step.seconds, 1, order);
     for (Series& series : step.observables) reorder(series.values, series.width(), order);
+    for (History& history : step.histories) reorder(history.rows, 1, order);
   }
 }
 

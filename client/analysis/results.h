@@ -39,11 +39,19 @@ struct Series {
   [[nodiscard]] bool is_measured(std::size_t row) const;
 };
 
+/// An observable whose length varies between configurations.
+struct History {
+  std::string name;
+  /// Empty where there was nothing.
+  std::vector<std::vector<double>> rows;
+};
+
 struct StepSeries {
   std::string name;
   std::vector<Series> observables;
   /// NaN in the rows where the step did not finish.
   std::vector<double> seconds;
+  std::vector<History> histories;
 };
 
 struct Results {

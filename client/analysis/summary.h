@@ -1,32 +1,23 @@
-// The mean, error and autocorrelation time of every observable, element by element.
+// The mean, error and autocorrelation time of every observable, element by element, and of what is derived from them.
 #pragma once
 
-#include <cstddef>
 #include <vector>
 
+#include "client/analysis/quantity.h"
 #include "client/analysis/results.h"
 
 namespace quarry::client {
 
-struct ObservableSummary {
-  const Series* series = nullptr;
-  /// The configurations on which it was measured.
-  std::size_t count = 0;
-  /// Each is laid out as a row of the series. Errors and times are NaN where there is too little data.
-  std::vector<double> mean;
-  std::vector<double> error;
-  std::vector<double> tau_int;
-};
-
 struct StepSummary {
   const StepSeries* step = nullptr;
-  /// Without those that were never measured.
-  std::vector<ObservableSummary> observables;
+  /// The observables, without those that were never measured, and then the derived quantities.
+  std::vector<Quantity> quantities;
 };
 
 using Summary = std::vector<StepSummary>;
 
-/// Streams are replicas. The results are sorted, and outlive their summary.
+/// Streams are replicas. The results are sorted, and outlive their summary. Nothing is derived unless their job gives
+/// the lattice.
 Summary summarise(const Results& results);
 
 }  // namespace quarry::client

@@ -1,9 +1,14 @@
 #include "client/output/hdf5_node.h"
 
 #include <stdexcept>
+#include <string_view>
 
 namespace quarry::client::hdf5 {
 namespace {
+
+/// A file that could not be written cannot be closed either, and the library's clean-up at exit would crash on it.
+/// This counts only before the library's first use.
+[[maybe_unused]] const herr_t kNoCleanUpAtExit = H5dont_atexit();
 
 /// The most specific entry of the library's error stack.
 std::string last_error() {
@@ -13,6 +18,12 @@ std::string last_error() {
     return 1;
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &message);
+  // The system's own words stand among offsets and addresses.
+  constexpr std::string_view kCause = "error message = '";
+  if (const auto cause = message.find(kCause); cause != std::string::npos) {
+    message.erase(0, cause + kCause.size());
+    return message.substr(0, message.find('\''));
+  }
   return message;
 }
 
@@ -57,6 +68,8 @@ Handle number_type(bool complex) {
   return type;
 }
 
+Handle ragged_type() { return Handle(H5Tvlen_create(H5T_NATIVE_DOUBLE)); }
+
 Handle space_of(const Shape& shape) {
   if (shape.empty()) return Handle(H5Screate(H5S_SCALAR));
   const std::vector<hsize_t> extents(shape.begin(), shape.end());
@@ -74,23 +87,18 @@ std::string taken(char* text) {
 
 Handle::Handle(hid_t id) : id_(checked(id)) {}
 
-Node Node::create() {
+Node Node::create(const std::filesystem::path& path) {
   const Handle access = file_access();
-  checked(H5Pset_fapl_core(access, std::size_t{1} << 20, false));
-  // The library looks for a file of this name even so, and none can have it.
-  return Node(H5Fcreate("/dev/null/memory", H5F_ACC_TRUNC, timeless(H5P_FILE_CREATE), access));
+  // That buffer is written when a dataset closes, where a failure would go unseen.
+  checked(H5Pset_sieve_buf_size(access, 0));
+  return Node(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, timeless(H5P_FILE_CREATE), access));
 }
 
 Node Node::open(const std::filesystem::path& path) {
   return Node(H5Fopen(path.c_str(), H5F_ACC_RDONLY, file_access()));
 }
 
-std::vector<std::byte> Node::file_image() const {
-  checked(H5Fflush(handle_, H5F_SCOPE_GLOBAL));
-  std::vector<std::byte> image(checked(H5Fget_file_image(handle_, nullptr, 0)));
-  checked(H5Fget_file_image(handle_, image.data(), image.size()));
-  return image;
-}
+void Node::flush() { checked(H5Fflush(handle_, H5F_SCOPE_GLOBAL)); }
 
 Node Node::add_group(const std::string& name) {
   const Handle properties = timeless(H5P_GROUP_CREATE);
@@ -107,6 +115,13 @@ Node Node::add_dataset(const std::string& name, const Shape& shape, hid_t type, 
 
 Node Node::add_reals(const std::string& name, const Shape& shape, std::span<const double> values, bool complex) {
   return add_dataset(name, shape, number_type(complex), values.data());
+}
+
+Node Node::add_ragged(const std::string& name, std::span<const std::vector<double>> rows) {
+  std::vector<hvl_t> views;
+  views.reserve(rows.size());
+  for (const std::vector<double>& row : rows) views.push_back({row.size(), const_cast<double*>(row.data())});
+  return add_dataset(name, {rows.size()}, ragged_type(), views.data());
 }
 
 void Node::add_integers(const std::string& name, std::span<const std::int64_t> values) {
@@ -159,6 +174,16 @@ std::vector<T> Node::read(hid_t type, std::size_t per_element) const {
 }
 
 std::vector<double> Node::reals(bool complex) const { return read<double>(number_type(complex), complex ? 2 : 1); }
+
+std::vector<std::vector<double>> Node::ragged() const {
+  std::vector<std::vector<double>> rows;
+  for (const hvl_t& row : read<hvl_t>(ragged_type())) {
+    const auto* values = static_cast<const double*>(row.p);
+    rows.emplace_back(values, values + row.len);
+    H5free_memory(row.p);
+  }
+  return rows;
+}
 
 std::vector<std::int64_t> Node::integers() const { return read<std::int64_t>(H5T_NATIVE_INT64); }
 

@@ -31,14 +31,16 @@ using Shape = std::vector<std::size_t>;
 /// A file, a group or a dataset. Nothing has a time stamp, so equal data gives equal bytes.
 class Node {
  public:
-  /// A new file in memory.
-  static Node create();
+  static Node create(const std::filesystem::path& path);
   static Node open(const std::filesystem::path& path);
-  [[nodiscard]] std::vector<std::byte> file_image() const;
+  /// Of a new file, which is whole only once this has returned.
+  void flush();
 
   Node add_group(const std::string& name);
   /// Complex numbers take two values each, and become the compound of r and i that h5py knows.
   Node add_reals(const std::string& name, const Shape& shape, std::span<const double> values, bool complex = false);
+  /// One variable-length element for each row.
+  Node add_ragged(const std::string& name, std::span<const std::vector<double>> rows);
   void add_integers(const std::string& name, std::span<const std::int64_t> values);
   void add_texts(const std::string& name, const Shape& shape, std::span<const char* const> values);
   void set_attribute(const std::string& name, std::int64_t value);
@@ -49,6 +51,7 @@ class Node {
   [[nodiscard]] Node at(const std::string& name) const;
   [[nodiscard]] Shape shape() const;
   [[nodiscard]] std::vector<double> reals(bool complex = false) const;
+  [[nodiscard]] std::vector<std::vector<double>> ragged() const;
   [[nodiscard]] std::vector<std::int64_t> integers() const;
   [[nodiscard]] std::vector<std::string> texts() const;
   [[nodiscard]] std::int64_t integer_attribute(const std::string& name) const;

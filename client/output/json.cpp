@@ -33,9 +33,8 @@ Json nested(std::span<const double> values, std::span<const std::size_t> shape, 
   return list;
 }
 
-Json shaped(std::span<const double> values, const Series& series, bool integer = false) {
-  std::vector<std::size_t> shape = series.shape;
-  if (series.is_complex()) shape.push_back(2);
+Json shaped(std::span<const double> values, std::vector<std::size_t> shape, bool complex, bool integer = false) {
+  if (complex) shape.push_back(2);
   return nested(values, shape, integer);
 }
 
@@ -43,7 +42,8 @@ Json observables_of(const StepSeries& step, std::size_t row) {
   Json observables = Json::object();
   for (const Series& series : step.observables) {
     const bool integer = series.type == v1::Observable::TYPE_INTEGER;
-    observables[series.name] = series.is_measured(row) ? shaped(series.row(row), series, integer) : Json();
+    observables[series.name] =
+        series.is_measured(row) ? shaped(series.row(row), series.shape, series.is_complex(), integer) : Json();
   }
   return observables;
 }
@@ -66,12 +66,11 @@ Json configuration_of(const Results& results, std::size_t row) {
 
 Json summary_of(const StepSummary& step) {
   Json json = Json::object();
-  for (const ObservableSummary& observable : step.observables) {
-    const Series& series = *observable.series;
-    json[series.name] = {{"mean", shaped(observable.mean, series)},
-                         {"error", shaped(observable.error, series)},
-                         {"tau_int", shaped(observable.tau_int, series)},
-                         {"count", observable.count}};
+  for (const Quantity& quantity : step.quantities) {
+    json[quantity.name] = {{"mean", shaped(quantity.mean, quantity.shape, quantity.is_complex)},
+                           {"error", shaped(quantity.error, quantity.shape, quantity.is_complex)},
+                           {"tau_int", shaped(quantity.tau_int, quantity.shape, quantity.is_complex)},
+                           {"count", quantity.count}};
   }
   return json;
 }

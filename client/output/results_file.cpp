@@ -16,7 +16,8 @@ namespace {
 
 using hdf5::Node;
 
-constexpr std::int64_t kFormatVersion = 1;
+constexpr std::int64_t kFormatVersion = 2;
+constexpr const char* kHistoryType = "history";
 /// In the order of v1::Observable::Type.
 constexpr std::array<std::string_view, 3> kTypeNames = {"real", "integer", "complex"};
 constexpr std::array<std::pair<const char*, std::string Row::*>, 5> kTextColumns = {{{"digest", &Row::digest},
@@ -64,6 +65,9 @@ void write_steps(Node& file, const Results& results) {
       group.add_reals(series.name, shape, series.values, series.is_complex())
           .set_attribute("type", std::string(kTypeNames.at(series.type)));
     }
+    for (const History& history : step.histories) {
+      group.add_ragged(history.name, history.rows).set_attribute("type", kHistoryType);
+    }
   }
 }
 
@@ -71,13 +75,12 @@ void write_summary(Node& file, const Summary& summary) {
   Node steps = file.add_group("summary");
   for (const StepSummary& step : summary) {
     Node observables = steps.add_group(step.step->name);
-    for (const ObservableSummary& observable : step.observables) {
-      const Series& series = *observable.series;
-      Node group = observables.add_group(series.name);
-      group.set_attribute("count", static_cast<std::int64_t>(observable.count));
-      group.add_reals("mean", series.shape, observable.mean, series.is_complex());
-      group.add_reals("error", series.shape, observable.error, series.is_complex());
-      group.add_reals("tau_int", series.shape, observable.tau_int, series.is_complex());
+    for (const Quantity& quantity : step.quantities) {
+      Node group = observables.add_group(quantity.name);
+      group.set_attribute("count", static_cast<std::int64_t>(quantity.count));
+      group.add_reals("mean", quantity.shape, quantity.mean, quantity.is_complex);
+      group.add_reals("error", quantity.shape, quantity.error, quantity.is_complex);
+      group.add_reals("tau_int", quantity.shape, quantity.tau_int, quantity.is_complex);
     }
   }
 }
@@ -137,10 +140,14 @@ Series read_series(const Node& step, const std::string& name, std::size_t rows) 
 std::vector<StepSeries> read_steps(const Node& file, std::size_t rows) {
   std::vector<StepSeries> steps;
   for (const std::string& name : file.at("steps").names()) {
-    steps.push_back({name, {}, column(file.at("seconds"), name, rows).reals()});
+    steps.push_back({name, {}, column(file.at("seconds"), name, rows).reals(), {}});
     const Node group = file.at("steps").at(name);
     for (const std::string& observable : group.names()) {
-      steps.back().observables.push_back(read_series(group, observable, rows));
+      if (group.at(observable).text_attribute("type") == kHistoryType) {
+        steps.back().histories.push_back({observable, column(group, observable, rows).ragged()});
+      } else {
+        steps.back().observables.push_back(read_series(group, observable, rows));
+      }
     }
   }
   return steps;
@@ -149,17 +156,19 @@ std::vector<StepSeries> read_steps(const Node& file, std::size_t rows) {
 }  // namespace
 
 void write_results_file(const std::filesystem::path& path, const Results& results, const Summary& summary) {
-  // Built in memory, since HDF5 does not recover from a write that fails.
-  Node file = Node::create();
-  file.set_attribute("format_version", kFormatVersion);
-  write_status(file, results.status);
-  file.add_texts("job", {}, std::array{results.job.c_str()});
-  write_rows(file, results.rows);
-  write_steps(file, results);
-  write_summary(file, summary);
-
   WholeFile whole(path);
-  whole.write(file.file_image());
+  try {
+    Node file = Node::create(whole.aside());
+    file.set_attribute("format_version", kFormatVersion);
+    write_status(file, results.status);
+    file.add_texts("job", {}, std::array{results.job.c_str()});
+    write_rows(file, results.rows);
+    write_steps(file, results);
+    write_summary(file, summary);
+    file.flush();
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(fmt::format("cannot write {}: {}", path.string(), error.what()));
+  }
   whole.commit();
 }
 

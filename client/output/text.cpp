@@ -22,6 +22,7 @@ std::string fixed_with_error(double mean, double error) {
 }  // namespace
 
 std::string with_error(double mean, double error) {
+  if (std::isnan(mean)) return "-";
   if (std::isnan(error) || error == 0) return fmt::format("{:.8g}", mean);
   const int exponent = static_cast<int>(std::floor(std::log10(std::max(std::abs(mean), error))));
   if (exponent >= -4 && exponent <= 5) return fixed_with_error(mean, error);
@@ -64,6 +65,21 @@ std::string printable(std::string_view text) {
     }
   }
   return safe;
+}
+
+std::string aligned(const std::vector<Cells>& lines, std::size_t indent) {
+  std::vector<std::size_t> widths;
+  for (const Cells& cells : lines) {
+    widths.resize(std::max(widths.size(), cells.size()));
+    for (std::size_t i = 0; i + 1 < cells.size(); ++i) widths[i] = std::max(widths[i], cells[i].size());
+  }
+  std::string text;
+  for (const Cells& cells : lines) {
+    std::string line(indent, ' ');
+    for (std::size_t i = 0; i < cells.size(); ++i) line += fmt::format("{:{}}  ", printable(cells[i]), widths[i]);
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+  }
+  return text;
 }
 
 void tell(std::string_view message) {

@@ -4,10 +4,11 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace quarry::client {
 
-/// Such as "0.59370(12)", "12.3(1.5)" or "3.21(45)e-09". An error of 0 or NaN is not shown.
+/// Such as "0.59370(12)", "12.3(1.5)" or "3.21(45)e-09". An error of 0 or NaN is not shown, and a mean of NaN is "-".
 std::string with_error(double mean, double error);
 
 /// Such as "12 ms", "3.4 s", "5 min 07 s" or "2 d 03 h".
@@ -21,6 +22,11 @@ std::string counted(std::uint64_t count, std::string_view noun);
 
 /// With "?" for each control character, which a terminal would obey.
 std::string printable(std::string_view text);
+
+using Cells = std::vector<std::string>;
+
+/// Lines up the columns. A line's last cell may run on, and widens no column.
+std::string aligned(const std::vector<Cells>& lines, std::size_t indent = 0);
 
 /// Writes a message, which may have several lines, to standard error.
 void tell(std::string_view message);

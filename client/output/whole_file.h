@@ -16,6 +16,8 @@ class WholeFile {
   WholeFile& operator=(const WholeFile&) = delete;
 
   void write(std::span<const std::byte> bytes);
+  /// For a library that writes by name, in place of write(). It must keep the file that is there.
+  [[nodiscard]] const std::filesystem::path& aside() const { return aside_; }
   void commit();
 
  private:

@@ -6,23 +6,13 @@
 
 #include "client/analysis/gamma_method.h"
 #include "client/analysis/summary.h"
-#include "tests/client/sample_results.h"
+#include "tests/client/synthetic.h"
 
 namespace quarry::client {
 namespace {
 
 using ::testing::DoubleEq;
 using ::testing::ElementsAre;
-
-/// A stationary AR(1) series with mean 0, variance 1 and rho(t) = a^t.
-Replica autoregressive(std::size_t length, double a, std::mt19937_64& random) {
-  std::normal_distribution<double> normal;
-  Replica series{normal(random)};
-  while (series.size() < length) series.push_back(a * series.back() + std::sqrt(1 - a * a) * normal(random));
-  return series;
-}
-
-double exact_tau(double a) { return (1 + a) / (2 * (1 - a)); }
 
 Estimate estimate(const Replica& series) { return gamma_method({&series, 1}); }
 
@@ -167,7 +157,7 @@ TEST(Summary, KeepsGapsAndCountsTimeInSelectedConfigurations) {
   for (std::size_t i = 5; i < 290; i += 7) series[i] = NAN;
   for (const std::uint64_t every : {1, 10}) {
     const Results results = chain_of(series, every);
-    const ObservableSummary found = summarise(results).at(0).observables.at(0);
+    const Quantity found = summarise(results).at(0).quantities.at(0);
     EXPECT_EQ(found.error.at(0), estimate(series).error);
     EXPECT_EQ(found.tau_int.at(0), estimate(series).tau_int);
   }
@@ -177,22 +167,22 @@ TEST(Summary, TakesStreamsAsReplicasElementByElement) {
   const Results results = sample_results();
   const Summary summary = summarise(results);
   const double error = gamma_method(std::vector<Replica>{{0, 1, 2}, {3, 4, 5}}).error;
-  const ObservableSummary& line = summary.at(1).observables.at(1);
+  const Quantity& line = summary.at(1).quantities.at(1);
   EXPECT_THAT(line.mean, ElementsAre(2.5, -5));
   EXPECT_THAT(line.error, ElementsAre(DoubleEq(error), DoubleEq(2 * error)));
-  EXPECT_THAT(summary.at(1).observables.at(2).error, ElementsAre(0, 0, 0, 0, 0, DoubleEq(error)));
+  EXPECT_THAT(summary.at(1).quantities.at(2).error, ElementsAre(0, 0, 0, 0, 0, DoubleEq(error)));
 }
 
 TEST(Summary, LeavesOutWhatWasNotMeasured) {
   const Results results = sample_results();
   const Summary summary = summarise(results);
-  EXPECT_EQ(summary.at(0).observables.at(0).count, 4);
-  EXPECT_THAT(summary.at(0).observables.at(0).mean, ElementsAre(1));
-  EXPECT_THAT(summary.at(2).observables.at(0).mean, ElementsAre(102));
+  EXPECT_EQ(summary.at(0).quantities.at(0).count, 4);
+  EXPECT_THAT(summary.at(0).quantities.at(0).mean, ElementsAre(1));
+  EXPECT_THAT(summary.at(2).quantities.at(0).mean, ElementsAre(102));
 
   Results first;
   first.add(sample_configuration(0, 0));
-  EXPECT_TRUE(summarise(first).at(0).observables.empty());
+  EXPECT_TRUE(summarise(first).at(0).quantities.empty());
 }
 
 v1::ConfigurationResult with_array(const std::vector<double>& values, const std::vector<std::uint32_t>& shape) {

@@ -1,7 +1,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <sys/resource.h>
 
 #include <cmath>
+#include <csignal>
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
@@ -12,7 +14,7 @@
 #include "client/output/results_file.h"
 #include "client/output/whole_file.h"
 #include "proto/job/bad_input.h"
-#include "tests/client/sample_results.h"
+#include "tests/client/synthetic.h"
 
 namespace quarry::client {
 namespace {
@@ -44,7 +46,7 @@ using OutFolderTest = InFolder;
 
 std::string contents(const fs::path& path) { return (std::stringstream() << std::ifstream(path).rdbuf()).str(); }
 
-std::string json_of(const Results& results) {
+std::string json_text(const Results& results) {
   std::stringstream text;
   write_json(text, results, summarise(results));
   return text.str();
@@ -54,7 +56,7 @@ TEST_F(ResultsFile, ReadsBackAsTheSameResults) {
   Results results = sample_results();
   results.rows[0].file = "my runs/cfg.1";
   const Results read = read_results_file(written(results));
-  EXPECT_EQ(json_of(read), json_of(results));
+  EXPECT_EQ(json_text(read), json_text(results));
   EXPECT_EQ(read.job, results.job);
   EXPECT_EQ(read.rows.at(5).build, "0.1.0 avx2");
   EXPECT_EQ(read.rows.at(5).device, "a processor");
@@ -62,13 +64,74 @@ TEST_F(ResultsFile, ReadsBackAsTheSameResults) {
 
 TEST_F(ResultsFile, HasTheConfigurationAsFirstAxisAndNaNForNothing) {
   const auto file = hdf5::Node::open(written(sample_results()));
-  EXPECT_EQ(file.integer_attribute("format_version"), 1);
+  EXPECT_EQ(file.integer_attribute("format_version"), 2);
   EXPECT_THAT(file.at("/stream").integers(), ElementsAre(0, 0, 0, 1, 1, 1));
   EXPECT_THAT(file.at("/update").integers(), ElementsAre(0, 5, 10, 0, 5, 10));
   EXPECT_THAT(file.at("/steps/loops β/grid").shape(), ElementsAre(6, 2, 3));
   EXPECT_THAT(file.at("/steps/loops β/line").shape(), ElementsAre(6));
   EXPECT_THAT(file.at("/steps/fix/iterations").reals(), ElementsAre(100, 101, 102, 103, 104, IsNan()));
   EXPECT_THAT(file.at("/summary/loops β/line/mean").reals(true), ElementsAre(2.5, -5));
+}
+
+/// Configuration i has a history of lengths[i] values, each i. They arrive last first.
+Results with_histories(const std::vector<std::size_t>& lengths) {
+  Results results;
+  for (std::size_t i = lengths.size(); i-- > 0;) {
+    v1::ConfigurationResult configuration;
+    configuration.set_index(i);
+    if (lengths[i] > 0) {
+      v1::StepResult& step = add_step(configuration, "fix");
+      measure(step, "theta_history", std::vector(lengths[i], static_cast<double>(i)),
+              {static_cast<std::uint32_t>(lengths[i])});
+      step.mutable_observables(0)->set_is_history(true);
+    }
+    results.add(configuration);
+  }
+  results.sort();
+  return results;
+}
+
+TEST_F(ResultsFile, AloneHoldsHistoriesAndDoesNotPadThem) {
+  std::vector<std::size_t> lengths(100, 2);
+  lengths[0] = lengths[99] = 0;
+  lengths[5] = 100'000;
+  const Results results = with_histories(lengths);
+  const fs::path path = written(results);
+  const auto rows = hdf5::Node::open(path).at("/steps/fix/theta_history").ragged();
+  ASSERT_EQ(rows.size(), lengths.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) EXPECT_EQ(rows[i], std::vector(lengths[i], static_cast<double>(i)));
+  EXPECT_LT(fs::file_size(path), 1'000'000);
+  EXPECT_EQ(read_results_file(path).steps.at(0).histories.at(0).rows, rows);
+  EXPECT_THAT(json_text(results), testing::Not(HasSubstr("theta_history")));
+}
+
+TEST_F(ResultsFile, GivesTheSameDerivedQuantitiesWhenReadBack) {
+  const Results results = flow_results(times_to(4, 0.5), [](double t) { return t / 10; }, {1, 1.1, 0.9, 1.05, 0.95});
+  const fs::path path = written(results);
+  EXPECT_THAT(hdf5::Node::open(path).at("/summary/step/t0/mean").reals(), ElementsAre(testing::DoubleNear(3, 1e-12)));
+  EXPECT_THAT(json_text(results), HasSubstr(R"("w0":{"mean":1.73205)"));
+  EXPECT_EQ(json_text(read_results_file(path)), json_text(results));
+}
+
+TEST_F(ResultsFile, StaysAsItWasWhereverAWriteFails) {
+  const Results results = with_histories({10, 5000, 10});
+  const std::string before = contents(written(results));
+  for (rlim_t size = 1000; size < before.size(); size += 3000) {
+    const auto write_and_exit = [&] {
+      std::signal(SIGXFSZ, SIG_IGN);
+      const rlimit limit{size, size};
+      ::setrlimit(RLIMIT_FSIZE, &limit);
+      try {
+        written(results);
+      } catch (const std::runtime_error& error) {
+        std::fputs(error.what(), stderr);
+        std::exit(1);
+      }
+    };
+    EXPECT_EXIT(write_and_exit(), testing::ExitedWithCode(1), "cannot write .*results.h5: File too large") << size;
+    EXPECT_EQ(contents(folder_ / "results.h5"), before);
+    EXPECT_EQ(std::distance(fs::directory_iterator(folder_), {}), 1);
+  }
 }
 
 TEST_F(ResultsFile, HasNoTimeStamps) {
@@ -81,11 +144,7 @@ TEST_F(ResultsFile, HasNoTimeStamps) {
 }
 
 TEST_F(ResultsFile, RefusesANewerVersion) {
-  auto file = hdf5::Node::create();
-  file.set_attribute("format_version", 2);
-  WholeFile whole(folder_ / "newer.h5");
-  whole.write(file.file_image());
-  whole.commit();
+  hdf5::Node::create(folder_ / "newer.h5").set_attribute("format_version", 3);
   EXPECT_THAT([&] { read_results_file(folder_ / "newer.h5"); }, ThrowsMessage<BadInput>(HasSubstr("newer quarry")));
 }
 

@@ -11,7 +11,7 @@
 #include "client/output/progress.h"
 #include "client/output/table.h"
 #include "client/output/text.h"
-#include "tests/client/sample_results.h"
+#include "tests/client/synthetic.h"
 
 namespace quarry::client {
 namespace {
@@ -120,6 +120,16 @@ TEST(Table, WrapsLongArrays) {
   std::string last;
   for (std::string line; std::getline(table, line); last = line) EXPECT_LE(line.size(), 100);
   EXPECT_THAT(last, HasSubstr("[91]"));
+}
+
+TEST(Table, ShowsCurvesBesideTheirTimesAndThinsLongOnes) {
+  const Results results = flow_results(times_to(2, 0.002), [](double t) { return t / 10; }, {1, 1.1, 0.9, 1.05, 0.95});
+  const std::string table = results_table(results, summarise(results));
+  EXPECT_THAT(table, HasSubstr("\n  t0  -\n"));
+  EXPECT_THAT(table, testing::ContainsRegex("\n  times +e_plaquette +e_clover +topological_charge +topological_sus"));
+  EXPECT_THAT(table, testing::ContainsRegex("\n  1.95 +0.0513.*\n  2 +0.0500"));
+  EXPECT_THAT(table, HasSubstr("41 of 1001 lines"));
+  EXPECT_THAT(table, Not(HasSubstr("nan")));
 }
 
 TEST(Table, PassesNoControlCharacterToTheTerminal) {

@@ -1,0 +1,47 @@
+// One observable's measurements as Markov chains, with streams as replicas.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "client/analysis/gamma_method.h"
+#include "client/analysis/linearised.h"
+#include "client/analysis/results.h"
+
+namespace quarry::client {
+
+class Ensemble {
+ public:
+  /// The rows are sorted. The series outlives the ensemble.
+  Ensemble(const std::vector<Row>& rows, const Series& series);
+
+  [[nodiscard]] const Series& series() const { return *series_; }
+  /// The configurations on which the observable was measured.
+  [[nodiscard]] std::size_t count() const { return places_.size(); }
+  /// Laid out as a row of the series. Empty if it was never measured.
+  [[nodiscard]] const std::vector<Estimate>& elements() const { return elements_; }
+  [[nodiscard]] Linearised mean(std::size_t element) const { return {elements_.at(element).mean, {{element, 1}}}; }
+
+  /// Of the mean of a number that is computed from each configuration's row.
+  [[nodiscard]] Estimate average(const std::function<double(std::span<const double>)>& number) const;
+  /// Of a function of the means. Its error is that of the rows' deviations, projected on its gradient.
+  [[nodiscard]] Estimate estimate(const Linearised& function) const;
+
+ private:
+  struct Place {
+    std::size_t row;
+    std::size_t replica;
+    std::uint64_t time;
+  };
+
+  static std::vector<Place> places_of(const std::vector<Row>& rows, const Series& series);
+
+  const Series* series_;
+  std::vector<Place> places_;
+  std::vector<Estimate> elements_;
+};
+
+}  // namespace quarry::client

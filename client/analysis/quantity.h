@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "client/analysis/gamma_method.h"
+
+namespace quarry::client {
+
+/// An observable's estimates, or those of something derived from it. They are NaN where they are undefined.
+struct Quantity {
+  std::string name;
+  std::vector<std::size_t> shape;
+  bool is_complex = false;
+  /// The configurations from which it comes.
+  std::size_t count = 0;
+  /// Each is laid out as a row of a series.
+  std::vector<double> mean;
+  std::vector<double> error;
+  std::vector<double> tau_int;
+
+  Quantity(std::string called, std::vector<std::size_t> extents, std::size_t configurations,
+           const std::vector<Estimate>& elements)
+      : name(std::move(called)), shape(std::move(extents)), count(configurations) {
+    for (const Estimate& element : elements) {
+      mean.push_back(element.mean);
+      error.push_back(element.error);
+      tau_int.push_back(element.tau_int);
+    }
+  }
+};
+
+}  // namespace quarry::client

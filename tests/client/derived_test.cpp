@@ -1,0 +1,244 @@
+#include <gmock/gmock.h>
+
+#include <map>
+#include <numeric>
+
+#include "tests/client/synthetic.h"
+
+namespace quarry::client {
+namespace {
+
+using ::testing::DoubleNear;
+using ::testing::Each;
+using ::testing::ElementsAre;
+using ::testing::IsNan;
+
+constexpr double kTension = 0.05;
+constexpr double kCoulomb = 0.26;
+
+double cornell(int r) { return 0.6 - kCoulomb / r + kTension * r; }
+double ground_state(int r, int t) { return std::pow(0.9, r) * std::exp(-cornell(r) * t); }
+
+struct LoopModel {
+  std::function<double(int, int)> exact = ground_state;
+  std::size_t count = 50;
+  int size = 6;
+  /// Relative. Half of its variance is common to all loops of one T.
+  double noise = 1e-3;
+  /// Each loop's noise has its mean taken out, so that the means are exact and yet have errors.
+  bool centred = true;
+  std::string lattice = "[16, 16, 16, 16]";
+  std::size_t streams = 1;
+  std::uint64_t seed = 1;
+};
+
+Results loop_results(const LoopModel& model) {
+  std::mt19937_64 random(model.seed);
+  std::vector<Replica> noises(static_cast<std::size_t>(model.size) * (model.size + 1));
+  for (Replica& noise : noises) {
+    noise = autoregressive(model.count, 0.6, random);
+    const double mean = std::reduce(noise.begin(), noise.end()) / static_cast<double>(model.count);
+    for (double& value : noise) value -= model.centred ? mean : 0;
+  }
+  const auto observe = [&](v1::StepResult& step, std::size_t i) {
+    std::vector<double> loops;
+    for (int r = 1; r <= model.size; ++r) {
+      for (int t = 1; t <= model.size; ++t) {
+        const double noise = noises[t - 1][i] + noises[model.size + loops.size()][i];
+        loops.push_back(model.exact(r, t) * (1 + model.noise * noise));
+      }
+    }
+    const std::vector shape(2, static_cast<std::uint32_t>(model.size));
+    measure(step, "space_time", loops, shape);
+    measure(step, "all_planes", loops, shape);
+  };
+  return synthetic(model.count, observe, model.lattice, model.streams);
+}
+
+double mean_of(const Summary& summary, const std::string& name) { return named(summary, name).mean.at(0); }
+
+/// Of a function of the column means, from bins of 100 rows.
+double jackknife_error(const std::vector<std::vector<double>>& rows,
+                       const std::function<double(const std::vector<double>&)>& function) {
+  const std::size_t bins = rows.size() / 100;
+  std::vector<std::vector<double>> sums(bins + 1, std::vector<double>(rows[0].size()));
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    for (std::size_t i = 0; i < rows[row].size(); ++i) {
+      for (const std::size_t bin : {row / 100, bins}) sums[bin][i] += rows[row][i];
+    }
+  }
+  std::vector<double> samples;
+  for (std::size_t bin = 0; bin < bins; ++bin) {
+    std::vector<double> means = sums[bins];
+    for (std::size_t i = 0; i < means.size(); ++i) means[i] = (means[i] - sums[bin][i]) / (100.0 * (bins - 1));
+    samples.push_back(function(means));
+  }
+  const double centre = std::reduce(samples.begin(), samples.end()) / bins;
+  double squares = 0;
+  for (const double sample : samples) squares += (sample - centre) * (sample - centre);
+  return std::sqrt(squares * (bins - 1) / bins);
+}
+
+TEST(Creutz, CancelsThePerimeterAndLeavesTheAreaLaw) {
+  const Results results =
+      loop_results({.exact = [](int i, int j) { return std::exp(-0.2 * i * j - 0.3 * (i + j)); }, .size = 3});
+  const std::vector<double> expected = {0.8, 0.5, 0.5, 0.5, 0.2, 0.2, 0.5, 0.2, 0.2};
+  EXPECT_THAT(named(summarise(results), "creutz").mean, testing::Pointwise(DoubleNear(1e-12), expected));
+}
+
+TEST(Creutz, IsUndefinedBesideALoopThatIsNotPositive) {
+  // The two negative loops would cancel in the last ratio.
+  const Results results = loop_results({.exact = [](int i, int) { return i == 2 ? -0.1 : 0.5; }, .size = 2});
+  const Summary summary = summarise(results);
+  EXPECT_THAT(named(summary, "creutz").mean,
+              ElementsAre(DoubleNear(std::log(2), 1e-12), DoubleNear(0, 1e-12), IsNan(), IsNan()));
+  EXPECT_THAT(named(summary, "effective_potential").error, ElementsAre(testing::Gt(0), IsNan()));
+}
+
+TEST(Creutz, HasTheErrorOfABinnedJackknifeAndTheTimeOfItsNoise) {
+  const Results results = loop_results({.count = 20000, .size = 2, .noise = 0.2, .centred = false, .streams = 4});
+  std::vector<std::vector<double>> rows;
+  for (std::size_t row = 0; row < results.rows.size(); ++row) {
+    const auto loops = results.steps[0].observables[1].row(row);
+    rows.emplace_back(loops.begin(), loops.end());
+  }
+  const double expected = jackknife_error(rows, [](const auto& w) { return -std::log(w[3] * w[0] / (w[1] * w[2])); });
+  const Quantity creutz = named(summarise(results), "creutz");
+  EXPECT_NEAR(creutz.error[3] / expected, 1, 0.12);
+  EXPECT_NEAR(creutz.tau_int[3] / exact_tau(0.6), 1, 0.15);
+}
+
+TEST(Potential, RecoversACornellPotentialWhateverLiesAtOneOrBeyondHalfTheLattice) {
+  const auto distorted = [](int r, int t) { return ground_state(r, t) * (r == 1 || r > 5 ? std::exp(0.03 * t) : 1); };
+  const Results results = loop_results({.exact = distorted, .lattice = "[12, 10, 12, 16]"});
+  const Summary summary = summarise(results);
+  EXPECT_THAT(named(summary, "effective_potential").shape, ElementsAre(6, 5));
+  EXPECT_NEAR(named(summary, "effective_potential").mean.at(2 * 5 + 4), cornell(3), 1e-12);
+  EXPECT_NEAR(named(summary, "potential").mean.at(4), cornell(5), 1e-12);
+  EXPECT_THAT(named(summary, "potential").mean.at(5), IsNan());
+  EXPECT_EQ(mean_of(summary, "potential_time"), 2);
+  EXPECT_NEAR(mean_of(summary, "string_tension"), kTension, 1e-10);
+  EXPECT_NEAR(mean_of(summary, "coulomb_coefficient"), kCoulomb, 1e-10);
+  EXPECT_NEAR(mean_of(summary, "r0"), std::sqrt((1.65 - kCoulomb) / kTension), 1e-8);
+}
+
+TEST(Potential, WaitsForExcitedStatesToDie) {
+  LoopModel model{.exact = [](int r, int t) { return ground_state(r, t) * (1 + 0.1 * r * std::exp(-1.5 * t)); },
+                  .size = 8};
+  const Results results = loop_results(model);
+  const Summary summary = summarise(results);
+  EXPECT_GE(mean_of(summary, "potential_time"), 5);
+  EXPECT_NEAR(mean_of(summary, "string_tension"), kTension, named(summary, "string_tension").error[0]);
+
+  model.lattice = "[16, 16, 16, 8]";
+  const Results too_short = loop_results(model);
+  for (const char* name : {"potential", "potential_time", "string_tension", "coulomb_coefficient", "r0"}) {
+    EXPECT_THAT(named(summarise(too_short), name).mean, Each(IsNan())) << name;
+  }
+}
+
+TEST(Potential, IsNotFittedWithoutThreeClearDistancesAndTheirErrors) {
+  for (const LoopModel& model :
+       {LoopModel{.size = 3}, LoopModel{.count = 4}, LoopModel{.noise = 0}, LoopModel{.noise = 3}}) {
+    const Results results = loop_results(model);
+    EXPECT_THAT(mean_of(summarise(results), "string_tension"), IsNan());
+  }
+}
+
+TEST(Potential, HasNoSommerScaleWithoutConfinementOrWithTooStrongACoulombTerm) {
+  for (const auto& [e, sigma] : {std::pair(0.3, -0.01), {0.3, 1e-7}, {2.0, 0.05}, {2.0, -0.05}}) {
+    const Results results = loop_results(
+        {.exact = [e = e, sigma = sigma](int r, int t) { return std::exp(-(2 - e / r + sigma * r) * t); }});
+    const Summary summary = summarise(results);
+    EXPECT_NEAR(mean_of(summary, "string_tension"), sigma, 1e-10);
+    EXPECT_THAT(mean_of(summary, "r0"), IsNan());
+  }
+}
+
+TEST(Potential, ErrorsCoverTheTruthAsOftenAsTheyClaim) {
+  const std::map<std::string, double> truths = {
+      {"string_tension", kTension}, {"coulomb_coefficient", kCoulomb}, {"r0", std::sqrt((1.65 - kCoulomb) / kTension)}};
+  constexpr int kTrials = 100;
+  std::map<std::string, double> squared_pulls;
+  int fitted = 0;
+  for (std::uint64_t seed = 0; seed < kTrials; ++seed) {
+    const Results results = loop_results({.count = 200, .size = 5, .noise = 0.005, .centred = false, .seed = seed});
+    const Summary summary = summarise(results);
+    if (std::isnan(mean_of(summary, "r0"))) continue;
+    ++fitted;
+    for (const auto& [name, truth] : truths) {
+      squared_pulls[name] += std::pow((mean_of(summary, name) - truth) / named(summary, name).error[0], 2);
+    }
+  }
+  EXPECT_GE(fitted, 0.95 * kTrials);
+  for (const auto& [name, sum] : squared_pulls) EXPECT_NEAR(std::sqrt(sum / fitted), 1, 0.22) << name;
+}
+
+TEST(Polyakov, MomentsIgnoreThePhaseAndAgreeWithABinnedJackknife) {
+  std::mt19937_64 random(1);
+  const Replica noise = autoregressive(20000, 0.7, random);
+  std::vector<std::vector<double>> moments;
+  const auto observe = [&](v1::StepResult& step, std::size_t i) {
+    const double modulus = 0.2 + 0.02 * noise[i];
+    moments.push_back({modulus, modulus * modulus});
+    measure(step, "polyakov", {modulus * std::cos(i), modulus * std::sin(i)}, {}, v1::Observable::TYPE_COMPLEX);
+  };
+  const Results results = synthetic(noise.size(), observe, "[4, 5, 6, 3]");
+  const Quantity modulus = named(summarise(results), "polyakov_modulus");
+  const Quantity susceptibility = named(summarise(results), "polyakov_susceptibility");
+  EXPECT_NEAR(modulus.mean[0], 0.2, 3 * modulus.error[0]);
+  EXPECT_NEAR(susceptibility.mean[0], 120 * 0.02 * 0.02, 3 * susceptibility.error[0]);
+  const double expected = jackknife_error(moments, [](const auto& m) { return 120 * (m[1] - m[0] * m[0]); });
+  EXPECT_NEAR(susceptibility.error[0] / expected, 1, 0.12);
+
+  const Results one = synthetic(1, observe);
+  EXPECT_THAT(mean_of(summarise(one), "polyakov_susceptibility"), IsNan());
+}
+
+/// t0 = 4 ln 2.5, and w0^2 = 4 W(1.5) with Lambert's function.
+double rising_curve(double t) { return 0.2 * std::expm1(t / 4); }
+const double kT0 = 4 * std::log(2.5);
+const double kW0 = std::sqrt(4 * 0.7258613577662263);
+
+TEST(FlowScales, AreInterpolatedBetweenUnevenTimes) {
+  const Results results = flow_results({0, 0.5, 1.5, 2, 2.6, 3, 3.5, 4.2}, rising_curve);
+  EXPECT_NEAR(mean_of(summarise(results), "t0"), kT0, 1e-5);
+  EXPECT_NEAR(mean_of(summarise(results), "w0"), kW0, 1e-5);
+}
+
+TEST(FlowScales, AreNeverExtrapolatedGuessedOrChosenAmongCrossings) {
+  const Results brief = flow_results(times_to(3.6, 0.1), rising_curve);
+  EXPECT_THAT(mean_of(summarise(brief), "t0"), IsNan());
+  EXPECT_NEAR(mean_of(summarise(brief), "w0"), kW0, 1e-7);
+  for (const Results& results :
+       {flow_results({3.7, 3.8, 3.9, 4}, rising_curve), flow_results({2, 4}, rising_curve),
+        flow_results({0, 1, 8}, rising_curve), flow_results({0}, rising_curve),
+        flow_results(times_to(9, 0.1), [](double t) { return 0.5 * std::pow(std::sin(t), 2); })}) {
+    EXPECT_THAT(mean_of(summarise(results), "t0"), IsNan());
+    EXPECT_THAT(mean_of(summarise(results), "w0"), IsNan());
+  }
+}
+
+TEST(FlowScales, CarryTheErrorOfTheDensity) {
+  std::mt19937_64 random(1);
+  Replica factors = autoregressive(500, 0.8, random);
+  for (double& factor : factors) factor = 1 + 0.05 * factor;
+  const Estimate factor = gamma_method({&factors, 1});
+  // With t^2 E = c t^2 / 30, t0 = 3 / sqrt(c) and w0^4 = 4.5 / c.
+  const Results results = flow_results(times_to(4, 0.25), [](double t) { return t * t / 30; }, factors);
+  const Quantity t0 = named(summarise(results), "t0");
+  const Quantity w0 = named(summarise(results), "w0");
+  EXPECT_NEAR(t0.mean[0], 3 / std::sqrt(factor.mean), 1e-12);
+  EXPECT_NEAR(t0.error[0] / t0.mean[0], factor.error / factor.mean / 2, 1e-12);
+  EXPECT_NEAR(w0.error[0] / w0.mean[0], factor.error / factor.mean / 4, 1e-12);
+  EXPECT_NEAR(w0.tau_int[0], factor.tau_int, 1e-9);
+}
+
+TEST(TopologicalSusceptibility, IsTheMeanSquaredChargeOverTheVolume) {
+  Results results = flow_results({0, 1}, rising_curve, Replica(6, 1));
+  results.job = "[input]\nlattice = [2, 4, 4, 8]";
+  EXPECT_THAT(named(summarise(results), "topological_susceptibility").mean, ElementsAre(5.0 / 256, 5.0 / 256));
+}
+
+}  // namespace
+}  // namespace quarry::client
