@@ -2,6 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
 #include <span>
 #include <stdexcept>
 
@@ -20,6 +23,11 @@ class ByteSource {
   [[nodiscard]] virtual std::uint64_t size() const = 0;
   /// The range lies within the file.
   virtual void read(std::uint64_t offset, std::span<std::byte> bytes) = 0;
+  /// If the bytes are a file on this machine, which spares a copy for a library that reads only files.
+  [[nodiscard]] virtual std::optional<std::filesystem::path> local_path() const { return std::nullopt; }
 };
+
+/// Takes a file's bytes, front to back.
+using ByteSink = std::function<void(std::span<const std::byte>)>;
 
 }  // namespace quarry::formats

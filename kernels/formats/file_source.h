@@ -16,6 +16,7 @@ class FileSource : public ByteSource {
   [[nodiscard]] std::uint64_t size() const override { return size_; }
   /// Throws BadFile if the file has shrunk, or its disk fails.
   void read(std::uint64_t offset, std::span<std::byte> bytes) override;
+  [[nodiscard]] std::optional<std::filesystem::path> local_path() const override { return path_; }
 
  private:
   std::filesystem::path path_;

@@ -40,6 +40,7 @@ struct StatedMeans {
 struct Header {
   Description description;
   StatedMeans means;
+  bool has_checksum = false;
   /// Not called where only the header is wanted.
   std::function<std::unique_ptr<LinkStream>()> open_links;
 };
@@ -57,5 +58,7 @@ struct Format {
 extern const Format kMilc;
 extern const Format kNersc;
 extern const Format kIldg;
+extern const Format kHdf5;
+extern const Format kOpenQcd;
 
 }  // namespace quarry::formats

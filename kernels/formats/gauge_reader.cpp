@@ -11,8 +11,8 @@
 namespace quarry::formats {
 namespace {
 
-/// In the order in which they are tried.
-constexpr std::array kFormats = {&kMilc, &kNersc, &kIldg};
+/// In the order in which they are tried. openQCD has no magic number, so it is last.
+constexpr std::array kFormats = {&kMilc, &kNersc, &kIldg, &kHdf5, &kOpenQcd};
 
 Header read_header(ByteSource& source, const Expectation& expectation) {
   if (source.size() == 0) throw Fault("the file is empty");
@@ -28,10 +28,10 @@ Header read_header(ByteSource& source, const Expectation& expectation) {
 
 void check_expectation(const Description& found, const Expectation& expected) {
   if (expected.group && *expected.group != found.group) {
-    throw Fault("the file's group is {}, but the job's is {}", found.group, *expected.group);
+    throw Fault("the file's group is {}, but {} was asked for", found.group, *expected.group);
   }
   if (expected.extents && *expected.extents != found.extents) {
-    throw Fault("the file's lattice is [{}], but the job's is [{}]", fmt::join(found.extents, ", "),
+    throw Fault("the file's lattice is [{}], but [{}] was asked for", fmt::join(found.extents, ", "),
                 fmt::join(*expected.extents, ", "));
   }
 }
@@ -47,8 +47,8 @@ std::array<std::uint64_t, 4> coordinates(std::uint64_t site, const std::array<in
 
 void verify_mean(std::string_view what, std::optional<double> stated, double measured, double tolerance) {
   if (!stated || std::abs(*stated - measured) <= tolerance) return;
-  throw Fault("wrong {}: the header states {}, but the links give {}; the header or the order of the links is wrong",
-              what, *stated, measured);
+  throw Fault("wrong {}: the header states {}, but the links give {}; the file is corrupt, or in another format", what,
+              *stated, measured);
 }
 
 template <class Action>
@@ -66,7 +66,6 @@ struct GaugeReader::State {
   std::string name;
   Header header;
   std::unique_ptr<LinkStream> links;
-  std::uint64_t sites = 1;
   std::uint64_t sites_read = 0;
 };
 
@@ -77,7 +76,6 @@ GaugeReader::GaugeReader(ByteSource& source, std::string name, const Expectation
     state_->header = read_header(source, expectation);
     check_expectation(description(), expectation);
   });
-  for (const int extent : description().extents) state_->sites *= extent;
 }
 
 GaugeReader::~GaugeReader() = default;
@@ -86,8 +84,8 @@ const Description& GaugeReader::description() const { return state_->header.desc
 
 void GaugeReader::read(std::span<double> links) {
   State& state = *state_;
-  const std::size_t site_numbers = 8 * description().colours * description().colours;
-  if (links.size() % site_numbers != 0 || links.size() / site_numbers > state.sites - state.sites_read) {
+  const std::size_t site_numbers = description().site_numbers();
+  if (links.size() % site_numbers != 0 || links.size() / site_numbers > description().sites() - state.sites_read) {
     throw std::invalid_argument("a read must take whole sites, and no more than are left");
   }
   naming_faults(state.name, [&] {
@@ -102,6 +100,18 @@ void GaugeReader::read(std::span<double> links) {
     }
   });
 }
+
+void GaugeReader::read_all(const std::function<void(std::span<const double>)>& receive) {
+  const std::uint64_t slab_sites = (1 << 20) / sizeof(double) / description().site_numbers();
+  std::vector<double> links;
+  while (const std::uint64_t left = description().sites() - state_->sites_read) {
+    links.resize(std::min(left, slab_sites) * description().site_numbers());
+    read(links);
+    receive(links);
+  }
+}
+
+bool GaugeReader::has_checksum() const { return state_->header.has_checksum; }
 
 bool GaugeReader::states_means() const {
   return state_->header.means.plaquette.has_value() || state_->header.means.link_trace.has_value();

@@ -1,4 +1,4 @@
-// Reads MILC, NERSC and ILDG or SciDAC configurations, told by their content, slab by slab.
+// Reads MILC, NERSC, ILDG, SciDAC, HDF5 and openQCD configurations, told by their content, slab by slab.
 //
 // Links come in the common order, slowest first: t, z, y, x, direction, row, column, (re, im). They are
 // widened to double, a missing last row is rebuilt, and nothing is reunitarised. Faults throw BadFile.
@@ -22,7 +22,7 @@ struct Expectation {
 };
 
 struct Description {
-  /// "milc", "nersc", "ildg" or "scidac".
+  /// "milc", "nersc", "ildg", "scidac", "hdf5" or "openqcd".
   std::string format;
   /// Such as "SU(3)" or "U(1)".
   std::string group;
@@ -30,6 +30,12 @@ struct Description {
   std::array<int, 4> extents{};
   /// Of a stored number: 32 or 64.
   int bits = 0;
+
+  [[nodiscard]] std::uint64_t sites() const {
+    return std::uint64_t{1} * extents[0] * extents[1] * extents[2] * extents[3];
+  }
+  [[nodiscard]] std::size_t site_numbers() const { return std::size_t{8} * colours * colours; }
+  bool operator==(const Description&) const = default;
 };
 
 class GaugeReader {
@@ -45,6 +51,10 @@ class GaugeReader {
   /// The links of the next sites, 8 N^2 numbers for each. Reading the last site verifies the checksums.
   void read(std::span<double> links);
 
+  /// Reads every site, a megabyte at a time.
+  void read_all(const std::function<void(std::span<const double>)>& receive);
+
+  [[nodiscard]] bool has_checksum() const;
   /// Whether the header states a plaquette or a link trace.
   [[nodiscard]] bool states_means() const;
   /// Compares what the header states with the means of Re tr / N that were measured on the links.

@@ -3,11 +3,13 @@
 #include <map>
 
 #include "kernels/formats/common_order.h"
+#include "kernels/formats/groups.h"
 #include "kernels/formats/lime.h"
 #include "kernels/formats/rotated_sums.h"
 #include "kernels/formats/text.h"
 
 namespace quarry::formats {
+namespace ildg {
 namespace {
 
 using Extents = std::array<int, 4>;
@@ -114,42 +116,20 @@ Extents extents_of(const Contents& contents, const Expectation& expectation) {
   if (contents.scidac_file) return scidac_extents(*contents.scidac_file);
   if (contents.grid) return grid_extents(*contents.grid);
   if (expectation.extents) return *expectation.extents;
-  throw Fault("the file does not say its lattice; give lattice = [x, y, z, t] in [input]");
+  throw Fault("the file does not say its lattice; give lattice = [x, y, z, t] in [input], or the option --lattice");
 }
 
-struct Group {
-  std::string name;
-  std::string ildg_field;
-  int colours;
-};
-
-/// The first group that matches; each SU(N) comes before U(N).
-std::optional<Group> find_group(const auto& matches) {
-  for (int n = 1; n <= kMostColours; ++n) {
-    Group special{fmt::format("SU({})", n), fmt::format("su{}gauge", n), n};
-    Group unitary{fmt::format("U({})", n), fmt::format("u{}gauge", n), n};
-    if (n > 1 && matches(special)) return special;
-    if (matches(unitary)) return unitary;
-  }
-  return std::nullopt;
-}
-
-Group group_of(const Contents& contents, const Expectation& expectation) {
+FileGroup group_of(const Contents& contents, const Expectation& expectation) {
   if (const auto field = contents.ildg ? contents.ildg->find("field") : std::nullopt) {
-    if (auto group = find_group([&](const Group& g) { return g.ildg_field == *field; })) return *group;
+    if (auto group = find_group([&](const FileGroup& g) { return g.ildg_field() == *field; })) return *group;
     throw Fault("the field {} is not supported; it must be suNgauge or uNgauge, with N up to {}", excerpt(*field),
                 kMostColours);
   }
   const std::string name = expectation.group.value_or("SU(3)");
-  const auto expected = find_group([&](const Group& g) { return g.name == name; });
+  const auto expected = group_named(name);
   if (!expected) throw Fault("the group {} is not supported", excerpt(name));
   if (!contents.scidac_record || !contents.scidac_record->find("colors")) return *expected;
-
-  // SciDAC does not tell SU(N) from U(N).
-  const int colours = contents.scidac_record->integer("colors");
-  if (expected->colours == colours) return *expected;
-  if (auto group = find_group([&](const Group& g) { return g.colours == colours; })) return *group;
-  throw Fault("links with {} colours are not supported; the limit is {}", colours, kMostColours);
+  return group_with_colours(contents.scidac_record->integer("colors"), expectation);
 }
 
 void read_ildg_storage(const Xml& xml, Body& body) {
@@ -188,9 +168,9 @@ void infer_storage(Body& body) {
 
 Header read_header(ByteSource& source, std::string_view start, const Expectation& expectation) {
   const Contents contents = scan(source, start);
-  const Group group = group_of(contents, expectation);
+  const FileGroup group = group_of(contents, expectation);
   const Description description{.format = !contents.ildg && contents.scidac_record ? "scidac" : "ildg",
-                                .group = group.name,
+                                .group = group.name(),
                                 .colours = group.colours,
                                 .extents = extents_of(contents, expectation)};
   Body body{description, contents.links.offset, contents.links.bytes, std::endian::big, group.colours};
@@ -206,11 +186,12 @@ Header read_header(ByteSource& source, std::string_view start, const Expectation
     if (!sums) return stream_body(source, body, nullptr);
     return stream_body(source, body, rotated_checksum(RotatedSums::of_site_crcs(body.site_bytes()), *sums));
   };
-  return {body.description, {}, open_links};
+  return {body.description, {}, contents.sums.has_value(), open_links};
 }
 
 }  // namespace
+}  // namespace ildg
 
-const Format kIldg = {"ILDG, SciDAC", lime::begins_record, read_header};
+const Format kIldg = {"ILDG, SciDAC", lime::begins_record, ildg::read_header};
 
 }  // namespace quarry::formats

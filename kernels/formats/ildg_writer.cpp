@@ -1,22 +1,15 @@
-#include "kernels/formats/ildg_writer.h"
-
+// Writes ILDG files, and SciDAC files, which are the same without ILDG's own records.
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cmath>
-#include <vector>
-
-#include "kernels/formats/byte_order.h"
+#include "kernels/formats/groups.h"
 #include "kernels/formats/lime.h"
+#include "kernels/formats/link_writer.h"
 #include "kernels/formats/rotated_sums.h"
 
 namespace quarry::formats {
 namespace {
 
 using lime::Flags;
-
-/// 1 MiB.
-constexpr std::size_t kChunkNumbers = std::size_t{1} << 17;
 
 void write_text(const ByteSink& sink, std::string_view type, Flags flags, std::string text) {
   text += '\0';
@@ -29,81 +22,70 @@ void write_xml(const ByteSink& sink, std::string_view type, Flags flags, const s
   write_text(sink, type, flags, R"(<?xml version="1.0" encoding="UTF-8"?>)" + element);
 }
 
-void write_descriptions(const ByteSink& sink, int colours, const std::array<int, 4>& extents) {
+void describe_for_scidac(const ByteSink& sink, const Description& description) {
   write_xml(sink, "scidac-private-file-xml", Flags::kBeginsMessage,
             fmt::format("<scidacFile><version>1.1</version><spacetime>4</spacetime><dims>{}</dims>"
                         "<volfmt>0</volfmt></scidacFile>",
-                        fmt::join(extents, " ")));
+                        fmt::join(description.extents, " ")));
   write_xml(sink, "scidac-file-xml", Flags::kEndsMessage, "<title>quarry gauge configuration</title>");
-  // The date is fixed, so that equal links make equal files.
   write_xml(sink, "scidac-private-record-xml", Flags::kBeginsMessage,
-            fmt::format("<scidacRecord><version>1.1</version><date>Thu Jan  1 00:00:00 1970 UTC</date>"
-                        "<recordtype>0</recordtype><datatype>QDP_D{0}_ColorMatrix</datatype><precision>D</precision>"
-                        "<colors>{0}</colors><spins>1</spins><typesize>{1}</typesize><datacount>4</datacount>"
-                        "</scidacRecord>",
-                        colours, 16 * colours * colours));
+            fmt::format("<scidacRecord><version>1.1</version><date>{0} UTC</date><recordtype>0</recordtype>"
+                        "<datatype>QDP_{1}{2}_ColorMatrix</datatype><precision>{1}</precision><colors>{2}</colors>"
+                        "<spins>1</spins><typesize>{3}</typesize><datacount>4</datacount></scidacRecord>",
+                        kFixedDate, description.bits == 32 ? 'F' : 'D', description.colours,
+                        description.colours * description.colours * description.bits / 4));
   write_xml(sink, "scidac-record-xml", Flags::kNone, "<info>gauge links</info>");
+}
+
+void describe_for_ildg(const ByteSink& sink, const Description& description) {
+  const auto& [x, y, z, t] = description.extents;
   // Version 1.0 knows only su3gauge.
   write_xml(sink, "ildg-format", Flags::kNone,
-            fmt::format(R"(<ildgFormat xmlns="http://www.lqcd.org/ildg"><version>{}</version><field>su{}gauge</field>)"
-                        "<precision>64</precision><lx>{}</lx><ly>{}</ly><lz>{}</lz><lt>{}</lt></ildgFormat>",
-                        colours == 3 ? "1.0" : "1.2", colours, extents[0], extents[1], extents[2], extents[3]));
+            fmt::format(R"(<ildgFormat xmlns="http://www.lqcd.org/ildg"><version>{}</version><field>{}</field>)"
+                        "<precision>{}</precision><lx>{}</lx><ly>{}</ly><lz>{}</lz><lt>{}</lt></ildgFormat>",
+                        description.group == "SU(3)" ? "1.0" : "1.2", group_named(description.group)->ildg_field(),
+                        description.bits, x, y, z, t));
   write_text(sink, "ildg-data-lfn", Flags::kNone, "lfn://quarry");
 }
 
-void write_checksum(const ByteSink& sink, const SumPair& sums) {
-  write_xml(sink, "scidac-checksum", Flags::kEndsMessage,
-            fmt::format("<scidacChecksum><version>1.0</version><suma>{:08x}</suma><sumb>{:08x}</sumb></scidacChecksum>",
-                        sums[0], sums[1]));
-}
+class LimeWriter : public LinkWriter {
+ public:
+  LimeWriter(const Description& description, ByteSink sink)
+      : sink_(std::move(sink)),
+        bits_(description.bits),
+        sums_(RotatedSums::of_site_crcs(description.site_numbers() * bits_ / 8)) {
+    const bool is_ildg = description.format == "ildg";
+    describe_for_scidac(sink_, description);
+    if (is_ildg) describe_for_ildg(sink_, description);
+    sink_(lime::record_header(is_ildg ? "ildg-binary-data" : "scidac-binary-data", Flags::kNone,
+                              description.sites() * description.site_numbers() * bits_ / 8));
+  }
+
+  void write(std::span<const double> links) override {
+    encode_numbers(links, bits_, std::endian::big, [this](std::span<const std::byte> bytes) {
+      sums_.add(bytes);
+      sink_(bytes);
+    });
+  }
+
+  void finish() override {
+    const SumPair sums = sums_.sums();
+    write_xml(sink_, "scidac-checksum", Flags::kEndsMessage,
+              fmt::format("<scidacChecksum><version>1.0</version><suma>{:08x}</suma><sumb>{:08x}</sumb>"
+                          "</scidacChecksum>",
+                          sums[0], sums[1]));
+  }
+
+ private:
+  ByteSink sink_;
+  int bits_;
+  RotatedSums sums_;
+};
 
 }  // namespace
 
-void write_big_endian(std::span<const double> numbers, const ByteSink& sink) {
-  std::vector<std::uint64_t> chunk;
-  for (; !numbers.empty(); numbers = numbers.subspan(chunk.size())) {
-    chunk.resize(std::min(kChunkNumbers, numbers.size()));
-    std::ranges::transform(numbers.first(chunk.size()), chunk.begin(), [](double number) {
-      return reordered(std::bit_cast<std::uint64_t>(number), std::endian::big);
-    });
-    sink(std::as_bytes(std::span(chunk)));
-  }
-}
-
-struct IldgWriter::State {
-  ByteSink sink;
-  std::size_t site_numbers = 0;
-  std::uint64_t numbers_left = 0;
-  RotatedSums sums;
-};
-
-IldgWriter::IldgWriter(int colours, const std::array<int, 4>& extents, ByteSink sink) {
-  const std::size_t site_numbers = 8 * colours * colours;
-  state_ = std::make_unique<State>(
-      State{std::move(sink), site_numbers, site_numbers, RotatedSums::of_site_crcs(site_numbers * sizeof(double))});
-  State& state = *state_;
-  for (const int extent : extents) state.numbers_left *= extent;
-  write_descriptions(state.sink, colours, extents);
-  state.sink(lime::record_header("ildg-binary-data", Flags::kNone, state.numbers_left * sizeof(double)));
-}
-
-IldgWriter::~IldgWriter() = default;
-
-void IldgWriter::write(std::span<const double> links) {
-  State& state = *state_;
-  if (links.empty()) return;
-  if (links.size() % state.site_numbers != 0 || links.size() > state.numbers_left) {
-    throw std::invalid_argument("a write must give whole sites, and no more than are left");
-  }
-  if (!std::ranges::all_of(links, [](double number) { return std::isfinite(number); })) {
-    throw std::domain_error("a link holds a number that is not finite, so the configuration is not stored");
-  }
-  write_big_endian(links, [&](std::span<const std::byte> bytes) {
-    state.sums.add(bytes);
-    state.sink(bytes);
-  });
-  state.numbers_left -= links.size();
-  if (state.numbers_left == 0) write_checksum(state.sink, state.sums.sums());
+std::unique_ptr<LinkWriter> lime_writer(const Output& output) {
+  return std::make_unique<LimeWriter>(output.description, output.sink);
 }
 
 }  // namespace quarry::formats

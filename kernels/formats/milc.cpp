@@ -1,13 +1,17 @@
 // MILC's own format: a header of 96 bytes, then SU(3) links in 32 bits. The magic number tells the byte order.
 #include "kernels/formats/byte_order.h"
 #include "kernels/formats/common_order.h"
+#include "kernels/formats/link_writer.h"
 #include "kernels/formats/rotated_sums.h"
+#include "kernels/formats/scratch_file.h"
 
 namespace quarry::formats {
+namespace milc {
 namespace {
 
 constexpr std::int32_t kMagic = 20103;
 constexpr std::size_t kExtentsAt = 4;
+constexpr std::size_t kDateAt = 20;
 constexpr std::size_t kSiteListAt = 84;
 constexpr std::size_t kSumsAt = 88;
 constexpr std::size_t kHeaderBytes = 96;
@@ -32,13 +36,48 @@ Header read_header(ByteSource& source, std::string_view start, const Expectation
   body.check_length();
 
   const SumPair sums = {word(kSumsAt), word(kSumsAt + 4)};
-  return {description, {}, [&source, body, sums] {
+  return {description, {}, true, [&source, body, sums] {
             return stream_body(source, body, rotated_checksum(RotatedSums::of_words(body.order), sums));
           }};
 }
 
-}  // namespace
+/// The checksums come first, so the links wait in a scratch file.
+class Writer : public LinkWriter {
+ public:
+  explicit Writer(const Output& output) : output_(output), body_(output.scratch_folder) {}
 
-const Format kMilc = {"MILC", recognises, read_header};
+  void write(std::span<const double> links) override {
+    encode_numbers(links, 32, kOrder, [this](std::span<const std::byte> bytes) {
+      sums_.add(bytes);
+      body_.write(bytes);
+    });
+  }
+
+  void finish() override {
+    std::array<std::byte, kHeaderBytes> header{};
+    store(kMagic, header.data(), kOrder);
+    for (std::size_t mu = 0; mu < 4; ++mu) store(output_.description.extents[mu], &header[kExtentsAt + 4 * mu], kOrder);
+    std::memcpy(&header[kDateAt], kFixedDate.data(), kFixedDate.size());
+    const SumPair sums = sums_.sums();
+    store(sums[0], &header[kSumsAt], kOrder);
+    store(sums[1], &header[kSumsAt + 4], kOrder);
+    output_.sink(header);
+    body_.send_to(output_.sink);
+  }
+
+ private:
+  static constexpr std::endian kOrder = std::endian::big;
+
+  Output output_;
+  ScratchFile body_;
+  RotatedSums sums_ = RotatedSums::of_words(kOrder);
+};
+
+}  // namespace
+}  // namespace milc
+
+const Format kMilc = {"MILC", milc::recognises, milc::read_header};
+
+std::unique_ptr<LinkWriter> milc_writer(const Output& output) { return std::make_unique<milc::Writer>(output); }
 
 }  // namespace quarry::formats

@@ -5,9 +5,13 @@
 
 #include "kernels/formats/byte_order.h"
 #include "kernels/formats/common_order.h"
+#include "kernels/formats/link_writer.h"
+#include "kernels/formats/scratch_file.h"
 #include "kernels/formats/text.h"
+#include "kernels/formats/time_slices.h"
 
 namespace quarry::formats {
+namespace nersc {
 namespace {
 
 /// Some writers give the means to six digits.
@@ -146,11 +150,51 @@ Header read_header(ByteSource& source, std::string_view start, const Expectation
     if (!order_is_named) body.order = order_by_checksum(source, body, *sum);
     return stream_body(source, body, std::make_unique<NerscChecksum>(*sum, body.order));
   };
-  return {body.description, {keys.real("PLAQUETTE"), keys.real("LINK_TRACE"), kMeanTolerance}, open_links};
+  return {
+      body.description, {keys.real("PLAQUETTE"), keys.real("LINK_TRACE"), kMeanTolerance}, sum.has_value(), open_links};
 }
 
-}  // namespace
+/// The checksum and the means come first, so the links wait in a scratch file.
+class Writer : public LinkWriter {
+ public:
+  explicit Writer(const Output& output) : output_(output), body_(output.scratch_folder), meter_(output.description) {}
 
-const Format kNersc = {"NERSC", recognises, read_header};
+  void write(std::span<const double> links) override {
+    meter_.add(links);
+    encode_numbers(links, output_.description.bits, std::endian::big, [this](std::span<const std::byte> bytes) {
+      sum_ += word_sum(bytes, std::endian::big);
+      body_.write(bytes);
+    });
+  }
+
+  /// MILC needs exactly one blank after each =, and Grid needs SEQUENCE_NUMBER.
+  void finish() override {
+    const Description& description = output_.description;
+    std::string header =
+        fmt::format("BEGIN_HEADER\nHDR_VERSION = 1.0\nDATATYPE = 4D_SU{0}_GAUGE_{0}x{0}\n", description.colours);
+    for (int mu = 0; mu < 4; ++mu) header += fmt::format("DIMENSION_{} = {}\n", mu + 1, description.extents[mu]);
+    for (int mu = 0; mu < 4; ++mu) header += fmt::format("BOUNDARY_{} = PERIODIC\n", mu + 1);
+    const Means means = meter_.means();
+    header += fmt::format(
+        "CHECKSUM = {:08x}\nLINK_TRACE = {}\nPLAQUETTE = {}\nSEQUENCE_NUMBER = 0\nFLOATING_POINT = IEEE{}BIG\n"
+        "END_HEADER\n",
+        sum_, finite_mean(means.link_trace), finite_mean(means.plaquette), description.bits);
+    output_.sink(std::as_bytes(std::span(header)));
+    body_.send_to(output_.sink);
+  }
+
+ private:
+  Output output_;
+  ScratchFile body_;
+  MeanMeter meter_;
+  std::uint32_t sum_ = 0;
+};
+
+}  // namespace
+}  // namespace nersc
+
+const Format kNersc = {"NERSC", nersc::recognises, nersc::read_header};
+
+std::unique_ptr<LinkWriter> nersc_writer(const Output& output) { return std::make_unique<nersc::Writer>(output); }
 
 }  // namespace quarry::formats

@@ -78,7 +78,7 @@ TEST(GaugeReader, GivesTheTrueLinksOrBadFileWhenAHeaderByteIsDamaged) {
 TEST(GaugeReader, RefusesAFileThatContradictsTheJob) {
   for (const std::string& file : in_every_format(random_links(3))) {
     EXPECT_EQ(refusal(file, {"SU(3)", {{2, 3, 1, 4}}}), "accepted");
-    EXPECT_THAT(refusal(file, {"SU(2)", {}}), HasSubstr("group is SU(3), but the job's is SU(2)"));
+    EXPECT_THAT(refusal(file, {"SU(2)", {}}), HasSubstr("group is SU(3), but SU(2) was asked for"));
     EXPECT_THAT(refusal(file, {{}, {{4, 1, 3, 2}}}), HasSubstr("lattice is [2, 3, 1, 4]"));
   }
 }

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "kernels/formats/ildg_writer.h"
+#include "kernels/formats/gauge_writer.h"
 #include "tests/formats/sample_files.h"
 
 namespace quarry::formats::samples {
@@ -40,7 +40,8 @@ ByteSink appending_to(std::string& file) {
 
 std::string written(const Links& links, std::size_t slabs = 1) {
   std::string file;
-  IldgWriter writer(links.colours, links.extents, appending_to(file));
+  GaugeWriter writer({"ildg", fmt::format("SU({})", links.colours), links.colours, links.extents, 64},
+                     appending_to(file));
   const std::size_t slab = links.numbers.size() / slabs;
   for (std::size_t i = 0; i < slabs; ++i) writer.write(std::span(links.numbers).subspan(i * slab, slab));
   return file;
