@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "kernels/formats/gauge_reader.h"
-#include "kernels/formats/ildg_writer.h"
+#include "kernels/formats/gauge_writer.h"
 #include "kernels/lattice/slabs.h"
 #include "kernels/measure/plaquette.h"
 #include "proto/rpc/sha256.h"
@@ -16,36 +16,57 @@ namespace {
 
 using Cause = Interruption::Cause;
 
-template <class Work>
-void blaming_the_file(const Work& work) {
+/// Only an Interruption reaches the other ranks, so every fault of the leader must become one.
+void as_interruptions(const std::string& doing, const auto& work) {
   try {
     work();
+  } catch (const Interruption&) {
+    throw;
   } catch (const formats::BadFile& fault) {
     throw Interruption(Cause::bad_input, fault.what());
+  } catch (const std::exception& error) {
+    throw Interruption(Cause::failed, fmt::format("cannot {}: {}", doing, error.what()));
   }
 }
+
+/// A reader may fetch a whole file before it gives any link, and the task must be seen to move meanwhile.
+class ReportingSource : public formats::ByteSource {
+ public:
+  ReportingSource(const TaskRun& run, const std::string& blob) : run_(run), blob_(run.coordinator->open_blob(blob)) {}
+
+  [[nodiscard]] std::uint64_t size() const override { return blob_->size(); }
+  void read(std::uint64_t offset, std::span<std::byte> bytes) override {
+    blob_->read(offset, bytes);
+    run_.coordinator->report(run_.update, run_.activity);
+  }
+
+ private:
+  const TaskRun& run_;
+  std::unique_ptr<formats::ByteSource> blob_;
+};
 
 void add_to_digest(Sha256& digest, std::span<const double> links) {
   formats::write_big_endian(links, [&](std::span<const std::byte> bytes) { digest.add(bytes); });
 }
 
-StoredLinks try_to_store(const TaskRun& run, const GaugeField& u) {
+StoredLinks try_to_store(const TaskRun& run, const GaugeField& u, const FileKind& kind) {
+  const formats::Description description{kind.format, u.group().name(), u.colours(), u.lattice().extents(), kind.bits};
+  const std::string doing = fmt::format("store the configuration of update {}", run.update);
   std::unique_ptr<Upload> upload;
-  std::optional<formats::IldgWriter> writer;
+  const formats::ByteSink sink = [&](std::span<const std::byte> bytes) {
+    if (!upload) upload = run.coordinator->upload();
+    upload->write(bytes);
+    run.coordinator->report(run.update, run.activity);
+  };
+  std::optional<formats::GaugeWriter> writer;
   Sha256 digest;
   StoredLinks stored;
   run.team.agree([&] {
     gather_slabs(u.directions(), [&](std::span<const double> links) {
-      if (!upload) {
-        upload = run.coordinator->upload();
-        writer.emplace(u.colours(), u.lattice().extents(),
-                       [&](std::span<const std::byte> bytes) { upload->write(bytes); });
-      }
-      try {
+      as_interruptions(doing, [&] {
+        if (!writer) writer.emplace(description, sink);
         writer->write(links);
-      } catch (const std::domain_error&) {
-        throw Interruption(Cause::failed, fmt::format("a link is not finite after {} updates", run.update));
-      }
+      });
       add_to_digest(digest, links);
       run.coordinator->report(run.update, run.activity);
     });
@@ -57,16 +78,15 @@ StoredLinks try_to_store(const TaskRun& run, const GaugeField& u) {
 }  // namespace
 
 std::string load_links(const TaskRun& run, const std::string& blob, const std::string& name, GaugeField& u) {
-  std::unique_ptr<formats::ByteSource> source;
+  std::optional<ReportingSource> source;
   std::optional<formats::GaugeReader> reader;
   Sha256 digest;
   run.team.agree([&] {
     scatter_slabs(u.directions(), [&](std::span<double> links) {
-      blaming_the_file([&] {
+      as_interruptions("read " + name, [&] {
         if (!reader) {
-          source = run.coordinator->open_blob(blob);
-          reader.emplace(*source, name,
-                         formats::Expectation{fmt::format("SU({})", u.colours()), u.lattice().extents()});
+          source.emplace(run, blob);
+          reader.emplace(*source, name, formats::Expectation{u.group().name(), u.lattice().extents()});
         }
         reader->read(links);
       });
@@ -77,15 +97,15 @@ std::string load_links(const TaskRun& run, const std::string& blob, const std::s
 
   const Plaquettes means = measure_plaquettes(u);
   return run.team.ask_leader([&] {
-    blaming_the_file([&] { reader->verify_means(means.all, means.link_trace); });
+    as_interruptions("read " + name, [&] { reader->verify_means(means.all, means.link_trace); });
     return digest.finish();
   });
 }
 
-StoredLinks store_links(const TaskRun& run, const GaugeField& u) {
+StoredLinks store_links(const TaskRun& run, const GaugeField& u, const FileKind& kind) {
   for (bool first = true;; first = false) {
     try {
-      return try_to_store(run, u);
+      return try_to_store(run, u, kind);
     } catch (const Interruption& interruption) {
       if (interruption.cause() != Cause::coordinator_away) throw;
       run.team.agree([&] {

@@ -18,7 +18,13 @@ struct StoredLinks {
   std::string digest;
 };
 
-/// As an ILDG file. It waits for a coordinator that is away. Links that are not finite fail the task.
-StoredLinks store_links(const TaskRun& run, const GaugeField& u);
+/// By default that of stored configurations and checkpoints.
+struct FileKind {
+  std::string format = "ildg";
+  int bits = 64;
+};
+
+/// It waits for a coordinator that is away. Links that are not finite fail the task.
+StoredLinks store_links(const TaskRun& run, const GaugeField& u, const FileKind& kind = {});
 
 }  // namespace quarry::worker

@@ -23,6 +23,16 @@ void require_results(const v1::CommitRequest& request, const TaskRecord& task, s
           fmt::format("hold the results of stream {} from {} to before {}", stream, first, end));
 }
 
+/// The stored configuration, and the files that steps saved.
+std::vector<std::string> blobs_of(const v1::ConfigurationResult& result) {
+  std::vector<std::string> blobs;
+  if (!result.blob().empty()) blobs.push_back(result.blob());
+  for (const v1::StepResult& step : result.steps()) {
+    for (const v1::SavedFile& file : step.files()) blobs.push_back(file.blob());
+  }
+  return blobs;
+}
+
 /// The task once the commit is applied.
 TaskRecord advanced(TaskRecord task, const v1::CommitRequest& request, const v1::Job& job) {
   const std::uint64_t sequence = task.committed_attempt == task.attempt ? task.committed_sequence + 1 : 1;
@@ -62,7 +72,7 @@ void Coordinator::commit(const v1::CommitRequest& request) {
   const TaskRecord task = advanced(before, request, store_.job_for_tasks(before.job));
   if (request.has_checkpoint()) require_blob(request.checkpoint().blob(), "the checkpoint");
   for (const auto& result : request.results()) {
-    if (!result.blob().empty()) require_blob(result.blob(), fmt::format("configuration {}", result.index()));
+    for (const auto& blob : blobs_of(result)) require_blob(blob, fmt::format("configuration {}", result.index()));
   }
   store_.transaction([&] {
     for (const auto& result : request.results()) store_.add_result(task.job, result);
@@ -87,7 +97,9 @@ void Coordinator::require_blob(const std::string& blob, const std::string& purpo
 }
 
 void Coordinator::settle_blobs(const v1::CommitRequest& request, const std::string& replaced) {
-  for (const auto& result : request.results()) blobs_.claim(result.blob());
+  for (const auto& result : request.results()) {
+    for (const auto& blob : blobs_of(result)) blobs_.claim(blob);
+  }
   if (!request.has_checkpoint() || request.checkpoint().blob() == replaced) return;
   blobs_.claim(request.checkpoint().blob());
   if (!replaced.empty()) replaced_blobs_.insert(replaced);

@@ -64,6 +64,13 @@ inline constexpr std::array kMigrations{R"(
   ) STRICT;
   CREATE INDEX results_by_blob ON results (blob);
 
+  -- The blobs of the files that steps saved.
+  CREATE TABLE saved_files (
+    job INTEGER NOT NULL,
+    blob TEXT NOT NULL,
+    PRIMARY KEY (blob, job)
+  ) STRICT;
+
   CREATE TABLE failures (
     number INTEGER PRIMARY KEY,
     job INTEGER NOT NULL,

@@ -188,6 +188,10 @@ void Store::add_result(JobNumber job, const v1::ConfigurationResult& result) {
   database_.run("UPDATE jobs SET configurations_done = configurations_done + 1 WHERE number = ?", job);
   database_.run("INSERT INTO results VALUES (?1, (SELECT configurations_done FROM jobs WHERE number = ?1), ?, ?, ?, ?)",
                 job, result.stream(), result.index(), result.blob(), result);
+  for (const v1::StepResult& step : result.steps()) {
+    for (const v1::SavedFile& file : step.files())
+      database_.run("REPLACE INTO saved_files VALUES (?, ?)", job, file.blob());
+  }
   if (result.has_failure()) add_failure(job, result.failure(), false);
 }
 
@@ -233,7 +237,7 @@ v1::ListResultsResponse Store::results_from(JobNumber job, std::optional<std::in
 bool Store::is_named(const std::string& blob) {
   return database_.run(
       "SELECT 1 FROM results WHERE blob = ?1 UNION ALL SELECT 1 FROM files WHERE blob = ?1 "
-      "UNION ALL SELECT 1 FROM tasks WHERE checkpoint_blob = ?1",
+      "UNION ALL SELECT 1 FROM saved_files WHERE blob = ?1 UNION ALL SELECT 1 FROM tasks WHERE checkpoint_blob = ?1",
       blob);
 }
 

@@ -68,6 +68,21 @@ TEST_F(Checkpoint, LosesItsBlobWhenReplacedUnlessAResultOrAFileNamesIt) {
   EXPECT_TRUE(has_blob("kept") && has_blob("input") && has_blob("last"));
 }
 
+TEST_F(Checkpoint, NeedsTheBlobOfASavedFileAndKeepsIt) {
+  submit(chain_job(3));
+  const v1::Task task = acquire();
+  v1::CommitRequest saving = chain_commit(task, 1, 0, 1, "saved");
+  v1::SavedFile& file = *saving.mutable_results(0)->add_steps()->add_files();
+  file.set_blob(sha256_of("never sent"));
+  EXPECT_TRUE(refused(Code::kFailedPrecondition, [&] { coordinator->commit(saving); }));
+  file.set_blob(sha256_of("saved"));
+  coordinator->commit(saving);
+  coordinator->commit(chain_commit(task, 2, 1, 2, "passing"));
+  coordinator->commit(chain_commit(task, 3, 2, 3, "last"));
+  EXPECT_TRUE(has_blob("saved"));
+  EXPECT_FALSE(has_blob("passing"));
+}
+
 /// Two chains that pass through the same links; the first has committed them.
 class SharedLinks : public CoordinatorFixture {
  protected:
