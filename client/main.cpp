@@ -15,9 +15,9 @@ ExitStatus perform(const Options& options) {
     return kDone;
   }
   const std::map<std::string, ExitStatus (*)(const Options&)> commands = {
-      {"run", run_job},          {"submit", submit_job}, {"watch", watch_job},    {"fetch", fetch_job},
-      {"results", show_results}, {"cancel", cancel_job}, {"status", show_status}, {"pools", show_pools},
-      {"check", check_job},      {"bench", run_bench}};
+      {"run", run_job},          {"submit", submit_job}, {"watch", watch_job},     {"fetch", fetch_job},
+      {"results", show_results}, {"cancel", cancel_job}, {"status", show_status},  {"pools", show_pools},
+      {"check", check_job},      {"bench", run_bench},   {"info", show_file_info}, {"convert", convert_file}};
   return commands.at(options.command)(options);
 }
 

@@ -16,6 +16,8 @@ ExitStatus cancel_job(const Options& options);
 ExitStatus show_status(const Options& options);
 ExitStatus show_pools(const Options& options);
 ExitStatus check_job(const Options& options);
+ExitStatus show_file_info(const Options& options);
+ExitStatus convert_file(const Options& options);
 ExitStatus run_bench(const Options& options);
 
 }  // namespace quarry::client

@@ -11,13 +11,14 @@
 #include "client/commands/values.h"
 #include "client/job_file/hints.h"
 #include "proto/job/bad_input.h"
+#include "proto/job/group.h"
 
 namespace quarry::client {
 namespace {
 
 /// Names that are promised, and that this release refuses.
-constexpr std::array kLaterCommands = {"pause", "resume", "retry", "delete", "extend",  "ensembles",
-                                       "gc",    "token",  "plot",  "info",   "convert", "doctor"};
+constexpr std::array kLaterCommands = {"pause",     "resume", "retry", "delete", "extend",
+                                       "ensembles", "gc",     "token", "plot",   "doctor"};
 constexpr std::array kLaterOptions = {"--launcher", "--time-limit", "--csv"};
 
 constexpr const char* kExamples = R"(Examples:
@@ -25,6 +26,7 @@ constexpr const char* kExamples = R"(Examples:
   quarry run job.toml --set generate.beta=6.1 --out beta6.1.out
   quarry results job.out --json             print a folder's results again
   quarry submit job.toml --server HOST:PORT --token-file token
+  quarry convert lat.100 lat.100.ildg       write a gauge file in another format
   quarry run --help                         a command's options
 
 Exit status: 0 done, 1 the job failed or was cancelled, 2 bad input, 3 no server or no permission,
@@ -45,6 +47,8 @@ class Grammar {
     command("status", "Show one job, or list them all").subject("ID", "The job", false).server();
     command("pools", "List a coordinator's pools of workers").server();
     command("check", "Validate a job, and print it with its defaults and the memory it needs").job();
+    command("info", "Verify gauge files, and print what they hold").files().unsaid();
+    command("convert", "Write a gauge file in another format").subject("IN", "The file to read").target().unsaid();
     command("bench", "Time the kernels on this machine").pool().bench();
     app_.footer(kExamples);
   }
@@ -111,6 +115,30 @@ class Grammar {
            [this](const std::string& text) { options_.endpoint.token_file = text; });
     option("--ca-file", "FILE", "The authority behind its certificate; also QUARRY_CA_FILE",
            [this](const std::string& text) { options_.endpoint.ca_file = text; });
+  }
+
+  Grammar& files() {
+    command_->add_option("FILE", options_.files, "Gauge files in any known format")
+        ->type_name("")
+        ->required()
+        ->take_all();
+    return *this;
+  }
+
+  Grammar& target() {
+    command_->add_option("OUT", options_.target, "The file to write, which must not exist")->type_name("")->required();
+    option("--format", "NAME", "ildg, scidac, nersc, milc, openqcd or hdf5; by default from OUT's extension",
+           [this](const std::string& text) { options_.format = parse_format(text); });
+    option("--precision", "double|single", "By default the highest that the format holds",
+           [this](const std::string& text) { options_.bits = parse_precision(text); });
+    return *this;
+  }
+
+  void unsaid() {
+    option("--group", "GROUP", "For a file that does not say; by default SU(3)",
+           [this](const std::string& text) { options_.group = canonical_group(text, "the group"); });
+    option("--lattice", "X,Y,Z,T", "For a file that does not say",
+           [this](const std::string& text) { options_.lattice = parse_four_counts(text); });
   }
 
   void bench() {

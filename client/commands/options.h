@@ -17,7 +17,7 @@ struct Options {
   std::string command;
   /// The text of --help or --version.
   std::string help;
-  /// A job file, an id or a folder.
+  /// A job file, an id, a folder or a gauge file.
   std::string subject;
   /// Its server is empty if there is none.
   Endpoint endpoint;
@@ -26,9 +26,18 @@ struct Options {
   std::optional<IndexRange> configurations;
   std::vector<std::string> overrides;
   bool json = false;
-  /// For bench.
+  /// For bench, info and convert.
   std::vector<int> lattice;
+  /// For bench.
   std::optional<std::string> only;
+  /// For info.
+  std::vector<std::string> files;
+  /// For info and convert.
+  std::optional<std::string> group;
+  /// For convert, which reads `subject` and writes `target`.
+  std::string target;
+  std::optional<std::string> format;
+  std::optional<int> bits;
 };
 
 /// `words` follow the program's name. Reads the environment too. Throws BadInput.

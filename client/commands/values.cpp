@@ -7,6 +7,7 @@
 #include <charconv>
 #include <optional>
 
+#include "kernels/formats/gauge_writer.h"
 #include "proto/job/bad_input.h"
 
 namespace quarry::client {
@@ -50,6 +51,25 @@ Device parse_device(std::string_view text) {
   if (is_word(text, "cpu")) return Device::kCpu;
   if (is_word(text, "cuda")) return Device::kCuda;
   throw BadInput("expected auto, cpu or cuda");
+}
+
+std::optional<std::string> find_format(std::string_view word) {
+  if (is_word(word, "lime")) return "ildg";
+  for (const formats::WritableFormat& format : formats::writable_formats()) {
+    if (is_word(word, format.name) || is_word(word, format.extension)) return std::string(format.name);
+  }
+  return std::nullopt;
+}
+
+std::string parse_format(std::string_view text) {
+  if (auto format = find_format(text)) return *format;
+  throw BadInput("expected ildg, scidac, nersc, milc, openqcd or hdf5");
+}
+
+int parse_precision(std::string_view text) {
+  if (is_word(text, "double")) return 64;
+  if (is_word(text, "single")) return 32;
+  throw BadInput("expected double or single");
 }
 
 IndexRange parse_indices(std::string_view text) {

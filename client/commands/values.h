@@ -1,6 +1,8 @@
-// The values of options. Each function throws BadInput, which says what was expected.
+// The values of options. Each parse function throws BadInput, which says what was expected.
 #pragma once
 
+#include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -17,6 +19,11 @@ int parse_count(std::string_view text);
 /// "X,Y,Z,T"
 std::vector<int> parse_four_counts(std::string_view text);
 Device parse_device(std::string_view text);
+/// A format of gauge files, by its name or an extension, in any case.
+std::optional<std::string> find_format(std::string_view word);
+std::string parse_format(std::string_view text);
+/// "double" or "single", as bits.
+int parse_precision(std::string_view text);
 /// "all", "none", "7", "10-20" with both ends, or "10-".
 IndexRange parse_indices(std::string_view text);
 

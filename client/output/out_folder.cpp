@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <fstream>
 #include <system_error>
 #include <utility>
@@ -19,10 +20,28 @@ namespace fs = std::filesystem;
 
 constexpr const char* kOwnerName = "quarry_job_id";
 constexpr const char* kConfigurationsName = "configurations";
+constexpr const char* kSavedName = "saved";
 constexpr const char* kStateName = "state";
 
 bool holds_anything(const fs::path& path) {
   return fs::exists(path) && !(fs::is_directory(path) && fs::is_empty(path));
+}
+
+/// One visible file name, which differs for different texts: other bytes become %XX, as in a URL.
+std::string escaped_name(const std::string& text) {
+  std::string name;
+  for (const unsigned char letter : text) {
+    const bool is_plain =
+        std::isalnum(letter) != 0 || letter == '_' || (!name.empty() && (letter == '-' || letter == '.'));
+    name += is_plain ? std::string(1, static_cast<char>(letter)) : fmt::format("%{:02X}", letter);
+  }
+  return name;
+}
+
+/// Seven digits hold every index, so extending a job renames nothing.
+std::string sortable_name(const v1::ConfigurationResult& configuration, int streams, const std::string& extension) {
+  return fmt::format("s{:0{}}_{:07}.{}", configuration.stream(), std::to_string(streams - 1).size(),
+                     configuration.index(), escaped_name(extension));
 }
 
 }  // namespace
@@ -55,10 +74,15 @@ OutFolder::~OutFolder() {
 }
 
 fs::path OutFolder::configuration_file(const v1::ConfigurationResult& configuration, int streams) const {
-  // Seven digits hold every index, so extending a job renames nothing.
-  return path_ / kConfigurationsName /
-         fmt::format("s{:0{}}_{:07}.ildg", configuration.stream(), std::to_string(streams - 1).size(),
-                     configuration.index());
+  return path_ / kConfigurationsName / sortable_name(configuration, streams, "ildg");
+}
+
+fs::path OutFolder::saved_file(const v1::ConfigurationResult& configuration, int streams, int step, int file) const {
+  constexpr std::size_t kLongestName = 200;
+  const v1::StepResult& result = configuration.steps(step);
+  std::string folder = escaped_name(result.name());
+  if (folder.size() > kLongestName) folder = fmt::format("{}~{}", folder.substr(0, kLongestName), step);
+  return path_ / kSavedName / folder / sortable_name(configuration, streams, result.files(file).extension());
 }
 
 void OutFolder::require_unused() const {
@@ -89,7 +113,8 @@ void OutFolder::claim(const std::string& job_id) {
 }
 
 bool OutFolder::holds_results() const {
-  return holds_anything(results_file()) || holds_anything(path_ / kConfigurationsName);
+  return holds_anything(results_file()) || holds_anything(path_ / kConfigurationsName) ||
+         holds_anything(path_ / kSavedName);
 }
 
 std::string OutFolder::owner() const {

@@ -30,6 +30,9 @@ class OutFolder {
   /// Names sort by stream, then index.
   [[nodiscard]] std::filesystem::path configuration_file(const v1::ConfigurationResult& configuration,
                                                          int streams) const;
+  /// For configuration.steps(step).files(file), in a folder of that step's own.
+  [[nodiscard]] std::filesystem::path saved_file(const v1::ConfigurationResult& configuration, int streams, int step,
+                                                 int file) const;
 
   /// Before a new job is submitted.
   void require_unused() const;

@@ -83,8 +83,18 @@ void Collector::take(const v1::ConfigurationResult& configuration) {
   if (!configuration.blob().empty() && delivery_.indices.contains(configuration.index())) {
     deliver(configuration.blob(), delivery_.folder->configuration_file(configuration, job_.generate().streams()));
   }
+  if (delivery_.folder != nullptr) deliver_saved_files(configuration);
   const bool is_file = std::cmp_less(configuration.index(), job_.input().files_size());
   results_.add(configuration, is_file ? job_.input().files(configuration.index()) : "");
+}
+
+void Collector::deliver_saved_files(const v1::ConfigurationResult& configuration) const {
+  for (int step = 0; step < configuration.steps_size(); ++step) {
+    for (int file = 0; file < configuration.steps(step).files_size(); ++file) {
+      deliver(configuration.steps(step).files(file).blob(),
+              delivery_.folder->saved_file(configuration, job_.generate().streams(), step, file));
+    }
+  }
 }
 
 void Collector::deliver(const std::string& blob, const std::filesystem::path& path) const {

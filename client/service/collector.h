@@ -24,7 +24,7 @@ struct IndexRange {
 constexpr IndexRange kAllIndices{};
 constexpr IndexRange kNoIndices{0, 0};
 
-/// Which stored configurations are to come, and where.
+/// Which stored configurations are to come, and where. Saved files come whenever there is a folder.
 struct Delivery {
   const OutFolder* folder = nullptr;
   IndexRange indices = kNoIndices;
@@ -51,6 +51,7 @@ class Collector {
  private:
   void take(const v1::ConfigurationResult& configuration);
   void take(const v1::WatchJobResponse& reply, Progress& progress);
+  void deliver_saved_files(const v1::ConfigurationResult& configuration) const;
   void deliver(const std::string& blob, const std::filesystem::path& path) const;
 
   const Coordinator& coordinator_;

@@ -61,16 +61,7 @@ void read_links(const std::filesystem::path& path, const std::string& name, cons
   const std::array<int, 4> extents = extents_of(job);
   formats::FileSource source(path);
   formats::GaugeReader reader(source, name, {job.has_input() ? job.input().group() : job.generate().group(), extents});
-  const std::uint64_t per_site = 8 * colours_of(job) * colours_of(job);
-  const std::uint64_t sites_per_chunk = kChunkBytes / sizeof(double) / per_site;
-  std::vector<double> links;
-  for (auto left = std::uint64_t{1} * extents[0] * extents[1] * extents[2] * extents[3]; left > 0;) {
-    throw_if_stopped(stop);
-    const std::uint64_t sites = std::min(left, sites_per_chunk);
-    links.resize(sites * per_site);
-    reader.read(links);
-    left -= sites;
-  }
+  reader.read_all([&](std::span<const double> /*links*/) { throw_if_stopped(stop); });
 }
 
 void upload_missing(const Connection& connection, const v1::SubmitJobRequest& request, const LoadedJob& loaded,
