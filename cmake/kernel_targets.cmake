@@ -1,6 +1,6 @@
 # How one kernel source becomes code for the CPU and for CUDA.
 
-set(QUARRY_COLOURS "2;3;4" CACHE STRING "The N of the groups to build; 3 alone builds fastest")
+set(QUARRY_COLOURS "1;2;3;4;5;6" CACHE STRING "The N of the groups to build; 3 alone builds fastest")
 set(QUARRY_CPU native CACHE STRING "native, portable, or a value of -march such as x86-64-v3")
 
 set(targets cpu)

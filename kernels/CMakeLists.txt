@@ -1,11 +1,13 @@
 # quarry_kernels_cpu and quarry_kernels_cuda are the same library for two targets. A program links one of them.
 
 add_subdirectory(formats)
+# Its files share private names, and have light headers.
+set_target_properties(quarry_formats PROPERTIES UNITY_BUILD OFF)
 
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS CXX GLOBAL)
 find_package(OpenMP REQUIRED COMPONENTS CXX GLOBAL)
-pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET GLOBAL fftw3)
+pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET GLOBAL fftw3 fftw3f)
 include(${PROJECT_SOURCE_DIR}/cmake/kernel_targets.cmake)
 
 # Code that never touches a pack is compiled once.
@@ -21,10 +23,16 @@ add_library(quarry_algorithms OBJECT
   lattice/slabs.cpp
   lattice/sums.cpp
   lattice/tiling.cpp
+  gauge/colouring.cpp
+  gauge/gauge_descent.cpp
   gauge/gauge_fixing.cpp
+  gauge/smearing.cpp
+  gauge/sweep.cpp
   gauge/update.cpp
   solver/conjugate_gradient.cpp
   solver/staggered_solver.cpp
+  measure/field_strength.cpp
+  measure/gluon_propagator.cpp
   measure/propagator.cpp)
 target_link_libraries(quarry_algorithms PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX fmt::fmt)
 
@@ -38,9 +46,10 @@ foreach(target IN LISTS QUARRY_TARGETS)
     lattice/site_copy.cpp
     gauge/gauge_condition.cpp
     gauge/gauge_field.cpp
-    gauge/heatbath.cpp
-    gauge/metropolis.cpp
-    gauge/overrelaxation.cpp
+    gauge/link_maps.cpp
+    gauge/paths.cpp
+    gauge/update_links.cpp
+    gauge/update_wilson_links.cpp
     fermion/source.cpp
     fermion/staggered.cpp
     measure/plaquette.cpp

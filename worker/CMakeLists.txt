@@ -12,11 +12,15 @@ add_library(quarry_tasks STATIC
   links_transfer.cpp
   serve.cpp
   task_run.cpp
+  steps/flow.cpp
   steps/gauge_fix.cpp
+  steps/gluon_propagator.cpp
   steps/invert.cpp
   steps/plaquette.cpp
   steps/random_gauge.cpp
   steps/run_steps.cpp
+  steps/save.cpp
+  steps/smear.cpp
   steps/step.cpp
   steps/wilson_loops.cpp)
 target_link_libraries(quarry_tasks PUBLIC quarry_team quarry_schema quarry_formats quarry_sha256 spdlog::spdlog)

@@ -22,8 +22,8 @@ constexpr double kWorkPerCheckpoint = 50;
 
 UpdateScheme scheme_of(const v1::Generate& generate) {
   const bool metropolis = generate.algorithm() == v1::Generate::ALGORITHM_METROPOLIS;
-  return {.algorithm = metropolis ? UpdateScheme::Algorithm::metropolis : UpdateScheme::Algorithm::heatbath,
-          .beta = generate.beta(),
+  return {.move = metropolis ? Move::metropolis : Move::heatbath,
+.action = {generate.beta(), generate.c1(), generate.beta_adjoint()},
           .overrelaxation = generate.overrelaxation(),
           .hits = generate.hits(),
           .thermalisation = static_cast<std::uint64_t>(generate.thermalize())};
@@ -37,13 +37,14 @@ class Chain {
         generate_(run.task.job().generate()),
         scheme_(scheme_of(generate_)),
         most_seconds_(checkpoint_seconds),
-        u_(run.lattice, colours_of(run.task.job())) {
+        u_(run.lattice, run.group()) {
     if (run.task.chain().has_checkpoint()) {
       resume(run.task.chain().checkpoint());
     } else {
       start();
-    }
-  }
+}
+if (is_single()) u_ = u_.copy_in(Precision::float32);
+}
 
   void run() {
     try {
@@ -64,7 +65,9 @@ class Chain {
   }
 
  private:
-  void start() {
+ [[nodiscard]] bool is_single() const { return generate_.precision() == v1::Generate::PRECISION_SINGLE; }
+
+ void start() {
     std::string digest;
     if (generate_.has_start_file())
       digest = load_links(run_, run_.task.chain().start_blob(), generate_.start_file(), u_);
@@ -116,8 +119,11 @@ class Chain {
     result.set_index(position_.next_index());
     result.set_update(position_.update());
     *result.add_steps() = updates_report();
-    Configuration configuration(u_, chain_identity(position_.key(), position_.update()));
-    run_steps(run_, configuration, result);
+    if (!run_.task.job().step().empty()) {
+      const std::string identity = chain_identity(position_.key(), position_.update());
+      Configuration configuration = is_single() ? Configuration(u_.copy_in(Precision::float64), identity) : Configuration(u_, identity);
+      run_steps(run_, configuration, result);
+    }
     if (is_stored(generate_, result.index())) {
       store();
       result.set_blob(stored_->blob);

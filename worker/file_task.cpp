@@ -1,4 +1,4 @@
-#include "proto/job/facts.h"
+
 #include "worker/interruption.h"
 #include "worker/links_transfer.h"
 #include "worker/steps/run_steps.h"
@@ -14,7 +14,7 @@ void run_file_task(TaskRun& run) {
   result.set_update(file.index());
 
   try {
-    GaugeField u(run.lattice, colours_of(run.task.job()));
+    GaugeField u(run.lattice, run.group());
     run.activity = "reading";
     result.set_digest(load_links(run, file.blob(), file.name(), u));
     Configuration configuration(std::move(u), result.digest());

@@ -19,8 +19,11 @@ std::string exactly(double value) { return fmt::format("{:016x}", std::bit_cast<
 std::uint64_t chain_key(const v1::Generate& generate, std::uint32_t stream, const std::string& start_digest) {
   std::string start = generate.start() == v1::Generate::START_HOT ? "hot" : "cold";
   if (generate.has_start_file()) start = start_digest;
+  std::string couplings = exactly(generate.beta());
+  if (generate.c1() != 0) couplings += " c1=" + exactly(generate.c1());
+  if (generate.beta_adjoint() != 0) couplings += " beta_adjoint=" + exactly(generate.beta_adjoint());
   return key_of(fmt::format("quarry chain 1 seed={} stream={} group={} lattice={} beta={} start={}", generate.seed(),
-                            stream, generate.group(), fmt::join(generate.lattice(), ","), exactly(generate.beta()),
+                            stream, generate.group(), fmt::join(generate.lattice(), ","), couplings,
                             start));
 }
 

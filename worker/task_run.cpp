@@ -1,5 +1,6 @@
 #include "worker/task_run.h"
 
+#include "proto/job/facts.h"
 #include "worker/interruption.h"
 
 namespace quarry::worker {
@@ -22,6 +23,8 @@ void TaskRun::commit(const v1::CommitRequest& request) const {
     if (team.leads()) coordinator->commit(request);
   });
 }
+
+Group TaskRun::group() const { return {colours_of(task.job()), is_special(task.job())}; }
 
 v1::ConfigurationResult TaskRun::new_result() const {
   v1::ConfigurationResult result;

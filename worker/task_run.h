@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "kernels/lattice/lattice.h"
+#include "kernels/gauge/gauge_field.h"
 #include "worker/coordinator.h"
 #include "worker/team.h"
 
@@ -13,6 +13,7 @@ struct TaskRun {
   /// Tells the coordinator that the task moves, and throws if the lease is lost or the worker is to stop.
   void pulse();
   void commit(const v1::CommitRequest& request) const;
+  [[nodiscard]] Group group() const;
   /// A result with its platform filled in.
   [[nodiscard]] v1::ConfigurationResult new_result() const;
 

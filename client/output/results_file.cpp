@@ -16,7 +16,7 @@ namespace {
 
 using hdf5::Node;
 
-constexpr std::int64_t kFormatVersion = 2;
+constexpr std::int64_t kFormatVersion = 1;
 constexpr const char* kHistoryType = "history";
 /// In the order of v1::Observable::Type.
 constexpr std::array<std::string_view, 3> kTypeNames = {"real", "integer", "complex"};

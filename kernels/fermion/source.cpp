@@ -6,16 +6,16 @@
 namespace quarry {
 namespace {
 
-SITE Complex weight_on_slice(const QuarkSource& source, Bits sites, std::uint64_t position) {
-  const SiteRandom random({source.key, Purpose::source}, sites);
+SITE Complex<> weight_on_slice(const QuarkSource& source, Words sites, std::uint64_t position) {
+  const SiteRandom<> random({source.key, Purpose::source}, &sites);
   switch (source.shape) {
     case QuarkSource::Shape::point:
-      return {sites == position ? splat(1) : Pack{}, Pack{}};
+      return {sites == position ? splat(1) : Doubles{}, Doubles{}};
     case QuarkSource::Shape::wall:
-      return {splat(1), Pack{}};
+      return {splat(1), Doubles{}};
     case QuarkSource::Shape::z2: {
-      const Uniforms u = random.uniforms(0);
-      const Pack size = splat(std::numbers::sqrt2 / 2);
+      const auto u = random.uniforms(0);
+      const Doubles size = splat(std::numbers::sqrt2 / 2);
       return {u.at[0] < 0.5 ? size : -size, u.at[1] < 0.5 ? size : -size};
     }
     default:
@@ -26,16 +26,16 @@ SITE Complex weight_on_slice(const QuarkSource& source, Bits sites, std::uint64_
 }  // namespace
 
 void fill_source(Field& field, const QuarkSource& source) {
-  const auto out = view<Complex>(field);
+  const auto out = view<Complex<>>(field);
   const auto sites = view(field.lattice());
   const std::uint64_t position = index_of(source.position, field.lattice().extents());
   for_each_pack(
       field.packs(), field.depth(), SITE_LAMBDA(unsigned pack, unsigned s) {
-        const Mask on_slice = sites.coordinate(pack, kTime) == static_cast<double>(source.position[kTime]);
-        const Complex w = any(on_slice)
-                              ? select(on_slice, weight_on_slice(source, sites.index(pack), position), Complex{})
-                              : Complex{};
-        for (unsigned c = 0; c < out.components; ++c) out.store(c == s ? w : Complex{}, pack, s, c);
+        const Mask<Doubles> on_slice = sites.coordinate(pack, kTime) == static_cast<double>(source.position[kTime]);
+        const Complex<> w = any(on_slice)
+                              ? select(on_slice, weight_on_slice(source, *sites.indices(pack), position), Complex<>{})
+                              : Complex<>{};
+        for (unsigned c = 0; c < out.components; ++c) out.store(c == s ? w : Complex<>{}, pack, s, c);
       });
 }
 

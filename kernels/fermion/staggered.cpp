@@ -1,6 +1,5 @@
 #include "kernels/fermion/staggered.h"
 
-#include "kernels/gauge/colours.h"
 #include "kernels/gauge/links_view.h"
 
 namespace quarry {
@@ -8,8 +7,8 @@ namespace {
 
 constexpr int kHops = StaggeredHop::kHops;
 
-SITE Pack alternating_sign(Pack integer) {
-  return (same_bits_as<Bits>(integer + 0x1p52) & 1) != 0 ? splat(-1) : splat(1);
+SITE Doubles alternating_sign(Doubles integer) {
+  return (same_bits_as<Words>(integer + 0x1p52) & 1) != 0 ? splat(-1) : splat(1);
 }
 
 /// Hop 2 mu goes forward and hop 2 mu + 1 back.
@@ -22,10 +21,10 @@ void fold_links(Field& folded, const GaugeField& u, int mu, double boundary) {
   const auto sites = view(u.lattice());
   stencil.for_each_pack(
       1, SITE_LAMBDA(unsigned pack, unsigned) {
-        Pack earlier{};
+        Doubles earlier{};
         for (int nu = kTime; nu != mu; nu = (nu + 1) % kDirections) earlier += sites.coordinate(pack, nu);
-        const Pack eta = alternating_sign(earlier);
-        const Pack x = sites.coordinate(pack, mu);
+        const Doubles eta = alternating_sign(earlier);
+        const Doubles x = sites.coordinate(pack, mu);
         out.store(scaled(x == sites.extents[mu] - 1.0 ? boundary * eta : eta, here.load(pack)), pack, 0, 2 * mu);
         out.store(scaled(x == 0.0 ? -boundary * eta : -eta, adjoint(behind.load(pack))), pack, 0, 2 * mu + 1);
       });
@@ -56,7 +55,7 @@ void hop(Field& result, const Field& folded, const Field& in, const Ending& endi
         UNROLL for (int h = 0; h < kHops; ++h) add_product(sum, links.load(pack, 0, h), neighbours[h].load(pack, s));
         if (x.data != nullptr) {
           const ColourVector<N> here = x.load(pack, s);
-          Pack overlap{};
+          Doubles overlap{};
           UNROLL for (int c = 0; c < N; ++c) {
             sum.at[c] = fused(splat(a), here.at[c], splat(b) * sum.at[c]);
             overlap = add_real_dot(overlap, here.at[c], sum.at[c]);
@@ -72,21 +71,21 @@ void hop(Field& result, const Field& folded, const Field& in, const Ending& endi
 StaggeredHop::StaggeredHop(const GaugeField& u, const Coordinate& boundary)
     : colours_(u.colours()), links_(u.lattice(), Sites::all, kHops * colours_ * colours_) {
   for (int mu = 0; mu < kDirections; ++mu) {
-    with_colours(colours_, [&](auto n) { fold_links<n>(links_, u, mu, boundary[mu]); });
+    with_quark_colours(colours_, [&](auto n) { fold_links<n>(links_, u, mu, boundary[mu]); });
   }
 }
 
 void StaggeredHop::apply(Field& out, const Field& in) const {
-  with_colours(colours_, [&](auto n) { hop<n>(out, links_, in, {}); });
+  with_quark_colours(colours_, [&](auto n) { hop<n>(out, links_, in, {}); });
 }
 
 void StaggeredHop::apply_axpby(Field& out, double a, const Field& x, double b, const Field& in) const {
-  with_colours(colours_, [&](auto n) { hop<n>(out, links_, in, {&x, a, b}); });
+  with_quark_colours(colours_, [&](auto n) { hop<n>(out, links_, in, {&x, a, b}); });
 }
 
 Numbers StaggeredHop::apply_axpby_dot(Field& out, double a, const Field& x, double b, const Field& in) const {
   const Sums dot(out.lattice(), out.depth());
-  with_colours(colours_, [&](auto n) { hop<n>(out, links_, in, {&x, a, b, &dot}); });
+  with_quark_colours(colours_, [&](auto n) { hop<n>(out, links_, in, {&x, a, b, &dot}); });
   return dot.totals();
 }
 

@@ -1,4 +1,4 @@
-// The one place where a run-time number of colours becomes a template argument.
+// The one place where a run-time number of colours, or a precision, becomes a template argument.
 #pragma once
 
 #include <stdexcept>
@@ -6,19 +6,40 @@
 #include <type_traits>
 
 #include "built_colours.h"
+#include "kernels/lattice/field.h"
+#include "kernels/target/view.h"
 
 namespace quarry {
 
-template <int... Built, class Work>
-void with_colours_among(int colours, const Work& work) {
-  const bool found = ((colours == Built && (work(std::integral_constant<int, Built>{}), true)) || ...);
-  if (!found) throw std::invalid_argument("this build has no kernels for " + std::to_string(colours) + " colours");
+template <int Least, int Most, int... Built, class Work>
+void with_built_colours(int colours, const Work& work) {
+  const auto offer = [&]<int N>(std::integral_constant<int, N> n) {
+    if constexpr (N >= Least && N <= Most) {
+      if (N == colours) work(n);
+      return N == colours;
+    }
+    return false;
+  };
+  if (!(offer(std::integral_constant<int, Built>{}) || ...)) {
+    throw std::invalid_argument("this build has no such kernel for " + std::to_string(colours) + " colours");
+  }
 }
 
 /// Calls work(n), where n converts to a constant.
-template <class Work>
+template <int Least = 1, int Most = 6, class Work>
 void with_colours(int colours, const Work& work) {
-  with_colours_among<QUARRY_COLOURS>(colours, work);
+  with_built_colours<Least, Most, QUARRY_COLOURS>(colours, work);
+}
+
+template <class Work>
+void with_quark_colours(int colours, const Work& work) {
+  with_colours<2, 4>(colours, work);
+}
+
+/// Calls work(n, P{}), with the pack of the field's precision.
+template <int Least = 1, int Most = 6, class Work>
+void with_colours_and_pack(int colours, const Field& field, const Work& work) {
+  with_colours<Least, Most>(colours, [&](auto n) { with_pack(field.precision(), [&](auto pack) { work(n, pack); }); });
 }
 
 }  // namespace quarry

@@ -1,66 +1,212 @@
 #include "kernels/gauge/gauge_condition.h"
 
-#include "kernels/gauge/colours.h"
+#include "kernels/gauge/algebra.h"
 #include "kernels/gauge/group.h"
 #include "kernels/gauge/links_view.h"
+#include "kernels/gauge/subgroups.h"
 
 namespace quarry {
 namespace {
 
-enum Sum { kFunctional, kTheta, kSums };
+/// Which part of a problem each site belongs to.
+struct Parts {
+  explicit Parts(const GaugeProblem& problem)
+      : count(problem.parts()), times(count == 1 ? nullptr : problem.u.lattice().times()) {}
 
-template <int N>
-void add_gradient(Field& delta, const GaugeField& u, const Sums& sums) {
-  Stencil stencil(u.lattice(), Sites::all);
-  const auto links = view_links<N>(u);
-  ByDirection<Shifted<Matrix<N>>> behind;
-  for (int mu = 0; mu < kDirections; ++mu) behind[mu] = stencil.read<Matrix<N>>(u[mu], step(mu, -1));
-  const auto out = view<Algebra<N>>(delta);
-  const auto total = view(sums);
-  stencil.for_each_pack(
-      1, SITE_LAMBDA(unsigned pack, unsigned) {
-        Matrix<N> divergence{};
-        Pack traces{};
-        ROLLED for (int mu = 0; mu < kDirections; ++mu) {
-          const Matrix<N>& link = links[mu].load(pack);
-          divergence += behind[mu].load(pack);
-          divergence -= link;
-          traces += trace(link).re;
-        }
-        const Matrix<N> gradient = scaled(splat(2), traceless_antihermitian(divergence));
-        out.store(Algebra<N>::from(gradient), pack);
-        total.add(kFunctional, traces);
-        total.add(kTheta, trace_with_adjoint(gradient, gradient).re);
-      });
+  template <class P>
+  SITE void add(const SumsView& sums, int quantity, unsigned pack, P term) const {
+    if (times == nullptr) return sums.add(quantity, term);
+    sums.add_by_label(quantity * count, times, pack, term);
+  }
+
+  template <class P>
+  SITE P pick(const double* numbers, unsigned pack) const {
+    if (times == nullptr) return splat<P>(numbers[0]);
+    P values{};
+    for (int lane = 0; lane < kLanes<P>; ++lane) set_lane(values, lane, numbers[times[pack * kLanes<P> + lane]]);
+    return values;
+  }
+
+  int count;
+  const int* times;
+};
+
+/// Each quantity's sums, over N and the sites of a part.
+std::vector<ByPart> means_of(const GaugeProblem& problem, const Sums& sums) {
+  const int parts = problem.parts();
+  const double terms = problem.u.colours() * problem.u.lattice().volume() / parts;
+  const std::vector<double> totals = sums.totals();
+  std::vector<ByPart> means(totals.size() / parts);
+  for (std::size_t i = 0; i < totals.size(); ++i) means[i / parts].push_back(totals[i] / terms);
+  return means;
 }
 
+/// K(x) = sum over mu of U_mu(x) g(x + mu)† + U_mu(x - mu)† g(x - mu)†. So g K is the sum of the transformed links
+/// that leave x, and Delta = -2 TA(g K).
+template <int N, class P>
+class LinksAround {
+ public:
+  LinksAround(Stencil& stencil, const GaugeProblem& problem, const Field& g)
+      : directions_(problem.directions), two_rows_(problem.two_rows), ahead_(view_links<N, P>(problem.u)) {
+    for (int mu = 0; mu < directions_; ++mu) {
+      behind_[mu] = stencil.read<Matrix<N, P>>(problem.u[mu], step(mu, -1));
+      g_ahead_[mu] = stencil.read<Matrix<N, P>>(g, step(mu));
+      g_behind_[mu] = stencil.read<Matrix<N, P>>(g, step(mu, -1));
+    }
+  }
+
+  SITE Matrix<N, P> sum(unsigned pack) const {
+    if constexpr (N == 3) {
+      if (two_rows_) return sum_of<2>(pack);
+    }
+    return sum_of<N>(pack);
+  }
+
+ private:
+  template <int Rows, class Source>
+  SITE static Matrix<N, P> whole(const Source& source, unsigned pack) {
+    Matrix<N, P> m = source.template load<Rows * N>(pack);
+    if constexpr (Rows < N) rebuild_last_row(m);
+    return m;
+  }
+
+  template <int Rows>
+  SITE Matrix<N, P> sum_of(unsigned pack) const {
+    Matrix<N, P> total{};
+    ROLLED for (int mu = 0; mu < directions_; ++mu) {
+      total += whole<Rows>(ahead_[mu], pack) * adjoint(whole<Rows>(g_ahead_[mu], pack));
+      total += adjoint(whole<Rows>(behind_[mu], pack)) * adjoint(whole<Rows>(g_behind_[mu], pack));
+    }
+    return total;
+  }
+
+  int directions_;
+  bool two_rows_;
+  ByDirection<View<Matrix<N, P>>> ahead_;
+  ByDirection<Shifted<Matrix<N, P>>> behind_{}, g_ahead_{}, g_behind_{};
+};
+
 template <int N>
-void exponentiate_each(Field& g, double factor, const Field& generator) {
-  const auto in = view<Algebra<N>>(generator);
-  const auto out = view<Matrix<N>>(g);
-  for_each_pack(
-      g.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
-        Matrix<N> m = scaled(splat(factor), in.load(pack).matrix());
-        UNROLL for (int i = 0; i < N; ++i) m(i, i).re = splat(1);
-        reunitarise(m);
-        out.store(m, pack);
-      });
+constexpr int kBlocks = N <= 3 ? 3 : 1;
+
+enum Quantity { kFunctional, kTheta, kOverlaps };
+
+template <int N, class P>
+void add_gradient(const GaugeProblem& problem, const Field& g, Field* delta, const std::vector<const Field*>& partners, const Sums& sums) {
+  Stencil stencil(g.lattice(), Sites::all);
+  const LinksAround<N, P> around(stencil, problem, g);
+  const auto here = view<Matrix<N, P>>(g);
+  const auto out = delta != nullptr ? view<Complex<P>>(*delta) : View<Complex<P>>{};
+  std::array<View<Complex<P>>, 2> others{};
+  const int count = static_cast<int>(partners.size());
+  for (int i = 0; i < count; ++i) others.at(i) = view<Complex<P>>(*partners[i]);
+  const bool special = problem.u.group().is_special;
+  const Parts parts(problem);
+  const auto total = view(sums);
+  stencil.for_each_pack<kBlocks<N>>(1, SITE_LAMBDA(unsigned pack, unsigned) {
+    const Matrix<N, P> k = around.sum(pack);
+    const Matrix<N, P> leaving = here.load(pack) * k;
+    const Algebra<N, P> gradient = splat<P>(-2) * Algebra<N, P>::from(leaving, special);
+    if (out.data != nullptr) gradient.store(out, pack);
+    ROLLED for (int quantity = 0; quantity < kOverlaps + count; ++quantity) {
+      P term = quantity == kFunctional ? trace(leaving).re : dot(gradient, gradient);
+      if (quantity >= kOverlaps) term = dot(gradient, Algebra<N, P>::load(others[quantity - kOverlaps], pack));
+      parts.add(total, quantity, pack, term);
+    }
+  });
+}
+
+template <int N, class P>
+void turn_each(const GaugeProblem& problem, Field& result, const double* factors, const Field& direction, const Field& g) {
+  const auto generator = view<Complex<P>>(direction);
+  const auto in = view<Matrix<N, P>>(g);
+  const auto out = view<Matrix<N, P>>(result);
+  const bool special = problem.u.group().is_special;
+  const Parts parts(problem);
+  for_each_pack(g.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+    const Matrix<N, P>& old = in.load(pack);
+    Matrix<N, P> m = (parts.pick<P>(factors, pack) * Algebra<N, P>::load(generator, pack)).matrix() * old;
+    m += old;
+    reunitarise(m, special);
+    out.store(m, pack);
+  });
+}
+
+template <int N, class P>
+void overrelax_each(const GaugeProblem& problem, Field& g, const Pass& pass, double omega) {
+  Stencil stencil(g.lattice(), pass.sites);
+  const LinksAround<N, P> around(stencil, problem, g);
+  const auto here = view<Matrix<N, P>>(g);
+  const bool special = problem.u.group().is_special;
+  stencil.for_each_pack<kBlocks<N>>(1, SITE_LAMBDA(unsigned pack, unsigned) {
+    const Mask<P> active = lanes_in<P>(pass, pack);
+    if (!any(active)) return;
+    const Matrix<N, P> k = around.sum(pack);
+    Matrix<N, P> m = here.load(pack);
+    Matrix<N, P> leaving = m * k;
+    for_each_subgroup<N, true>(special, [&](const Subgroup& subgroup) {
+      Quaternion<P> r = splat<P>(omega) * adjoint(normalised(subgroup.project(leaving)));
+      r.a.re -= splat<P>(omega - 1);
+      r = normalised(r);
+      subgroup.rotate(m, r);
+      subgroup.rotate(leaving, r);
+    });
+    reunitarise(m, special);
+    here.store(pass.colours == nullptr ? m : select(active, m, here.load(pack)), pack);
+  });
+}
+
+template <class P>
+void add_overlap(const Parts& parts, const Field& a, const Field& b, const Sums& sums) {
+  const auto left = view<Complex<P>>(a);
+  const auto right = view<Complex<P>>(b);
+  const auto total = view(sums);
+  for_each_pack(a.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+    P sum{};
+    for (unsigned c = 0; c < left.components; ++c) sum = add_real_dot(sum, left.load(pack, 0, c), right.load(pack, 0, c));
+    parts.add(total, 0, pack, sum);
+  });
+}
+
+template <class P>
+void add_to_scaled_each(const Parts& parts, Field& y, const double* factors, const Field& x) {
+  const auto in = view<Complex<P>>(x);
+  const auto out = view<Complex<P>>(y);
+  for_each_pack(y.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+    const P factor = parts.pick<P>(factors, pack);
+    for (unsigned c = 0; c < out.components; ++c) out.store(fused(factor, out.load(pack, 0, c), in.load(pack, 0, c)), pack, 0, c);
+  });
 }
 
 }  // namespace
 
-Field algebra_field(const GaugeField& u) { return {u.lattice(), Sites::all, u.colours() * u.colours() / 2}; }
-
-GaugeCondition landau_gradient(Field& delta, const GaugeField& u) {
-  const Sums sums(u.lattice(), kSums);
-  with_colours(u.colours(), [&](auto n) { add_gradient<n>(delta, u, sums); });
-  const std::vector<double> totals = sums.totals();
-  const double terms = u.colours() * u.lattice().volume();
-  return {totals[kFunctional] / (kDirections * terms), totals[kTheta] / terms};
+GaugeCondition gauge_gradient(const GaugeProblem& problem, const Field& g, Field* delta, const std::vector<const Field*>& partners) {
+  const Sums sums(g.lattice(), (kOverlaps + static_cast<int>(partners.size())) * problem.parts());
+  with_colours_and_pack(problem.u.colours(), g, [&]<class P>(auto n, P) { add_gradient<n, P>(problem, g, delta, partners, sums); });
+  std::vector<ByPart> means = means_of(problem, sums);
+  // Each link leaves two sites.
+  for (double& functional : means[kFunctional]) functional /= 2 * problem.directions;
+  return {means[kFunctional], means[kTheta], {means.begin() + kOverlaps, means.end()}};
 }
 
-void exponentiate(Field& g, double factor, const Field& generator, int colours) {
-  with_colours(colours, [&](auto n) { exponentiate_each<n>(g, factor, generator); });
+void turn(const GaugeProblem& problem, Field& out, const ByPart& factor, const Field& direction, const Field& g) {
+  const Buffer factors = Buffer::holding(factor);
+  with_colours_and_pack(problem.u.colours(), g, [&]<class P>(auto n, P) { turn_each<n, P>(problem, out, factors.as<double>(), direction, g); });
+}
+
+void overrelax(const GaugeProblem& problem, Field& g, const Pass& pass, double omega) {
+  with_colours_and_pack(problem.u.colours(), g, [&]<class P>(auto n, P) { overrelax_each<n, P>(problem, g, pass, omega); });
+}
+
+ByPart overlap(const GaugeProblem& problem, const Field& a, const Field& b) {
+  const Sums sums(a.lattice(), problem.parts());
+  with_pack(a.precision(), [&]<class P>(P) { add_overlap<P>(Parts(problem), a, b, sums); });
+  return means_of(problem, sums).front();
+}
+
+void add_to_scaled(const GaugeProblem& problem, Field& y, const ByPart& factor, const Field& x) {
+  const Buffer factors = Buffer::holding(factor);
+  with_pack(y.precision(), [&]<class P>(P) { add_to_scaled_each<P>(Parts(problem), y, factors.as<double>(), x); });
 }
 
 }  // namespace quarry

@@ -1,6 +1,5 @@
 #include "kernels/gauge/gauge_field.h"
 
-#include "kernels/gauge/colours.h"
 #include "kernels/gauge/group.h"
 #include "kernels/gauge/links_view.h"
 
@@ -14,22 +13,22 @@ void fill_with_identity(Field& field) {
 }
 
 template <int N>
-void fill_with_random_elements(Field& field, Noise noise, int direction) {
+void fill_with_random_elements(Field& field, bool special, Noise noise, int direction) {
   const auto out = view<Matrix<N>>(field);
   const auto sites = view(field.lattice());
   for_each_pack(
       field.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
-        out.store(random_element<N>(SiteRandom(noise, sites.index(pack), direction)), pack);
+        out.store(random_element<N>(SiteRandom<>(noise, sites.indices(pack), direction), special), pack);
       });
 }
 
-template <int N>
-void reunitarise_each(Field& field) {
-  const auto links = view<Matrix<N>>(field);
+template <int N, class P>
+void reunitarise_each(Field& field, bool special) {
+  const auto links = view<Matrix<N, P>>(field);
   for_each_pack(
       field.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
-        Matrix<N> link = links.load(pack);
-        reunitarise(link);
+        Matrix<N, P> link = links.load(pack);
+reunitarise(link, special);
         links.store(link, pack);
       });
 }
@@ -52,18 +51,24 @@ void transform_links(GaugeField& u, const Field& g) {
 
 }  // namespace
 
+void set_identity(Field& matrices, Group group) {
+  with_colours(group.colours, [&](auto n) { fill_with_identity<n>(matrices); });
+}
+
+void set_random(Field& matrices, Group group, const Noise& noise, int direction) {
+  with_colours(group.colours, [&](auto n) { fill_with_random_elements<n>(matrices, group.is_special, noise, direction); });
+}
+
+void reunitarise(Field& matrices, Group group) {
+  with_colours_and_pack(group.colours, matrices, [&]<class P>(auto n, P) { reunitarise_each<n, P>(matrices, group.is_special); });
+}
+
 void set_cold(GaugeField& u) {
-  for (Field& links : u.directions()) with_colours(u.colours(), [&](auto n) { fill_with_identity<n>(links); });
+  for (Field& links : u.directions()) set_identity(links, u.group());
 }
 
 void set_hot(GaugeField& u, std::uint64_t key) {
-  for (int mu = 0; mu < kDirections; ++mu) {
-    with_colours(u.colours(), [&](auto n) { fill_with_random_elements<n>(u[mu], {key, Purpose::hot_start}, mu); });
-  }
-}
-
-void reunitarise(GaugeField& u) {
-  for (Field& links : u.directions()) with_colours(u.colours(), [&](auto n) { reunitarise_each<n>(links); });
+  for (int mu = 0; mu < kDirections; ++mu) set_random(u[mu], u.group(), {key, Purpose::hot_start}, mu);
 }
 
 void gauge_transform(GaugeField& u, const Field& g) {
@@ -72,7 +77,7 @@ void gauge_transform(GaugeField& u, const Field& g) {
 
 void random_gauge_transform(GaugeField& u, std::uint64_t key) {
   Field g = Field::like(u[0]);
-  with_colours(u.colours(), [&](auto n) { fill_with_random_elements<n>(g, {key, Purpose::gauge_transformation}, 0); });
+  set_random(g, u.group(), {key, Purpose::gauge_transformation});
   gauge_transform(u, g);
 }
 

@@ -1,7 +1,9 @@
-// U_mu(x) goes from x to x + mu, and transforms as g(x) U_mu(x) g(x + mu)†. Every function is collective.
+// U_mu(x) goes from x to x + mu, and transforms as g(x) U_mu(x) g(x + mu)†. Every function is collective, and is
+// for double precision unless it says otherwise.
 #pragma once
 
 #include <span>
+#include <string>
 #include <vector>
 
 #include "kernels/lattice/field.h"
@@ -9,40 +11,56 @@
 
 namespace quarry {
 
+/// SU(N), or U(N).
+struct Group {
+  int colours;
+  bool is_special = true;
+
+  [[nodiscard]] std::string name() const { return (is_special ? "SU(" : "U(") + std::to_string(colours) + ")"; }
+  [[nodiscard]] int generators() const { return colours * colours - (is_special ? 1 : 0); }
+};
+
 class GaugeField {
  public:
   /// Its links start undefined.
-  GaugeField(const Lattice& lattice, int colours) : colours_(colours) {
-    for (int mu = 0; mu < kDirections; ++mu) links_.emplace_back(lattice, Sites::all, colours * colours);
+  GaugeField(const Lattice& lattice, Group group) : group_(group) {
+    for (int mu = 0; mu < kDirections; ++mu) links_.emplace_back(lattice, Sites::all, colours() * colours());
   }
 
-  [[nodiscard]] GaugeField copy() const {
-    GaugeField twin(lattice(), colours_);
+  [[nodiscard]] GaugeField copy() const { return copy_in(lattice().precision()); }
+  [[nodiscard]] GaugeField copy_in(Precision precision) const {
+    GaugeField twin(lattice().in(precision), group_);
     for (int mu = 0; mu < kDirections; ++mu) twin[mu].assign(links_[mu]);
     return twin;
   }
 
   [[nodiscard]] const Lattice& lattice() const { return links_.front().lattice(); }
-  [[nodiscard]] int colours() const { return colours_; }
+  [[nodiscard]] Group group() const { return group_; }
+  [[nodiscard]] int colours() const { return group_.colours; }
   Field& operator[](int mu) { return links_[mu]; }
   const Field& operator[](int mu) const { return links_[mu]; }
   std::span<Field> directions() { return links_; }
   [[nodiscard]] std::span<const Field> directions() const { return links_; }
 
+  /// An element of the algebra on every site, laid out as in algebra.h.
+  [[nodiscard]] Field algebra_field() const { return {lattice(), Sites::all, (group_.generators() + 1) / 2}; }
+
  private:
-  int colours_;
+  Group group_;
   std::vector<Field> links_;
 };
 
-void set_cold(GaugeField& u);
-/// Each link from the Haar measure.
-void set_hot(GaugeField& u, std::uint64_t key);
-/// Projects each link into SU(N).
-void reunitarise(GaugeField& u);
+/// For a matrix on every site.
+void set_identity(Field& matrices, Group group);
+/// From the Haar measure.
+void set_random(Field& matrices, Group group, const Noise& noise, int direction = 0);
+/// In any precision.
+void reunitarise(Field& matrices, Group group);
 
-/// g is a matrix on every site.
+void set_cold(GaugeField& u);
+void set_hot(GaugeField& u, std::uint64_t key);
+
 void gauge_transform(GaugeField& u, const Field& g);
-/// By a g from the Haar measure.
 void random_gauge_transform(GaugeField& u, std::uint64_t key);
 
 }  // namespace quarry

@@ -2,58 +2,97 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
-#include <numbers>
-
-#include "kernels/lattice/fft.h"
+#include <optional>
 
 namespace quarry {
 namespace {
 
-/// p²_max / p², with the zero mode dropped.
-Buffer acceleration(const Fft& fft, const Coordinate& extents) {
-  std::array<std::vector<double>, kDirections> p2;
-  for (int mu = 0; mu < kDirections; ++mu) {
-    for (int n = 0; n < extents[mu]; ++n)
-      p2[mu].push_back(std::pow(2 * std::sin(std::numbers::pi * n / extents[mu]), 2));
-  }
-  return fft.tabulate([&](const Coordinate& n) {
-    return n == Coordinate{} ? 0 : 4 * kDirections / (p2[0][n[0]] + p2[1][n[1]] + p2[2][n[2]] + p2[3][n[3]]);
-  });
+using Arithmetic = GaugeFixing::Arithmetic;
+
+/// Where single precision hands over, well above the 1e-12 at which it stalls.
+constexpr double kSingleGoal = 1e-10;
+
+/// The largest theta of any part.
+double worst_theta(const GaugeCondition& condition) {
+  if (!std::isfinite(mean_of(condition.theta) + mean_of(condition.functional))) throw NumericalError("a link is not finite");
+  return std::ranges::max(condition.theta);
 }
 
-GaugeCondition finite(const GaugeCondition& condition) {
-  if (!std::isfinite(condition.theta + condition.functional)) throw NumericalError("a link is not finite");
-  return condition;
-}
+/// The search for one Gribov copy.
+class Copy {
+ public:
+  Copy(const GaugeField& u, const GaugeFixing& settings, const Pulse& pulse) : g(Field::like(u[0])), u_(u), settings_(settings), pulse_(pulse) {
+    set_identity(g, u.group());
+  }
+
+  void improve(double goal, bool compress) {
+    const bool two_rows = compress && u_.colours() == 3 && u_.group().is_special;
+    if (settings_.arithmetic != Arithmetic::in_double) {
+      const GaugeField rounded = u_.copy_in(Precision::float32);
+      Field rounded_g = Field::like(rounded[0]);
+      rounded_g.assign(g);
+      descend({rounded, settings_.directions, two_rows}, rounded_g,
+              settings_.arithmetic == Arithmetic::in_single ? goal : std::max(goal, kSingleGoal));
+      g.assign(rounded_g);
+      reunitarise(g, u_.group());
+    }
+    if (settings_.arithmetic != Arithmetic::in_single) descend({u_, settings_.directions, two_rows}, g, goal);
+  }
+
+  Field g;
+  double functional = 0;
+  std::vector<double> history;
+
+ private:
+  void descend(const GaugeProblem& problem, Field& transformation, double goal) {
+    const auto descent = GaugeDescent::start(problem, transformation, settings_.method);
+    const GaugeCondition& now = descent->condition();
+    if (history.empty()) history.push_back(mean_of(now.theta));
+    while (worst_theta(now) > goal) {
+      if (std::ssize(history) > settings_.max_iterations) {
+        throw NumericalError(fmt::format(
+            "gauge fixing did not converge in {} iterations: theta is {:.3g}, above the tolerance {:g}; raise max_iterations",
+            settings_.max_iterations, worst_theta(now), settings_.tolerance));
+      }
+      descent->iterate(goal);
+      history.push_back(mean_of(now.theta));
+      pulse_();
+    }
+    functional = mean_of(now.functional);
+  }
+
+  const GaugeField& u_;
+  const GaugeFixing& settings_;
+  const Pulse& pulse_;
+};
 
 }  // namespace
 
-GaugeFixingReport fix_landau_gauge(GaugeField& u, const GaugeFixing& settings, const Pulse& pulse) {
-  constexpr double kFunctionalRounding = 1e-12;
-  Field delta = algebra_field(u);
-  Field g = Field::like(u[0]);
-  Fft fft(u.lattice(), delta.components());
-  const Buffer weights = acceleration(fft, u.lattice().extents());
-
-  double alpha = settings.alpha;
-  GaugeCondition now = finite(landau_gradient(delta, u));
-  int iterations = 0;
-  for (; now.theta > settings.tolerance; ++iterations) {
-    if (iterations == settings.max_iterations) {
-      throw NumericalError(fmt::format(
-          "gauge fixing did not converge in {} iterations: theta is {:.3g}, above the tolerance {:g}; raise "
-          "max_iterations",
-          iterations, now.theta, settings.tolerance));
-    }
-    fft.filter(delta, weights);
-    exponentiate(g, alpha / 2, delta, u.colours());
-    gauge_transform(u, g);
-    const GaugeCondition before = std::exchange(now, finite(landau_gradient(delta, u)));
-    if (now.functional < before.functional - kFunctionalRounding) alpha /= 2;
-    pulse();
+GaugeFixingReport fix_gauge(GaugeField& u, const GaugeFixing& settings, const Pulse& pulse) {
+  std::vector<double> functionals;
+  std::optional<Copy> best;
+  for (int number = 0; number < settings.copies; ++number) {
+    Copy copy(u, settings, pulse);
+    if (number > 0) set_random(copy.g, u.group(), {settings.key, Purpose::gribov_copy, static_cast<std::uint32_t>(number)});
+    copy.improve(settings.tolerance, settings.compress);
+    functionals.push_back(copy.functional);
+    if (!best || copy.functional > best->functional) best.emplace(std::move(copy));
   }
-  return {now, iterations};
+
+  // The links themselves decide. They differ from what was iterated on by rounding, or by much more if they are
+  // not quite unitary and their third rows were rebuilt.
+  for (double goal = settings.tolerance;; goal /= 2) {
+    gauge_transform(u, best->g);
+    set_identity(best->g, u.group());
+    const GaugeCondition reached = gauge_gradient({u, settings.directions}, best->g, nullptr);
+    if (worst_theta(reached) <= settings.tolerance) {
+      best->history.back() = mean_of(reached.theta);
+      return {mean_of(reached.functional), mean_of(reached.theta), best->history, functionals};
+    }
+    best->improve(goal, false);
+  }
 }
 
 }  // namespace quarry

@@ -1,24 +1,41 @@
-// Landau gauge by Fourier-accelerated steepest descent (Davies and others, 1988).
+// Landau and Coulomb gauge.
 #pragma once
 
-#include "kernels/gauge/gauge_condition.h"
+#include "kernels/gauge/gauge_descent.h"
 #include "kernels/lattice/errors.h"
 
 namespace quarry {
 
 struct GaugeFixing {
-  double alpha = 0.08;
+  enum class Arithmetic { in_double, in_single, single_then_double };
+
+  /// 4 for Landau gauge, 3 for Coulomb gauge.
+  int directions = kDirections;
+  GaugeMethod method{};
+  /// For the theta of each time slice in Coulomb gauge.
   double tolerance = 1e-15;
+  /// For each copy.
   int max_iterations = 100000;
+  Arithmetic arithmetic = Arithmetic::in_double;
+  /// For SU(3), read 12 reals of a link wherever that can reach the tolerance.
+  bool compress = true;
+  /// The first copy starts from the field as it is, and the others from random gauges with this key.
+  int copies = 1;
+  std::uint64_t key = 0;
 };
 
 struct GaugeFixingReport {
-  /// Of the field that is handed back.
-  GaugeCondition condition;
-  int iterations;
+  /// Measured in double precision on the field that is handed back.
+  double functional, theta;
+  /// Of the best copy: theta at its start and after each iteration.
+  std::vector<double> theta_history;
+  /// Of each copy.
+  std::vector<double> functionals;
+
+  [[nodiscard]] int iterations() const { return static_cast<int>(theta_history.size()) - 1; }
 };
 
-/// Throws NumericalError unless theta reaches the tolerance. Collective.
-GaugeFixingReport fix_landau_gauge(GaugeField& u, const GaugeFixing& settings, const Pulse& pulse);
+/// Throws NumericalError unless every copy reaches the tolerance. Collective.
+GaugeFixingReport fix_gauge(GaugeField& u, const GaugeFixing& settings, const Pulse& pulse);
 
 }  // namespace quarry

@@ -5,103 +5,135 @@
 
 namespace quarry {
 
-template <int N>
+template <int N, class P = Doubles>
 struct Matrix {
+  using Pack = P;
   static constexpr int kSize = N;
 
-  Complex at[N][N];
+  Complex<P> at[N][N];
 
-  SITE Complex& operator()(int row, int column) { return at[row][column]; }
-  SITE const Complex& operator()(int row, int column) const { return at[row][column]; }
+  SITE Complex<P>& operator()(int row, int column) { return at[row][column]; }
+  SITE const Complex<P>& operator()(int row, int column) const { return at[row][column]; }
 };
 
 /// A matrix read as its adjoint, with no copy. It must not outlive the expression.
-template <int N>
+template <int N, class P>
 struct Adjoint {
+  using Pack = P;
   static constexpr int kSize = N;
 
-  const Matrix<N>& of;
+  const Matrix<N, P>& of;
 
-  SITE Complex operator()(int row, int column) const { return conj(of(column, row)); }
+  SITE Complex<P> operator()(int row, int column) const { return conj(of(column, row)); }
 };
 
 template <class T>
 concept MatrixLike = T::kSize > 0;
 
-template <int N>
-SITE Adjoint<N> adjoint(const Matrix<N>& m) {
+template <MatrixLike M>
+using MatrixOf = Matrix<M::kSize, typename M::Pack>;
+
+template <int N, class P>
+SITE Adjoint<N, P> adjoint(const Matrix<N, P>& m) {
   return {m};
 }
 
-template <int N>
-SITE Matrix<N> identity() {
-  Matrix<N> m{};
-  UNROLL for (int i = 0; i < N; ++i) m(i, i).re = splat(1);
+/// The matrix with the entries entry(row, column).
+template <int N, class P, class Entry>
+SITE Matrix<N, P> matrix_of(const Entry& entry) {
+  Matrix<N, P> m;
+  OVER_COLOURS for (int i = 0; i < N; ++i) {
+    UNROLL for (int j = 0; j < N; ++j) m(i, j) = entry(i, j);
+  }
   return m;
 }
 
-template <MatrixLike M, int N = M::kSize>
-SITE Matrix<N> scaled(Pack factor, const M& m) {
-  Matrix<N> result;
-  UNROLL_ON_GPU for (int i = 0; i < N; ++i) { UNROLL for (int j = 0; j < N; ++j) result(i, j) = factor * m(i, j); }
-  return result;
+template <int N, class P = Doubles>
+SITE Matrix<N, P> identity() {
+  Matrix<N, P> m{};
+  UNROLL for (int i = 0; i < N; ++i) m(i, i).re = splat<P>(1);
+  return m;
 }
 
-template <int N>
-SITE void operator+=(Matrix<N>& sum, const Matrix<N>& m) {
-  UNROLL_ON_GPU for (int i = 0; i < N; ++i) { UNROLL for (int j = 0; j < N; ++j) sum(i, j) = sum(i, j) + m(i, j); }
+template <MatrixLike M>
+SITE MatrixOf<M> scaled(typename M::Pack factor, const M& m) {
+  return matrix_of<M::kSize, typename M::Pack>([&](int i, int j) { return factor * m(i, j); });
 }
 
-template <int N>
-SITE void operator-=(Matrix<N>& sum, const Matrix<N>& m) {
-  UNROLL_ON_GPU for (int i = 0; i < N; ++i) { UNROLL for (int j = 0; j < N; ++j) sum(i, j) = sum(i, j) - m(i, j); }
+template <int N, class P>
+SITE Matrix<N, P> select(Mask<P> mask, const Matrix<N, P>& a, const Matrix<N, P>& b) {
+  return matrix_of<N, P>([&](int i, int j) { return select(mask, a(i, j), b(i, j)); });
+}
+
+template <int N, class P>
+SITE void operator+=(Matrix<N, P>& sum, const Matrix<N, P>& m) {
+  OVER_COLOURS for (int i = 0; i < N; ++i) {
+    UNROLL for (int j = 0; j < N; ++j) sum(i, j) = sum(i, j) + m(i, j);
+  }
+}
+
+/// sum += factor m
+template <int N, class P, MatrixLike M>
+SITE void add_scaled(Matrix<N, P>& sum, P factor, const M& m) {
+  OVER_COLOURS for (int i = 0; i < N; ++i) {
+    UNROLL for (int j = 0; j < N; ++j) sum(i, j) = fused(factor, m(i, j), sum(i, j));
+  }
 }
 
 /// The first rows of a b; the others are undefined.
 template <int Rows, MatrixLike A, MatrixLike B, int N = A::kSize>
-SITE Matrix<N> first_rows_of_product(const A& a, const B& b) {
-  Matrix<N> product;
-  UNROLL_ON_GPU for (int i = 0; i < Rows; ++i) {
-    Complex row[N];
+SITE MatrixOf<A> first_rows_of_product(const A& a, const B& b) {
+  MatrixOf<A> product;
+  OVER_COLOURS for (int i = 0; i < Rows; ++i) {
+    Complex<typename A::Pack> row[N];
     UNROLL for (int j = 0; j < N; ++j) row[j] = a(i, 0) * b(0, j);
-    UNROLL for (int k = 1; k < N; ++k) { UNROLL for (int j = 0; j < N; ++j) row[j] = fused(a(i, k), b(k, j), row[j]); }
+    const auto add_terms = [&](int k) {
+      UNROLL for (int j = 0; j < N; ++j) row[j] = fused(a(i, k), b(k, j), row[j]);
+    };
+    if constexpr (N <= 4) {
+      UNROLL for (int k = 1; k < N; ++k) add_terms(k);
+    } else {
+      ROLLED for (int k = 1; k < N; ++k) add_terms(k);
+    }
     UNROLL for (int j = 0; j < N; ++j) product(i, j) = row[j];
   }
   return product;
 }
 
 template <MatrixLike A, MatrixLike B>
-SITE Matrix<A::kSize> operator*(const A& a, const B& b) {
+SITE MatrixOf<A> operator*(const A& a, const B& b) {
   return first_rows_of_product<A::kSize>(a, b);
 }
 
-template <int N>
-SITE Complex trace(const Matrix<N>& m) {
-  Complex sum = m(0, 0);
+template <int N, class P>
+SITE Complex<P> trace(const Matrix<N, P>& m) {
+  Complex<P> sum = m(0, 0);
   UNROLL for (int i = 1; i < N; ++i) sum = sum + m(i, i);
   return sum;
 }
 
 /// tr a b†
-template <int N>
-SITE Complex trace_with_adjoint(const Matrix<N>& a, const Matrix<N>& b) {
-  Complex sum{};
-  UNROLL for (int i = 0; i < N; ++i) {
-    Complex row = a(i, 0) * conj(b(i, 0));
+template <int N, class P>
+SITE Complex<P> trace_with_adjoint(const Matrix<N, P>& a, const Matrix<N, P>& b) {
+  Complex<P> sum{};
+  OVER_COLOURS for (int i = 0; i < N; ++i) {
+    Complex<P> row = a(i, 0) * conj(b(i, 0));
     UNROLL for (int j = 1; j < N; ++j) row = fused(a(i, j), conj(b(i, j)), row);
     sum = sum + row;
   }
   return sum;
 }
 
-template <int N>
+template <int N, class P = Doubles>
 struct ColourVector {
-  Complex at[N];
+  using Pack = P;
+
+  Complex<P> at[N];
 };
 
 /// sum += m v
-template <int N>
-SITE void add_product(ColourVector<N>& sum, const Matrix<N>& m, const ColourVector<N>& v) {
+template <int N, class P>
+SITE void add_product(ColourVector<N, P>& sum, const Matrix<N, P>& m, const ColourVector<N, P>& v) {
   UNROLL for (int column = 0; column < N; ++column) {
     UNROLL for (int row = 0; row < N; ++row) sum.at[row] = fused(m(row, column), v.at[column], sum.at[row]);
   }

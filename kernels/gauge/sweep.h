@@ -1,19 +1,41 @@
-// One pass over all links for the Wilson action, S = -(beta / N) sum of Re tr P. The links must be in SU(N).
-// Links of one direction and parity share no plaquette, and change at once. Collective.
+// One pass over all links, which must be in the group. In any precision. Collective.
 #pragma once
 
 #include "kernels/gauge/gauge_field.h"
 
 namespace quarry {
 
-/// `update` counts the chain's updates, and with `key` fixes the random numbers. Reunitarises each link.
-void heatbath_sweep(GaugeField& u, double beta, std::uint64_t key, std::uint32_t update);
+/// S = -(beta / N) [(1 - 8 c1) sum Re tr P + c1 sum Re tr R] - (beta_adjoint / N^2) sum |tr P|^2, over each site's
+/// 6 plaquettes and 12 rectangles.
+struct GaugeAction {
+  double beta = 0;
+  double c1 = 0;
+  double beta_adjoint = 0;
+};
 
-/// Reflects each link in each subgroup, which leaves the action as it was.
-void overrelaxation_sweep(GaugeField& u);
+/// What is done to a link in each of its subgroups.
+enum class Move {
+  /// Not with the adjoint term. Reunitarises.
+  heatbath,
+  /// Reunitarises.
+  metropolis,
+  /// A reflection that keeps the linear part of the action, with an accept step for the adjoint term.
+  overrelaxation,
+};
 
-/// Makes `hits` proposals for each link, each a rotation of about `step` radians in one SU(2) subgroup, and
-/// returns the share that was accepted. Reunitarises each link.
-double metropolis_sweep(GaugeField& u, double beta, int hits, double step, std::uint64_t key, std::uint32_t update);
+struct Sweep {
+  Move move;
+  GaugeAction action;
+  std::uint64_t key = 0;
+  /// The chain's updates so far, and the sweeps of this kind within the update. They count the random numbers.
+  std::uint32_t update = 0;
+  int repeat = 0;
+  /// Metropolis proposals for each link, each a rotation of about `step` radians in one subgroup.
+  int hits = 1;
+  double step = 0;
+};
+
+/// Returns the share of Metropolis hits that were accepted, or 1.
+double run_sweep(GaugeField& u, const Sweep& sweep);
 
 }  // namespace quarry

@@ -2,26 +2,21 @@
 
 #include <algorithm>
 
-#include "kernels/gauge/sweep.h"
-
 namespace quarry {
 
 double update(GaugeField& u, ChainState& state, const UpdateScheme& scheme) {
   // A start file may be unitary to single precision only.
-  if (state.updates == 0) reunitarise(u);
-
-  double acceptance = 1;
-  if (scheme.algorithm == UpdateScheme::Algorithm::heatbath) {
-    heatbath_sweep(u, scheme.beta, state.key, state.updates);
-  } else {
-    acceptance = metropolis_sweep(u, scheme.beta, scheme.hits, state.metropolis_step, state.key, state.updates);
-    if (state.updates < scheme.thermalisation) {
-      // At strong coupling every step is accepted too often, and past this one proposals get no wider.
-      constexpr double kWidestStep = 2;
-      state.metropolis_step = std::min(state.metropolis_step * (0.5 + acceptance), kWidestStep);
-    }
+  if (state.updates == 0) {
+    for (Field& links : u.directions()) reunitarise(links, u.group());
   }
-  for (int i = 0; i < scheme.overrelaxation; ++i) overrelaxation_sweep(u);
+
+  const double acceptance = run_sweep(u, {scheme.move, scheme.action, state.key, state.updates, 0, scheme.hits, state.metropolis_step});
+  if (scheme.move == Move::metropolis && state.updates < scheme.thermalisation) {
+    // At strong coupling every step is accepted too often, and past this one proposals get no wider.
+    constexpr double kWidestStep = 2;
+    state.metropolis_step = std::min(state.metropolis_step * (0.5 + acceptance), kWidestStep);
+  }
+  for (int i = 0; i < scheme.overrelaxation; ++i) run_sweep(u, {Move::overrelaxation, scheme.action, state.key, state.updates, i});
   ++state.updates;
   return acceptance;
 }

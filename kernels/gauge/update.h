@@ -1,15 +1,14 @@
 // One update of a pure gauge Markov chain: a sweep, then its overrelaxation.
 #pragma once
 
-#include "kernels/gauge/gauge_field.h"
+#include "kernels/gauge/sweep.h"
 
 namespace quarry {
 
 struct UpdateScheme {
-  enum class Algorithm { heatbath, metropolis };
-
-  Algorithm algorithm = Algorithm::heatbath;
-  double beta = 0;
+  /// Heatbath or Metropolis.
+  Move move = Move::heatbath;
+  GaugeAction action;
   int overrelaxation = 0;
   int hits = 1;
   /// The Metropolis step is tuned in these first updates alone, since tuning breaks detailed balance.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "kernels/lattice/fft_kernels.h"
-#include "kernels/lattice/site_copy.h"
+
 
 namespace quarry {
 namespace {
@@ -19,7 +19,7 @@ LineShares shares_along(int mu, const Lattice& lattice, int components) {
   const auto length = static_cast<unsigned>(geometry.local[mu]);
   const auto ranks = static_cast<unsigned>(geometry.grid[mu]);
   const auto lines = static_cast<unsigned>(mpi_count(std::size_t{lattice.local_volume()} * components) / length);
-  return {static_cast<unsigned>(sites_below(mu, geometry.local)), length, lines, (lines + ranks - 1) / ranks, ranks};
+  return {static_cast<unsigned>(sites_below(mu, geometry.local)), length, lines, (lines + ranks - 1) / ranks, ranks, lattice.precision()};
 }
 
 }  // namespace
@@ -32,7 +32,7 @@ class Fft::Transposed {
       : shares_(shares),
         parts_(parts),
         lines_(geometry.is_cut(mu) ? lines : parts),
-        plan_({1, {geometry.extents[mu]}, shares.lines_per_rank}, lines_.on_device()) {
+        plan_({1, {geometry.extents[mu]}, shares.lines_per_rank, shares.precision}, lines_.on_device()) {
     MPI_Comm_split(geometry.ranks, geometry.neighbour(step(mu, -geometry.block[mu])), geometry.block[mu], &row_);
   }
   ~Transposed() { MPI_Comm_free(&row_); }
@@ -52,7 +52,7 @@ class Fft::Transposed {
     if (&from == &to) return;
     const int count = mpi_count(std::size_t{shares_.length} * shares_.lines_per_rank);
     from.copy_to_host();
-    MPI_Alltoall(from.on_host(), count, MPI_C_DOUBLE_COMPLEX, to.on_host(), count, MPI_C_DOUBLE_COMPLEX, row_);
+    MPI_Alltoall(from.on_host(), count, mpi_complex(shares_.precision), to.on_host(), count, mpi_complex(shares_.precision), row_);
     to.copy_to_device();
   }
 
@@ -63,27 +63,27 @@ class Fft::Transposed {
   MPI_Comm row_{};
 };
 
-Fft::Fft(const Lattice& lattice, int components)
-    : lattice_(lattice), components_(components), data_(kComplexBytes * lattice.local_volume() * components) {
+Fft::Fft(const Lattice& lattice, int components, int directions)
+    : lattice_(lattice), components_(components), directions_(directions), data_(complex_bytes(lattice.precision()) * lattice.local_volume() * components) {
   const Geometry& geometry = lattice.geometry();
   const auto plan_in_place = [&](int first, int end) {
     const std::vector<int> slowest_first(geometry.local.rend() - end, geometry.local.rend() - first);
     const std::size_t outer = std::size_t{lattice.local_volume()} * components / sites_below(end, geometry.local);
     in_place_.push_back(
-        std::make_unique<FftPlan>(FftShape{outer, slowest_first, sites_below(first, geometry.local)}, data_.data()));
+        std::make_unique<FftPlan>(FftShape{outer, slowest_first, sites_below(first, geometry.local), lattice.precision()}, data_.data()));
   };
 
   // cuFFT takes up to three adjacent directions at once, and a middle direction only by many small calls.
   int leading = 0;
   while (leading < kTime && !geometry.is_cut(leading)) ++leading;
   if (leading > 0) plan_in_place(0, leading);
-  if (!geometry.is_cut(kTime)) plan_in_place(kTime, kDirections);
+  if (directions == kDirections && !geometry.is_cut(kTime)) plan_in_place(kTime, kDirections);
 
-  const int end = geometry.is_cut(kTime) ? kDirections : kTime;
+  const int end = geometry.is_cut(kTime) ? directions : kTime;
   std::size_t numbers = 0;
   for (int mu = leading; mu < end; ++mu) numbers = std::max(numbers, shares_along(mu, lattice, components).numbers());
-  parts_ = MessageBuffer(numbers * kComplexBytes);
-  lines_ = MessageBuffer(numbers * kComplexBytes);
+  parts_ = MessageBuffer(numbers * complex_bytes(lattice.precision()));
+  lines_ = MessageBuffer(numbers * complex_bytes(lattice.precision()));
   for (int mu = leading; mu < end; ++mu) {
     transposed_.push_back(
         std::make_unique<Transposed>(geometry, mu, shares_along(mu, lattice, components), parts_, lines_));
@@ -100,28 +100,25 @@ void Fft::transform(Field& field, FftSign sign) {
 
 Buffer Fft::tabulate(const std::function<double(const Coordinate&)>& weight) const {
   const Geometry& geometry = lattice_.geometry();
+  const auto transformed_sites = static_cast<double>(sites_below(directions_, geometry.extents));
   std::vector<double> weights(lattice_.local_volume());
   for (std::size_t i = 0; i < weights.size(); ++i) {
-    weights[i] = weight(geometry.global(coordinate_of(i, geometry.local))) / lattice_.volume();
+    weights[i] = weight(geometry.global(coordinate_of(i, geometry.local))) / transformed_sites;
   }
   return Buffer::holding(weights);
 }
 
-void Fft::filter(Field& field, const Buffer& weights) {
-  load(field);
+void Fft::filter(Field& out, const Field& in, const Buffer& weights) {
+  load(in);
   run(FftSign::forward);
-  weigh_modes(data_.data(), weights.as<double>(), lattice_.local_volume(), components_);
+  weigh_modes(data_.data(), lattice_.precision(), weights.as<double>(), lattice_.local_volume(), components_);
   run(FftSign::backward);
-  store(field);
+  store(out);
 }
 
-void Fft::load(const Field& field) {
-  copy_sites_out(field, lattice_.slots(), lattice_.local_volume(), {data_.data(), 1, lattice_.local_volume()});
-}
-
-void Fft::store(Field& field) const {
-  copy_sites_in({data_.data(), 1, lattice_.local_volume()}, lattice_.slots(), lattice_.local_volume(), field);
-}
+FlatSites Fft::flat() const { return {data_.data(), lattice_.precision(), 1, lattice_.local_volume()}; }
+void Fft::load(const Field& field) { copy_sites_out(field, lattice_.slots(), lattice_.local_volume(), flat()); }
+void Fft::store(Field& field) const { copy_sites_in(flat(), lattice_.slots(), lattice_.local_volume(), field); }
 
 void Fft::run(FftSign sign) {
   for (const auto& plan : in_place_) plan->run(sign);

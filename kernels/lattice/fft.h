@@ -1,4 +1,4 @@
-// The four-dimensional Fourier transform of a field, on any grid. Collective.
+// The Fourier transform of a field, on any grid. Collective.
 //
 // Mode n lies where site n does. The ranks along a cut direction trade parts of lines for whole ones, so no rank
 // ever holds more than its share. Results repeat on the same grid, but round differently on another.
@@ -8,15 +8,15 @@
 #include <memory>
 #include <vector>
 
-#include "kernels/lattice/field.h"
+#include "kernels/lattice/site_copy.h"
 #include "kernels/target/fft_plan.h"
 
 namespace quarry {
 
 class Fft {
  public:
-  /// For fields on all sites, with one source.
-  Fft(const Lattice& lattice, int components);
+  /// For fields on all sites, with one source. It runs along all four directions, or the first three.
+  Fft(const Lattice& lattice, int components, int directions = kDirections);
   ~Fft();
   Fft(const Fft&) = delete;
   Fft& operator=(const Fft&) = delete;
@@ -26,18 +26,20 @@ class Fft {
 
   /// A real function of the mode, for filter().
   [[nodiscard]] Buffer tabulate(const std::function<double(const Coordinate& mode)>& weight) const;
-  /// Multiplies each mode of the field by its weight.
-  void filter(Field& field, const Buffer& weights);
+  /// Multiplies each mode by its weight. `out` may be `in`.
+  void filter(Field& out, const Field& in, const Buffer& weights);
 
  private:
   class Transposed;
 
+  [[nodiscard]] FlatSites flat() const;
   void load(const Field& field);
   void store(Field& field) const;
   void run(FftSign sign);
 
   const Lattice& lattice_;
   int components_;
+  int directions_;
   /// [component][t][z][y][x]
   Buffer data_;
   std::vector<std::unique_ptr<FftPlan>> in_place_;

@@ -5,19 +5,22 @@
 
 namespace quarry {
 
-inline constexpr std::size_t kComplexBytes = 2 * sizeof(double);
+
 
 /// Each site of `packs` has `depth` sources, and each of those has `components` numbers. They start undefined.
 class PackArray {
  public:
-  PackArray(const PackSet& packs, int components, int depth);
+  PackArray(const Packing& packing, const PackSet& packs, int components, int depth);
 
+  [[nodiscard]] const Packing& packing() const { return packing_; }
+  [[nodiscard]] Precision precision() const { return packing_.precision; }
   [[nodiscard]] const PackSet& packs() const { return packs_; }
   [[nodiscard]] int components() const { return components_; }
   [[nodiscard]] int depth() const { return depth_; }
   [[nodiscard]] const Buffer& buffer() const { return buffer_; }
 
  private:
+  Packing packing_;
   PackSet packs_;
   int components_;
   int depth_;
@@ -27,12 +30,12 @@ class PackArray {
 class Field : public PackArray {
  public:
   Field(const Lattice& lattice, Sites sites, int components, int depth = 1)
-      : PackArray(lattice.packs(sites), components, depth), lattice_(&lattice), sites_(sites) {}
+      : PackArray(lattice.packing(), lattice.packs(sites), components, depth), lattice_(&lattice), sites_(sites) {}
 
   static Field like(const Field& other) { return {other.lattice(), other.sites(), other.components(), other.depth()}; }
   static Field zero_like(const Field& other);
   [[nodiscard]] Field copy() const;
-  /// From a field of the same shape.
+  /// From a field of the same shape. One on all sites may have another precision.
   void assign(const Field& other);
 
   [[nodiscard]] const Lattice& lattice() const { return *lattice_; }

@@ -16,7 +16,7 @@ Geometry::Geometry(MPI_Comm all_ranks, const Coordinate& lattice_extents, const 
   MPI_Comm_size(ranks, &size);
   MPI_Comm_rank(ranks, &rank);
   for (int mu = 0; mu < kDirections; ++mu) {
-    if (grid[mu] < 1 || extents[mu] < 2 || extents[mu] % (2 * grid[mu]) != 0) {
+    if (grid[mu] < 1 || extents[mu] < 2 || (is_cut(mu) && extents[mu] % (2 * grid[mu]) != 0)) {
       throw std::invalid_argument("the grid does not cut the lattice into blocks with even extents");
     }
     local[mu] = extents[mu] / grid[mu];

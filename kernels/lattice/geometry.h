@@ -6,6 +6,8 @@
 #include <array>
 #include <cstdint>
 
+#include "kernels/target/device.h"
+
 namespace quarry {
 
 inline constexpr int kDirections = 4;
@@ -46,11 +48,17 @@ inline Coordinate wrapped(Coordinate x, const Coordinate& extents) {
 /// MPI counts in int. Throws std::length_error for more.
 int mpi_count(std::size_t count);
 
+inline MPI_Datatype mpi_complex(Precision precision) {
+  return precision == Precision::float64 ? MPI_C_DOUBLE_COMPLEX : MPI_C_FLOAT_COMPLEX;
+}
+
 struct Geometry {
-  /// Throws std::invalid_argument unless the grid has the communicator's size and leaves even local extents.
+  /// Throws std::invalid_argument unless the grid has the communicator's size and leaves even local extents where it cuts.
   Geometry(MPI_Comm all_ranks, const Coordinate& lattice_extents, const Coordinate& rank_grid);
 
   [[nodiscard]] bool is_cut(int mu) const { return grid[mu] > 1; }
+  /// Whether every extent is even, so that a step always changes a site's parity.
+  [[nodiscard]] bool has_parity() const { return (extents[0] | extents[1] | extents[2] | extents[3]) % 2 == 0; }
   /// The rank that lies so many blocks away.
   [[nodiscard]] int neighbour(const Coordinate& blocks) const;
   [[nodiscard]] Coordinate global(Coordinate local_site) const;

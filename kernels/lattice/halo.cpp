@@ -7,8 +7,8 @@ namespace quarry {
 void* Halo::add(const Field& field, const Shift& shift) {
   if (shift.ghost_readers.empty()) return nullptr;
   const PackSet ghosts{.count = static_cast<unsigned>(shift.ghost_readers.size())};
-  const Read& read = reads_.emplace_back(Read{&field, &shift, {ghosts, field.components(), field.depth()}, bytes_});
-  bytes_ += read.sites() * read.numbers_per_site() * kComplexBytes;
+  const Read& read = reads_.emplace_back(Read{&field, &shift, {field.packing(), ghosts, field.components(), field.depth()}, bytes_});
+  bytes_ += read.sites() * read.site_bytes();
   return read.ghosts.buffer().data();
 }
 
@@ -24,18 +24,18 @@ void Halo::start() {
   incoming_ = MessageBuffer(bytes_);
   for (const Read& read : reads_) {
     copy_sites_out(*read.field, read.shift->sent_slots.as<unsigned>(), read.sites(),
-                   {static_cast<char*>(outgoing_.on_device()) + read.first_byte, read.numbers_per_site()});
+                   {static_cast<char*>(outgoing_.on_device()) + read.first_byte, read.ghosts.precision(), read.numbers_per_site()});
   }
   outgoing_.copy_to_host();
 
   int tag = 0;
   for (const Read& read : reads_) {
     for (const Shift::Leg& leg : read.shift->legs) {
-      const std::size_t at = read.first_byte + leg.first * read.numbers_per_site() * kComplexBytes;
+      const std::size_t at = read.first_byte + leg.first * read.site_bytes();
       const int count = mpi_count(leg.count * read.numbers_per_site());
-      MPI_Irecv(incoming_.on_host() + at, count, MPI_C_DOUBLE_COMPLEX, leg.from_rank, tag, ranks_,
+      MPI_Irecv(incoming_.on_host() + at, count, mpi_complex(read.ghosts.precision()), leg.from_rank, tag, ranks_,
                 &requests_.emplace_back());
-      MPI_Isend(outgoing_.on_host() + at, count, MPI_C_DOUBLE_COMPLEX, leg.to_rank, tag, ranks_,
+      MPI_Isend(outgoing_.on_host() + at, count, mpi_complex(read.ghosts.precision()), leg.to_rank, tag, ranks_,
                 &requests_.emplace_back());
       ++tag;
     }
@@ -52,7 +52,7 @@ void Halo::finish() {
   requests_.clear();
   incoming_.copy_to_device();
   for (Read& read : reads_) {
-    copy_sites_in({static_cast<char*>(incoming_.on_device()) + read.first_byte, read.numbers_per_site()},
+    copy_sites_in({static_cast<char*>(incoming_.on_device()) + read.first_byte, read.ghosts.precision(), read.numbers_per_site()},
                   read.shift->ghost_slots.as<unsigned>(), read.sites(), read.ghosts);
   }
 }

@@ -33,7 +33,8 @@ class Halo {
     std::size_t first_byte;
 
     [[nodiscard]] std::size_t numbers_per_site() const { return std::size_t{1} * field->components() * field->depth(); }
-    [[nodiscard]] unsigned sites() const { return ghosts.packs().count * device::lanes(); }
+    [[nodiscard]] unsigned sites() const { return ghosts.packs().count * ghosts.packing().lanes; }
+    [[nodiscard]] std::size_t site_bytes() const { return numbers_per_site() * complex_bytes(ghosts.precision()); }
   };
 
   MPI_Comm ranks_;

@@ -1,6 +1,8 @@
 // What a kernel sees of fields, sums and sites. Files that include this are compiled once for each target.
 #pragma once
 
+#include <stdexcept>
+
 #include "kernels/lattice/field.h"
 #include "kernels/lattice/sums.h"
 #include "kernels/target/accumulator.h"
@@ -11,50 +13,74 @@ namespace quarry {
 
 template <class T>
 View<T> view(const PackArray& field) {
-  return {field.buffer().as<Complex>(), field.packs().first, static_cast<unsigned>(field.depth()),
+  if (kIsDouble<typename T::Pack> != (field.precision() == Precision::float64)) {
+    throw std::logic_error("a kernel was given a field of another precision");
+  }
+  return {field.buffer().as<typename View<T>::Component>(), field.packs().first, static_cast<unsigned>(field.depth()),
           static_cast<unsigned>(field.components())};
+}
+
+/// A pack's entries in a table that has one for each slot.
+template <class P>
+SITE P load_labels(const int* labels, unsigned pack) {
+  P values{};
+  UNROLL for (int lane = 0; lane < kLanes<P>; ++lane) set_lane(values, lane, labels[pack * kLanes<P> + lane]);
+  return values;
 }
 
 struct SumsView {
   Accumulator* accumulators;
   int count;
+  int distinct_lanes;
 
   /// A term is the whole value of one site: nothing may have been added across lanes or packs.
-  SITE void add(int which, Pack term) const { accumulate(accumulators, count, which, term); }
+  template <class P>
+  SITE void add(int which, P term) const {
+    if constexpr (!kOnGpu) {
+      for (int lane = distinct_lanes; lane < kLanes<P>; ++lane) set_lane(term, lane, 0);
+    }
+    UNROLL for (int part = 0; part < kWideParts<P>; ++part) accumulate(accumulators, count, which, widened(term, part));
+  }
 
-  /// Each lane adds to a sum of its own choice.
-  SITE void add_by_lane(Pack which, Pack term) const {
-    for (int lane = 0; lane < kLanes; ++lane) {
-      Pack alone{};
-      set_lane(alone, lane, lane_of(term, lane));
-      add(static_cast<int>(lane_of(which, lane)), alone);
+  /// Each site adds to the sum `first` + its label, or to none if the label is negative.
+  template <class P>
+  SITE void add_by_label(int first, const int* labels, unsigned pack, P term) const {
+    ROLLED for (int lane = 0; lane < distinct_lanes; ++lane) {
+      Doubles alone{};
+      set_lane(alone, 0, lane_of(term, lane));
+      const int label = labels[pack * kLanes<P> + lane];
+      if (label >= 0) accumulate(accumulators, count, first + label, alone);
     }
   }
 };
 
-inline SumsView view(const Sums& sums) { return {sums.accumulators().as<Accumulator>(), sums.count()}; }
+inline SumsView view(const Sums& sums) { return {sums.accumulators().as<Accumulator>(), sums.count(), sums.distinct_lanes()}; }
 
 /// Where a pack's sites lie in the whole lattice.
 struct SitesView {
-  const Bits* indices;
+  const Words* all_indices;
   Coordinate extents;
 
-  SITE Bits index(unsigned pack) const { return indices[pack]; }
+  /// kWideParts<P> of them.
+  template <class P = Doubles>
+  SITE const Words* indices(unsigned pack) const {
+    return all_indices + pack * kWideParts<P>;
+  }
 
-  /// It divides, so it is for setting up and measuring.
-  SITE Pack coordinate(unsigned pack, int mu) const {
+  /// In double precision. It divides, so it is for setting up.
+  SITE Doubles coordinate(unsigned pack, int mu) const {
     std::uint64_t stride = 1;
     for (int nu = 0; nu < mu; ++nu) stride *= extents[nu];
-    Pack x{};
-    for (int lane = 0; lane < kLanes; ++lane) {
-      set_lane(x, lane, static_cast<double>(lane_of(index(pack), lane) / stride % extents[mu]));
+    Doubles x{};
+    for (int lane = 0; lane < kLanes<Doubles>; ++lane) {
+      set_lane(x, lane, static_cast<double>(lane_of(*indices(pack), lane) / stride % extents[mu]));
     }
     return x;
   }
 };
 
 inline SitesView view(const Lattice& lattice) {
-  return {reinterpret_cast<const Bits*>(lattice.global_indices()), lattice.extents()};
+  return {reinterpret_cast<const Words*>(lattice.global_indices()), lattice.extents()};
 }
 
 }  // namespace quarry

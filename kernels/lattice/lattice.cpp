@@ -5,13 +5,40 @@
 
 namespace quarry {
 
-Lattice::Lattice(MPI_Comm ranks, const Coordinate& extents, const Coordinate& grid)
-    : geometry_(ranks, extents, grid), tiling_(geometry_, device::lanes()), slots_(Buffer::holding(tiling_.slots())) {
-  std::vector<std::uint64_t> indices(local_volume());
-  for (unsigned slot = 0; slot < indices.size(); ++slot) {
-    indices[slot] = index_of(geometry_.global(tiling_.site(slot)), extents);
+namespace {
+
+template <class T, class Function>
+Buffer for_each_slot(const Geometry& geometry, const Tiling& tiling, const Function& function) {
+  std::vector<T> values(std::size_t{tiling.packs(Sites::all).count} * tiling.lanes());
+  for (unsigned slot = 0; slot < values.size(); ++slot) values[slot] = function(geometry.global(tiling.site(slot)));
+  return Buffer::holding(values);
+}
+
+}  // namespace
+
+Lattice::Lattice(MPI_Comm ranks, const Coordinate& extents, const Coordinate& grid, Precision precision)
+    : geometry_(ranks, extents, grid),
+      precision_(precision),
+      tiling_(geometry_, device::lanes(precision)),
+      global_indices_(for_each_slot<std::uint64_t>(geometry_, tiling_, [&](const Coordinate& x) { return index_of(x, extents); })),
+      slots_(Buffer::holding(tiling_.slots())) {}
+
+const Lattice& Lattice::in(Precision precision) const {
+  if (precision == precision_) return *this;
+  if (original_ != nullptr) return *original_;
+  if (!twin_) {
+    twin_ = std::make_unique<Lattice>(geometry_.ranks, geometry_.extents, geometry_.grid, precision);
+    twin_->original_ = this;
   }
-  global_indices_ = Buffer::holding(indices);
+  return *twin_;
+}
+
+Buffer Lattice::tabulate(const Labeller& label) const { return for_each_slot<int>(geometry_, tiling_, label); }
+
+const int* Lattice::labels(const std::string& name, const Labeller& label) const {
+  Buffer& table = labels_[name];
+  if (table.data() == nullptr) table = tabulate(label);
+  return table.as<int>();
 }
 
 const Shift& Lattice::shift(Sites sites, const Coordinate& offset) const {

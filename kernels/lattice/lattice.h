@@ -1,7 +1,10 @@
 // A lattice as one rank holds it, with the tables that kernels need. Tables are made on first use.
 #pragma once
 
+#include <functional>
 #include <map>
+#include <memory>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -9,7 +12,14 @@
 
 namespace quarry {
 
-/// It must outlive its fields.
+/// What a pack holds.
+struct Packing {
+  Precision precision;
+  int lanes;
+  int distinct_lanes;
+};
+
+/// It gives its fields their precision, and must outlive them.
 class Lattice {
  public:
   /// The packs that can run while halos fly, and the rest.
@@ -18,9 +28,14 @@ class Lattice {
     Buffer list;
   };
 
-  Lattice(MPI_Comm ranks, const Coordinate& extents, const Coordinate& grid);
+  Lattice(MPI_Comm ranks, const Coordinate& extents, const Coordinate& grid, Precision precision = Precision::float64);
   Lattice(const Lattice&) = delete;
   Lattice& operator=(const Lattice&) = delete;
+
+  /// The same lattice in a precision. It lives as long as this one.
+  [[nodiscard]] const Lattice& in(Precision precision) const;
+  [[nodiscard]] Precision precision() const { return precision_; }
+  [[nodiscard]] Packing packing() const { return {precision_, tiling_.lanes(), tiling_.distinct_lanes()}; }
 
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
   [[nodiscard]] const Coordinate& extents() const { return geometry_.extents; }
@@ -34,6 +49,15 @@ class Lattice {
   /// In device memory: each local site's slot, with x fastest.
   [[nodiscard]] const unsigned* slots() const { return slots_.as<unsigned>(); }
 
+  using Labeller = std::function<int(const Coordinate& global_site)>;
+  /// An int for each slot, in device memory.
+  [[nodiscard]] Buffer tabulate(const Labeller& label) const;
+  /// The same, kept under a name.
+  [[nodiscard]] const int* labels(const std::string& name, const Labeller& label) const;
+  [[nodiscard]] const int* times() const {
+    return labels("time", [](const Coordinate& x) { return x[kTime]; });
+  }
+
   [[nodiscard]] const Shift& shift(Sites sites, const Coordinate& offset) const;
   /// For shifts of `sites`.
   [[nodiscard]] const Split& split(Sites sites, const std::vector<const Shift*>& shifts) const;
@@ -42,12 +66,16 @@ class Lattice {
 
  private:
   Geometry geometry_;
+  Precision precision_;
   Tiling tiling_;
   Buffer global_indices_;
   Buffer slots_;
   mutable std::map<std::pair<Sites, Coordinate>, Shift> shifts_;
   mutable std::map<std::vector<const Shift*>, Split> splits_;
   mutable std::map<int, Buffer> slices_;
+  mutable std::map<std::string, Buffer> labels_;
+  mutable std::unique_ptr<Lattice> twin_;
+  const Lattice* original_ = nullptr;
 };
 
 }  // namespace quarry

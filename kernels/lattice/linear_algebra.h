@@ -1,4 +1,4 @@
-// Linear algebra on fields of one shape, for each of their sources apart. It knows nothing of colour.
+// Linear algebra on double-precision fields of one shape, for each of their sources apart. It knows nothing of colour.
 // Whatever returns numbers is collective.
 #pragma once
 
@@ -26,5 +26,7 @@ void advance(Field& x, Field& p, const Field& r, const Numbers& alpha, const Num
 
 /// |x|^2 on each time slice, over all sources.
 std::vector<double> norm2_by_time(const Field& x);
+/// |x|^2 on the sites of each label from 0 to count - 1; see Lattice::tabulate.
+std::vector<double> norm2_by_label(const Field& x, const int* labels, int count);
 
 }  // namespace quarry

@@ -12,6 +12,8 @@ enum class Purpose : std::uint32_t {
   metropolis = 3,
   gauge_transformation = 4,
   source = 5,
+  overrelaxation = 6,
+  gribov_copy = 7,
 };
 
 struct Noise {

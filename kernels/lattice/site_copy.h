@@ -1,4 +1,4 @@
-// Copies single sites between packs and a flat array of complex doubles in device memory.
+// Copies single sites between packs and a flat array of complex numbers in device memory.
 #pragma once
 
 #include <cstddef>
@@ -10,6 +10,7 @@ namespace quarry {
 /// Number n = source * components + component of the i-th site lies at data[i * site_stride + n * number_stride].
 struct FlatSites {
   void* data;
+  Precision precision;
   std::size_t site_stride;
   std::size_t number_stride = 1;
 };

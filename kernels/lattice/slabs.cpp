@@ -9,6 +9,7 @@ namespace quarry {
 namespace {
 
 constexpr std::size_t kSlabBytes = 4 << 20;
+constexpr std::size_t kComplexBytes = 2 * sizeof(double);
 constexpr int kRoot = 0;
 constexpr int kTag = 32000;
 
@@ -80,7 +81,7 @@ class Transfer {
     return lattice_.slots() + index_of(wrapped({0, 0, slab.z, slab.t}, geometry_.local), geometry_.local);
   }
   [[nodiscard]] FlatSites piece_of_field(std::size_t field) const {
-    return {static_cast<char*>(own_piece_.on_device()) + field * field_numbers_ * kComplexBytes, site_numbers_};
+    return {static_cast<char*>(own_piece_.on_device()) + field * field_numbers_ * kComplexBytes, Precision::float64, site_numbers_};
   }
 
  private:

@@ -1,6 +1,6 @@
 // Streams fields between their ranks and rank 0, a few megabytes at a time. Collective.
 //
-// Sites come with x fastest; each has the numbers of the first field, then the second, and so on, as (re, im).
+// Sites come with x fastest; each has the numbers of the first field, then the second, and so on, as two doubles.
 // Only rank 0 calls the function. If it throws, the transfer is completed without it, so that no rank is left
 // waiting, and rank 0 alone then throws.
 #pragma once

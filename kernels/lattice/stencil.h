@@ -11,19 +11,19 @@ namespace quarry {
 template <class T>
 struct Shifted {
   View<T> field;
-  Complex* ghosts;
+  typename View<T>::Component* ghosts;
   const Neighbour* neighbours;
   unsigned first_reader;
 
   /// Components past Count are left undefined.
   template <int Count = View<T>::kComponents>
   SITE T load(unsigned pack, unsigned source = 0) const {
-    if constexpr (kLanes > 1) {
+    if constexpr (!kOnGpu) {
       const Neighbour next = neighbours[pack - first_reader + 1];
       home_of(next).template prefetch<Count>(next.pack, source);
     }
     const Neighbour neighbour = neighbours[pack - first_reader];
-    return flip_lanes<Count>(home_of(neighbour).template load<Count>(neighbour.pack, source), neighbour.flip);
+    return flipped<Count>(home_of(neighbour).template load<Count>(neighbour.pack, source), neighbour.flip);
   }
 
   SITE View<T> home_of(Neighbour neighbour) const {
@@ -41,7 +41,7 @@ class Stencil {
   template <class T>
   Shifted<T> read(const Field& field, const Coordinate& offset) {
     const Shift& shift = lattice_.shift(sites_, offset);
-    return {view<T>(field), static_cast<Complex*>(halo_.add(field, shift)), shift.neighbours.as<Neighbour>(),
+    return {view<T>(field), static_cast<typename View<T>::Component*>(halo_.add(field, shift)), shift.neighbours.as<Neighbour>(),
             lattice_.packs(sites_).first};
   }
 

@@ -12,6 +12,7 @@ class Sums {
  public:
   Sums(const Lattice& lattice, int count);
 
+  [[nodiscard]] int distinct_lanes() const { return distinct_lanes_; }
   [[nodiscard]] int count() const { return count_; }
   [[nodiscard]] const Buffer& accumulators() const { return accumulators_; }
 
@@ -20,6 +21,7 @@ class Sums {
 
  private:
   MPI_Comm ranks_;
+  int distinct_lanes_;
   int count_;
   Buffer accumulators_;
 };

@@ -17,9 +17,11 @@ constexpr unsigned kNoSlot = ~0U;
 /// since a lane in a cut one doubles the packs that wait for a halo.
 std::vector<unsigned> lane_shifts(const Geometry& geometry) {
   unsigned odd_halves = 0;
+  unsigned odd = 0;
   unsigned cut = 0;
   for (int mu = 0; mu < kDirections; ++mu) {
     odd_halves |= (geometry.local[mu] / 2 % 2) << mu;
+    odd |= (geometry.local[mu] % 2) << mu;
     cut |= static_cast<unsigned>(geometry.is_cut(mu)) << mu;
   }
   std::vector<unsigned> candidates{8, 4, 2, 1, 12, 10, 9, 6, 5, 3};
@@ -27,8 +29,8 @@ std::vector<unsigned> lane_shifts(const Geometry& geometry) {
 
   std::vector<unsigned> group{0};
   for (const unsigned directions : candidates) {
-    const bool keeps_parity = std::popcount(directions & odd_halves) % 2 == 0;
-    if (!keeps_parity || std::ranges::count(group, directions) > 0) continue;
+    const bool allowed = odd != 0 ? (directions & odd) == 0 : std::popcount(directions & odd_halves) % 2 == 0;
+    if (!allowed || std::ranges::count(group, directions) > 0) continue;
     for (const unsigned member : std::vector(group)) group.push_back(member ^ directions);
   }
   return group;
@@ -42,7 +44,7 @@ std::vector<unsigned> visiting_order(const Coordinate& extents, bool whole_rows)
     for (int bit = 0; value >> bit != 0; ++bit) bits |= static_cast<std::uint64_t>(value >> bit & 1) << (4 * bit);
     return bits;
   };
-  const unsigned run = whole_rows ? extents[0] : 2;
+  const unsigned run = whole_rows ? extents[0] : 2 - extents[0] % 2;
   std::vector<std::pair<std::uint64_t, unsigned>> runs;
   for (unsigned first = 0; first < volume_of(extents); first += run) {
     const Coordinate x = coordinate_of(first, extents);
@@ -56,31 +58,34 @@ std::vector<unsigned> visiting_order(const Coordinate& extents, bool whole_rows)
 
 }  // namespace
 
-Tiling::Tiling(const Geometry& geometry, int lanes) : extents_(geometry.local), lanes_(lanes) {
+Tiling::Tiling(const Geometry& geometry, int lanes) : extents_(geometry.local), has_parity_(geometry.has_parity()), lanes_(lanes) {
+  const std::vector<unsigned> shifts = lane_shifts(geometry);
+  distinct_lanes_ = std::min(lanes, static_cast<int>(shifts.size()));
   const std::uint64_t volume = volume_of(extents_);
   if (volume > kMostLocalSites) throw std::length_error("a rank holds at most 2^28 sites; use more ranks");
-  sites_.resize(volume);
+  sites_.resize(volume / distinct_lanes_ * lanes);
   slots_.assign(volume, kNoSlot);
 
-  const std::vector<unsigned> shifts = lane_shifts(geometry);
   std::array<unsigned, 2> next_slot{0, static_cast<unsigned>(volume / 2)};
   for (const unsigned index : visiting_order(extents_, lanes == 1)) {
     if (slots_[index] != kNoSlot) continue;
     const Coordinate origin = coordinate_of(index, extents_);
-    unsigned& slot = next_slot[(origin[0] + origin[1] + origin[2] + origin[3]) % 2];
+    unsigned& slot = next_slot[has_parity_ ? (origin[0] + origin[1] + origin[2] + origin[3]) % 2 : 0];
     for (int lane = 0; lane < lanes; ++lane, ++slot) {
       Coordinate x = origin;
-      for (int mu = 0; mu < kDirections; ++mu) x[mu] += (shifts[lane] >> mu & 1) * extents_[mu] / 2;
+      for (int mu = 0; mu < kDirections; ++mu) x[mu] += (shifts[lane % distinct_lanes_] >> mu & 1) * extents_[mu] / 2;
       x = wrapped(x, extents_);
-      slots_[index_of(x, extents_)] = slot;
+      if (lane < distinct_lanes_) slots_[index_of(x, extents_)] = slot;
       std::ranges::copy(x, sites_[slot].begin());
     }
   }
 }
 
 PackSet Tiling::packs(Sites sites) const {
-  const auto half = static_cast<unsigned>(slots_.size() / 2 / lanes_);
-  return {.first = sites == Sites::odd ? half : 0, .count = sites == Sites::all ? 2 * half : half};
+  const auto all = static_cast<unsigned>(sites_.size() / lanes_);
+  if (sites == Sites::all) return {.count = all};
+  if (!has_parity_) throw std::logic_error("a lattice with an odd extent has no even and odd sites");
+  return {.first = sites == Sites::odd ? all / 2 : 0, .count = all / 2};
 }
 
 }  // namespace quarry

@@ -18,12 +18,17 @@ inline Sites opposite(Sites parity) { return parity == Sites::even ? Sites::odd 
 /// extents has at least eight of them, so 6^4 fills a register as well as 16^4 does. They commute with a step
 /// to a neighbour: if lane 0 finds its neighbour in lane f of some pack, lane l finds its own in lane l ^ f.
 ///
+/// An odd extent has no half period, and leaves no parity. If too few translations remain, the idle lanes repeat
+/// the distinct ones, and compute the same numbers.
+///
 /// Even packs come first. A slot is pack * lanes + lane. All ranks have the same tiling.
 class Tiling {
  public:
   Tiling(const Geometry& geometry, int lanes);
 
   [[nodiscard]] int lanes() const { return lanes_; }
+  [[nodiscard]] int distinct_lanes() const { return distinct_lanes_; }
+  /// Throws std::logic_error for one parity of a lattice that has none.
   [[nodiscard]] PackSet packs(Sites sites) const;
 
   [[nodiscard]] Coordinate site(unsigned slot) const {
@@ -36,7 +41,9 @@ class Tiling {
 
  private:
   Coordinate extents_;
+  bool has_parity_;
   int lanes_;
+  int distinct_lanes_;
   std::vector<std::array<std::uint16_t, kDirections>> sites_;
   std::vector<unsigned> slots_;
 };

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "kernels/gauge/colours.h"
 #include "kernels/gauge/links_view.h"
 
 namespace quarry {
@@ -23,18 +22,18 @@ void add_plaquettes(const GaugeField& u, const Sums& sums) {
   const auto total = view(sums);
   stencil.for_each_pack(
       1, SITE_LAMBDA(unsigned pack, unsigned) {
-        Pack spatial{};
-        Pack temporal{};
-        Pack squares{};
-        Pack traces{};
+        Doubles spatial{};
+        Doubles temporal{};
+        Doubles squares{};
+        Doubles traces{};
         ROLLED for (int nu = 0; nu < kDirections; ++nu) {
           const Matrix<N>& link = links[nu].load(pack);
           traces += trace(link).re;
           ROLLED for (int mu = 0; mu < nu; ++mu) {
-            const Complex loop =
+            const Complex<> loop =
                 trace_with_adjoint(links[mu].load(pack) * ahead[mu][nu].load(pack), link * ahead[nu][mu].load(pack));
-            spatial += nu == kTime ? Pack{} : loop.re;
-            temporal += nu == kTime ? loop.re : Pack{};
+            spatial += nu == kTime ? Doubles{} : loop.re;
+            temporal += nu == kTime ? loop.re : Doubles{};
             squares += norm2(loop);
           }
         }
@@ -69,7 +68,7 @@ void add_polyakov_loops(const GaugeField& u, const Sums& sums) {
   const std::uint64_t first_slice_end = index_of(step(kTime), lattice.extents());
   for_each_pack(
       lattice.slice(0), 1, SITE_LAMBDA(unsigned pack, unsigned) {
-        const Complex loop = select(sites.index(pack) < first_slice_end, trace(loops.load(pack)), Complex{});
+        const Complex<> loop = select(*sites.indices(pack) < first_slice_end, trace(loops.load(pack)), Complex<>{});
         total.add(0, loop.re);
         total.add(1, loop.im);
       });

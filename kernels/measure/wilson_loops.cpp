@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "kernels/gauge/colours.h"
 #include "kernels/gauge/links_view.h"
 
 namespace quarry {

@@ -34,11 +34,11 @@ std::vector<BinnedSum> read_accumulators(const Buffer& accumulators, int count) 
 
 #else
 
-void Accumulator::make_room(Pack term) {
+void Accumulator::make_room(Doubles term) {
   int needed = top;
-  for (int lane = 0; lane < kLanes; ++lane) needed = std::max(needed, top_digit(term[lane]));
+  for (int lane = 0; lane < kLanes<Doubles>; ++lane) needed = std::max(needed, top_digit(term[lane]));
   const int rise = needed - top;
-  for (int k = BinnedSum::kDigits - 1; k >= 0; --k) digits[k] = k >= rise ? digits[k - rise] : Pack{};
+  for (int k = BinnedSum::kDigits - 1; k >= 0; --k) digits[k] = k >= rise ? digits[k - rise] : Doubles{};
   top = needed;
   scale = top == BinnedSum::kNotFinite ? 0 : inverse_unit(top);
 }
@@ -55,7 +55,7 @@ std::vector<BinnedSum> read_accumulators(const Buffer& accumulators, int count) 
     const Accumulator& part = accumulators.as<Accumulator>()[i];
     BinnedSum sum{.top = part.top};
     for (int k = 0; k < BinnedSum::kDigits && part.top != BinnedSum::kNotFinite; ++k) {
-      for (int lane = 0; lane < kLanes; ++lane) sum.digits[k] += static_cast<std::int64_t>(part.digits[k][lane]);
+      for (int lane = 0; lane < kLanes<Doubles>; ++lane) sum.digits[k] += static_cast<std::int64_t>(part.digits[k][lane]);
     }
     sums[i % count].add(sum);
   }

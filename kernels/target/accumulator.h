@@ -52,7 +52,7 @@ SITE int over_peers(unsigned peers, int value) {
 #endif
 }
 
-SITE void accumulate(Accumulator* accumulators, int count, int which, Pack term) {
+SITE void accumulate(Accumulator* accumulators, int count, int which, Doubles term) {
   const unsigned peers = __match_any_sync(__activemask(), which);
   const bool leads = __ffs(peers) - 1 == threadIdx.x % 32;
   Accumulator& sum = accumulators[blockIdx.x % Accumulator::kCopies * count + which];
@@ -72,24 +72,24 @@ SITE void accumulate(Accumulator* accumulators, int count, int which, Pack term)
 
 /// One thread's. Its digits are whole numbers, exact for 2^29 terms in each lane.
 struct alignas(64) Accumulator {
-  Pack digits[BinnedSum::kDigits];
+  Doubles digits[BinnedSum::kDigits];
   /// inverse_unit(top), or 0 before the first term.
   double scale;
   int top;
 
   /// Moves the top up to the term's.
-  void make_room(Pack term);
+  void make_room(Doubles term);
 };
 
-SITE void accumulate(Accumulator* accumulators, int count, int which, Pack term) {
+SITE void accumulate(Accumulator* accumulators, int count, int which, Doubles term) {
   Accumulator& sum = accumulators[omp_get_thread_num() * count + which];
-  Pack rest = term * sum.scale;
+  Doubles rest = term * sum.scale;
   if (sum.scale == 0 || any(!(rest < kDigitBase && rest > -kDigitBase))) {
     sum.make_room(term);
     rest = term * sum.scale;
   }
-  UNROLL for (Pack& total : sum.digits) {
-    const Pack digit = toward_zero(rest);
+  UNROLL for (Doubles& total : sum.digits) {
+    const Doubles digit = toward_zero(rest);
     total += digit;
     rest = (rest - digit) * kDigitBase;
   }

@@ -5,32 +5,51 @@
 
 namespace quarry {
 
-struct alignas(kLanes == 1 ? 2 * sizeof(Pack) : sizeof(Pack)) Complex {
-  Pack re, im;
+template <class P = Doubles>
+struct alignas(kLanes<P> == 1 ? 2 * sizeof(P) : sizeof(P)) Complex {
+  using Pack = P;
+
+  P re, im;
+
+  SITE friend Complex operator+(const Complex& a, const Complex& b) { return {a.re + b.re, a.im + b.im}; }
+  SITE friend Complex operator-(const Complex& a, const Complex& b) { return {a.re - b.re, a.im - b.im}; }
+  SITE friend Complex operator-(const Complex& a) { return {-a.re, -a.im}; }
+  SITE friend Complex operator*(P a, const Complex& b) { return {a * b.re, a * b.im}; }
+  SITE friend Complex operator*(const Complex& a, const Complex& b) {
+    return {fused(-a.im, b.im, a.re * b.re), fused(a.im, b.re, a.re * b.im)};
+  }
 };
 
-SITE Complex operator+(const Complex& a, const Complex& b) { return {a.re + b.re, a.im + b.im}; }
-SITE Complex operator-(const Complex& a, const Complex& b) { return {a.re - b.re, a.im - b.im}; }
-SITE Complex operator-(const Complex& a) { return {-a.re, -a.im}; }
-SITE Complex operator*(Pack a, const Complex& b) { return {a * b.re, a * b.im}; }
-SITE Complex conj(const Complex& a) { return {a.re, -a.im}; }
-
-SITE Complex operator*(const Complex& a, const Complex& b) {
-  return {fused(-a.im, b.im, a.re * b.re), fused(a.im, b.re, a.re * b.im)};
+template <class P>
+SITE Complex<P> conj(const Complex<P>& a) {
+  return {a.re, -a.im};
 }
 
 /// a b + c
-SITE Complex fused(const Complex& a, const Complex& b, const Complex& c) {
+template <class P>
+SITE Complex<P> fused(const Complex<P>& a, const Complex<P>& b, const Complex<P>& c) {
   return {fused(-a.im, b.im, fused(a.re, b.re, c.re)), fused(a.im, b.re, fused(a.re, b.im, c.im))};
 }
-SITE Complex fused(Pack a, const Complex& b, const Complex& c) { return {fused(a, b.re, c.re), fused(a, b.im, c.im)}; }
+
+template <class P>
+SITE Complex<P> fused(P a, const Complex<P>& b, const Complex<P>& c) {
+  return {fused(a, b.re, c.re), fused(a, b.im, c.im)};
+}
 
 /// sum + Re a* b
-SITE Pack add_real_dot(Pack sum, const Complex& a, const Complex& b) {
+template <class P>
+SITE P add_real_dot(P sum, const Complex<P>& a, const Complex<P>& b) {
   return fused(a.im, b.im, fused(a.re, b.re, sum));
 }
-SITE Pack norm2(const Complex& a) { return fused(a.im, a.im, a.re * a.re); }
 
-SITE Complex select(Mask mask, const Complex& a, const Complex& b) { return {mask ? a.re : b.re, mask ? a.im : b.im}; }
+template <class P>
+SITE P norm2(const Complex<P>& a) {
+  return fused(a.im, a.im, a.re * a.re);
+}
+
+template <class P>
+SITE Complex<P> select(Mask<P> mask, const Complex<P>& a, const Complex<P>& b) {
+  return {mask ? a.re : b.re, mask ? a.im : b.im};
+}
 
 }  // namespace quarry

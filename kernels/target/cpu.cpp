@@ -22,7 +22,7 @@ void in_shares(std::size_t bytes, const Work& work) {
 }  // namespace
 
 bool is_gpu() { return false; }
-int lanes() { return kLanes; }
+int lanes(Precision precision) { return precision == Precision::float64 ? kLanes<Doubles> : kLanes<Floats>; }
 int select(int /*rank_on_node*/, int ranks_on_node) { return ranks_on_node; }
 
 std::string model() {

@@ -23,7 +23,7 @@ cudaDeviceProp properties() {
 }  // namespace
 
 bool is_gpu() { return true; }
-int lanes() { return 1; }
+int lanes(Precision /*precision*/) { return 1; }
 
 int select(int rank_on_node, int ranks_on_node) {
   int gpus = 0;

@@ -9,6 +9,10 @@
 
 namespace quarry {
 
+enum class Precision { float64, float32 };
+
+inline std::size_t complex_bytes(Precision precision) { return precision == Precision::float64 ? 16 : 8; }
+
 /// The packs first, first + 1, ..., or with a list in device memory, list[first], list[first + 1], ...
 struct PackSet {
   unsigned first = 0;
@@ -25,7 +29,7 @@ enum class Memory { device, pinned_host };
 
 bool is_gpu();
 /// The sites in a pack.
-int lanes();
+int lanes(Precision precision = Precision::float64);
 
 /// Takes this rank's GPU, and returns how many ranks of the node share it. Throws if there is none.
 int select(int rank_on_node, int ranks_on_node);

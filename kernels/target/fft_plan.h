@@ -5,16 +5,19 @@
 #include <memory>
 #include <vector>
 
+#include "kernels/target/device.h"
+
 namespace quarry {
 
 /// The sign of the exponent.
 enum class FftSign { forward = -1, backward = 1 };
 
-/// An array [outer][extents...][inner] of complex doubles, transformed along one to three extents.
+/// An array [outer][extents...][inner] of complex numbers, transformed along one to three extents.
 struct FftShape {
   std::size_t outer;
   std::vector<int> extents;
   std::size_t inner;
+  Precision precision;
 };
 
 /// Its results do not depend on the number of threads.

@@ -7,39 +7,55 @@
 #include "kernels/target/fft_plan.h"
 
 namespace quarry {
+namespace {
+
+/// Transforms the lines that start at an address.
+using Call = std::function<void(void* first)>;
+
+template <class Plan, class Number>
+Call call_of(Plan* made, void (*execute)(Plan*, Number*, Number*), void (*destroy)(Plan*)) {
+  if (made == nullptr) throw std::runtime_error("FFTW cannot plan the transform");
+  return [execute, plan = std::shared_ptr<Plan>(made, destroy)](void* first) {
+    execute(plan.get(), static_cast<Number*>(first), static_cast<Number*>(first));
+  };
+}
+
+/// A plan that was chosen by timing would differ from run to run, hence FFTW_ESTIMATE.
+Call plan_call(const FftShape& shape, std::size_t lines, void* data, int sign) {
+  std::vector<fftw_iodim64> dimensions(shape.extents.size());
+  auto stride = static_cast<std::ptrdiff_t>(shape.inner);
+  for (std::size_t i = dimensions.size(); i-- > 0; stride *= shape.extents[i]) dimensions[i] = {shape.extents[i], stride, stride};
+  const auto rank = static_cast<int>(dimensions.size());
+  const fftw_iodim64 batch{static_cast<std::ptrdiff_t>(lines), 1, 1};
+  if (shape.precision == Precision::float64) {
+    auto* array = static_cast<fftw_complex*>(data);
+    return call_of(fftw_plan_guru64_dft(rank, dimensions.data(), 1, &batch, array, array, sign, FFTW_ESTIMATE),
+                   fftw_execute_dft, fftw_destroy_plan);
+  }
+  // A call must have the plan's alignment to 16 bytes, which an odd number of floats breaks.
+  const bool odd = shape.inner == 1 ? stride % 2 != 0 : lines % 2 != 0;
+  auto* array = static_cast<fftwf_complex*>(data);
+  return call_of(fftwf_plan_guru64_dft(rank, dimensions.data(), 1, &batch, array, array, sign,
+                                       FFTW_ESTIMATE | (odd ? FFTW_UNALIGNED : 0)),
+                 fftwf_execute_dft, fftwf_destroy_plan);
+}
+
+}  // namespace
 
 /// FFTW's own threads may change its algorithm, so ours share out the calls of one serial plan.
 struct FftPlan::State {
-  using Plan = std::unique_ptr<fftw_plan_s, decltype(&fftw_destroy_plan)>;
-
-  State(const FftShape& shape, void* array)
-      : data(static_cast<fftw_complex*>(array)),
-        outer(shape.outer),
-        inner(shape.inner),
+  State(const FftShape& array_shape, void* array)
+      : shape(array_shape),
+        data(static_cast<char*>(array)),
         length(std::accumulate(shape.extents.begin(), shape.extents.end(), std::size_t{1}, std::multiplies())),
-        lines_per_call(std::gcd(inner, std::size_t{16})),
-        forward(make_plan(shape.extents, FFTW_FORWARD)),
-        backward(make_plan(shape.extents, FFTW_BACKWARD)) {}
+        lines_per_call(std::gcd(shape.inner, std::size_t{16})),
+        forward(plan_call(shape, lines_per_call, data, FFTW_FORWARD)),
+        backward(plan_call(shape, lines_per_call, data, FFTW_BACKWARD)) {}
 
-  [[nodiscard]] Plan make_plan(const std::vector<int>& extents, int sign) const {
-    std::vector<fftw_iodim64> dimensions;
-    auto stride = static_cast<std::ptrdiff_t>(length * inner);
-    for (const int extent : extents) {
-      stride /= extent;
-      dimensions.push_back({extent, stride, stride});
-    }
-    const fftw_iodim64 lines{static_cast<std::ptrdiff_t>(lines_per_call), 1, 1};
-    // A plan that was chosen by timing would differ from run to run.
-    Plan plan(fftw_plan_guru64_dft(static_cast<int>(dimensions.size()), dimensions.data(), 1, &lines, data, data, sign,
-                                   FFTW_ESTIMATE),
-              fftw_destroy_plan);
-    if (!plan) throw std::runtime_error("FFTW cannot plan the transform");
-    return plan;
-  }
-
-  fftw_complex* data;
-  std::size_t outer, inner, length, lines_per_call;
-  Plan forward, backward;
+  FftShape shape;
+  char* data;
+  std::size_t length, lines_per_call;
+  Call forward, backward;
 };
 
 FftPlan::FftPlan(const FftShape& shape, void* data) : state_(std::make_unique<State>(shape, data)) {}
@@ -47,11 +63,11 @@ FftPlan::~FftPlan() = default;
 
 void FftPlan::run(FftSign sign) const {
   const State& state = *state_;
-  fftw_plan plan = (sign == FftSign::forward ? state.forward : state.backward).get();
+  const Call& call = sign == FftSign::forward ? state.forward : state.backward;
+  const std::size_t inner = state.shape.inner;
 #pragma omp parallel for schedule(static)
-  for (std::size_t line = 0; line < state.outer * state.inner; line += state.lines_per_call) {
-    fftw_complex* first = state.data + line / state.inner * state.length * state.inner + line % state.inner;
-    fftw_execute_dft(plan, first, first);
+  for (std::size_t line = 0; line < state.shape.outer * inner; line += state.lines_per_call) {
+    call(state.data + (line / inner * state.length * inner + line % inner) * complex_bytes(state.shape.precision));
   }
 }
 

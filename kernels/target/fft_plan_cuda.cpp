@@ -25,9 +25,10 @@ struct FftPlan::State {
   State& operator=(const State&) = delete;
 
   cufftHandle plan{};
-  cufftDoubleComplex* data = nullptr;
+  char* data = nullptr;
+  bool is_double = true;
   std::size_t calls = 1;
-  std::size_t call_distance = 0;
+  std::size_t call_bytes = 0;
   std::size_t work_bytes = 0;
 };
 
@@ -38,12 +39,13 @@ FftPlan::FftPlan(const FftShape& shape, void* data) : state_(std::make_unique<St
   const auto stride = static_cast<long long>(shape.inner);
   const long long distance = strided ? 1 : length;
   const auto batch = static_cast<long long>(strided ? shape.inner : shape.outer);
-  state_->data = static_cast<cufftDoubleComplex*>(data);
+  state_->data = static_cast<char*>(data);
+  state_->is_double = shape.precision == Precision::float64;
   state_->calls = strided ? shape.outer : 1;
-  state_->call_distance = length * shape.inner;
+  state_->call_bytes = length * shape.inner * complex_bytes(shape.precision);
   check(cufftSetAutoAllocation(state_->plan, 0));
   check(cufftMakePlanMany64(state_->plan, static_cast<int>(extents.size()), extents.data(), extents.data(), stride,
-                            distance, extents.data(), stride, distance, CUFFT_Z2Z, batch, &state_->work_bytes));
+                            distance, extents.data(), stride, distance, state_->is_double ? CUFFT_Z2Z : CUFFT_C2C, batch, &state_->work_bytes));
 }
 
 FftPlan::~FftPlan() = default;
@@ -52,8 +54,10 @@ void FftPlan::run(FftSign sign) const {
   const Buffer work(state_->work_bytes);
   if (work.data() != nullptr) check(cufftSetWorkArea(state_->plan, work.data()));
   for (std::size_t call = 0; call < state_->calls; ++call) {
-    cufftDoubleComplex* first = state_->data + call * state_->call_distance;
-    check(cufftExecZ2Z(state_->plan, first, first, static_cast<int>(sign)));
+    auto* doubles = reinterpret_cast<cufftDoubleComplex*>(state_->data + call * state_->call_bytes);
+    auto* floats = reinterpret_cast<cufftComplex*>(doubles);
+    check(state_->is_double ? cufftExecZ2Z(state_->plan, doubles, doubles, static_cast<int>(sign))
+                            : cufftExecC2C(state_->plan, floats, floats, static_cast<int>(sign)));
   }
 }
 

@@ -1,5 +1,6 @@
 // A pack holds one real number of several sites: a 256-bit vector on a CPU, a scalar on a GPU.
-// Arithmetic, comparisons, && || ! and `mask ? a : b` read the same on both.
+// Arithmetic, comparisons, && || ! and `mask ? a : b` read the same on both. Code for any pack P writes
+// a constant that is not a whole number as splat<P>(0.5).
 #pragma once
 
 #include <cmath>
@@ -11,8 +12,9 @@
 #define SITE __device__ __forceinline__
 #define SITE_LAMBDA [=] __device__
 #define UNROLL _Pragma("unroll")
-// A GPU keeps an array in registers only if its indices are constants; a CPU has too few for a matrix anyway.
-#define UNROLL_ON_GPU _Pragma("unroll")
+// An outer loop over N colours. A GPU keeps a small matrix in registers if its indices are constants; a large
+// one, or any on a CPU, lies in memory, and unrolling only makes the build slow.
+#define OVER_COLOURS _Pragma("unroll (N <= 3 ? 64 : 1)")
 #define ROLLED _Pragma("unroll 1")
 #else
 #if defined(__AVX2__) && defined(__FMA__)
@@ -25,22 +27,39 @@
 #define SITE [[gnu::always_inline]] inline
 #define SITE_LAMBDA [=]
 #define UNROLL _Pragma("GCC unroll 64")
-#define UNROLL_ON_GPU _Pragma("GCC unroll 1")
+#define OVER_COLOURS _Pragma("GCC unroll 1")
 #define ROLLED _Pragma("GCC unroll 1")
 #endif
 
 namespace quarry {
 
 #ifdef __CUDACC__
-using Pack = double;
-using Bits = std::uint64_t;
+using Doubles = double;
+using Floats = float;
+using Words = std::uint64_t;
+using HalfWords = std::uint32_t;
 #else
-using Pack = double __attribute__((vector_size(32)));
-using Bits = std::uint64_t __attribute__((vector_size(32)));
+using Doubles = double __attribute__((vector_size(32)));
+using Floats = float __attribute__((vector_size(32)));
+using Words = std::uint64_t __attribute__((vector_size(32)));
+using HalfWords = std::uint32_t __attribute__((vector_size(32)));
 #endif
-using Mask = decltype(Pack{} < Pack{});
 
-inline constexpr int kLanes = sizeof(Pack) / sizeof(double);
+template <class P>
+inline constexpr bool kIsDouble = std::is_same_v<P, Doubles>;
+template <class P>
+using Scalar = std::conditional_t<kIsDouble<P>, double, float>;
+/// Unsigned integers as wide as P's lanes.
+template <class P>
+using Bits = std::conditional_t<kIsDouble<P>, Words, HalfWords>;
+template <class P>
+using Mask = decltype(P{} < P{});
+
+template <class P>
+inline constexpr int kLanes = sizeof(P) / sizeof(Scalar<P>);
+/// How many packs of doubles hold the sites of a P.
+template <class P>
+inline constexpr int kWideParts = kLanes<P> / kLanes<Doubles>;
 
 template <class To, class From>
 SITE To same_bits_as(const From& from) {
@@ -50,7 +69,10 @@ SITE To same_bits_as(const From& from) {
   return to;
 }
 
-SITE Pack splat(double value) { return value - Pack{}; }
+template <class P = Doubles>
+SITE P splat(double value) {
+  return static_cast<Scalar<P>>(value) - P{};
+}
 
 #ifdef __CUDACC__
 
@@ -58,11 +80,21 @@ template <class T>
 SITE T lane_of(T pack, int /*lane*/) {
   return pack;
 }
-SITE void set_lane(Pack& pack, int /*lane*/, double value) { pack = value; }
-SITE Pack fused(Pack a, Pack b, Pack c) { return fma(a, b, c); }
-SITE Pack square_root(Pack x) { return sqrt(x); }
-SITE bool any(Mask mask) { return mask; }
-SITE Bits wide_product(Bits a, std::uint32_t b) { return Bits{static_cast<std::uint32_t>(a)} * b; }
+template <class P>
+SITE void set_lane(P& pack, int /*lane*/, double value) {
+  pack = static_cast<P>(value);
+}
+SITE Doubles fused(Doubles a, Doubles b, Doubles c) { return fma(a, b, c); }
+SITE Floats fused(Floats a, Floats b, Floats c) { return fmaf(a, b, c); }
+SITE Doubles square_root(Doubles x) { return sqrt(x); }
+SITE Floats square_root(Floats x) { return sqrtf(x); }
+SITE bool any(bool mask) { return mask; }
+SITE Words wide_product(Words a, std::uint32_t b) { return Words{static_cast<std::uint32_t>(a)} * b; }
+SITE HalfWords low_halves(Words first, Words /*second*/) { return static_cast<HalfWords>(first); }
+template <class P>
+SITE P flip_lanes(P x, unsigned /*flip*/) {
+  return x;
+}
 
 #else
 
@@ -70,66 +102,99 @@ template <class T>
 SITE auto lane_of(T pack, int lane) {
   return pack[lane];
 }
-SITE void set_lane(Pack& pack, int lane, double value) { pack[lane] = value; }
+template <class P>
+SITE void set_lane(P& pack, int lane, double value) {
+  pack[lane] = static_cast<Scalar<P>>(value);
+}
+
+template <class P>
+concept IsPack = kIsDouble<P> || std::is_same_v<P, Floats>;
 
 /// a b + c, rounded once where the processor can. The build lets nothing else be fused.
-SITE Pack fused(Pack a, Pack b, Pack c) {
+template <IsPack P>
+SITE P fused(P a, P b, P c) {
 #if defined(QUARRY_AVX2)
-  return _mm256_fmadd_pd(a, b, c);
+  if constexpr (kIsDouble<P>) return _mm256_fmadd_pd(a, b, c);
+  if constexpr (!kIsDouble<P>) return _mm256_fmadd_ps(a, b, c);
 #elif defined(QUARRY_NEON)
-  const float64x2_t low = vfmaq_f64(float64x2_t{c[0], c[1]}, float64x2_t{a[0], a[1]}, float64x2_t{b[0], b[1]});
-  const float64x2_t high = vfmaq_f64(float64x2_t{c[2], c[3]}, float64x2_t{a[2], a[3]}, float64x2_t{b[2], b[3]});
-  return Pack{low[0], low[1], high[0], high[1]};
+  using Pair = std::conditional_t<kIsDouble<P>, float64x2x2_t, float32x4x2_t>;
+  const auto x = same_bits_as<Pair>(a);
+  const auto y = same_bits_as<Pair>(b);
+  auto sum = same_bits_as<Pair>(c);
+  UNROLL for (int i = 0; i < 2; ++i) {
+    if constexpr (kIsDouble<P>) sum.val[i] = vfmaq_f64(sum.val[i], x.val[i], y.val[i]);
+    if constexpr (!kIsDouble<P>) sum.val[i] = vfmaq_f32(sum.val[i], x.val[i], y.val[i]);
+  }
+  return same_bits_as<P>(sum);
 #else
   return a * b + c;
 #endif
 }
 
-SITE Pack square_root(Pack x) {
+template <IsPack P>
+SITE P square_root(P x) {
 #ifdef QUARRY_AVX2
-  return _mm256_sqrt_pd(x);
+  if constexpr (kIsDouble<P>) return _mm256_sqrt_pd(x);
+  if constexpr (!kIsDouble<P>) return _mm256_sqrt_ps(x);
 #else
-  return Pack{std::sqrt(x[0]), std::sqrt(x[1]), std::sqrt(x[2]), std::sqrt(x[3])};
+  UNROLL for (int lane = 0; lane < kLanes<P>; ++lane) x[lane] = std::sqrt(x[lane]);
+  return x;
 #endif
 }
 
-SITE Pack toward_zero(Pack x) {
+SITE Doubles toward_zero(Doubles x) {
 #ifdef QUARRY_AVX2
   return _mm256_round_pd(x, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC);
 #else
-  return Pack{std::trunc(x[0]), std::trunc(x[1]), std::trunc(x[2]), std::trunc(x[3])};
+  return Doubles{std::trunc(x[0]), std::trunc(x[1]), std::trunc(x[2]), std::trunc(x[3])};
 #endif
 }
 
-SITE bool any(Mask mask) {
+template <class M>
+SITE bool any(M mask) {
 #ifdef QUARRY_AVX2
-  return _mm256_movemask_pd(same_bits_as<Pack>(mask)) != 0;
+  return _mm256_movemask_ps(same_bits_as<Floats>(mask)) != 0;
 #else
-  return (mask[0] | mask[1] | mask[2] | mask[3]) != 0;
+  const auto words = same_bits_as<Words>(mask);
+  return (words[0] | words[1] | words[2] | words[3]) != 0;
 #endif
 }
 
 /// The 64-bit product of a's low 32 bits and b.
-SITE Bits wide_product(Bits a, std::uint32_t b) {
+SITE Words wide_product(Words a, std::uint32_t b) {
 #ifdef QUARRY_AVX2
-  return same_bits_as<Bits>(_mm256_mul_epu32(same_bits_as<__m256i>(a), _mm256_set1_epi64x(b)));
+  return same_bits_as<Words>(_mm256_mul_epu32(same_bits_as<__m256i>(a), _mm256_set1_epi64x(b)));
 #else
   return (a & 0xffffffffU) * b;
 #endif
 }
 
-#endif
+/// The low 32 bits of the lanes of two wide parts.
+SITE HalfWords low_halves(Words first, Words second) {
+  return __builtin_shufflevector(same_bits_as<HalfWords>(first), same_bits_as<HalfWords>(second), 0, 2, 4, 6, 8, 10, 12, 14);
+}
 
 /// Lane l takes the value of lane l ^ flip.
-SITE Pack flip_lanes(Pack x, [[maybe_unused]] unsigned flip) {
-#if defined(__CUDACC__)
-  return x;
-#elif defined(QUARRY_AVX2)
-  const __m256i order = _mm256_xor_si256(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), _mm256_set1_epi32(2 * flip));
-  return _mm256_castps_pd(_mm256_permutevar8x32_ps(_mm256_castpd_ps(x), order));
+template <IsPack P>
+SITE P flip_lanes(P x, unsigned flip) {
+#ifdef QUARRY_AVX2
+  const HalfWords order = HalfWords{0, 1, 2, 3, 4, 5, 6, 7} ^ (kIsDouble<P> ? 2 * flip : flip);
+  return same_bits_as<P>(_mm256_permutevar8x32_ps(same_bits_as<Floats>(x), same_bits_as<__m256i>(order)));
 #else
-  return Pack{x[flip], x[flip ^ 1], x[flip ^ 2], x[flip ^ 3]};
+  P flipped;
+  UNROLL for (int lane = 0; lane < kLanes<P>; ++lane) flipped[lane] = x[lane ^ flip];
+  return flipped;
 #endif
+}
+
+#endif
+
+/// One of the kWideParts of a pack.
+template <class P>
+SITE Doubles widened(P x, int part) {
+  Doubles wide{};
+  UNROLL for (int lane = 0; lane < kLanes<Doubles>; ++lane) set_lane(wide, lane, lane_of(x, part * kLanes<Doubles> + lane));
+  return wide;
 }
 
 }  // namespace quarry

@@ -9,24 +9,34 @@
 
 namespace quarry {
 
-inline constexpr unsigned kInterleaved = kLanes == 1 ? device::kItemBlock : 1;
+inline constexpr bool kOnGpu = kLanes<Doubles> == 1;
+inline constexpr unsigned kInterleaved = kOnGpu ? device::kItemBlock : 1;
 
 /// One complex number of a flat array, as MPI, files and Fourier transforms have it.
-struct alignas(16) Number {
-  double re, im;
+template <class Real>
+struct alignas(2 * sizeof(Real)) Number {
+  Real re, im;
 };
 
-/// A kernel's handle on a field. T is made of Complex alone, and an item is one or more T: its parts.
+/// Calls work(P{}) with the pack of a precision.
+template <class Work>
+void with_pack(Precision precision, const Work& work) {
+  if (precision == Precision::float64) return work(Doubles{});
+  work(Floats{});
+}
+
+/// A kernel's handle on a field. T is made of complex packs alone, and an item is one or more T: its parts.
 template <class T>
 struct View {
-  static constexpr int kComponents = sizeof(T) / sizeof(Complex);
+  using Component = Complex<typename T::Pack>;
+  static constexpr int kComponents = sizeof(T) / sizeof(Component);
 
-  Complex* data;
+  Component* data;
   unsigned first_pack;
   unsigned depth;
   unsigned components;
 
-  SITE Complex* address(unsigned pack, unsigned source, unsigned part) const {
+  SITE Component* address(unsigned pack, unsigned source, unsigned part) const {
     const unsigned item = (pack - first_pack) * depth + source;
     return data + (std::size_t{item / kInterleaved} * components + part * kComponents) * kInterleaved +
            item % kInterleaved;
@@ -44,14 +54,14 @@ struct View {
   /// Components past Count are not read, and are left undefined.
   template <int Count = kComponents>
   SITE T load(unsigned pack, unsigned source = 0, unsigned part = 0) const {
-    const Complex* from = address(pack, source, part);
+    const Component* from = address(pack, source, part);
     T value;
-    UNROLL for (int c = 0; c < Count; ++c) reinterpret_cast<Complex*>(&value)[c] = from[c * kInterleaved];
+    UNROLL for (int c = 0; c < Count; ++c) reinterpret_cast<Component*>(&value)[c] = from[c * kInterleaved];
     return value;
   }
   SITE void store(const T& value, unsigned pack, unsigned source = 0, unsigned part = 0) const {
-    Complex* to = address(pack, source, part);
-    UNROLL for (int c = 0; c < kComponents; ++c) to[c * kInterleaved] = reinterpret_cast<const Complex*>(&value)[c];
+    Component* to = address(pack, source, part);
+    UNROLL for (int c = 0; c < kComponents; ++c) to[c * kInterleaved] = reinterpret_cast<const Component*>(&value)[c];
   }
 #else
   template <int Count = kComponents>
@@ -66,19 +76,19 @@ struct View {
 
 /// The first Count components with their lanes flipped; the rest are undefined.
 template <int Count, class T>
-SITE T flip_lanes(const T& value, unsigned flip) {
-  if constexpr (kLanes == 1) {
+SITE T flipped(const T& value, unsigned flip) {
+  if constexpr (kOnGpu) {
     return value;
   } else {
-    T flipped;
-    const auto* from = reinterpret_cast<const Complex*>(&value);
-    auto* to = reinterpret_cast<Complex*>(&flipped);
+    T result;
+    const auto* from = reinterpret_cast<const typename View<T>::Component*>(&value);
+    auto* to = reinterpret_cast<typename View<T>::Component*>(&result);
     if (flip == 0) {
       UNROLL for (int c = 0; c < Count; ++c) to[c] = {from[c].re, from[c].im};
     } else {
       UNROLL for (int c = 0; c < Count; ++c) to[c] = {flip_lanes(from[c].re, flip), flip_lanes(from[c].im, flip)};
     }
-    return flipped;
+    return result;
   }
 }
 

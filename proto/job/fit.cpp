@@ -83,29 +83,51 @@ Four own_grid(const Four& extents, const v1::Pool& pool) {
   return grid;
 }
 
+/// The bytes of one site's matrix, colour vector and element of the algebra, in double precision.
+struct SiteBytes {
+  explicit SiteBytes(const v1::Job& job)
+      : n(colours_of(job)), vector(kComplexBytes * n), matrix(vector * n), algebra(kComplexBytes * ((n * n + (is_special(job) ? 0 : 1)) / 2)) {}
+
+  std::uint64_t n, vector, matrix, algebra;
+};
+
+std::uint64_t gauge_fix_scratch(const v1::GaugeFix& step, const SiteBytes& bytes) {
+  std::uint64_t method = 0;
+  if (step.method() == v1::GaugeFix::METHOD_FOURIER_CG) method = bytes.matrix + 5 * bytes.algebra;
+  if (step.method() == v1::GaugeFix::METHOD_FOURIER) method = 3 * bytes.algebra;
+  if (step.method() == v1::GaugeFix::METHOD_STEEPEST_DESCENT) method = bytes.algebra;
+  // Single precision has its own links and transformation.
+  if (step.precision() != v1::GaugeFix::PRECISION_DOUBLE) method = 3 * bytes.matrix + method / 2;
+  return (step.copies() > 1 ? 2 : 1) * bytes.matrix + method;
+}
+
+std::uint64_t smear_scratch(const v1::Smear& step, const SiteBytes& bytes) {
+  const std::uint64_t directions = step.directions() == v1::Smear::DIRECTIONS_SPATIAL ? 3 : 4;
+  if (step.method() == v1::Smear::METHOD_STOUT) return bytes.matrix + directions * bytes.algebra;
+  if (step.method() == v1::Smear::METHOD_APE) return directions * bytes.matrix;
+  return (directions == 3 ? 9 : 24) * bytes.matrix;
+}
+
 /// The bytes for each site that a step holds beside the links.
-std::uint64_t scratch_per_site(const v1::Step& step, std::uint64_t n) {
-  const std::uint64_t matrix = kComplexBytes * n * n;
-  const std::uint64_t vector = kComplexBytes * n;
+std::uint64_t scratch_per_site(const v1::Step& step, const SiteBytes& bytes) {
   switch (step.kind_case()) {
     case v1::Step::kPlaquette:
-      return 2 * matrix;
+      return 2 * bytes.matrix;
     case v1::Step::kWilsonLoops:
-      return 4 * matrix;
+      return 4 * bytes.matrix;
     case v1::Step::kGaugeFix:
-      return (step.gauge_fix().precision() == v1::GaugeFix::PRECISION_DOUBLE ? 6 : 9) * matrix + sizeof(double);
+      return gauge_fix_scratch(step.gauge_fix(), bytes);
     case v1::Step::kSmear:
-      if (step.smear().method() != v1::Smear::METHOD_HYP) return 4 * matrix;
-      return (step.smear().directions() == v1::Smear::DIRECTIONS_SPATIAL ? 10 : 28) * matrix;
+      return smear_scratch(step.smear(), bytes);
     case v1::Step::kFlow:
-      return 4 * matrix;
+      return bytes.matrix + 4 * bytes.algebra;
     case v1::Step::kGluonPropagator:
-      return 4 * matrix + 3 * sizeof(double);
+      return 3 * bytes.algebra;
     case v1::Step::kRandomGauge:
-      return matrix;
+      return bytes.matrix;
     case v1::Step::kInvert:
       // Each of the N sources has nine vectors on half the sites.
-      return 8 * matrix + 9 * n * vector / 2;
+      return 8 * bytes.matrix + 9 * bytes.n * bytes.vector / 2;
     case v1::Step::kSave:
     case v1::Step::KIND_NOT_SET:
       break;
@@ -114,16 +136,20 @@ std::uint64_t scratch_per_site(const v1::Step& step, std::uint64_t n) {
 }
 
 /// The bytes for each site that a chain holds, with the copy of its field that its steps see.
-std::uint64_t chain_per_site(const v1::Job& job, std::uint64_t n) {
-  const v1::Generate& generate = job.generate();
-  const std::uint64_t matrix = kComplexBytes * n * n;
-  const bool single = generate.precision() == v1::Generate::PRECISION_SINGLE;
-  // Steps need links in double, and must not change the chain's own.
-  const bool copies = single ? !job.step().empty() : std::ranges::any_of(job.step(), changes_field);
-  const bool rectangles = generate.c1() != 0;
-  const bool plain = !rectangles && generate.beta_adjoint() == 0 && is_special(job) && n <= 3 && !has_odd_extent(job);
-  return (single ? 2 : 4) * matrix + (copies ? 4 * matrix : 0) + (plain ? 0 : matrix) +
-         (rectangles ? kRectangleTableBytesPerSite : 0);
+std::uint64_t chain_per_site(const v1::Job& job, const SiteBytes& bytes) {
+  // A chain in single precision starts, and is measured, in double.
+  if (job.generate().precision() == v1::Generate::PRECISION_SINGLE) return 6 * bytes.matrix;
+  return (std::ranges::any_of(job.step(), changes_field) ? 8 : 4) * bytes.matrix;
+}
+
+std::uint64_t staples_per_site(const v1::Job& job, const SiteBytes& bytes) {
+  const bool on_all_sites = job.generate().c1() != 0 || has_odd_extent(job);
+  return (job.generate().beta_adjoint() != 0 ? 7 : 1) * bytes.matrix / (on_all_sites ? 1 : 2);
+}
+
+/// A CPU's pack has four lanes, of which each even extent can double the busy ones.
+std::uint64_t lanes_per_site(const Four& extents) {
+  return 4 >> std::min<long>(2, std::ranges::count_if(extents, [](int extent) { return extent % 2 == 0; }));
 }
 
 std::string in_units(double bytes) {
@@ -140,12 +166,16 @@ Four grid_for(const Four& extents, const v1::Pool& pool) {
   return pool.grid().empty() ? best_grid(extents, pool.ranks()) : own_grid(extents, pool);
 }
 
-std::uint64_t memory_needed(const v1::Job& job) {
-  const std::uint64_t n = colours_of(job);
-  const std::uint64_t held = job.has_generate() ? chain_per_site(job, n) : 4 * kComplexBytes * n * n;
-  std::uint64_t scratch = 0;
-  for (const v1::Step& step : job.step()) scratch = std::max(scratch, scratch_per_site(step, n));
-  return product(extents_of(job)) * (held + kTableBytesPerSite + scratch);
+std::uint64_t memory_needed(const v1::Job& job, v1::Pool::Device device) {
+  const SiteBytes bytes(job);
+  const std::uint64_t held = job.has_generate() ? chain_per_site(job, bytes) : 4 * bytes.matrix;
+  const std::uint64_t tables = kTableBytesPerSite + (job.generate().c1() != 0 ? kRectangleTableBytesPerSite : 0);
+  std::uint64_t scratch = job.has_generate() ? staples_per_site(job, bytes) : 0;
+  for (const v1::Step& step : job.step()) scratch = std::max(scratch, scratch_per_site(step, bytes));
+  const Four extents = extents_of(job);
+  if (device == v1::Pool::DEVICE_CUDA) return product(extents) * (held + scratch + tables);
+  // A table has one entry for a whole pack.
+  return product(extents) * lanes_per_site(extents) * (held + scratch + tables / 2);
 }
 
 std::optional<std::string> why_unfit(const v1::Job& job, const v1::Pool& pool) {
@@ -154,7 +184,7 @@ std::optional<std::string> why_unfit(const v1::Job& job, const v1::Pool& pool) {
   } catch (const BadInput& fault) {
     return fault.what();
   }
-  const std::uint64_t needed = memory_needed(job);
+  const std::uint64_t needed = memory_needed(job, pool.device());
   if ((needed + pool.ranks() - 1) / pool.ranks() <= pool.memory_per_rank()) return std::nullopt;
   const double available = static_cast<double>(pool.memory_per_rank()) * pool.ranks();
   return fmt::format("the job needs {} of memory, and the pool has {} available; use a smaller lattice or more nodes",

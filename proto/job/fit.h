@@ -17,7 +17,7 @@ namespace quarry {
 std::array<int, 4> grid_for(const std::array<int, 4>& extents, const v1::Pool& pool);
 
 /// The peak bytes of fields and tables, over all ranks.
-std::uint64_t memory_needed(const v1::Job& job);
+std::uint64_t memory_needed(const v1::Job& job, v1::Pool::Device device = v1::Pool::DEVICE_CPU);
 
 /// Why the pool cannot run the job, for a person; nothing if it can.
 std::optional<std::string> why_unfit(const v1::Job& job, const v1::Pool& pool);

@@ -64,7 +64,7 @@ TEST_F(ResultsFile, ReadsBackAsTheSameResults) {
 
 TEST_F(ResultsFile, HasTheConfigurationAsFirstAxisAndNaNForNothing) {
   const auto file = hdf5::Node::open(written(sample_results()));
-  EXPECT_EQ(file.integer_attribute("format_version"), 2);
+  EXPECT_EQ(file.integer_attribute("format_version"), 1);
   EXPECT_THAT(file.at("/stream").integers(), ElementsAre(0, 0, 0, 1, 1, 1));
   EXPECT_THAT(file.at("/update").integers(), ElementsAre(0, 5, 10, 0, 5, 10));
   EXPECT_THAT(file.at("/steps/loops β/grid").shape(), ElementsAre(6, 2, 3));

@@ -12,6 +12,7 @@ add_library(kernel_tests OBJECT
   lattice_test.cpp
   measure_test.cpp
   ranks_test.cpp
+  smearing_test.cpp
   staggered_test.cpp
   target_test.cpp
   update_test.cpp)

@@ -12,8 +12,7 @@ namespace {
 
 using namespace reference;
 
-TEST(Geometry, RefusesOddBlocksAndAGridOfAnotherSize) {
-  EXPECT_THROW(Geometry(MPI_COMM_SELF, {4, 4, 4, 5}, {1, 1, 1, 1}), std::invalid_argument);
+TEST(Geometry, RefusesAGridOfAnotherSize) {
   EXPECT_THROW(Geometry(MPI_COMM_SELF, {4, 4, 4, 4}, {1, 1, 1, 2}), std::invalid_argument);
 }
 
@@ -50,6 +49,21 @@ TEST(Slabs, CarryAFieldLargerThanOneSlabThereAndBack) {
   const std::vector<Number> numbers = random_numbers(lattice.local_volume() * 300, 1);
   upload(numbers, {&field, 1});
   EXPECT_TRUE(download({&field, 1}) == numbers);
+}
+
+TEST(Field, ChangesPrecisionByRoundingEachNumber) {
+  for (const Coordinate& extents : {Coordinate{4, 6, 2, 4}, {3, 5, 3, 2}}) {
+    const WholeLattice lattice(extents);
+    Field field(lattice, Sites::all, 5);
+    std::vector<Number> numbers = random_numbers(lattice.local_volume() * 5, 1);
+    upload(numbers, {&field, 1});
+    Field rounded(lattice.in(Precision::float32), Sites::all, 5);
+    rounded.assign(field);
+    field.assign(rounded);
+    for (Number& number : numbers) number = std::complex<float>(number);
+    EXPECT_TRUE(download({&rounded, 1}) == numbers);
+    EXPECT_TRUE(download({&field, 1}) == numbers);
+  }
 }
 
 TEST(LinearAlgebra, TreatsEachSourceApart) {

@@ -1,5 +1,8 @@
 #include <gtest/gtest.h>
 
+#include <numbers>
+
+#include "kernels/measure/gluon_propagator.h"
 #include "kernels/measure/plaquette.h"
 #include "kernels/measure/wilson_loops.h"
 #include "tests/kernels/reference.h"
@@ -11,11 +14,11 @@ using namespace reference;
 
 constexpr double kRounding = 1e-13;
 
-class Loops : public testing::TestWithParam<int> {
+class Loops : public testing::TestWithParam<Group> {
  protected:
-  const int n_ = GetParam();
-  const WholeLattice lattice_{{4, 6, 4, 6}};
-  GaugeField u_ = thermalised(lattice_, n_);
+  const int n_ = GetParam().colours;
+  const WholeLattice lattice_{{4, 5, 4, 6}};
+  GaugeField u_ = thermalised(lattice_, GetParam());
   const Links links_{u_};
 };
 
@@ -40,9 +43,9 @@ TEST_P(Loops, PlaquettesAgreeWithAPlainLoop) {
 }
 
 TEST_P(Loops, PolyakovLoopAgreesWithAPlainLoop) {
-  for (const Coordinate& extents : {Coordinate{4, 6, 4, 6}, {2, 2, 2, 2}, {2, 4, 4, 4}}) {
+  for (const Coordinate& extents : {Coordinate{4, 6, 4, 6}, {2, 2, 2, 2}, {2, 4, 4, 4}, {3, 3, 3, 3}}) {
     const WholeLattice lattice(extents);
-    const GaugeField u = thermalised(lattice, n_);
+    const GaugeField u = thermalised(lattice, GetParam());
     const Links links(u);
     Number expected = 0;
     for (const Coordinate& x : all_sites(extents)) expected += links.path(x, {{kTime, extents[kTime]}}).trace();
@@ -83,7 +86,31 @@ TEST_P(Loops, AreGaugeInvariant) {
   for (int i = 0; i < 6; ++i) EXPECT_NEAR(after.space_time[i], before.space_time[i], kRounding);
 }
 
-INSTANTIATE_TEST_SUITE_P(Colours, Loops, testing::ValuesIn(built_colours()), testing::PrintToStringParamName());
+TEST_P(Loops, GluonPropagatorAgreesWithThePlainTransform) {
+  constexpr double kBeta = 2.5;
+  const Coordinate& extents = lattice_.extents();
+  const auto plain = [&](const Coordinate& n) {
+    double sum = 0;
+    for (int mu = 0; mu < kDirections; ++mu) {
+      Matrix mode(n_, 0);
+      for (const Coordinate& x : all_sites(extents)) {
+        double turns = 0.5 * n[mu] / extents[mu];
+        for (int nu = 0; nu < kDirections; ++nu) turns += 1.0 * n[nu] * x[nu] / extents[nu];
+        mode = mode + links_.at(x, mu).algebra_part(GetParam()) * std::polar(1.0, -2 * std::numbers::pi * turns);
+      }
+      sum += std::pow(mode.norm(), 2) * kBeta / (2 * n_);
+    }
+    return 2 * sum / ((n == Coordinate{} ? 4 : 3) * GetParam().generators() * lattice_.volume());
+  };
+  const GluonPropagator found = measure_gluon_propagator(u_, kBeta, 1);
+  EXPECT_NEAR(found.propagator[0] / plain({}), 1, 1e-12);
+  EXPECT_NEAR(found.p2[1], 1, 1e-14);
+  EXPECT_NEAR(found.propagator[1] / plain({0, 0, 0, 1}), 1, 1e-12);
+  EXPECT_NEAR(found.p2[3], 2, 1e-14);
+  EXPECT_NEAR(2 * found.propagator[3] / (plain({1, 0, 0, 0}) + plain({0, 0, 1, 0})), 1, 1e-12);
+}
+
+INSTANTIATE_TEST_SUITE_P(Groups, Loops, testing::ValuesIn(built_groups({"U(1)", "SU(2)", "SU(3)", "SU(4)", "U(6)"})), GroupName());
 
 }  // namespace
 }  // namespace quarry

@@ -3,7 +3,9 @@
 #include <omp.h>
 
 #include "kernels/gauge/gauge_fixing.h"
+#include "kernels/gauge/smearing.h"
 #include "kernels/gauge/update.h"
+#include "kernels/measure/field_strength.h"
 #include "kernels/lattice/fft.h"
 #include "kernels/lattice/slabs.h"
 #include "kernels/measure/plaquette.h"
@@ -24,14 +26,13 @@ Coordinate test_extents() {
   return ranks == 16 ? Coordinate{4, 4, 4, 4} : Coordinate{4, 8, 4, 12};
 }
 
-void on_every_grid(const std::function<void(const Lattice&)>& check) {
+void on_every_grid(const std::function<void(const Lattice&)>& check, const Coordinate& extents = test_extents()) {
   int ranks = 0;
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  const Coordinate extents = test_extents();
   int grids = 0;
   for (Coordinate grid : all_sites({4, 4, 4, 4})) {
     bool divides = true;
-    for (int mu = 0; mu < kDirections; ++mu) divides &= extents[mu] % (2 * ++grid[mu]) == 0;
+    for (int mu = 0; mu < kDirections; ++mu) divides &= ++grid[mu] == 1 || extents[mu] % (2 * grid[mu]) == 0;
     if (!divides || volume_of(grid) != static_cast<unsigned>(ranks)) continue;
     SCOPED_TRACE(testing::PrintToString(grid));
     check(Lattice(MPI_COMM_WORLD, extents, grid));
@@ -48,26 +49,26 @@ struct Outcome {
 };
 
 Outcome run_everything(const Lattice& lattice, int colours) {
-  GaugeField u = thermalised(lattice, colours, 1);
+  GaugeField u = thermalised(lattice, {colours}, 1);
   ChainState state{.key = 3};
-  const double acceptance = update(u, state, {UpdateScheme::Algorithm::metropolis, 2.0 * colours, 0, 3, 1});
+  const double acceptance = update(u, state, {Move::metropolis, {2.0 * colours}, 0, 3, 1});
   random_gauge_transform(u, 4);
 
   const Plaquettes plaquettes = measure_plaquettes(u);
   const Number polyakov = measure_polyakov_loop(u);
-  Field delta = algebra_field(u);
+  
   const PropagatorReport propagator =
       measure_propagator(u, 1.5, {-1, 1, 1, -1}, {QuarkSource::Shape::gaussian, {0, 0, 0, 3}, 5}, {1e-4}, no_pulse);
   Outcome outcome{download(u.directions()), measure_wilson_loops(u, 3, 3, no_pulse).space_time};
   outcome.observables.insert(outcome.observables.end(), propagator.pion.begin(), propagator.pion.end());
   outcome.observables.insert(outcome.observables.end(),
                              {acceptance, plaquettes.all, plaquettes.adjoint, plaquettes.link_trace, polyakov.real(),
-                              polyakov.imag(), landau_gradient(delta, u).theta, propagator.trace, propagator.residual});
+                              polyakov.imag(),  propagator.trace, propagator.residual});
   return outcome;
 }
 
 TEST(Ranks, GiveTheSameBitsOnEveryGrid) {
-  for (const int colours : built_colours()) {
+  for (const int colours : quark_colours()) {
     const Outcome expected = run_everything(WholeLattice(test_extents()), colours);
     on_every_grid([&](const Lattice& lattice) {
       const Outcome found = run_everything(lattice, colours);
@@ -77,24 +78,58 @@ TEST(Ranks, GiveTheSameBitsOnEveryGrid) {
   }
 }
 
+Outcome run_pure_gauge(const Lattice& lattice, Group group) {
+  GaugeField u(lattice, group);
+  set_hot(u, 1);
+  u = u.copy_in(Precision::float32);
+  ChainState state{.key = 3};
+  update(u, state, {Move::heatbath, {1.0 * group.colours, -0.3}});
+  const double acceptance = update(u, state, {Move::metropolis, {1.0 * group.colours, 0, 1}, 1, 2});
+  u = u.copy_in(Precision::float64);
+  projected_smear(u, {0.75, 0.6, 0.3}, kDirections);
+  wilson_flow_step(u, 0.1);
+  const GaugeFixing coulomb{3, {GaugeMethod::Kind::overrelaxation}, 0.3, 100, GaugeFixing::Arithmetic::single_then_double};
+  Outcome outcome{{}, fix_gauge(u, coulomb, no_pulse).theta_history};
+  outcome.links = download(u.directions());
+  outcome.observables.insert(outcome.observables.end(), {acceptance, measure_field_strength(u).topological_charge});
+  return outcome;
+}
+
+TEST(Ranks, GiveTheSameBitsForEveryActionAndOddExtents) {
+  Coordinate extents = test_extents();
+  for (const Group group : built_groups({"U(2)", "SU(3)"})) {
+    if (group.is_special && extents != Coordinate{4, 4, 4, 4}) extents[0] = extents[2] = 3;
+    const Outcome expected = run_pure_gauge(WholeLattice(extents), group);
+    on_every_grid([&](const Lattice& lattice) {
+      const Outcome found = run_pure_gauge(lattice, group);
+      EXPECT_EQ(found.observables, expected.observables);
+      EXPECT_TRUE(!leads(lattice) || found.links == expected.links);
+    }, extents);
+  }
+}
+
+std::vector<Number> transformed(const Lattice& lattice, int directions) {
+  Field field(lattice, Sites::all, 1);
+  upload(random_numbers(volume_of(lattice.extents()), 1), {&field, 1});
+  Fft fft(lattice, 1, directions);
+  fft.filter(field, field, fft.tabulate([](const Coordinate& n) { return 1.0 / (1 + n[0] + 2 * n[1] + 3 * n[2] + 5 * n[3]); }));
+  fft.transform(field, FftSign::forward);
+  return download({&field, 1});
+}
+
 TEST(Ranks, TransformAsOneRankDoes) {
-  const auto transformed = [](const Lattice& lattice) {
-    Field field(lattice, Sites::all, 1);
-    upload(random_numbers(volume_of(lattice.extents()), 1), {&field, 1});
-    Fft fft(lattice, 1);
-    fft.filter(field,
-               fft.tabulate([](const Coordinate& n) { return 1.0 / (1 + n[0] + 2 * n[1] + 3 * n[2] + 5 * n[3]); }));
-    fft.transform(field, FftSign::forward);
-    return download({&field, 1});
-  };
-  const std::vector<Number> expected = transformed(WholeLattice(test_extents()));
-  on_every_grid([&](const Lattice& lattice) {
-    const std::vector<Number> found = transformed(lattice);
-    double miss = 0;
-    for (std::size_t i = 0; i < found.size(); ++i) miss += std::norm(found[i] - expected[i]);
-    EXPECT_LT(miss, 1e-24);
-    EXPECT_EQ(found.size(), leads(lattice) ? expected.size() : 0);
-  });
+  for (const int directions : {3, 4}) {
+    const std::vector<Number> expected = transformed(WholeLattice(test_extents()), directions);
+    on_every_grid([&](const Lattice& lattice) {
+      for (const Precision precision : {Precision::float64, Precision::float32}) {
+        const std::vector<Number> found = transformed(lattice.in(precision), directions);
+        double miss = 0;
+        for (std::size_t i = 0; i < found.size(); ++i) miss += std::norm(found[i] - expected[i]);
+        EXPECT_LT(miss, precision == Precision::float64 ? 1e-24 : 1e-8);
+        EXPECT_EQ(found.size(), leads(lattice) ? expected.size() : 0);
+      }
+    });
+  }
 }
 
 TEST(Ranks, AreNotLeftWaitingWhenATransferFails) {
@@ -112,13 +147,13 @@ TEST(Ranks, AreNotLeftWaitingWhenATransferFails) {
 
 TEST(Threads, ChangeNoBitEvenAfterAnFft) {
   const WholeLattice lattice({4, 6, 4, 4});
-  const int colours = built_colours().front();
+  const int colours = quark_colours().front();
   const auto on_threads = [&](int threads) {
     const int usual = omp_get_max_threads();
     omp_set_num_threads(threads);
     Outcome outcome = run_everything(lattice, colours);
-    GaugeField u = thermalised(lattice, colours);
-    outcome.observables.push_back(fix_landau_gauge(u, {.tolerance = 1e-2}, no_pulse).condition.theta);
+    GaugeField u = thermalised(lattice, {colours});
+    outcome.observables.push_back(fix_gauge(u, {.tolerance = 1e-2}, no_pulse).theta);
     omp_set_num_threads(usual);
     return std::pair{outcome.links, outcome.observables};
   };

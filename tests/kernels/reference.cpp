@@ -1,7 +1,7 @@
 #include "tests/kernels/reference.h"
 
 #include <algorithm>
-#include <numeric>
+
 #include <random>
 
 #include "built_colours.h"
@@ -47,22 +47,26 @@ Number Matrix::trace() const {
 }
 
 Number Matrix::determinant() const {
-  std::vector<int> columns(n);
-  std::iota(columns.begin(), columns.end(), 0);
-  Number sum = 0;
-  do {
-    Number term = 1;
-    for (int i = 0; i < n; ++i) {
-      const auto inversions =
-          std::count_if(columns.begin(), columns.begin() + i, [&](int c) { return c > columns[i]; });
-      term *= (inversions % 2 == 0 ? 1.0 : -1.0) * (*this)(i, columns[i]);
+  Matrix m = *this;
+  Number product = 1;
+  for (int k = 0; k < n; ++k) {
+    int pivot = k;
+    for (int i = k; i < n; ++i) pivot = std::abs(m(i, k)) > std::abs(m(pivot, k)) ? i : pivot;
+    for (int j = 0; j < n; ++j) std::swap(m(k, j), m(pivot, j));
+    product *= pivot == k ? m(k, k) : -m(k, k);
+    for (int i = k + 1; i < n; ++i) {
+      for (int j = n - 1; j >= k; --j) m(i, j) -= m(i, k) / m(k, k) * m(k, j);
     }
-    sum += term;
-  } while (std::ranges::next_permutation(columns).found);
-  return sum;
+  }
+  return product;
 }
 
 double Matrix::norm() const { return std::sqrt((*this * adjoint()).trace().real()); }
+
+Matrix Matrix::algebra_part(Group group) const {
+  const Matrix part = (*this + adjoint() * -1.0) * 0.5;
+  return group.is_special ? part + Matrix(n, 1) * (-part.trace() / (1.0 * n)) : part;
+}
 
 std::vector<Number> download(std::span<const Field> fields) {
   std::vector<Number> numbers;
@@ -95,7 +99,7 @@ std::vector<Coordinate> all_sites(const Coordinate& extents) {
 }
 
 Links::Links(const GaugeField& u)
-    : extents_(u.lattice().extents()), colours_(u.colours()), numbers_(download(u.directions())) {}
+    : extents_(u.lattice().extents()), colours_(u.colours()), special_(u.group().is_special), numbers_(download(u.directions())) {}
 
 Matrix Links::at(const Coordinate& x, int mu) const {
   Matrix link(colours_, 0);
@@ -125,7 +129,7 @@ double Links::distance_from_group() const {
     for (int mu = 0; mu < kDirections; ++mu) {
       const Matrix link = at(x, mu);
       const double distance =
-          (link.adjoint() * link + Matrix(colours_, -1)).norm() + std::abs(link.determinant() - 1.0);
+          (link.adjoint() * link + Matrix(colours_, -1)).norm() + (special_ ? std::abs(link.determinant() - 1.0) : 0);
       if (std::isnan(distance)) return distance;
       worst = std::max(worst, distance);
     }
@@ -133,14 +137,29 @@ double Links::distance_from_group() const {
   return worst;
 }
 
-GaugeField thermalised(const Lattice& lattice, int colours, int updates) {
-  GaugeField u(lattice, colours);
+GaugeField thermalised(const Lattice& lattice, Group group, int updates) {
+  GaugeField u(lattice, group);
   ChainState state{.key = 2024};
   set_hot(u, state.key);
-  for (int i = 0; i < updates; ++i) update(u, state, {.beta = 0.68 * colours * colours, .overrelaxation = 1});
+  const double beta = (group.is_special ? 0.72 : 1.1) * group.colours * group.colours;
+  for (int i = 0; i < updates; ++i) update(u, state, {.action = {beta}, .overrelaxation = 1});
   return u;
 }
 
-std::vector<int> built_colours() { return {QUARRY_COLOURS}; }
+std::vector<int> quark_colours() {
+  std::vector<int> colours{QUARRY_COLOURS};
+  std::erase_if(colours, [](int n) { return n < 2 || n > 4; });
+  return colours;
+}
+
+std::vector<Group> built_groups(const std::vector<std::string>& names) {
+  std::vector<Group> groups;
+  for (const int n : {QUARRY_COLOURS}) {
+    if (n > 1) groups.push_back({n, true});
+    groups.push_back({n, false});
+  }
+  std::erase_if(groups, [&](Group group) { return !names.empty() && std::ranges::count(names, group.name()) == 0; });
+  return groups;
+}
 
 }  // namespace quarry::reference

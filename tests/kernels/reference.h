@@ -30,6 +30,8 @@ struct Matrix {
   [[nodiscard]] Number trace() const;
   [[nodiscard]] Number determinant() const;
   [[nodiscard]] double norm() const;
+  /// (m - m†) / 2, for SU(N) less its trace over N.
+  [[nodiscard]] Matrix algebra_part(Group group) const;
 
   int n;
   std::vector<Number> at;
@@ -52,19 +54,30 @@ class Links {
   [[nodiscard]] Matrix path(Coordinate x, const std::vector<std::pair<int, int>>& legs) const;
   /// Re tr / N of the rectangle, averaged over sites.
   [[nodiscard]] double loop(int mu, int i, int nu, int j) const;
-  /// The largest |U†U - 1| or |det U - 1|.
+  /// The largest |U†U - 1| and, for SU(N), |det U - 1|.
   [[nodiscard]] double distance_from_group() const;
 
  private:
   Coordinate extents_;
   int colours_;
+  bool special_;
   std::vector<Number> numbers_;
 };
 
 /// After a few updates from a hot start, at a coupling in the scaling region.
-GaugeField thermalised(const Lattice& lattice, int colours, int updates = 6);
+GaugeField thermalised(const Lattice& lattice, Group group, int updates = 6);
 
-/// The N that this build has kernels for.
-std::vector<int> built_colours();
+/// The N that this build has quarks for.
+std::vector<int> quark_colours();
+/// Those of the named groups that this build has; by default all.
+std::vector<Group> built_groups(const std::vector<std::string>& names = {});
+
+/// Names a test after its group.
+struct GroupName {
+  template <class Info>
+  std::string operator()(const Info& info) const {
+    return (info.param.is_special ? "SU" : "U") + std::to_string(info.param.colours);
+  }
+};
 
 }  // namespace quarry::reference

@@ -33,7 +33,7 @@ class Staggered : public testing::TestWithParam<int> {
       slots.push_back(all_slots[site]);
       numbers.insert(numbers.end(), &quarks[site * width], &quarks[site * width] + width);
     }
-    copy_sites_in({Buffer::holding(numbers).data(), width}, Buffer::holding(slots).as<unsigned>(), slots.size(), field);
+    copy_sites_in({Buffer::holding(numbers).data(), Precision::float64, width}, Buffer::holding(slots).as<unsigned>(), slots.size(), field);
     return field;
   }
 
@@ -65,7 +65,7 @@ class Staggered : public testing::TestWithParam<int> {
 
   const int n_ = GetParam();
   const WholeLattice lattice_{{4, 6, 2, 8}};
-  GaugeField u_ = thermalised(lattice_, n_);
+  GaugeField u_ = thermalised(lattice_, {n_});
 };
 
 TEST_P(Staggered, HopAgreesWithAPlainLoop) {
@@ -163,7 +163,7 @@ TEST_P(Staggered, SolverFailsWithoutConvergenceOrOnANaN) {
   EXPECT_THROW((void)propagator({}), NumericalError);
 }
 
-INSTANTIATE_TEST_SUITE_P(Colours, Staggered, testing::ValuesIn(built_colours()), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Colours, Staggered, testing::ValuesIn(quark_colours()), testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace quarry

@@ -18,19 +18,37 @@ TEST(Elementary, LogarithmAgreesWithTheLibrary) {
   std::uniform_real_distribution<double> exponent(-40, 3);
   std::vector<double> x{1, 1 - 0x1p-33, 0x1p-33, std::numbers::sqrt2, std::numbers::sqrt2 / 2, 1e300, 1e-300, 2};
   while (x.size() < 10000) x.push_back(std::exp2(exponent(engine)));
-  const std::vector<double> found = probes::logarithms(x);
+  const std::vector<double> found = probes::logarithms(x, Precision::float64);
   for (std::size_t i = 0; i < x.size(); ++i) ASSERT_NEAR(found[i], std::log(x[i]), 6e-16 * std::abs(found[i])) << x[i];
 }
 
 TEST(Elementary, UnitPhaseAgreesWithTheLibrary) {
   std::vector<double> turns;
   for (int i = -2000; i < 2000; ++i) turns.push_back(i / 1000.0);
-  const std::vector<double> found = probes::unit_phases(turns);
+  const std::vector<double> found = probes::unit_phases(turns, Precision::float64);
   for (std::size_t i = 0; i < turns.size(); ++i) {
     const long double angle = 2 * std::numbers::pi_v<long double> * turns[i];
     ASSERT_NEAR(found[2 * i], std::cos(angle), 3e-16) << turns[i];
     ASSERT_NEAR(found[2 * i + 1], std::sin(angle), 3e-16) << turns[i];
   }
+}
+
+TEST(Elementary, FunctionsAreGoodToSinglePrecision) {
+  std::vector<double> x;
+  for (int i = 1; i <= 4096; ++i) x.push_back(i / 4096.0);
+  const std::vector<double> logarithms = probes::logarithms(x, Precision::float32);
+  const std::vector<double> phases = probes::unit_phases(x, Precision::float32);
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    ASSERT_NEAR(logarithms[i], std::log(x[i]), 3e-7 * std::abs(logarithms[i])) << x[i];
+    ASSERT_LT(std::abs(Number(phases[2 * i], phases[2 * i + 1]) - std::polar(1.0, 2 * std::numbers::pi * x[i])), 2e-7) << x[i];
+  }
+}
+
+TEST(Elementary, TurnsOfInvertsUnitPhase) {
+  std::vector<double> turns{0, 1e-20, 0.5 - 1e-9, -0.5 + 1e-9};
+  for (int i = -498; i < 498; ++i) turns.push_back(i / 1000.0);
+  const std::vector<double> found = probes::turns_again(turns);
+  for (std::size_t i = 0; i < turns.size(); ++i) ASSERT_NEAR(found[i], turns[i], 4e-16 * std::abs(turns[i]));
 }
 
 TEST(Philox, AgreesWithRandom123) {

@@ -80,39 +80,20 @@ TEST(MemoryNeeded, IsLinksTablesAndTheLargestScratch) {
   const auto per_site = [](const std::string& steps) {
     return memory_needed(completed(chain("", steps))) / kChainSites;
   };
-  EXPECT_EQ(per_site(""), 706);
-  EXPECT_EQ(per_site("step { plaquette {} }"), 706 + 288);
-  EXPECT_EQ(per_site("step { wilson_loops {} } step { plaquette {} }"), 706 + 576);
-  EXPECT_EQ(per_site("step { invert { fermion { action: ACTION_STAGGERED mass: 1 } } }"), 706 + 1152 + 648);
+  // The worker's tests hold each step's figure against what it really takes.
+  EXPECT_EQ(per_site(""), 576 + 65 + 72);
+  EXPECT_EQ(per_site("step { wilson_loops {} } step { plaquette {} }"), 576 + 65 + 576);
   // A chain's field is copied before a step changes it; a file's is not.
-  EXPECT_EQ(per_site("step { random_gauge {} }"), 706 + 576 + 144);
-  EXPECT_EQ(per_site("step { gauge_fix {} }"), 706 + 576 + 6 * 144 + 8);
-  EXPECT_EQ(memory_needed(completed(five_files("group: 'SU(2)'", "step { gauge_fix {} }"))), 256 * (386 + 6 * 64 + 8));
-  EXPECT_EQ(per_site("step { gauge_fix { precision: PRECISION_DOUBLE_SINGLE } }"), 706 + 576 + 9 * 144 + 8);
-  EXPECT_EQ(per_site("step { smear {} } step { flow { times: 1 } }"), 706 + 576 + 576);
-  EXPECT_EQ(per_site("step { smear { method: METHOD_HYP } }"), 706 + 576 + 28 * 144);
-  EXPECT_EQ(per_site("step { smear { method: METHOD_HYP directions: DIRECTIONS_SPATIAL } }"), 706 + 576 + 10 * 144);
-  EXPECT_EQ(per_site("step { gluon_propagator {} } step { save {} }"), 706 + 576 + 24);
-}
-
-TEST(MemoryNeeded, FollowsTheChainsPrecisionAndAction) {
-  const auto per_site = [](const std::string& keys, const std::string& steps = "") {
-    return memory_needed(completed(chain(keys, steps))) / kChainSites;
-  };
-  EXPECT_EQ(per_site("precision: PRECISION_SINGLE"), 130 + 288);
-  EXPECT_EQ(per_site("precision: PRECISION_SINGLE", "step { save {} }"), 130 + 288 + 576);
-  EXPECT_EQ(per_site("precision: PRECISION_SINGLE", "step { random_gauge {} }"), 130 + 288 + 576 + 144);
-  EXPECT_EQ(per_site("group: 'U(3)'"), 706 + 144);
-  EXPECT_EQ(per_site("beta_adjoint: 1"), 706 + 144);
-  EXPECT_EQ(per_site("action: ACTION_IWASAKI"), 706 + 144 + 400);
+  EXPECT_EQ(per_site("step { random_gauge {} }"), 2 * 576 + 65 + 144);
+  EXPECT_EQ(memory_needed(completed(five_files("", "step { random_gauge {} }"))), 256 * (576 + 65 + 144));
 }
 
 TEST(WhyUnfit, NamesTheGridOrTheMemory) {
   const v1::Job job = completed(chain());
-  const std::uint64_t half = 706 * kChainSites / 2;
+  const std::uint64_t half = memory_needed(job) / 2;
   EXPECT_EQ(why_unfit(job, pool_of(2, {}, half)), std::nullopt);
   EXPECT_NE(why_unfit(job, pool_of(2, {}, half - 1)), std::nullopt);
-  EXPECT_THAT(why_unfit(job, pool_of(2, {}, 1000)), Optional(AllOf(HasSubstr("1.36 MB of memory"), HasSubstr("2 kB"))));
+  EXPECT_THAT(why_unfit(job, pool_of(2, {}, 1000)), Optional(AllOf(HasSubstr("1.37 MB of memory"), HasSubstr("2 kB"))));
   EXPECT_THAT(why_unfit(job, pool_of(7)), Optional(HasSubstr("no grid of 7 ranks")));
 }
 

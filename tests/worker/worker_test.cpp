@@ -5,7 +5,9 @@
 #include <limits>
 #include <set>
 
+#include "kernels/target/buffer.h"
 #include "proto/job/complete.h"
+#include "proto/job/fit.h"
 #include "tests/worker/fake_coordinator.h"
 #include "worker/keys.h"
 #include "worker/serve.h"
@@ -184,6 +186,47 @@ TEST_F(Worker, RefusesAKeyOrACheckpointFromALaterRelease) {
   }
 }
 
+TEST_F(Worker, KeepsAChainInSinglePrecisionThroughACheckpoint) {
+  const std::string keys = "group: 'U(2)' action: ACTION_IWASAKI precision: PRECISION_SINGLE start: START_HOT configurations: ";
+  FakeCoordinator undisturbed;
+  run(undisturbed, chain_task(keys + "3"));
+  run(coordinator_, chain_task(keys + "2"));
+  v1::Task rest = chain_task(keys + "3");
+  if (team_.leads()) *rest.mutable_chain()->mutable_checkpoint() = coordinator_.commits.back().checkpoint();
+  run(coordinator_, rest);
+  EXPECT_EQ(bits_of(coordinator_.results), bits_of(undisturbed.results));
+}
+
+TEST(Memory, IsPredictedWithinAQuarter) {
+  const Team alone(MPI_COMM_SELF);
+  v1::Pool pool;
+  pool.set_ranks(1);
+  pool.set_memory_per_rank(1 << 30);
+  const std::string chain = "generate { lattice: [4, 4, 4, 32] beta: 5.7 thermalize: 1 overrelaxation: 0 ";
+  for (const std::string rest : {
+           "} step { plaquette {} }",
+           "} step { wilson_loops { max_t: 1 } }",
+           "} step { gauge_fix { tolerance: 0.1 } }",
+           "} step { gauge_fix { tolerance: 0.1 method: METHOD_FOURIER copies: 2 } }",
+           "} step { gauge_fix { tolerance: 0.1 precision: PRECISION_DOUBLE_SINGLE } }",
+           "} step { invert { fermion { action: ACTION_STAGGERED mass: 9 } } }",
+           "} step { smear { method: METHOD_HYP } }",
+           "} step { flow { times: 0.01 } }",
+           "} step { gluon_propagator {} }",
+           "beta_adjoint: 1 action: ACTION_DBW2 }",
+           "precision: PRECISION_SINGLE } step { plaquette {} }",
+       }) {
+    FakeCoordinator coordinator;
+    v1::Task& task = coordinator.tasks.emplace_back();
+    *task.mutable_job() = job_from(chain + rest);
+    task.mutable_chain();
+    const auto predicted = static_cast<double>(memory_needed(task.job()));
+    serve(alone, &coordinator, pool, kSeldom);
+    EXPECT_FALSE(coordinator.results.at(0).has_failure());
+    EXPECT_NEAR(predicted / peak_memory(), 1, 0.25) << rest;
+  }
+}
+
 TEST(Keys, DifferWithThePhysicsAndNotWithTheLength) {
   const auto key = [](const std::string& keys, std::uint32_t stream = 0) {
     return chain_key(job_from("generate { lattice: [4, 4, 4, 4] " + keys + " }").generate(), stream, "digest");
@@ -194,8 +237,8 @@ TEST(Keys, DifferWithThePhysicsAndNotWithTheLength) {
                                      key("beta: 6 start: START_HOT"),
                                      key("beta: 6 seed: 2"),
                                      key("beta: 6 group: 'SU(2)'"),
-                                     key("beta: 6 start_file: 'a'")};
-  EXPECT_EQ(keys.size(), 7);
+                                     key("beta: 6 start_file: 'a'"), key("beta: 6 c1: -0.1"), key("beta: 6 beta_adjoint: 1")};
+EXPECT_EQ(keys.size(), 9);
   EXPECT_EQ(key("beta: 6 configurations: 9 keep: false"), key("beta: 6"));
 }
 

@@ -15,14 +15,14 @@ constexpr int kBadInput = 2;
 void print_table(const Report& report, int ranks, int threads) {
   fmt::print("{} ({}), ranks {}, threads {}\nread bandwidth {:.1f} GB/s\n\n", device::model(), device::build(), ranks,
              threads, report.read_bandwidth / 1e9);
-  fmt::print("{:<42} {:>12} {:>10} {:>9} {:>8} {:>10}\n", "work", "lattice", "ms", "GFLOP/s", "GB/s", "bandwidth");
+  fmt::print("{:<48} {:>12} {:>10} {:>9} {:>8} {:>10}\n", "work", "lattice", "ms", "GFLOP/s", "GB/s", "bandwidth");
   for (const Timing& row : report.timings) {
-    fmt::print("{:<42} {:>12} {:>10.3f} {:>9.1f} {:>8.1f} {:>9.0f}%\n", row.work,
+    fmt::print("{:<48} {:>12} {:>10.3f} {:>9.1f} {:>8.1f} {:>9.0f}%\n", row.work,
                fmt::to_string(fmt::join(row.extents, "x")), 1e3 * row.seconds, row.flops / row.seconds / 1e9,
                row.bytes / row.seconds / 1e9, 100 * row.bytes / row.seconds / report.read_bandwidth);
   }
   if (!report.ratios.empty()) fmt::print("\n");
-  for (const Ratio& ratio : report.ratios) fmt::print("{:<55} {:>10.2f}\n", ratio.meaning, ratio.value);
+  for (const Ratio& ratio : report.ratios) fmt::print("{:<61} {:>10.2f}\n", ratio.meaning, ratio.value);
 }
 
 void print_json(const Report& report, int ranks, int threads) {

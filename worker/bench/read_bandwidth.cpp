@@ -5,10 +5,10 @@
 namespace quarry::bench {
 
 void read_field(Field& field) {
-  const auto numbers = view<Complex>(field);
+  const auto numbers = view<Complex<>>(field);
   for_each_pack(
       field.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
-        Complex sum{};
+        Complex<> sum{};
         UNROLL for (int c = 0; c < kReadComponents; ++c) sum = sum + numbers.load(pack, 0, c);
         // Never true, but the compiler cannot know.
         if (any(sum.re + sum.im != 0)) numbers.store(sum, pack);

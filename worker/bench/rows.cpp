@@ -8,7 +8,7 @@
 
 #include "kernels/fermion/source.h"
 #include "kernels/gauge/gauge_fixing.h"
-#include "kernels/gauge/sweep.h"
+#include "kernels/gauge/smearing.h"
 #include "kernels/gauge/update.h"
 #include "kernels/measure/plaquette.h"
 #include "kernels/measure/wilson_loops.h"
@@ -23,6 +23,7 @@ namespace {
 
 constexpr double kBeta = 6.0;
 constexpr double kLinkBytes = 144;
+constexpr double kAlgebraBytes = 64;
 constexpr double kVectorBytes = 48;
 constexpr Coordinate kBoundary{1, 1, 1, -1};
 const Pulse kNoPulse = [] {};
@@ -72,10 +73,10 @@ double iteration_seconds(MPI_Comm ranks, const std::function<void(const Pulse&)>
 }
 
 GaugeField thermalised(const Lattice& lattice, int colours, double beta, int updates) {
-  GaugeField u(lattice, colours);
+  GaugeField u(lattice, {colours});
   set_cold(u);
   ChainState state{.key = 1};
-  for (int i = 0; i < updates; ++i) update(u, state, {.beta = beta, .overrelaxation = 1});
+  for (int i = 0; i < updates; ++i) update(u, state, {.action = {beta}, .overrelaxation = 1});
   return u;
 }
 
@@ -106,23 +107,27 @@ class Bench {
     report.read_bandwidth = 1.0 * team_.size() * field.buffer().bytes() / seconds;
   }
 
-  void heatbath() {
-    with_field(3, usual_extent(), [&](GaugeField& u) {
-      std::uint32_t update = 0;
-      time_sweep("heatbath", "heatbath sweep", u, [&] { heatbath_sweep(u, kBeta, 2, update++); });
-    });
-  }
-
-  void overrelaxation() {
-    with_field(3, usual_extent(), [&](GaugeField& u) {
-      time_sweep("overrelaxation", "overrelaxation sweep", u, [&] { overrelaxation_sweep(u); });
-    });
-  }
-
+  void heatbath() { time_sweep("heatbath", "heatbath sweep", {Move::heatbath, {kBeta}}); }
+  void overrelaxation() { time_sweep("overrelaxation", "overrelaxation sweep", {Move::overrelaxation, {kBeta}}); }
   void metropolis() {
+    time_sweep("metropolis", "Metropolis sweep, 9 hits", {.move = Move::metropolis, .action = {kBeta}, .hits = 9, .step = 0.3});
+  }
+  void heatbath_single() { time_sweep("heatbath_single", "heatbath sweep, single", {Move::heatbath, {kBeta}}, Precision::float32); }
+
+  void iwasaki() {
     with_field(3, usual_extent(), [&](GaugeField& u) {
-      std::uint32_t update = 0;
-      time_sweep("metropolis", "Metropolis sweep, 9 hits", u, [&] { metropolis_sweep(u, kBeta, 9, 0.3, 2, update++); });
+      Sweep sweep{Move::heatbath, {2.6, -0.331}};
+      const double seconds = best_seconds(team_.ranks(), [&] { run_sweep(u, sweep), ++sweep.update; });
+      add("iwasaki", "heatbath sweep, Iwasaki", u, seconds, 4 * 85 * product_flops(3), 32 * 4 * kLinkBytes);
+    });
+  }
+
+  void flow() {
+    with_field(3, usual_extent(), [&](GaugeField& u) {
+      // Each of 3 stages and 4 directions sums staples, makes the generator, and applies its exponential.
+      add("flow", "Wilson flow, one step", u, best_seconds(team_.ranks(), [&] { wilson_flow_step(u, 0.01); }),
+          12 * 19 * product_flops(3), 12 * (9 * kLinkBytes + 3 * kAlgebraBytes));
+      add_memory("flow_memory", "peak memory of the flow, over the links", u);
     });
   }
 
@@ -135,13 +140,36 @@ class Bench {
 
   void landau() {
     with_field(3, usual_extent(), [&](GaugeField& u) {
-      const double seconds =
-          iteration_seconds(team_.ranks(), [&](const Pulse& pulse) { fix_landau_gauge(u, {}, pulse); });
-      // Links are read twice and written once, g is written and read, and Delta makes one pass for each direction
-      // of each transform and four more.
-      add("landau", "Landau gauge by fourier, one iteration", u, seconds,
-          8 * product_flops(3) + 400 + 2 * 4 * 5 * std::log2(u.lattice().volume()), 14 * kLinkBytes + 24 * 64);
-      add_memory("landau_memory", "peak memory of gauge fixing, over the links", u);
+      // A gradient reads two rows of the links and of g. A transform makes one pass for each direction, and
+      // copying and weighting make three more.
+      const double gradient_flops = 9 * product_flops(3);
+      const double gradient_bytes = 5 * kLinkBytes * 2 / 3;
+      const double turn_bytes = 2 * kLinkBytes + kAlgebraBytes;
+      const double filter_flops = 2 * 4 * 5 * std::log2(u.lattice().volume());
+      const double filter_bytes = 23 * kAlgebraBytes;
+      const auto time = [&](const std::string& name, GaugeMethod::Kind kind, double flops, double bytes) {
+        GaugeField copy = u.copy();
+        const double seconds = iteration_seconds(team_.ranks(), [&](const Pulse& pulse) { fix_gauge(copy, {.method = {kind}}, pulse); });
+        add("landau_" + name, "Landau gauge by " + name + ", one iteration", u, seconds, flops, bytes);
+      };
+      time("fourier", GaugeMethod::Kind::fourier, gradient_flops + product_flops(3) + filter_flops, gradient_bytes + turn_bytes + filter_bytes);
+      time("fourier_cg", GaugeMethod::Kind::fourier_cg, 2 * (gradient_flops + product_flops(3)) + filter_flops,
+           2 * (gradient_bytes + turn_bytes) + filter_bytes + 8 * kAlgebraBytes);
+      time("overrelaxation", GaugeMethod::Kind::overrelaxation, 2 * gradient_flops + 500, 3 * gradient_bytes + kLinkBytes);
+      add_memory("landau_memory", "peak memory of gauge fixing on a copy, over the links", u);
+    });
+  }
+
+  void landau_solve() {
+    with_field(3, device::is_gpu() ? 32 : 12, [&](GaugeField& u) {
+      const auto seconds = [&](GaugeMethod::Kind kind) {
+        GaugeField copy = u.copy();
+        const worker::Stopwatch watch;
+        fix_gauge(copy, {.method = {kind}}, kNoPulse);
+        return watch.seconds();
+      };
+      report.ratios.push_back({"landau_solve", "speed of fourier_cg to theta 1e-15, over that of fourier",
+                               seconds(GaugeMethod::Kind::fourier) / seconds(GaugeMethod::Kind::fourier_cg)});
     });
   }
 
@@ -215,10 +243,12 @@ class Bench {
 
   /// Flops are those of the staples and the rotations, multiplied out in full. Each of eight passes reads two rows of
   /// the other links, and reads and writes its own.
-  void time_sweep(const std::string& name, const std::string& work, const GaugeField& u,
-                  const std::function<void()>& sweep) {
-    add(name, work, u, best_seconds(team_.ranks(), sweep), 4 * (13 * product_flops(3) + 5 * 18 + 6 * 84),
-        8 * (3.5 * kLinkBytes * 2 / 3 + kLinkBytes));
+  void time_sweep(const std::string& name, const std::string& work, Sweep sweep, Precision precision = Precision::float64) {
+    with_field(3, usual_extent(), [&](GaugeField& u) {
+      u = u.copy_in(precision);
+      add(name, work, u, best_seconds(team_.ranks(), [&] { run_sweep(u, sweep), ++sweep.update; }),
+          4 * (13 * product_flops(3) + 5 * 18 + 6 * 84), 8 * (3.5 * 6 + 9) * complex_bytes(precision));
+    });
   }
 
   void add_memory(const std::string& name, const std::string& meaning, const GaugeField& u) {
@@ -246,9 +276,9 @@ class Bench {
 const std::vector<std::pair<std::string, void (Bench::*)()>> kRows{{"heatbath", &Bench::heatbath},
                                                                    {"overrelaxation", &Bench::overrelaxation},
                                                                    {"metropolis", &Bench::metropolis},
-                                                                   {"plaquette", &Bench::plaquette},
+                                                                   {"heatbath_single", &Bench::heatbath_single}, {"iwasaki", &Bench::iwasaki}, {"plaquette", &Bench::plaquette}, {"flow", &Bench::flow},
                                                                    {"landau", &Bench::landau},
-                                                                   {"hop", &Bench::hop},
+                                                                   {"landau_solve", &Bench::landau_solve}, {"hop", &Bench::hop},
                                                                    {"cg", &Bench::cg},
                                                                    {"loops", &Bench::loops},
                                                                    {"memory", &Bench::memory}};

@@ -34,7 +34,7 @@ void run_step(const v1::Invert& step, StepContext& context) {
                                                      {step.tolerance(), step.max_iterations()}, context.pulse);
   context.observables.add("iterations", report.iterations);
   context.observables.add("residual", report.residual);
-  context.observables.add("pion", {static_cast<int>(report.pion.size())}, report.pion);
+  context.observables.add("pion", report.pion);
   context.observables.add("trace", report.trace);
 }
 

@@ -20,7 +20,15 @@ void dispatch(const v1::Step& step, StepContext& context) {
       return run_step(step.invert(), context);
     case v1::Step::kRandomGauge:
       return run_step(step.random_gauge(), context);
-    case v1::Step::KIND_NOT_SET:
+    case v1::Step::kSmear:
+ return run_step(step.smear(), context);
+case v1::Step::kFlow:
+ return run_step(step.flow(), context);
+case v1::Step::kGluonPropagator:
+ return run_step(step.gluon_propagator(), context);
+case v1::Step::kSave:
+ return run_step(step.save(), context);
+case v1::Step::KIND_NOT_SET:
       throw Interruption(Interruption::Cause::failed, fmt::format("the step \"{}\" has no kind", step.name()));
   }
 }
@@ -40,7 +48,7 @@ void run_steps(TaskRun& run, Configuration& configuration, v1::ConfigurationResu
     run.activity = step.name();
     run.pulse();
     v1::StepResult done;
-    StepContext context{configuration, Observables(done), pulse};
+    StepContext context{configuration, Observables(done), pulse, run, done};
     try {
       dispatch(step, context);
     } catch (const NumericalError& error) {

@@ -5,6 +5,11 @@
 
 namespace quarry::worker {
 
+void Observables::add_history(const std::string& name, const std::vector<double>& list) {
+  add(name, list);
+  result_.mutable_observables()->rbegin()->set_is_history(true);
+}
+
 void Observables::append(const std::string& name, v1::Observable::Type type, const std::vector<int>& shape,
                          const std::vector<double>& values) {
   if (!std::ranges::all_of(values, [](double value) { return std::isfinite(value); })) {

@@ -10,6 +10,7 @@
 #include "kernels/lattice/errors.h"
 #include "quarry/v1/job.pb.h"
 #include "quarry/v1/result.pb.h"
+#include "worker/task_run.h"
 
 namespace quarry::worker {
 
@@ -44,6 +45,9 @@ class Observables {
   void add(const std::string& name, const std::vector<int>& shape, const std::vector<double>& values) {
     append(name, v1::Observable::TYPE_REAL, shape, values);
   }
+  void add(const std::string& name, const std::vector<double>& list) { add(name, {static_cast<int>(list.size())}, list); }
+  /// A list whose length varies between configurations.
+  void add_history(const std::string& name, const std::vector<double>& list);
   void add_nothing(const std::string& name) { append(name, v1::Observable::TYPE_REAL, {}, {}); }
 
  private:
@@ -57,6 +61,8 @@ struct StepContext {
   Configuration& configuration;
   Observables observables;
   Pulse pulse;
+  const TaskRun& run;
+  v1::StepResult& result;
 };
 
 void run_step(const v1::Plaquette& step, StepContext& context);
@@ -64,5 +70,10 @@ void run_step(const v1::WilsonLoops& step, StepContext& context);
 void run_step(const v1::GaugeFix& step, StepContext& context);
 void run_step(const v1::Invert& step, StepContext& context);
 void run_step(const v1::RandomGauge& step, StepContext& context);
+void run_step(const v1::Smear& step, StepContext& context);
+void run_step(const v1::Flow& step, StepContext& context);
+void run_step(const v1::GluonPropagator& step, StepContext& context);
+void run_step(const v1::Save& step, StepContext& context);
+
 
 }  // namespace quarry::worker

@@ -1,0 +1,52 @@
+#include "kernels/gauge/colouring.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace quarry {
+namespace {
+
+/// Colours a ring so that neighbours differ: 0 1 0 1 ..., and a last 2 if it is odd.
+int near_colour(int x, int extent) { return extent % 2 == 1 && x == extent - 1 ? 2 : x % 2; }
+
+/// Colours a ring so that sites up to two apart differ: runs of 0 1 2 3, then runs of 0 1 2.
+int far_colour(int x, int extent) {
+  if (extent == 5) return x;
+  const int in_fours = extent - 3 * ((4 - extent % 4) % 4);
+  return x < in_fours ? x % 4 : (x - in_fours) % 3;
+}
+
+std::vector<Pass> passes_of(const int* colours, int count) {
+  std::vector<Pass> passes(count);
+  for (int colour = 0; colour < count; ++colour) passes[colour] = {Sites::all, colours, colour};
+  return passes;
+}
+
+}  // namespace
+
+std::vector<Pass> site_passes(const Lattice& lattice) {
+  if (lattice.geometry().has_parity()) return {{Sites::even}, {Sites::odd}};
+  const auto colour = [&](const Coordinate& x) {
+    int sum = 0;
+    for (int nu = 0; nu < kDirections; ++nu) sum += near_colour(x[nu], lattice.extents()[nu]);
+    return sum % 3;
+  };
+  return passes_of(lattice.labels("site colours", colour), 3);
+}
+
+std::vector<Pass> link_passes(const Lattice& lattice, int mu, bool rectangles) {
+  if (!rectangles) return site_passes(lattice);
+  const Coordinate& extents = lattice.extents();
+  if (std::ranges::min(extents) < 3) throw std::invalid_argument("rectangles need extents of at least 3");
+
+  // Links that share a rectangle are one step apart along mu, or else one or two along a single other direction.
+  const int across = std::ranges::count(extents, 5) > 0 ? 5 : 4;
+  const auto colour = [&](const Coordinate& x) {
+    int sum = 0;
+    for (int nu = 0; nu < kDirections; ++nu) sum += nu == mu ? 0 : far_colour(x[nu], extents[nu]);
+    return near_colour(x[mu], extents[mu]) * across + sum % across;
+  };
+  return passes_of(lattice.labels("rectangle colours " + std::to_string(mu), colour), (2 + extents[mu] % 2) * across);
+}
+
+}  // namespace quarry

@@ -1,0 +1,150 @@
+#include "kernels/gauge/gauge_descent.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+#include <optional>
+#include <utility>
+
+#include "kernels/lattice/fft.h"
+
+namespace quarry {
+namespace {
+
+/// A smaller fall of the functional is rounding.
+double functional_rounding(const Field& g) { return g.precision() == Precision::float64 ? 1e-12 : 1e-6; }
+
+/// Weights each mode by p²_max / p², and drops the zero mode.
+class Acceleration {
+ public:
+  Acceleration(const GaugeProblem& problem, const Field& delta) : fft_(delta.lattice(), delta.components(), problem.directions) {
+    const Coordinate& extents = delta.lattice().extents();
+    std::array<std::vector<double>, kDirections> terms;
+    for (int mu = 0; mu < kDirections; ++mu) {
+      for (int n = 0; n < extents[mu]; ++n) terms[mu].push_back(std::pow(2 * std::sin(std::numbers::pi * n / extents[mu]), 2));
+    }
+    weights_ = fft_.tabulate([&](const Coordinate& n) {
+      double p2 = 0;
+      for (int mu = 0; mu < problem.directions; ++mu) p2 += terms[mu][n[mu]];
+      return p2 == 0 ? 0 : 4 * problem.directions / p2;
+    });
+  }
+
+  void apply(Field& out, const Field& in) { fft_.filter(out, in, weights_); }
+
+ private:
+  Fft fft_;
+  Buffer weights_;
+};
+
+class SteepestDescent final : public GaugeDescent {
+ public:
+  SteepestDescent(const GaugeProblem& problem, Field& g, double alpha, bool accelerated)
+      : problem_(problem), g_(g), alpha_(alpha), delta_(problem.u.algebra_field()) {
+    if (accelerated) acceleration_.emplace(problem, delta_);
+    now_ = gauge_gradient(problem_, g_, &delta_);
+  }
+
+  void iterate(double /*goal*/) override {
+    if (acceleration_) acceleration_->apply(delta_, delta_);
+    turn(problem_, g_, ByPart(problem_.parts(), alpha_ / 2), delta_, g_);
+    const GaugeCondition before = std::exchange(now_, gauge_gradient(problem_, g_, &delta_));
+    if (mean_of(now_.functional) < mean_of(before.functional) - functional_rounding(g_)) alpha_ /= 2;
+  }
+
+ private:
+  const GaugeProblem& problem_;
+  Field& g_;
+  double alpha_;
+  Field delta_;
+  std::optional<Acceleration> acceleration_;
+};
+
+/// Polak-Ribière. Near the end the functional changes by less than its rounding, so the line search uses slopes.
+class ConjugateDescent final : public GaugeDescent {
+ public:
+  ConjugateDescent(const GaugeProblem& problem, Field& g, double alpha)
+      : problem_(problem), g_(g), trial_step_(problem.parts(), alpha / 2), acceleration_(problem, delta_) {
+    now_ = gauge_gradient(problem_, g_, &delta_);
+    acceleration_.apply(accelerated_, delta_);
+    direction_.assign(accelerated_);
+    slope_ = size_ = overlap(problem_, delta_, accelerated_);
+  }
+
+  void iterate(double goal) override {
+    turn(problem_, g_, search_line(goal), direction_, g_);
+    const GaugeCondition before = std::exchange(now_, gauge_gradient(problem_, g_, &delta_, {&direction_, &accelerated_}));
+    acceleration_.apply(accelerated_, delta_);
+    const ByPart old_size = std::exchange(size_, overlap(problem_, delta_, accelerated_));
+
+    ByPart beta(size_.size());
+    for (std::size_t i = 0; i < beta.size(); ++i) {
+      const double left_slope = now_.overlaps[0][i];
+      const bool fell = now_.functional[i] < before.functional[i] - functional_rounding(g_);
+      const double conjugate = (size_[i] - now_.overlaps[1][i]) / old_size[i];
+      const bool restart = fell || !(conjugate > 0) || size_[i] + conjugate * left_slope <= 0;
+      if (fell) trial_step_[i] /= 4;
+      beta[i] = restart || old_size[i] == 0 ? 0 : conjugate;
+      slope_[i] = size_[i] + beta[i] * left_slope;
+    }
+    add_to_scaled(problem_, direction_, beta, accelerated_);
+  }
+
+ private:
+  /// The step at which the slope vanishes, from a secant through one trial step.
+  ByPart search_line(double goal) {
+    constexpr double kMostGrowth = 4;
+    constexpr double kLongestStep = 10;
+    turn(problem_, trial_, trial_step_, direction_, g_);
+    const ByPart trial_slope = gauge_gradient(problem_, trial_, nullptr, {&direction_}).overlaps[0];
+    ByPart steps(slope_.size());
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      if (now_.theta[i] <= goal || !(slope_[i] > 0)) continue;
+      const double growth = 1 / std::max(1 - trial_slope[i] / slope_[i], 1 / kMostGrowth);
+      steps[i] = trial_step_[i] = std::min(growth * trial_step_[i], kLongestStep);
+    }
+    return steps;
+  }
+
+  const GaugeProblem& problem_;
+  Field& g_;
+  Field trial_ = Field::like(g_);
+  Field delta_ = problem_.u.algebra_field();
+  Field accelerated_ = Field::like(delta_);
+  Field direction_ = Field::like(delta_);
+  /// The overlaps of Delta with the direction, and with its accelerated self.
+  ByPart slope_, size_;
+  ByPart trial_step_;
+  Acceleration acceleration_;
+};
+
+class Overrelaxation final : public GaugeDescent {
+ public:
+  Overrelaxation(const GaugeProblem& problem, Field& g, double omega) : problem_(problem), g_(g), omega_(omega) {
+    now_ = gauge_gradient(problem_, g_, nullptr);
+  }
+
+  void iterate(double /*goal*/) override {
+    for (const Pass& pass : site_passes(g_.lattice())) overrelax(problem_, g_, pass, omega_);
+    now_ = gauge_gradient(problem_, g_, nullptr);
+  }
+
+ private:
+  const GaugeProblem& problem_;
+  Field& g_;
+  double omega_;
+};
+
+}  // namespace
+
+std::unique_ptr<GaugeDescent> GaugeDescent::start(const GaugeProblem& problem, Field& g, const GaugeMethod& method) {
+  using Kind = GaugeMethod::Kind;
+  if (method.kind == Kind::fourier_cg) return std::make_unique<ConjugateDescent>(problem, g, method.alpha);
+  if (method.kind == Kind::overrelaxation) return std::make_unique<Overrelaxation>(problem, g, method.omega);
+  return std::make_unique<SteepestDescent>(problem, g, method.alpha, method.kind == Kind::fourier);
+}
+
+double mean_of(const ByPart& numbers) { return std::accumulate(numbers.begin(), numbers.end(), 0.0) / numbers.size(); }
+
+}  // namespace quarry

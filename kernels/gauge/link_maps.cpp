@@ -1,0 +1,103 @@
+#include "kernels/gauge/link_maps.h"
+
+#include <limits>
+
+#include "kernels/gauge/algebra.h"
+#include "kernels/gauge/group.h"
+#include "kernels/gauge/links_view.h"
+
+namespace quarry {
+namespace {
+
+/// Halves x until |x| <= 1/4, where Taylor's series to x^11 is exact to rounding, and squares back.
+template <int N>
+SITE Matrix<N> exponential(const Algebra<N>& generator) {
+  constexpr int kMostHalvings = 60;
+  const Doubles length2 = dot(generator, generator);
+  Doubles scale = splat(1);
+  for (int i = 0; i < kMostHalvings && any(length2 * scale * scale > 0.0625); ++i) {
+    scale = length2 * scale * scale > 0.0625 ? scale / 2 : scale;
+  }
+
+  const Matrix<N> x = (scale * generator).matrix();
+  const Matrix<N> x2 = x * x;
+  const Matrix<N> x3 = x2 * x;
+  Matrix<N> sum{};
+  double coefficient = 1.0 / 39916800;
+  ROLLED for (int power = 11; power > 0; power -= 3) {
+    if (power < 11) sum = sum * x3;
+    add_scaled(sum, splat(coefficient), x2);
+    add_scaled(sum, splat(coefficient *= power), x);
+    coefficient *= power - 1;
+    UNROLL for (int i = 0; i < N; ++i) sum(i, i).re += coefficient;
+    coefficient *= power - 2;
+  }
+
+  for (; any(scale < 1.0); scale *= 2) sum = select(scale < 1.0, sum * sum, sum);
+  return sum;
+}
+
+/// By the iteration m (3 - m†m) / 2, which raises every singular value below 1 to 1.
+template <int N>
+SITE Matrix<N> polar_factor(Matrix<N> m) {
+  // Enough for singular values that differ by 10^14.
+  constexpr int kMostIterations = 90;
+  m = scaled(1 / square_root(trace_with_adjoint(m, m).re), m);
+  Mask<Doubles> done{};
+  for (int i = 0; i < kMostIterations && any(!done); ++i) {
+    Matrix<N> miss = adjoint(m) * m;
+    UNROLL for (int j = 0; j < N; ++j) miss(j, j).re -= 1;
+    add_scaled(m, done ? Doubles{} : splat(-0.5), m * miss);
+    // The iteration that was just done squared the miss.
+    done = done || trace_with_adjoint(miss, miss).re < 1e-17;
+  }
+  return scaled(done ? splat(1) : splat(std::numeric_limits<double>::quiet_NaN()), m);
+}
+
+template <int N>
+void add_algebra_parts(Field& x, double keep, double factor, const Field& m, const Field* links, bool special) {
+  const auto out = view<Complex<>>(x);
+  const auto in = view<Matrix<N>>(m);
+  const auto right = links != nullptr ? view<Matrix<N>>(*links) : View<Matrix<N>>{};
+  for_each_pack(x.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+    const Matrix<N> loop = right.data != nullptr ? in.load(pack) * adjoint(right.load(pack)) : in.load(pack);
+    Algebra<N> sum = splat(factor) * Algebra<N>::from(loop, special);
+    if (keep != 0) sum = sum + splat(keep) * Algebra<N>::load(out, pack);
+    sum.store(out, pack);
+  });
+}
+
+template <int N>
+void multiply_by_exponentials(Field& field, const Field& x) {
+  const auto links = view<Matrix<N>>(field);
+  const auto generators = view<Complex<>>(x);
+  for_each_pack(field.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+    links.store(exponential(Algebra<N>::load(generators, pack)) * links.load(pack), pack);
+  });
+}
+
+template <int N>
+void project_each(Field& field, bool special) {
+  const auto matrices = view<Matrix<N>>(field);
+  for_each_pack(field.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+    const Matrix<N> m = polar_factor(matrices.load(pack));
+    const Complex<> phase = unit_phase(special ? turns_of(determinant(m)) * (-1.0 / N) : Doubles{});
+    matrices.store(matrix_of<N, Doubles>([&](int i, int j) { return phase * m(i, j); }), pack);
+  });
+}
+
+}  // namespace
+
+void add_algebra_part(Field& x, double keep, double factor, const Field& m, const Field* links, Group group) {
+  with_colours(group.colours, [&](auto n) { add_algebra_parts<n>(x, keep, factor, m, links, group.is_special); });
+}
+
+void multiply_by_exponential(Field& links, const Field& x, Group group) {
+  with_colours(group.colours, [&](auto n) { multiply_by_exponentials<n>(links, x); });
+}
+
+void project_into_group(Field& matrices, Group group) {
+  with_colours(group.colours, [&](auto n) { project_each<n>(matrices, group.is_special); });
+}
+
+}  // namespace quarry

@@ -1,0 +1,95 @@
+// How each kind of sweep chooses the rotation r of a link in one subgroup.
+#pragma once
+
+#include "kernels/gauge/samplers.h"
+#include "kernels/gauge/sweep.h"
+
+namespace quarry {
+
+/// The part of the action that is not linear in the link, where there is none.
+struct NoAdjointTerm {
+  static constexpr bool present = false;
+
+  template <class P>
+  SITE P gain(const Subgroup& /*subgroup*/, const Quaternion<P>& /*r*/) const {
+    return P{};
+  }
+};
+
+/// The log of a rotation's weight is coupling * Re (r w).a + adjoint.gain(subgroup, r).
+template <int N, class P>
+class LinkMoves {
+ public:
+  SITE LinkMoves(const Sweep& sweep, bool special, const Words* sites, int mu)
+      : sweep_(sweep),
+        subgroups_(count_subgroups<N>(special)),
+        coupling_(splat<P>(sweep.action.beta * (1.0 / N))),
+        random_({sweep.key, purpose_of(sweep.move), sweep.update}, sites, mu) {}
+
+  template <class AdjointTerm>
+  SITE Quaternion<P> choose(Move move, const Subgroup& subgroup, const Quaternion<P>& w, const AdjointTerm& adjoint) {
+    if (move == Move::heatbath) return heatbath(subgroup, w);
+    return move == Move::metropolis ? metropolis(subgroup, w, adjoint) : reflection(subgroup, w, adjoint);
+  }
+
+  P accepted_hits{};
+
+ private:
+  SITE static Purpose purpose_of(Move move) {
+    if (move == Move::heatbath) return Purpose::heatbath;
+    return move == Move::metropolis ? Purpose::metropolis : Purpose::overrelaxation;
+  }
+
+  SITE Quaternion<P> heatbath(const Subgroup& subgroup, const Quaternion<P>& w) const {
+    const P alpha = coupling_ * square_root(norm2(w));
+    const unsigned draw = subgroup.index * kHeatbathDraws;
+    const Sample<P> sample = subgroup.is_phase() ? sample_u1(alpha, random_, draw) : sample_su2(alpha, random_, draw);
+    // The chance of failure does not depend on the link, so keeping it is exact.
+    return select(sample.found, sample.x * adjoint(normalised(w)), Quaternion<P>::unit());
+  }
+
+  template <class AdjointTerm>
+  SITE Quaternion<P> reflection(const Subgroup& subgroup, const Quaternion<P>& w, const AdjointTerm& term) const {
+    const P length2 = norm2(w);
+    const Quaternion<P> r = (1 / length2) * (adjoint(w) * adjoint(w));
+    Mask<P> accept = is_sizeable(length2);
+    if (term.present) {
+      const P u = random_.uniforms(sweep_.repeat * subgroups_ + subgroup.index).at[0];
+      accept = accept && logarithm(u) <= term.gain(subgroup, r);
+    }
+    return select(accept, r, Quaternion<P>::unit());
+  }
+
+  template <class AdjointTerm>
+  SITE Quaternion<P> metropolis(const Subgroup& subgroup, const Quaternion<P>& w, const AdjointTerm& term) {
+    // Hits that do not share out evenly go to other subgroups in each update, so even one hit is ergodic.
+    const int turn = static_cast<int>((subgroup.index + sweep_.update % subgroups_) % subgroups_);
+    const int hits = sweep_.hits / subgroups_ + (turn < sweep_.hits % subgroups_ ? 1 : 0);
+    const P step = splat<P>(sweep_.step);
+    const P off_diagonal_step = subgroup.is_phase() ? P{} : step;
+
+    Quaternion<P> r = Quaternion<P>::unit();
+    P log_weight = coupling_ * w.a.re;
+    ROLLED for (int hit = 0; hit < hits; ++hit) {
+      // (1, v) normalised, with v uniform in a cube, is as likely as its adjoint.
+      const Uniforms<P> u = random_.uniforms(hit * subgroups_ + subgroup.index);
+      const Quaternion<P> x{{splat<P>(1), step * (2 * u.at[0] - 1)},
+                            off_diagonal_step * Complex<P>{2 * u.at[1] - 1, 2 * u.at[2] - 1}};
+      const Quaternion<P> tried = ((1 / square_root(norm2(x))) * x) * r;
+      P tried_log_weight = coupling_ * (tried * w).a.re;
+      if (term.present) tried_log_weight += term.gain(subgroup, tried);
+      const Mask<P> accept = logarithm(u.at[3]) <= tried_log_weight - log_weight;
+      r = select(accept, tried, r);
+      log_weight = accept ? tried_log_weight : log_weight;
+      accepted_hits += accept ? splat<P>(1) : P{};
+    }
+    return r;
+  }
+
+  const Sweep& sweep_;
+  int subgroups_;
+  P coupling_;
+  SiteRandom<P> random_;
+};
+
+}  // namespace quarry

@@ -1,0 +1,62 @@
+#include "kernels/gauge/sweep.h"
+
+#include <stdexcept>
+
+#include "kernels/gauge/paths.h"
+#include "kernels/gauge/sweep_kernels.h"
+
+namespace quarry {
+namespace {
+
+/// The other five sides of the 18 rectangles that have the link from x to x + mu.
+void add_rectangles(std::vector<Path>& paths, const GaugeField& u, int mu, double weight) {
+  const Leg ahead{&u[mu], mu, 1};
+  const Leg back{&u[mu], mu, -1};
+  for (int nu = 0; nu < kDirections; ++nu) {
+    if (nu == mu) continue;
+    for (const int sign : {1, -1}) {
+      const Leg up{&u[nu], nu, sign};
+      const Leg down{&u[nu], nu, -sign};
+      paths.push_back({{up, up, ahead, down, down}, weight});
+      paths.push_back({{up, ahead, ahead, down, back}, weight});
+      paths.push_back({{back, up, ahead, ahead, down}, weight});
+    }
+  }
+}
+
+std::vector<Path> paths_of(const GaugeAction& action, const GaugeField& u, int mu) {
+  std::vector<Path> paths = staples_of(u, mu, kDirections, 1 - 8 * action.c1);
+  if (action.c1 != 0) add_rectangles(paths, u, mu, action.c1);
+  if (action.beta_adjoint == 0) return paths;
+  for (Path& single : staples_of(u, mu)) {
+    single.part = paths.back().part + 1;
+    paths.push_back(single);
+  }
+  return paths;
+}
+
+}  // namespace
+
+double run_sweep(GaugeField& u, const Sweep& sweep) {
+  const GaugeAction& action = sweep.action;
+  if (sweep.move == Move::heatbath && action.beta_adjoint != 0) throw std::invalid_argument("the adjoint term rules out heatbath");
+  const Lattice& lattice = u.lattice();
+  const bool is_plain = action.c1 == 0 && action.beta_adjoint == 0 && lattice.geometry().has_parity() &&
+                        u.group().is_special && u.colours() <= 3;
+  const Sums accepted(lattice, 1);
+  for (int mu = 0; mu < kDirections; ++mu) {
+    const std::vector<Path> paths = is_plain ? std::vector<Path>() : paths_of(action, u, mu);
+    for (const Pass& pass : link_passes(lattice, mu, action.c1 != 0)) {
+      if (is_plain) {
+        update_wilson_links(u, mu, pass.sites, sweep, accepted);
+      } else {
+        Field staples(lattice, pass.sites, (paths.back().part + 1) * u[mu].components());
+        sum_paths(staples, u.colours(), paths, pass);
+        update_links(u, mu, pass, staples, sweep, accepted);
+      }
+    }
+  }
+  return sweep.move == Move::metropolis ? accepted.totals()[0] / (kDirections * lattice.volume() * sweep.hits) : 1;
+}
+
+}  // namespace quarry

@@ -1,0 +1,47 @@
+#include "kernels/gauge/moves.h"
+#include "kernels/gauge/staples.h"
+#include "kernels/gauge/sweep_kernels.h"
+
+namespace quarry {
+namespace {
+
+template <int N, class P, Move Kind>
+void update_in_one_pass(GaugeField& u, int mu, Sites parity, const Sweep& sweep, const Sums& accepted) {
+  Stencil stencil(u.lattice(), parity);
+  const Staples<N, P> staples(stencil, u, mu);
+  const auto links = view<Matrix<N, P>>(u[mu]);
+  const auto sites = view(u.lattice());
+  const auto total = view(accepted);
+  stencil.for_each_pack<N == 3 && kIsDouble<P> ? 3 : 5>(1, SITE_LAMBDA(unsigned pack, unsigned) {
+    links.prefetch(pack);
+    const Matrix<N, P> around = staples.sum(pack);
+    Matrix<N, P> link = links.load(pack);
+    Matrix<N, P> loops = link * adjoint(around);
+    LinkMoves<N, P> moves(sweep, true, sites.indices<P>(pack), mu);
+    for_each_subgroup<N, true>(true, [&](const Subgroup& subgroup) {
+      const Quaternion<P> r = moves.choose(Kind, subgroup, subgroup.project(loops), NoAdjointTerm{});
+      subgroup.rotate(link, r);
+      subgroup.rotate(loops, r);
+    });
+    if (Kind != Move::overrelaxation) reunitarise(link, true);
+    links.store(link, pack);
+    if (Kind == Move::metropolis) total.add(0, moves.accepted_hits);
+  });
+}
+
+}  // namespace
+
+void update_wilson_links(GaugeField& u, int mu, Sites parity, const Sweep& sweep, const Sums& accepted) {
+  with_colours_and_pack<2, 3>(u.colours(), u[mu], [&]<class P>(auto n, P) {
+    switch (sweep.move) {
+      case Move::heatbath:
+        return update_in_one_pass<n, P, Move::heatbath>(u, mu, parity, sweep, accepted);
+      case Move::metropolis:
+        return update_in_one_pass<n, P, Move::metropolis>(u, mu, parity, sweep, accepted);
+      case Move::overrelaxation:
+        return update_in_one_pass<n, P, Move::overrelaxation>(u, mu, parity, sweep, accepted);
+    }
+  });
+}
+
+}  // namespace quarry

@@ -1,0 +1,40 @@
+#include "kernels/measure/field_strength.h"
+
+#include <numbers>
+
+#include "kernels/gauge/link_maps.h"
+#include "kernels/gauge/paths.h"
+#include "kernels/lattice/linear_algebra.h"
+#include "kernels/measure/plaquette.h"
+
+namespace quarry {
+namespace {
+
+Field clover(const GaugeField& u, int mu, int nu) {
+  const std::array<Leg, 4> round{{{&u[mu], mu, 1}, {&u[nu], nu, 1}, {&u[mu], mu, -1}, {&u[nu], nu, -1}}};
+  std::vector<Path> leaves(4);
+  for (int leaf = 0; leaf < 4; ++leaf) {
+    for (int side = 0; side < 4; ++side) leaves[leaf].legs.push_back(round[(leaf + side) % 4]);
+  }
+  Field sum = Field::like(u[0]);
+  sum_paths(sum, u.colours(), leaves);
+  Field g = u.algebra_field();
+  add_algebra_part(g, 0, 0.25, sum, nullptr, u.group());
+  return g;
+}
+
+}  // namespace
+
+FieldStrength measure_field_strength(const GaugeField& u) {
+  FieldStrength strength{2 * 6 * u.colours() * (1 - measure_plaquettes(u).all), 0, 0};
+  // The plane of x and one direction, with its dual: xy zt, xz ty, xt yz. For these, real_dot is -tr.
+  for (int nu = 1; nu < kDirections; ++nu) {
+    const Field plane = clover(u, 0, nu);
+    const Field dual = clover(u, nu % 3 + 1, (nu + 1) % 3 + 1);
+    strength.e_clover += (norm2(plane).front() + norm2(dual).front()) / u.lattice().volume();
+    strength.topological_charge += real_dot(plane, dual).front() / (4 * std::numbers::pi * std::numbers::pi);
+  }
+  return strength;
+}
+
+}  // namespace quarry

@@ -1,0 +1,146 @@
+#include "kernels/gauge/smearing.h"
+
+#include <gtest/gtest.h>
+
+#include <numbers>
+
+#include "kernels/lattice/errors.h"
+#include "kernels/measure/field_strength.h"
+#include "kernels/measure/plaquette.h"
+#include "tests/kernels/reference.h"
+
+namespace quarry {
+namespace {
+
+using namespace reference;
+
+double largest_difference(const GaugeField& a, const GaugeField& b) {
+  const std::vector<Number> left = download(a.directions());
+  const std::vector<Number> right = download(b.directions());
+  double largest = 0;
+  for (std::size_t i = 0; i < left.size(); ++i) largest = std::max(largest, std::abs(left[i] - right[i]));
+  return largest;
+}
+
+Matrix plain_exponential(const Matrix& x) {
+  Matrix sum(x.n, 1);
+  for (int k = 60; k > 0; --k) sum = Matrix(x.n, 1) + x * sum * (1.0 / k);
+  return sum;
+}
+
+class Smearing : public testing::TestWithParam<Group> {
+ protected:
+  [[nodiscard]] Matrix plain_staples(const Coordinate& x, int mu, int directions) const {
+    Matrix sum(u_.colours(), 0);
+    for (int nu = 0; nu < directions; ++nu) {
+      if (nu != mu) sum = sum + before_.path(x, {{nu, 1}, {mu, 1}, {nu, -1}}) + before_.path(x, {{nu, -1}, {mu, 1}, {nu, 1}});
+    }
+    return sum;
+  }
+
+  const WholeLattice lattice_{{4, 3, 2, 4}};
+  GaugeField u_ = thermalised(lattice_, GetParam());
+  const Links before_{u_};
+};
+
+TEST_P(Smearing, StoutAgreesWithAPlainLoop) {
+  for (const auto& [rho, directions] : {std::pair{0.1, 4}, {0.7, 3}}) {
+    GaugeField u = u_.copy();
+    stout_smear(u, rho, directions);
+    const Links after(u);
+    for (const Coordinate& x : all_sites(lattice_.extents())) {
+      for (int mu = 0; mu < kDirections; ++mu) {
+        const Matrix link = before_.at(x, mu);
+        const Matrix generator = (plain_staples(x, mu, directions) * link.adjoint()).algebra_part(GetParam());
+        const Matrix expected = plain_exponential(generator * (mu < directions ? rho : 0)) * link;
+        ASSERT_LT((after.at(x, mu) + expected * -1.0).norm(), 1e-13);
+      }
+    }
+  }
+}
+
+TEST_P(Smearing, ApeGivesThePolarFactor) {
+  projected_smear(u_, {0.6}, 3);
+  const Links after(u_);
+  EXPECT_LT(after.distance_from_group(), 1e-13);
+  for (const Coordinate& x : all_sites(lattice_.extents())) {
+    EXPECT_EQ(after.at(x, kTime).at, before_.at(x, kTime).at);
+    const Matrix m = before_.at(x, 1) * 0.4 + plain_staples(x, 1, 3) * 0.15;
+    const double angle = GetParam().is_special ? std::arg(m.determinant()) / u_.colours() : 0;
+    const Matrix positive = after.at(x, 1).adjoint() * m * std::polar(1.0, -angle);
+    ASSERT_LT((positive + positive.adjoint() * -1.0).norm(), 1e-12);
+    for (int i = 0; i < u_.colours(); ++i) ASSERT_GT(positive(i, i).real(), 0);
+  }
+}
+
+TEST_P(Smearing, HypIsApeIfItsInnerLevelsDoNothing) {
+  GaugeField ape = u_.copy();
+  projected_smear(ape, {0.5}, 4);
+  projected_smear(u_, {0.5, 0, 0}, 4);
+  EXPECT_LT(largest_difference(u_, ape), 1e-13);
+}
+
+TEST_P(Smearing, HypAndTheFlowCommuteWithAGaugeTransformation) {
+  GaugeField transformed = u_.copy();
+  random_gauge_transform(transformed, 1);
+  const double plaquette = measure_plaquettes(u_).all;
+  for (GaugeField* u : {&u_, &transformed}) {
+    projected_smear(*u, {0.75, 0.6, 0.3}, 4);
+    projected_smear(*u, {0.6, 0.3}, 3);
+    wilson_flow_step(*u, 0.05);
+  }
+  EXPECT_GT(measure_plaquettes(u_).all, plaquette + 0.1);
+  EXPECT_NEAR(measure_field_strength(u_).topological_charge, measure_field_strength(transformed).topological_charge, 1e-12);
+  random_gauge_transform(u_, 1);
+  EXPECT_LT(largest_difference(u_, transformed), 1e-11);
+}
+
+TEST_P(Smearing, FlowIsOfThirdOrderAndStartsAsStout) {
+  const auto flowed = [&](double time, int steps) {
+    GaugeField u = u_.copy();
+    for (int i = 0; i < steps; ++i) wilson_flow_step(u, time / steps);
+    return u;
+  };
+  const GaugeField fine = flowed(0.04, 16);
+  EXPECT_NEAR(largest_difference(flowed(0.04, 2), fine) / largest_difference(flowed(0.04, 4), fine), 8.5, 1.2);
+  const GaugeField short_flow = flowed(1e-5, 1);
+  stout_smear(u_, 1e-5, 4);
+  EXPECT_LT(largest_difference(u_, short_flow), 1e-8);
+}
+
+TEST_P(Smearing, RefusesToProjectASingularLink) {
+  upload(std::vector<Number>(download(u_.directions()).size()), u_.directions());
+  EXPECT_THROW(projected_smear(u_, {0.5}, 4), NumericalError);
+}
+
+TEST_P(Smearing, ConstantFluxHasItsKnownChargeAndAction) {
+  // One quantum through each x-y plane and two through each z-t plane, along diag(1, -1, 0, ...) or for U(1) along 1.
+  constexpr int kExtent = 6;
+  const int n = u_.colours();
+  const double flux = 2 * std::numbers::pi / (kExtent * kExtent);
+  const WholeLattice lattice({kExtent, kExtent, kExtent, kExtent});
+  std::vector<Number> numbers;
+  for (const Coordinate& x : all_sites(lattice.extents())) {
+    for (int mu = 0; mu < kDirections; ++mu) {
+      const double steps = mu % 2 == 1 ? x[mu - 1] : x[mu] == kExtent - 1 ? -kExtent * x[mu + 1] : 0;
+      const Number phase = std::polar(1.0, (1 + mu / 2) * flux * steps);  // NOLINT(bugprone-integer-division)
+      Matrix link(n, 1);
+      link(0, 0) = phase;
+      if (n > 1) link(1, 1) = std::conj(phase);
+      numbers.insert(numbers.end(), link.at.begin(), link.at.end());
+    }
+  }
+  GaugeField u(lattice, GetParam());
+  upload(numbers, u.directions());
+
+  const FieldStrength found = measure_field_strength(u);
+  const int charged = std::min(n, 2);
+  EXPECT_NEAR(found.topological_charge, charged * std::sin(flux) * std::sin(2 * flux) / (flux * flux), 1e-11);
+  EXPECT_NEAR(found.e_clover, charged * (std::pow(std::sin(flux), 2) + std::pow(std::sin(2 * flux), 2)), 1e-13);
+  EXPECT_NEAR(found.e_plaquette, 2 * charged * (2 - std::cos(flux) - std::cos(2 * flux)), 1e-13);
+}
+
+INSTANTIATE_TEST_SUITE_P(Groups, Smearing, testing::ValuesIn(built_groups()), GroupName());
+
+}  // namespace
+}  // namespace quarry
