@@ -1,6 +1,8 @@
 # quarry_kernels_cpu and quarry_kernels_cuda are the same library for two targets. A program links one of them.
 
 add_subdirectory(formats)
+# Its files share private names, and have light headers.
+set_target_properties(quarry_formats PROPERTIES UNITY_BUILD OFF)
 
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS CXX GLOBAL)
