@@ -7,13 +7,13 @@
 namespace quarry::client {
 namespace {
 
-constexpr double kNothing = std::numeric_limits<double>::quiet_NaN();
+constexpr double kNoEstimate = std::numeric_limits<double>::quiet_NaN();
 /// The assumed ratio of the slowest mode's time to tau_int.
 constexpr double kS = 1.5;
 
 /// The mean is origin + shift. The origin is one of the measurements, so a common offset costs no digits.
 struct Centre {
-  double origin = kNothing;
+  double origin = kNoEstimate;
   double shift = 0;
   /// The largest distance from the origin.
   double spread = 0;
@@ -72,7 +72,7 @@ bool is_wide_enough(double window, double tau_int, double count) {
 Estimate gamma_method(std::span<const Replica> replicas) {
   const Centre centre = centre_of(replicas);
   const double mean = centre.origin + centre.shift;
-  if (centre.count < kFewestForError) return {mean, kNothing, kNothing};
+  if (centre.count < kFewestForError) return {mean, kNoEstimate, kNoEstimate};
   if (centre.spread == 0) return {mean, 0, 0.5};
 
   const std::vector<Replica> deviations = deviations_of(replicas, centre);

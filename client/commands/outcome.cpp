@@ -17,7 +17,7 @@
 namespace quarry::client {
 namespace {
 
-Fault explain(const RpcError& error, const Endpoint& endpoint) {
+Fault explain_rpc(const RpcError& error, const Endpoint& endpoint) {
   const std::string where = endpoint.server.empty() ? "this run's own address" : endpoint.server;
   if (error.is_transient() || error.code() == grpc::StatusCode::UNIMPLEMENTED) {
     return {kNoServer, fmt::format("no coordinator answers at {}: {}", where, error.what())};
@@ -100,7 +100,7 @@ Fault explain(const std::exception_ptr& fault, const Endpoint& endpoint) {
   } catch (const Interrupted& error) {
     return {kRunAgain, error.what()};
   } catch (const RpcError& error) {
-    return explain(error, endpoint);
+    return explain_rpc(error, endpoint);
   } catch (const std::exception& error) {
     return {kFailed, error.what()};
   }
