@@ -31,7 +31,11 @@ std::vector<std::string> mpi_command(int ranks, const std::filesystem::path& pro
     choose("ras", "^slurm,tm,lsf,gridengine");
     // Otherwise mpirun sleeps for two seconds whenever it ends its ranks.
     choose("odls_base_sigkill_timeout", "0");
-    choose("mpi_yield_when_idle", exceeds_cores(ranks) ? "1" : "0");
+    if (exceeds_cores(ranks)) choose("mpi_yield_when_idle", "1");
+    // mpirun can die without ending its ranks, so the kernel does that. It watches the thread that forked a rank,
+    // which must therefore be mpirun's main one.
+    choose("odls_base_num_threads", "0");
+    words.insert(words.end(), {"setpriv", "--pdeathsig", "KILL"});
   }
   words.push_back(program.string());
   return words;

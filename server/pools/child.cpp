@@ -110,7 +110,7 @@ struct Child::Process : std::enable_shared_from_this<Process> {
 
 Child::Child(asio::io_context& io, const std::vector<std::string>& command, bool is_mpirun, Ended ended)
     : is_mpirun_(is_mpirun), process_(std::make_shared<Process>(io, std::move(ended))) {
-  // mpirun answers SIGTERM by killing its ranks and tidying up. A lone rank would wait to commit.
+  // SIGTERM lets mpirun tidy up, and its ranks die with it. A lone rank would wait to commit.
   process_->start(command, is_mpirun ? SIGTERM : SIGKILL);
 }
 

@@ -202,7 +202,7 @@ class LocalPool : public Program, public testing::WithParamInterface<int> {
 
   static constexpr const char* kPatientWorker = R"(
     trap 'sleep 0.1; echo >> "$here/stopped"; exit 0' TERM
-    echo "$@" >> "$here/started"
+    echo $$ >> "$here/started"
     while :; do sleep 0.02; done)";
 };
 
@@ -221,6 +221,18 @@ TEST_P(LocalPool, DoesNotOutliveAKilledServer) {
   server.signal(SIGKILL);
   EXPECT_EQ(server.wait(), 128 + SIGKILL);
   await("the ranks to go", [&] { return processes_using(folder.path()).empty(); });
+}
+
+TEST_P(LocalPool, LeavesNoRankWhenItsFirstProcessIsKilled) {
+  Server server = start(kPatientWorker);
+  await_lines("started", GetParam());
+  // The script's own forks look like it, so it tells its id.
+  kill(GetParam() == 1 ? std::stoi(contents_of(folder / "started")) : processes_using(folder.path(), "mpirun").at(0),
+       SIGKILL);
+  await_lines("started", 2 * GetParam());
+  server.close_stdin();
+  EXPECT_EQ(server.wait(), 0);
+  EXPECT_THAT(processes_using(folder.path()), testing::IsEmpty());
 }
 
 TEST_P(LocalPool, ThatCannotStartIsReportedWithItsLastWords) {

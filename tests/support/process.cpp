@@ -49,7 +49,10 @@ void await(const std::string& what, const std::function<bool()>& condition) {
 }
 
 Process::Process(const Words& command) : name_(fmt::to_string(fmt::join(command, " "))) {
-  Words words = Words{"/usr/bin/env", "-uQUARRY_SERVER", "-uQUARRY_TOKEN_FILE", "-uQUARRY_CA_FILE"} + command;
+  // On a busy machine, ranks that spin starve the ranks that they wait for.
+  Words words = Words{"/usr/bin/env", "-uQUARRY_SERVER", "-uQUARRY_TOKEN_FILE", "-uQUARRY_CA_FILE",
+                      "OMPI_MCA_mpi_yield_when_idle=1"} +
+                command;
   std::vector<char*> arguments;
   for (std::string& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
