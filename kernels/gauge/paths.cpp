@@ -11,7 +11,7 @@ namespace {
 template <int N, class P>
 struct PathTable {
   /// Enough for the staples of plaquettes and rectangles, with the six of the adjoint term beside them.
-  static constexpr int kMostReads = 56;
+  static constexpr int kMostReads = 62;
   static constexpr int kMostSteps = 128;
 
   struct Step {
