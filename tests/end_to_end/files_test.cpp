@@ -99,7 +99,7 @@ format = "openqcd"
 kind = "random_gauge"
 [[step]]
 kind = "save"
-name = "rotated"
+name = "..rotated $"
 format = "hdf5"
 )";
 
@@ -107,7 +107,7 @@ TEST_F(GaugeFiles, SaveWritesTheFieldAsTheStepsBeforeLeftIt) {
   const Json last = json_of(local_run(folder.write("job.toml", kSavingJob), folder / "out", {"--ranks", "2"}))
                         .at("configurations")[1];
   const std::string before = folder / "out/saved/save/s0_0000001.openqcd";
-  const std::string after = folder / "out/saved/rotated/s0_0000001.h5";
+  const std::string after = folder / "out/saved/%2E.rotated%20%24/s0_0000001.h5";
   EXPECT_EQ(info(before)["digest"], last["digest"]);
   EXPECT_NE(info(after)["digest"], last["digest"]);
   EXPECT_NEAR(info(after)["plaquette"], last["steps"]["plaquette"]["plaquette"], 1e-13);
