@@ -23,7 +23,7 @@ constexpr double kWorkPerCheckpoint = 50;
 UpdateScheme scheme_of(const v1::Generate& generate) {
   const bool metropolis = generate.algorithm() == v1::Generate::ALGORITHM_METROPOLIS;
   return {.move = metropolis ? Move::metropolis : Move::heatbath,
-.action = {generate.beta(), generate.c1(), generate.beta_adjoint()},
+          .action = {generate.beta(), generate.c1(), generate.beta_adjoint()},
           .overrelaxation = generate.overrelaxation(),
           .hits = generate.hits(),
           .thermalisation = static_cast<std::uint64_t>(generate.thermalize())};
@@ -42,9 +42,9 @@ class Chain {
       resume(run.task.chain().checkpoint());
     } else {
       start();
-}
-if (is_single()) u_ = u_.copy_in(Precision::float32);
-}
+    }
+    if (is_single()) u_ = u_.copy_in(Precision::float32);
+  }
 
   void run() {
     try {
@@ -65,9 +65,9 @@ if (is_single()) u_ = u_.copy_in(Precision::float32);
   }
 
  private:
- [[nodiscard]] bool is_single() const { return generate_.precision() == v1::Generate::PRECISION_SINGLE; }
+  [[nodiscard]] bool is_single() const { return generate_.precision() == v1::Generate::PRECISION_SINGLE; }
 
- void start() {
+  void start() {
     std::string digest;
     if (generate_.has_start_file())
       digest = load_links(run_, run_.task.chain().start_blob(), generate_.start_file(), u_);
@@ -121,7 +121,8 @@ if (is_single()) u_ = u_.copy_in(Precision::float32);
     *result.add_steps() = updates_report();
     if (!run_.task.job().step().empty()) {
       const std::string identity = chain_identity(position_.key(), position_.update());
-      Configuration configuration = is_single() ? Configuration(u_.copy_in(Precision::float64), identity) : Configuration(u_, identity);
+      Configuration configuration =
+          is_single() ? Configuration(u_.copy_in(Precision::float64), identity) : Configuration(u_, identity);
       run_steps(run_, configuration, result);
     }
     if (is_stored(generate_, result.index())) {

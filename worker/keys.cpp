@@ -23,8 +23,7 @@ std::uint64_t chain_key(const v1::Generate& generate, std::uint32_t stream, cons
   if (generate.c1() != 0) couplings += " c1=" + exactly(generate.c1());
   if (generate.beta_adjoint() != 0) couplings += " beta_adjoint=" + exactly(generate.beta_adjoint());
   return key_of(fmt::format("quarry chain 1 seed={} stream={} group={} lattice={} beta={} start={}", generate.seed(),
-                            stream, generate.group(), fmt::join(generate.lattice(), ","), couplings,
-                            start));
+                            stream, generate.group(), fmt::join(generate.lattice(), ","), couplings, start));
 }
 
 std::string chain_identity(std::uint64_t chain_key, std::uint64_t update) {

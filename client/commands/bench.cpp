@@ -7,10 +7,14 @@
 namespace quarry::client {
 
 ExitStatus run_bench(const Options& options) {
-  const std::filesystem::path program =
-      sibling_program(uses_gpu(options.pool.device) ? "quarry-bench-cuda" : "quarry-bench");
+  const bool on_gpu = uses_gpu(options.pool.device);
+  const std::filesystem::path program = sibling_program(on_gpu ? "quarry-bench-cuda" : "quarry-bench");
   if (!std::filesystem::exists(program)) throw std::runtime_error(program.string() + " is not installed");
-  std::vector<std::string> words = mpi_command(options.pool.ranks, program);
+  // One row compares ranks with threads, and so needs a second rank.
+  const bool spare_rank = !on_gpu && options.pool.ranks == 1 && !options.pool.threads && options.pool.grid.empty() &&
+                          options.only.value_or("cg") == "cg";
+  std::vector<std::string> words = mpi_command(spare_rank ? 2 : options.pool.ranks, program);
+  if (spare_rank) words.emplace_back("--leader-alone");
   const std::vector<std::string> shape = shape_words(options.pool);
   words.insert(words.end(), shape.begin(), shape.end());
   if (!options.lattice.empty()) {

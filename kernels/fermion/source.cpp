@@ -33,8 +33,8 @@ void fill_source(Field& field, const QuarkSource& source) {
       field.packs(), field.depth(), SITE_LAMBDA(unsigned pack, unsigned s) {
         const Mask<Doubles> on_slice = sites.coordinate(pack, kTime) == static_cast<double>(source.position[kTime]);
         const Complex<> w = any(on_slice)
-                              ? select(on_slice, weight_on_slice(source, *sites.indices(pack), position), Complex<>{})
-                              : Complex<>{};
+                                ? select(on_slice, weight_on_slice(source, *sites.indices(pack), position), Complex<>{})
+                                : Complex<>{};
         for (unsigned c = 0; c < out.components; ++c) out.store(c == s ? w : Complex<>{}, pack, s, c);
       });
 }

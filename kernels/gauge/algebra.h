@@ -80,7 +80,9 @@ struct Algebra {
   SITE P& diagonal(int k) { return k % 2 == 0 ? at[kTriangle + k / 2].re : at[kTriangle + k / 2].im; }
   SITE static P half_root() { return splat<P>(std::numbers::sqrt2 / 2); }
   SITE static P inverse_root(int n) { return splat<P>(1 / std::sqrt(static_cast<double>(n))); }
-  SITE static bool is_in(const View<Complex<P>>& field, unsigned c) { return c + 1 < kComponents || c < field.components; }
+  SITE static bool is_in(const View<Complex<P>>& field, unsigned c) {
+    return c + 1 < kComponents || c < field.components;
+  }
 };
 
 }  // namespace quarry

@@ -92,7 +92,8 @@ constexpr int kBlocks = N <= 3 ? 3 : 1;
 enum Quantity { kFunctional, kTheta, kOverlaps };
 
 template <int N, class P>
-void add_gradient(const GaugeProblem& problem, const Field& g, Field* delta, const std::vector<const Field*>& partners, const Sums& sums) {
+void add_gradient(const GaugeProblem& problem, const Field& g, Field* delta, const std::vector<const Field*>& partners,
+                  const Sums& sums) {
   Stencil stencil(g.lattice(), Sites::all);
   const LinksAround<N, P> around(stencil, problem, g);
   const auto here = view<Matrix<N, P>>(g);
@@ -103,33 +104,36 @@ void add_gradient(const GaugeProblem& problem, const Field& g, Field* delta, con
   const bool special = problem.u.group().is_special;
   const Parts parts(problem);
   const auto total = view(sums);
-  stencil.for_each_pack<kBlocks<N>>(1, SITE_LAMBDA(unsigned pack, unsigned) {
-    const Matrix<N, P> k = around.sum(pack);
-    const Matrix<N, P> leaving = here.load(pack) * k;
-    const Algebra<N, P> gradient = splat<P>(-2) * Algebra<N, P>::from(leaving, special);
-    if (out.data != nullptr) gradient.store(out, pack);
-    ROLLED for (int quantity = 0; quantity < kOverlaps + count; ++quantity) {
-      P term = quantity == kFunctional ? trace(leaving).re : dot(gradient, gradient);
-      if (quantity >= kOverlaps) term = dot(gradient, Algebra<N, P>::load(others[quantity - kOverlaps], pack));
-      parts.add(total, quantity, pack, term);
-    }
-  });
+  stencil.for_each_pack<kBlocks<N>>(
+      1, SITE_LAMBDA(unsigned pack, unsigned) {
+        const Matrix<N, P> k = around.sum(pack);
+        const Matrix<N, P> leaving = here.load(pack) * k;
+        const Algebra<N, P> gradient = splat<P>(-2) * Algebra<N, P>::from(leaving, special);
+        if (out.data != nullptr) gradient.store(out, pack);
+        ROLLED for (int quantity = 0; quantity < kOverlaps + count; ++quantity) {
+          P term = quantity == kFunctional ? trace(leaving).re : dot(gradient, gradient);
+          if (quantity >= kOverlaps) term = dot(gradient, Algebra<N, P>::load(others[quantity - kOverlaps], pack));
+          parts.add(total, quantity, pack, term);
+        }
+      });
 }
 
 template <int N, class P>
-void turn_each(const GaugeProblem& problem, Field& result, const double* factors, const Field& direction, const Field& g) {
+void turn_each(const GaugeProblem& problem, Field& result, const double* factors, const Field& direction,
+               const Field& g) {
   const auto generator = view<Complex<P>>(direction);
   const auto in = view<Matrix<N, P>>(g);
   const auto out = view<Matrix<N, P>>(result);
   const bool special = problem.u.group().is_special;
   const Parts parts(problem);
-  for_each_pack(g.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
-    const Matrix<N, P>& old = in.load(pack);
-    Matrix<N, P> m = (parts.pick<P>(factors, pack) * Algebra<N, P>::load(generator, pack)).matrix() * old;
-    m += old;
-    reunitarise(m, special);
-    out.store(m, pack);
-  });
+  for_each_pack(
+      g.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+        const Matrix<N, P>& old = in.load(pack);
+        Matrix<N, P> m = (parts.pick<P>(factors, pack) * Algebra<N, P>::load(generator, pack)).matrix() * old;
+        m += old;
+        reunitarise(m, special);
+        out.store(m, pack);
+      });
 }
 
 template <int N, class P>
@@ -138,22 +142,23 @@ void overrelax_each(const GaugeProblem& problem, Field& g, const Pass& pass, dou
   const LinksAround<N, P> around(stencil, problem, g);
   const auto here = view<Matrix<N, P>>(g);
   const bool special = problem.u.group().is_special;
-  stencil.for_each_pack<kBlocks<N>>(1, SITE_LAMBDA(unsigned pack, unsigned) {
-    const Mask<P> active = lanes_in<P>(pass, pack);
-    if (!any(active)) return;
-    const Matrix<N, P> k = around.sum(pack);
-    Matrix<N, P> m = here.load(pack);
-    Matrix<N, P> leaving = m * k;
-    for_each_subgroup<N, true>(special, [&](const Subgroup& subgroup) {
-      Quaternion<P> r = splat<P>(omega) * adjoint(normalised(subgroup.project(leaving)));
-      r.a.re -= splat<P>(omega - 1);
-      r = normalised(r);
-      subgroup.rotate(m, r);
-      subgroup.rotate(leaving, r);
-    });
-    reunitarise(m, special);
-    here.store(pass.colours == nullptr ? m : select(active, m, here.load(pack)), pack);
-  });
+  stencil.for_each_pack<kBlocks<N>>(
+      1, SITE_LAMBDA(unsigned pack, unsigned) {
+        const Mask<P> active = lanes_in<P>(pass, pack);
+        if (!any(active)) return;
+        const Matrix<N, P> k = around.sum(pack);
+        Matrix<N, P> m = here.load(pack);
+        Matrix<N, P> leaving = m * k;
+        for_each_subgroup<N, true>(special, [&](const Subgroup& subgroup) {
+          Quaternion<P> r = splat<P>(omega) * adjoint(normalised(subgroup.project(leaving)));
+          r.a.re -= splat<P>(omega - 1);
+          r = normalised(r);
+          subgroup.rotate(m, r);
+          subgroup.rotate(leaving, r);
+        });
+        reunitarise(m, special);
+        here.store(pass.colours == nullptr ? m : select(active, m, here.load(pack)), pack);
+      });
 }
 
 template <class P>
@@ -161,28 +166,34 @@ void add_overlap(const Parts& parts, const Field& a, const Field& b, const Sums&
   const auto left = view<Complex<P>>(a);
   const auto right = view<Complex<P>>(b);
   const auto total = view(sums);
-  for_each_pack(a.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
-    P sum{};
-    for (unsigned c = 0; c < left.components; ++c) sum = add_real_dot(sum, left.load(pack, 0, c), right.load(pack, 0, c));
-    parts.add(total, 0, pack, sum);
-  });
+  for_each_pack(
+      a.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+        P sum{};
+        for (unsigned c = 0; c < left.components; ++c)
+          sum = add_real_dot(sum, left.load(pack, 0, c), right.load(pack, 0, c));
+        parts.add(total, 0, pack, sum);
+      });
 }
 
 template <class P>
 void add_to_scaled_each(const Parts& parts, Field& y, const double* factors, const Field& x) {
   const auto in = view<Complex<P>>(x);
   const auto out = view<Complex<P>>(y);
-  for_each_pack(y.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
-    const P factor = parts.pick<P>(factors, pack);
-    for (unsigned c = 0; c < out.components; ++c) out.store(fused(factor, out.load(pack, 0, c), in.load(pack, 0, c)), pack, 0, c);
-  });
+  for_each_pack(
+      y.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+        const P factor = parts.pick<P>(factors, pack);
+        for (unsigned c = 0; c < out.components; ++c)
+          out.store(fused(factor, out.load(pack, 0, c), in.load(pack, 0, c)), pack, 0, c);
+      });
 }
 
 }  // namespace
 
-GaugeCondition gauge_gradient(const GaugeProblem& problem, const Field& g, Field* delta, const std::vector<const Field*>& partners) {
+GaugeCondition gauge_gradient(const GaugeProblem& problem, const Field& g, Field* delta,
+                              const std::vector<const Field*>& partners) {
   const Sums sums(g.lattice(), (kOverlaps + static_cast<int>(partners.size())) * problem.parts());
-  with_colours_and_pack(problem.u.colours(), g, [&]<class P>(auto n, P) { add_gradient<n, P>(problem, g, delta, partners, sums); });
+  with_colours_and_pack(problem.u.colours(), g,
+                        [&]<class P>(auto n, P) { add_gradient<n, P>(problem, g, delta, partners, sums); });
   std::vector<ByPart> means = means_of(problem, sums);
   // Each link leaves two sites.
   for (double& functional : means[kFunctional]) functional /= 2 * problem.directions;
@@ -191,11 +202,13 @@ GaugeCondition gauge_gradient(const GaugeProblem& problem, const Field& g, Field
 
 void turn(const GaugeProblem& problem, Field& out, const ByPart& factor, const Field& direction, const Field& g) {
   const Buffer factors = Buffer::holding(factor);
-  with_colours_and_pack(problem.u.colours(), g, [&]<class P>(auto n, P) { turn_each<n, P>(problem, out, factors.as<double>(), direction, g); });
+  with_colours_and_pack(problem.u.colours(), g,
+                        [&]<class P>(auto n, P) { turn_each<n, P>(problem, out, factors.as<double>(), direction, g); });
 }
 
 void overrelax(const GaugeProblem& problem, Field& g, const Pass& pass, double omega) {
-  with_colours_and_pack(problem.u.colours(), g, [&]<class P>(auto n, P) { overrelax_each<n, P>(problem, g, pass, omega); });
+  with_colours_and_pack(problem.u.colours(), g,
+                        [&]<class P>(auto n, P) { overrelax_each<n, P>(problem, g, pass, omega); });
 }
 
 ByPart overlap(const GaugeProblem& problem, const Field& a, const Field& b) {

@@ -35,7 +35,8 @@ struct GaugeCondition {
 
 /// Delta(x) = 2 TA(sum over mu of U_mu(x - mu) - U_mu(x)) is written to `delta` unless that is null.
 /// `partners` are at most two algebra fields.
-GaugeCondition gauge_gradient(const GaugeProblem& problem, const Field& g, Field* delta, const std::vector<const Field*>& partners = {});
+GaugeCondition gauge_gradient(const GaugeProblem& problem, const Field& g, Field* delta,
+                              const std::vector<const Field*>& partners = {});
 
 /// out = (1 + factor * direction) g, reunitarised: the exponential to first order. `out` may be g.
 void turn(const GaugeProblem& problem, Field& out, const ByPart& factor, const Field& direction, const Field& g);

@@ -18,11 +18,13 @@ double functional_rounding(const Field& g) { return g.precision() == Precision::
 /// Weights each mode by p²_max / p², and drops the zero mode.
 class Acceleration {
  public:
-  Acceleration(const GaugeProblem& problem, const Field& delta) : fft_(delta.lattice(), delta.components(), problem.directions) {
+  Acceleration(const GaugeProblem& problem, const Field& delta)
+      : fft_(delta.lattice(), delta.components(), problem.directions) {
     const Coordinate& extents = delta.lattice().extents();
     std::array<std::vector<double>, kDirections> terms;
     for (int mu = 0; mu < kDirections; ++mu) {
-      for (int n = 0; n < extents[mu]; ++n) terms[mu].push_back(std::pow(2 * std::sin(std::numbers::pi * n / extents[mu]), 2));
+      for (int n = 0; n < extents[mu]; ++n)
+        terms[mu].push_back(std::pow(2 * std::sin(std::numbers::pi * n / extents[mu]), 2));
     }
     weights_ = fft_.tabulate([&](const Coordinate& n) {
       double p2 = 0;
@@ -74,7 +76,8 @@ class ConjugateDescent final : public GaugeDescent {
 
   void iterate(double goal) override {
     turn(problem_, g_, search_line(goal), direction_, g_);
-    const GaugeCondition before = std::exchange(now_, gauge_gradient(problem_, g_, &delta_, {&direction_, &accelerated_}));
+    const GaugeCondition before =
+        std::exchange(now_, gauge_gradient(problem_, g_, &delta_, {&direction_, &accelerated_}));
     acceleration_.apply(accelerated_, delta_);
     const ByPart old_size = std::exchange(size_, overlap(problem_, delta_, accelerated_));
 

@@ -28,7 +28,7 @@ void reunitarise_each(Field& field, bool special) {
   for_each_pack(
       field.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
         Matrix<N, P> link = links.load(pack);
-reunitarise(link, special);
+        reunitarise(link, special);
         links.store(link, pack);
       });
 }
@@ -56,11 +56,13 @@ void set_identity(Field& matrices, Group group) {
 }
 
 void set_random(Field& matrices, Group group, const Noise& noise, int direction) {
-  with_colours(group.colours, [&](auto n) { fill_with_random_elements<n>(matrices, group.is_special, noise, direction); });
+  with_colours(group.colours,
+               [&](auto n) { fill_with_random_elements<n>(matrices, group.is_special, noise, direction); });
 }
 
 void reunitarise(Field& matrices, Group group) {
-  with_colours_and_pack(group.colours, matrices, [&]<class P>(auto n, P) { reunitarise_each<n, P>(matrices, group.is_special); });
+  with_colours_and_pack(group.colours, matrices,
+                        [&]<class P>(auto n, P) { reunitarise_each<n, P>(matrices, group.is_special); });
 }
 
 void set_cold(GaugeField& u) {

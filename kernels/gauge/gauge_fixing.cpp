@@ -16,14 +16,16 @@ constexpr double kSingleGoal = 1e-10;
 
 /// The largest theta of any part.
 double worst_theta(const GaugeCondition& condition) {
-  if (!std::isfinite(mean_of(condition.theta) + mean_of(condition.functional))) throw NumericalError("a link is not finite");
+  if (!std::isfinite(mean_of(condition.theta) + mean_of(condition.functional)))
+    throw NumericalError("a link is not finite");
   return std::ranges::max(condition.theta);
 }
 
 /// The search for one Gribov copy.
 class Copy {
  public:
-  Copy(const GaugeField& u, const GaugeFixing& settings, const Pulse& pulse) : g(Field::like(u[0])), u_(u), settings_(settings), pulse_(pulse) {
+  Copy(const GaugeField& u, const GaugeFixing& settings, const Pulse& pulse)
+      : g(Field::like(u[0])), u_(u), settings_(settings), pulse_(pulse) {
     set_identity(g, u.group());
   }
 
@@ -52,9 +54,10 @@ class Copy {
     if (history.empty()) history.push_back(mean_of(now.theta));
     while (worst_theta(now) > goal) {
       if (std::ssize(history) > settings_.max_iterations) {
-        throw NumericalError(fmt::format(
-            "gauge fixing did not converge in {} iterations: theta is {:.3g}, above the tolerance {:g}; raise max_iterations",
-            settings_.max_iterations, worst_theta(now), settings_.tolerance));
+        throw NumericalError(
+            fmt::format("gauge fixing did not converge in {} iterations: theta is {:.3g}, above the tolerance {:g}; "
+                        "raise max_iterations",
+                        settings_.max_iterations, worst_theta(now), settings_.tolerance));
       }
       descent->iterate(goal);
       history.push_back(mean_of(now.theta));
@@ -75,7 +78,8 @@ GaugeFixingReport fix_gauge(GaugeField& u, const GaugeFixing& settings, const Pu
   std::optional<Copy> best;
   for (int number = 0; number < settings.copies; ++number) {
     Copy copy(u, settings, pulse);
-    if (number > 0) set_random(copy.g, u.group(), {settings.key, Purpose::gribov_copy, static_cast<std::uint32_t>(number)});
+    if (number > 0)
+      set_random(copy.g, u.group(), {settings.key, Purpose::gribov_copy, static_cast<std::uint32_t>(number)});
     copy.improve(settings.tolerance, settings.compress);
     functionals.push_back(copy.functional);
     if (!best || copy.functional > best->functional) best.emplace(std::move(copy));

@@ -53,8 +53,9 @@ SITE void rebuild_last_row(Matrix<N, P>& m) {
 template <int N, class P>
 SITE void reunitarise(Matrix<N, P>& m, bool special) {
   OVER_COLOURS for (int i = 0; i < N; ++i) {
-    if (special && i == N - 1) break;
-    OVER_COLOURS for (int earlier = 0; earlier < i; ++earlier) {
+    if (special && i == N - 1) continue;
+    OVER_COLOURS for (int earlier = 0; earlier < N; ++earlier) {
+      if (earlier >= i) continue;
       Complex<P> overlap{};
       UNROLL for (int j = 0; j < N; ++j) overlap = fused(m(i, j), conj(m(earlier, j)), overlap);
       UNROLL for (int j = 0; j < N; ++j) m(i, j) = fused(-overlap, m(earlier, j), m(i, j));

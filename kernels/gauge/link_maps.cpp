@@ -59,31 +59,34 @@ void add_algebra_parts(Field& x, double keep, double factor, const Field& m, con
   const auto out = view<Complex<>>(x);
   const auto in = view<Matrix<N>>(m);
   const auto right = links != nullptr ? view<Matrix<N>>(*links) : View<Matrix<N>>{};
-  for_each_pack(x.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
-    const Matrix<N> loop = right.data != nullptr ? in.load(pack) * adjoint(right.load(pack)) : in.load(pack);
-    Algebra<N> sum = splat(factor) * Algebra<N>::from(loop, special);
-    if (keep != 0) sum = sum + splat(keep) * Algebra<N>::load(out, pack);
-    sum.store(out, pack);
-  });
+  for_each_pack(
+      x.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+        const Matrix<N> loop = right.data != nullptr ? in.load(pack) * adjoint(right.load(pack)) : in.load(pack);
+        Algebra<N> sum = splat(factor) * Algebra<N>::from(loop, special);
+        if (keep != 0) sum = sum + splat(keep) * Algebra<N>::load(out, pack);
+        sum.store(out, pack);
+      });
 }
 
 template <int N>
 void multiply_by_exponentials(Field& field, const Field& x) {
   const auto links = view<Matrix<N>>(field);
   const auto generators = view<Complex<>>(x);
-  for_each_pack(field.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
-    links.store(exponential(Algebra<N>::load(generators, pack)) * links.load(pack), pack);
-  });
+  for_each_pack(
+      field.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+        links.store(exponential(Algebra<N>::load(generators, pack)) * links.load(pack), pack);
+      });
 }
 
 template <int N>
 void project_each(Field& field, bool special) {
   const auto matrices = view<Matrix<N>>(field);
-  for_each_pack(field.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
-    const Matrix<N> m = polar_factor(matrices.load(pack));
-    const Complex<> phase = unit_phase(special ? turns_of(determinant(m)) * (-1.0 / N) : Doubles{});
-    matrices.store(matrix_of<N, Doubles>([&](int i, int j) { return phase * m(i, j); }), pack);
-  });
+  for_each_pack(
+      field.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+        const Matrix<N> m = polar_factor(matrices.load(pack));
+        const Complex<> phase = unit_phase(special ? turns_of(determinant(m)) * (-1.0 / N) : Doubles{});
+        matrices.store(matrix_of<N, Doubles>([&](int i, int j) { return phase * m(i, j); }), pack);
+      });
 }
 
 }  // namespace

@@ -42,9 +42,7 @@ SITE Adjoint<N, P> adjoint(const Matrix<N, P>& m) {
 template <int N, class P, class Entry>
 SITE Matrix<N, P> matrix_of(const Entry& entry) {
   Matrix<N, P> m;
-  OVER_COLOURS for (int i = 0; i < N; ++i) {
-    UNROLL for (int j = 0; j < N; ++j) m(i, j) = entry(i, j);
-  }
+  OVER_COLOURS for (int i = 0; i < N; ++i) { UNROLL for (int j = 0; j < N; ++j) m(i, j) = entry(i, j); }
   return m;
 }
 
@@ -67,9 +65,7 @@ SITE Matrix<N, P> select(Mask<P> mask, const Matrix<N, P>& a, const Matrix<N, P>
 
 template <int N, class P>
 SITE void operator+=(Matrix<N, P>& sum, const Matrix<N, P>& m) {
-  OVER_COLOURS for (int i = 0; i < N; ++i) {
-    UNROLL for (int j = 0; j < N; ++j) sum(i, j) = sum(i, j) + m(i, j);
-  }
+  OVER_COLOURS for (int i = 0; i < N; ++i) { UNROLL for (int j = 0; j < N; ++j) sum(i, j) = sum(i, j) + m(i, j); }
 }
 
 /// sum += factor m
@@ -87,9 +83,7 @@ SITE MatrixOf<A> first_rows_of_product(const A& a, const B& b) {
   OVER_COLOURS for (int i = 0; i < Rows; ++i) {
     Complex<typename A::Pack> row[N];
     UNROLL for (int j = 0; j < N; ++j) row[j] = a(i, 0) * b(0, j);
-    const auto add_terms = [&](int k) {
-      UNROLL for (int j = 0; j < N; ++j) row[j] = fused(a(i, k), b(k, j), row[j]);
-    };
+    const auto add_terms = [&](int k) { UNROLL for (int j = 0; j < N; ++j) row[j] = fused(a(i, k), b(k, j), row[j]); };
     if constexpr (N <= 4) {
       UNROLL for (int k = 1; k < N; ++k) add_terms(k);
     } else {

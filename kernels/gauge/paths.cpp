@@ -31,8 +31,13 @@ struct PathTable {
         if (is_new) reads.at(entry->second) = stencil.read<Matrix<N, P>>(*leg.links, link_start);
         const bool ends_path = &leg == &path.legs.back();
         const bool ends_part = ends_path && (&path == &paths.back() || (&path)[1].part != path.part);
-        steps.at(count++) = {path.weight, static_cast<std::uint8_t>(entry->second), static_cast<std::uint8_t>(path.part),
-                             leg.sign < 0, &leg == &path.legs.front(), ends_path, ends_part};
+        steps.at(count++) = {path.weight,
+                             static_cast<std::uint8_t>(entry->second),
+                             static_cast<std::uint8_t>(path.part),
+                             leg.sign < 0,
+                             &leg == &path.legs.front(),
+                             ends_path,
+                             ends_part};
       }
     }
   }
@@ -47,25 +52,26 @@ void walk_paths(Field& result, const std::vector<Path>& paths, const Pass& pass)
   Stencil stencil(result.lattice(), result.sites());
   const PathTable<N, P> table(stencil, paths);
   const auto out = view<Matrix<N, P>>(result);
-  stencil.for_each_pack<N <= 3 ? 3 : 1>(1, SITE_LAMBDA(unsigned pack, unsigned) {
-    if (!any(lanes_in<P>(pass, pack))) return;
-    Matrix<N, P> sum{};
-    Matrix<N, P> product{};
-    ROLLED for (int i = 0; i < table.count; ++i) {
-      const auto& next = table.steps[i];
-      const Matrix<N, P> link = table.reads[next.read].load(pack);
-      if (next.starts_path) {
-        product = next.backward ? scaled(splat<P>(1), adjoint(link)) : link;
-      } else {
-        product = next.backward ? product * adjoint(link) : product * link;
-      }
-      if (next.ends_path) add_scaled(sum, splat<P>(next.weight), product);
-      if (next.ends_part) {
-        out.store(sum, pack, 0, next.part);
-        sum = {};
-      }
-    }
-  });
+  stencil.for_each_pack<N <= 3 ? 3 : 1>(
+      1, SITE_LAMBDA(unsigned pack, unsigned) {
+        if (!any(lanes_in<P>(pass, pack))) return;
+        Matrix<N, P> sum{};
+        Matrix<N, P> product{};
+        ROLLED for (int i = 0; i < table.count; ++i) {
+          const auto& next = table.steps[i];
+          const Matrix<N, P> link = table.reads[next.read].load(pack);
+          if (next.starts_path) {
+            product = next.backward ? scaled(splat<P>(1), adjoint(link)) : link;
+          } else {
+            product = next.backward ? product * adjoint(link) : product * link;
+          }
+          if (next.ends_path) add_scaled(sum, splat<P>(next.weight), product);
+          if (next.ends_part) {
+            out.store(sum, pack, 0, next.part);
+            sum = {};
+          }
+        }
+      });
 }
 
 }  // namespace

@@ -61,14 +61,16 @@ void projected_smear(GaugeField& u, const std::vector<double>& alphas, int direc
     Level level;
     for (unsigned without = 0; without < 1U << directions; ++without) {
       for (int mu = 0; mu < directions && std::popcount(without) == depth; ++mu) {
-        if ((without >> mu & 1) == 0) level.emplace(std::pair{mu, without}, smeared_link(u, inner, alphas[depth], directions, mu, without));
+        if ((without >> mu & 1) == 0)
+          level.emplace(std::pair{mu, without}, smeared_link(u, inner, alphas[depth], directions, mu, without));
       }
     }
     inner = std::move(level);
   }
   for (int mu = 0; mu < directions; ++mu) {
     u[mu] = std::move(inner.at({mu, 0}));
-    if (!std::isfinite(norm2(u[mu]).front())) throw NumericalError("a smeared link is singular, and has no projection into the group");
+    if (!std::isfinite(norm2(u[mu]).front()))
+      throw NumericalError("a smeared link is singular, and has no projection into the group");
   }
 }
 

@@ -17,7 +17,7 @@ class Staples {
         return stencil.read<Matrix<N, P>>(u[direction], offset);
       };
       planes_[i] = {view<Matrix<N, P>>(u[nu]), read(mu, step(nu)),     read(nu, step(mu)),
-                    read(nu, step(nu, -1)), read(mu, step(nu, -1)), read(nu, step(nu, -1, step(mu)))};
+                    read(nu, step(nu, -1)),    read(mu, step(nu, -1)), read(nu, step(nu, -1, step(mu)))};
     }
   }
 

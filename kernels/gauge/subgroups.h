@@ -79,16 +79,12 @@ SITE int count_subgroups(bool special) {
 template <int N, bool Unrolled, class Visit>
 SITE void for_each_subgroup(bool special, const Visit& visit) {
   const auto visit_pair = [&](int i, int j) {
-    if (i < j || !special) visit(Subgroup{i, j, i < j ? j * (j - 1) / 2 + i : N * (N - 1) / 2 + i});
+    if (i < j || (i == j && !special)) visit(Subgroup{i, j, i < j ? j * (j - 1) / 2 + i : N * (N - 1) / 2 + i});
   };
   if constexpr (Unrolled) {
-    OVER_COLOURS for (int j = 0; j < N; ++j) {
-      OVER_COLOURS for (int i = 0; i <= j; ++i) visit_pair(i, j);
-    }
+    OVER_COLOURS for (int j = 0; j < N; ++j) { OVER_COLOURS for (int i = 0; i < N; ++i) visit_pair(i, j); }
   } else {
-    ROLLED for (int j = 0; j < N; ++j) {
-      ROLLED for (int i = 0; i <= j; ++i) visit_pair(i, j);
-    }
+    ROLLED for (int j = 0; j < N; ++j) { ROLLED for (int i = 0; i <= j; ++i) visit_pair(i, j); }
   }
 }
 

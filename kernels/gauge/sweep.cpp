@@ -39,7 +39,8 @@ std::vector<Path> paths_of(const GaugeAction& action, const GaugeField& u, int m
 
 double run_sweep(GaugeField& u, const Sweep& sweep) {
   const GaugeAction& action = sweep.action;
-  if (sweep.move == Move::heatbath && action.beta_adjoint != 0) throw std::invalid_argument("the adjoint term rules out heatbath");
+  if (sweep.move == Move::heatbath && action.beta_adjoint != 0)
+    throw std::invalid_argument("the adjoint term rules out heatbath");
   const Lattice& lattice = u.lattice();
   const bool is_plain = action.c1 == 0 && action.beta_adjoint == 0 && lattice.geometry().has_parity() &&
                         u.group().is_special && u.colours() <= 3;

@@ -14,6 +14,7 @@ inline constexpr int kPlaquettesAtLink = 6;
 void update_wilson_links(GaugeField& u, int mu, Sites parity, const Sweep& sweep, const Sums& accepted);
 
 /// `staples` has the weighted sum of the staples and then, with the adjoint term, those of the plaquettes.
-void update_links(GaugeField& u, int mu, const Pass& pass, const Field& staples, const Sweep& sweep, const Sums& accepted);
+void update_links(GaugeField& u, int mu, const Pass& pass, const Field& staples, const Sweep& sweep,
+                  const Sums& accepted);
 
 }  // namespace quarry

@@ -24,37 +24,41 @@ struct AdjointTerm {
 };
 
 template <int N, class P>
-void update_from_staples(GaugeField& u, int mu, const Pass& pass, const Field& staple_field, const Sweep& sweep, const Sums& accepted) {
+void update_from_staples(GaugeField& u, int mu, const Pass& pass, const Field& staple_field, const Sweep& sweep,
+                         const Sums& accepted) {
   const auto staples = view<Matrix<N, P>>(staple_field);
   const auto links = view<Matrix<N, P>>(u[mu]);
   const auto sites = view(u.lattice());
   const auto total = view(accepted);
   const bool special = u.group().is_special;
   const int parts = staple_field.components() / (N * N);
-  for_each_pack(staple_field.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
-    const Mask<P> active = lanes_in<P>(pass, pack);
-    if (!any(active)) return;
-    // The link, the sum of its loops, and its plaquettes: all turn together.
-    Matrix<N, P> turning[2 + kPlaquettesAtLink];
-    Matrix<N, P>& link = turning[0] = links.load(pack);
-    ROLLED for (int part = 0; part < parts; ++part) turning[1 + part] = link * adjoint(staples.load(pack, 0, part));
+  for_each_pack(
+      staple_field.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+        const Mask<P> active = lanes_in<P>(pass, pack);
+        if (!any(active)) return;
+        // The link, the sum of its loops, and its plaquettes: all turn together.
+        Matrix<N, P> turning[2 + kPlaquettesAtLink];
+        Matrix<N, P>& link = turning[0] = links.load(pack);
+        ROLLED for (int part = 0; part < parts; ++part) turning[1 + part] = link * adjoint(staples.load(pack, 0, part));
 
-    const AdjointTerm<N, P> term{parts > 1, splat<P>(sweep.action.beta_adjoint * (1.0 / (N * N))), turning + 2};
-    LinkMoves<N, P> moves(sweep, special, sites.indices<P>(pack), mu);
-    for_each_subgroup<N, false>(special, [&](const Subgroup& subgroup) {
-      const Quaternion<P> r = moves.choose(sweep.move, subgroup, subgroup.project(turning[1]), term);
-      ROLLED for (int i = 0; i <= parts; ++i) subgroup.rotate(turning[i], r);
-    });
-    if (sweep.move != Move::overrelaxation) reunitarise(link, special);
-    links.store(select(active, link, links.load(pack)), pack);
-    if (sweep.move == Move::metropolis) total.add(0, active ? moves.accepted_hits : P{});
-  });
+        const AdjointTerm<N, P> term{parts > 1, splat<P>(sweep.action.beta_adjoint * (1.0 / (N * N))), turning + 2};
+        LinkMoves<N, P> moves(sweep, special, sites.indices<P>(pack), mu);
+        for_each_subgroup<N, false>(special, [&](const Subgroup& subgroup) {
+          const Quaternion<P> r = moves.choose(sweep.move, subgroup, subgroup.project(turning[1]), term);
+          ROLLED for (int i = 0; i <= parts; ++i) subgroup.rotate(turning[i], r);
+        });
+        if (sweep.move != Move::overrelaxation) reunitarise(link, special);
+        links.store(select(active, link, links.load(pack)), pack);
+        if (sweep.move == Move::metropolis) total.add(0, active ? moves.accepted_hits : P{});
+      });
 }
 
 }  // namespace
 
-void update_links(GaugeField& u, int mu, const Pass& pass, const Field& staples, const Sweep& sweep, const Sums& accepted) {
-  with_colours_and_pack(u.colours(), staples, [&]<class P>(auto n, P) { update_from_staples<n, P>(u, mu, pass, staples, sweep, accepted); });
+void update_links(GaugeField& u, int mu, const Pass& pass, const Field& staples, const Sweep& sweep,
+                  const Sums& accepted) {
+  with_colours_and_pack(u.colours(), staples,
+                        [&]<class P>(auto n, P) { update_from_staples<n, P>(u, mu, pass, staples, sweep, accepted); });
 }
 
 }  // namespace quarry

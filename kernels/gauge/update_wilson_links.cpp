@@ -12,21 +12,22 @@ void update_in_one_pass(GaugeField& u, int mu, Sites parity, const Sweep& sweep,
   const auto links = view<Matrix<N, P>>(u[mu]);
   const auto sites = view(u.lattice());
   const auto total = view(accepted);
-  stencil.for_each_pack<N == 3 && kIsDouble<P> ? 3 : 5>(1, SITE_LAMBDA(unsigned pack, unsigned) {
-    links.prefetch(pack);
-    const Matrix<N, P> around = staples.sum(pack);
-    Matrix<N, P> link = links.load(pack);
-    Matrix<N, P> loops = link * adjoint(around);
-    LinkMoves<N, P> moves(sweep, true, sites.indices<P>(pack), mu);
-    for_each_subgroup<N, true>(true, [&](const Subgroup& subgroup) {
-      const Quaternion<P> r = moves.choose(Kind, subgroup, subgroup.project(loops), NoAdjointTerm{});
-      subgroup.rotate(link, r);
-      subgroup.rotate(loops, r);
-    });
-    if (Kind != Move::overrelaxation) reunitarise(link, true);
-    links.store(link, pack);
-    if (Kind == Move::metropolis) total.add(0, moves.accepted_hits);
-  });
+  stencil.for_each_pack<N == 3 && kIsDouble<P> ? 3 : 5>(
+      1, SITE_LAMBDA(unsigned pack, unsigned) {
+        links.prefetch(pack);
+        const Matrix<N, P> around = staples.sum(pack);
+        Matrix<N, P> link = links.load(pack);
+        Matrix<N, P> loops = link * adjoint(around);
+        LinkMoves<N, P> moves(sweep, true, sites.indices<P>(pack), mu);
+        for_each_subgroup<N, true>(true, [&](const Subgroup& subgroup) {
+          const Quaternion<P> r = moves.choose(Kind, subgroup, subgroup.project(loops), NoAdjointTerm{});
+          subgroup.rotate(link, r);
+          subgroup.rotate(loops, r);
+        });
+        if (Kind != Move::overrelaxation) reunitarise(link, true);
+        links.store(link, pack);
+        if (Kind == Move::metropolis) total.add(0, moves.accepted_hits);
+      });
 }
 
 }  // namespace

@@ -4,7 +4,6 @@
 
 #include "kernels/lattice/fft_kernels.h"
 
-
 namespace quarry {
 namespace {
 
@@ -19,7 +18,12 @@ LineShares shares_along(int mu, const Lattice& lattice, int components) {
   const auto length = static_cast<unsigned>(geometry.local[mu]);
   const auto ranks = static_cast<unsigned>(geometry.grid[mu]);
   const auto lines = static_cast<unsigned>(mpi_count(std::size_t{lattice.local_volume()} * components) / length);
-  return {static_cast<unsigned>(sites_below(mu, geometry.local)), length, lines, (lines + ranks - 1) / ranks, ranks, lattice.precision()};
+  return {static_cast<unsigned>(sites_below(mu, geometry.local)),
+          length,
+          lines,
+          (lines + ranks - 1) / ranks,
+          ranks,
+          lattice.precision()};
 }
 
 }  // namespace
@@ -52,7 +56,8 @@ class Fft::Transposed {
     if (&from == &to) return;
     const int count = mpi_count(std::size_t{shares_.length} * shares_.lines_per_rank);
     from.copy_to_host();
-    MPI_Alltoall(from.on_host(), count, mpi_complex(shares_.precision), to.on_host(), count, mpi_complex(shares_.precision), row_);
+    MPI_Alltoall(from.on_host(), count, mpi_complex(shares_.precision), to.on_host(), count,
+                 mpi_complex(shares_.precision), row_);
     to.copy_to_device();
   }
 
@@ -64,13 +69,16 @@ class Fft::Transposed {
 };
 
 Fft::Fft(const Lattice& lattice, int components, int directions)
-    : lattice_(lattice), components_(components), directions_(directions), data_(complex_bytes(lattice.precision()) * lattice.local_volume() * components) {
+    : lattice_(lattice),
+      components_(components),
+      directions_(directions),
+      data_(complex_bytes(lattice.precision()) * lattice.local_volume() * components) {
   const Geometry& geometry = lattice.geometry();
   const auto plan_in_place = [&](int first, int end) {
     const std::vector<int> slowest_first(geometry.local.rend() - end, geometry.local.rend() - first);
     const std::size_t outer = std::size_t{lattice.local_volume()} * components / sites_below(end, geometry.local);
-    in_place_.push_back(
-        std::make_unique<FftPlan>(FftShape{outer, slowest_first, sites_below(first, geometry.local), lattice.precision()}, data_.data()));
+    in_place_.push_back(std::make_unique<FftPlan>(
+        FftShape{outer, slowest_first, sites_below(first, geometry.local), lattice.precision()}, data_.data()));
   };
 
   // cuFFT takes up to three adjacent directions at once, and a middle direction only by many small calls.

@@ -22,26 +22,28 @@ template <class Real>
 void move_lines(const LineShares& shares, const void* source, void* destination, bool dealing) {
   const auto* from = static_cast<const Number<Real>*>(source);
   auto* to = static_cast<Number<Real>*>(destination);
-  for_each_index(static_cast<unsigned>(shares.numbers()), 1, SITE_LAMBDA(unsigned index, unsigned) {
-    const LinePlaces place(shares, index);
-    if (dealing) {
-      to[index] = place.is_padding ? Number<Real>{} : from[place.in_array];
-    } else if (!place.is_padding) {
-      to[place.in_array] = from[index];
-    }
-  });
+  for_each_index(
+      static_cast<unsigned>(shares.numbers()), 1, SITE_LAMBDA(unsigned index, unsigned) {
+        const LinePlaces place(shares, index);
+        if (dealing) {
+          to[index] = place.is_padding ? Number<Real>{} : from[place.in_array];
+        } else if (!place.is_padding) {
+          to[place.in_array] = from[index];
+        }
+      });
 }
 
 template <class Real>
 void weigh(void* array, const double* weights, unsigned modes, int components) {
   auto* numbers = static_cast<Number<Real>*>(array);
-  for_each_index(modes, 1, SITE_LAMBDA(unsigned mode, unsigned) {
-    const auto weight = static_cast<Real>(weights[mode]);
-    for (int c = 0; c < components; ++c) {
-      Number<Real>& number = numbers[std::size_t{modes} * c + mode];
-      number = {weight * number.re, weight * number.im};
-    }
-  });
+  for_each_index(
+      modes, 1, SITE_LAMBDA(unsigned mode, unsigned) {
+        const auto weight = static_cast<Real>(weights[mode]);
+        for (int c = 0; c < components; ++c) {
+          Number<Real>& number = numbers[std::size_t{modes} * c + mode];
+          number = {weight * number.re, weight * number.im};
+        }
+      });
 }
 
 }  // namespace

@@ -12,7 +12,8 @@ std::size_t padded_items(const PackSet& packs, int depth) {
 }  // namespace
 
 PackArray::PackArray(const Packing& packing, const PackSet& packs, int components, int depth)
- : packing_(packing), packs_(packs),
+    : packing_(packing),
+      packs_(packs),
       components_(components),
       depth_(depth),
       buffer_(padded_items(packs, depth) * components * packing.lanes * complex_bytes(packing.precision)) {}

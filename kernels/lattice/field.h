@@ -5,8 +5,6 @@
 
 namespace quarry {
 
-
-
 /// Each site of `packs` has `depth` sources, and each of those has `components` numbers. They start undefined.
 class PackArray {
  public:

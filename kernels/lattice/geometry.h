@@ -53,7 +53,8 @@ inline MPI_Datatype mpi_complex(Precision precision) {
 }
 
 struct Geometry {
-  /// Throws std::invalid_argument unless the grid has the communicator's size and leaves even local extents where it cuts.
+  /// Throws std::invalid_argument unless the grid has the communicator's size and leaves even local extents where it
+  /// cuts.
   Geometry(MPI_Comm all_ranks, const Coordinate& lattice_extents, const Coordinate& rank_grid);
 
   [[nodiscard]] bool is_cut(int mu) const { return grid[mu] > 1; }

@@ -7,7 +7,8 @@ namespace quarry {
 void* Halo::add(const Field& field, const Shift& shift) {
   if (shift.ghost_readers.empty()) return nullptr;
   const PackSet ghosts{.count = static_cast<unsigned>(shift.ghost_readers.size())};
-  const Read& read = reads_.emplace_back(Read{&field, &shift, {field.packing(), ghosts, field.components(), field.depth()}, bytes_});
+  const Read& read =
+      reads_.emplace_back(Read{&field, &shift, {field.packing(), ghosts, field.components(), field.depth()}, bytes_});
   bytes_ += read.sites() * read.site_bytes();
   return read.ghosts.buffer().data();
 }
@@ -24,7 +25,8 @@ void Halo::start() {
   incoming_ = MessageBuffer(bytes_);
   for (const Read& read : reads_) {
     copy_sites_out(*read.field, read.shift->sent_slots.as<unsigned>(), read.sites(),
-                   {static_cast<char*>(outgoing_.on_device()) + read.first_byte, read.ghosts.precision(), read.numbers_per_site()});
+                   {static_cast<char*>(outgoing_.on_device()) + read.first_byte, read.ghosts.precision(),
+                    read.numbers_per_site()});
   }
   outgoing_.copy_to_host();
 
@@ -52,8 +54,9 @@ void Halo::finish() {
   requests_.clear();
   incoming_.copy_to_device();
   for (Read& read : reads_) {
-    copy_sites_in({static_cast<char*>(incoming_.on_device()) + read.first_byte, read.ghosts.precision(), read.numbers_per_site()},
-                  read.shift->ghost_slots.as<unsigned>(), read.sites(), read.ghosts);
+    copy_sites_in(
+        {static_cast<char*>(incoming_.on_device()) + read.first_byte, read.ghosts.precision(), read.numbers_per_site()},
+        read.shift->ghost_slots.as<unsigned>(), read.sites(), read.ghosts);
   }
 }
 

@@ -54,7 +54,9 @@ struct SumsView {
   }
 };
 
-inline SumsView view(const Sums& sums) { return {sums.accumulators().as<Accumulator>(), sums.count(), sums.distinct_lanes()}; }
+inline SumsView view(const Sums& sums) {
+  return {sums.accumulators().as<Accumulator>(), sums.count(), sums.distinct_lanes()};
+}
 
 /// Where a pack's sites lie in the whole lattice.
 struct SitesView {

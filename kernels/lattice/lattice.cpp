@@ -20,7 +20,8 @@ Lattice::Lattice(MPI_Comm ranks, const Coordinate& extents, const Coordinate& gr
     : geometry_(ranks, extents, grid),
       precision_(precision),
       tiling_(geometry_, device::lanes(precision)),
-      global_indices_(for_each_slot<std::uint64_t>(geometry_, tiling_, [&](const Coordinate& x) { return index_of(x, extents); })),
+      global_indices_(
+          for_each_slot<std::uint64_t>(geometry_, tiling_, [&](const Coordinate& x) { return index_of(x, extents); })),
       slots_(Buffer::holding(tiling_.slots())) {}
 
 const Lattice& Lattice::in(Precision precision) const {

@@ -86,12 +86,14 @@ void advance(Field& x, Field& p, const Field& r, const Numbers& alpha, const Num
       });
 }
 
-std::vector<double> norm2_by_time(const Field& x) { return norm2_by_label(x, x.lattice().times(), x.lattice().extents()[kTime]); }
+std::vector<double> norm2_by_time(const Field& x) {
+  return norm2_by_label(x, x.lattice().times(), x.lattice().extents()[kTime]);
+}
 
 std::vector<double> norm2_by_label(const Field& x, const int* labels, int count) {
   const Sums sums(x.lattice(), count);
   const auto total = view(sums);
-  
+
   const auto in = view<Complex<>>(x);
   for_each_pack(
       x.packs(), x.depth(), SITE_LAMBDA(unsigned pack, unsigned s) {

@@ -36,7 +36,9 @@ class SiteRandom {
  public:
   /// `sites` is from SitesView::indices.
   SITE SiteRandom(const Noise& noise, const Words* sites, unsigned direction = 0)
-      : key_(noise.key), update_(noise.update), kind_(direction << 16 | static_cast<std::uint32_t>(noise.purpose) << 24) {
+      : key_(noise.key),
+        update_(noise.update),
+        kind_(direction << 16 | static_cast<std::uint32_t>(noise.purpose) << 24) {
     UNROLL for (int part = 0; part < kWideParts<P>; ++part) sites_[part] = sites[part];
   }
 

@@ -81,7 +81,8 @@ class Transfer {
     return lattice_.slots() + index_of(wrapped({0, 0, slab.z, slab.t}, geometry_.local), geometry_.local);
   }
   [[nodiscard]] FlatSites piece_of_field(std::size_t field) const {
-    return {static_cast<char*>(own_piece_.on_device()) + field * field_numbers_ * kComplexBytes, Precision::float64, site_numbers_};
+    return {static_cast<char*>(own_piece_.on_device()) + field * field_numbers_ * kComplexBytes, Precision::float64,
+            site_numbers_};
   }
 
  private:

@@ -41,8 +41,8 @@ class Stencil {
   template <class T>
   Shifted<T> read(const Field& field, const Coordinate& offset) {
     const Shift& shift = lattice_.shift(sites_, offset);
-    return {view<T>(field), static_cast<typename View<T>::Component*>(halo_.add(field, shift)), shift.neighbours.as<Neighbour>(),
-            lattice_.packs(sites_).first};
+    return {view<T>(field), static_cast<typename View<T>::Component*>(halo_.add(field, shift)),
+            shift.neighbours.as<Neighbour>(), lattice_.packs(sites_).first};
   }
 
   /// Interior packs run while messages fly, and boundary packs after.

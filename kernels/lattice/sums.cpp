@@ -23,7 +23,10 @@ struct Reduction {
 }  // namespace
 
 Sums::Sums(const Lattice& lattice, int count)
-    : ranks_(lattice.geometry().ranks), distinct_lanes_(lattice.packing().distinct_lanes), count_(count), accumulators_(make_accumulators(count)) {}
+    : ranks_(lattice.geometry().ranks),
+      distinct_lanes_(lattice.packing().distinct_lanes),
+      count_(count),
+      accumulators_(make_accumulators(count)) {}
 
 std::vector<double> Sums::totals() const {
   static const Reduction reduction;

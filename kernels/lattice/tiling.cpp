@@ -58,7 +58,8 @@ std::vector<unsigned> visiting_order(const Coordinate& extents, bool whole_rows)
 
 }  // namespace
 
-Tiling::Tiling(const Geometry& geometry, int lanes) : extents_(geometry.local), has_parity_(geometry.has_parity()), lanes_(lanes) {
+Tiling::Tiling(const Geometry& geometry, int lanes)
+    : extents_(geometry.local), has_parity_(geometry.has_parity()), lanes_(lanes) {
   const std::vector<unsigned> shifts = lane_shifts(geometry);
   distinct_lanes_ = std::min(lanes, static_cast<int>(shifts.size()));
   const std::uint64_t volume = volume_of(extents_);
@@ -83,7 +84,7 @@ Tiling::Tiling(const Geometry& geometry, int lanes) : extents_(geometry.local), 
 
 PackSet Tiling::packs(Sites sites) const {
   const auto all = static_cast<unsigned>(sites_.size() / lanes_);
-  if (sites == Sites::all) return {.count = all};
+  if (sites == Sites::all) return {.count = all, .has_both_parities = has_parity_};
   if (!has_parity_) throw std::logic_error("a lattice with an odd extent has no even and odd sites");
   return {.first = sites == Sites::odd ? all / 2 : 0, .count = all / 2};
 }

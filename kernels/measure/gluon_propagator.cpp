@@ -93,7 +93,8 @@ GluonPropagator measure_gluon_propagator(const GaugeField& u, double beta, doubl
     fft.transform(a, FftSign::forward);
     const std::vector<double> sums = norm2_by_label(a, labels.as<int>(), count);
     for (int i = 0; i < count; ++i) {
-      result.propagator[i] += 2 * sums[i] / ((i == 0 ? 4 : 3) * u.group().generators() * lattice.volume() * shells.modes[i]);
+      result.propagator[i] +=
+          2 * sums[i] / ((i == 0 ? 4 : 3) * u.group().generators() * lattice.volume() * shells.modes[i]);
     }
   }
   return result;

@@ -55,7 +55,8 @@ std::vector<BinnedSum> read_accumulators(const Buffer& accumulators, int count) 
     const Accumulator& part = accumulators.as<Accumulator>()[i];
     BinnedSum sum{.top = part.top};
     for (int k = 0; k < BinnedSum::kDigits && part.top != BinnedSum::kNotFinite; ++k) {
-      for (int lane = 0; lane < kLanes<Doubles>; ++lane) sum.digits[k] += static_cast<std::int64_t>(part.digits[k][lane]);
+      for (int lane = 0; lane < kLanes<Doubles>; ++lane)
+        sum.digits[k] += static_cast<std::int64_t>(part.digits[k][lane]);
     }
     sums[i % count].add(sum);
   }

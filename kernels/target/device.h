@@ -18,6 +18,8 @@ struct PackSet {
   unsigned first = 0;
   unsigned count = 0;
   const unsigned* list = nullptr;
+  /// Its two halves are the even and the odd sites of the same places.
+  bool has_both_parities = false;
 };
 
 namespace device {

@@ -35,7 +35,7 @@ SITE P logarithm(P x) {
   const auto one = same_bits_as<Bits<P>>(splat<P>(1));
   const auto root_half = same_bits_as<Bits<P>>(splat<P>(std::numbers::sqrt2 / 2));
   const Bits<P> biased_exponent = (bits + (one - root_half)) >> kMantissaBits<P>;
-  const P m = same_bits_as<P>(bits - (biased_exponent << kMantissaBits<P>) + one);
+  const P m = same_bits_as<P>(bits - (biased_exponent << kMantissaBits<P>)+one);
   const P s = (m - 1) / (m + 1);
   const P log_m = s * polynomial(s * s, 2.0, 2.0 / 3, 2.0 / 5, 2.0 / 7, 2.0 / 9, 2.0 / 11, 2.0 / 13, 2.0 / 15, 2.0 / 17,
                                  2.0 / 19, 2.0 / 21);

@@ -24,7 +24,8 @@ Call call_of(Plan* made, void (*execute)(Plan*, Number*, Number*), void (*destro
 Call plan_call(const FftShape& shape, std::size_t lines, void* data, int sign) {
   std::vector<fftw_iodim64> dimensions(shape.extents.size());
   auto stride = static_cast<std::ptrdiff_t>(shape.inner);
-  for (std::size_t i = dimensions.size(); i-- > 0; stride *= shape.extents[i]) dimensions[i] = {shape.extents[i], stride, stride};
+  for (std::size_t i = dimensions.size(); i-- > 0; stride *= shape.extents[i])
+    dimensions[i] = {shape.extents[i], stride, stride};
   const auto rank = static_cast<int>(dimensions.size());
   const fftw_iodim64 batch{static_cast<std::ptrdiff_t>(lines), 1, 1};
   if (shape.precision == Precision::float64) {

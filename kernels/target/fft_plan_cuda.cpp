@@ -45,7 +45,8 @@ FftPlan::FftPlan(const FftShape& shape, void* data) : state_(std::make_unique<St
   state_->call_bytes = length * shape.inner * complex_bytes(shape.precision);
   check(cufftSetAutoAllocation(state_->plan, 0));
   check(cufftMakePlanMany64(state_->plan, static_cast<int>(extents.size()), extents.data(), extents.data(), stride,
-                            distance, extents.data(), stride, distance, state_->is_double ? CUFFT_Z2Z : CUFFT_C2C, batch, &state_->work_bytes));
+                            distance, extents.data(), stride, distance, state_->is_double ? CUFFT_Z2Z : CUFFT_C2C,
+                            batch, &state_->work_bytes));
 }
 
 FftPlan::~FftPlan() = default;

@@ -43,6 +43,11 @@ struct OnPacks {
   Body body;
 
   SITE void operator()(unsigned index, unsigned source) const {
+    // Runs of even and odd packs take turns, or a stencil would fetch everything from memory twice.
+    constexpr unsigned kRun = device::kItemBlock;
+    if (packs.has_both_parities && packs.count % (2 * kRun) == 0) {
+      index = index / kRun % 2 * (packs.count / 2) + index / (2 * kRun) * kRun + index % kRun;
+    }
     body(packs.list == nullptr ? packs.first + index : packs.list[packs.first + index], source);
   }
 };

@@ -13,8 +13,8 @@
 #define SITE_LAMBDA [=] __device__
 #define UNROLL _Pragma("unroll")
 // An outer loop over N colours. A GPU keeps a small matrix in registers if its indices are constants; a large
-// one, or any on a CPU, lies in memory, and unrolling only makes the build slow.
-#define OVER_COLOURS _Pragma("unroll (N <= 3 ? 64 : 1)")
+// one, or any on a CPU, lies in memory, and unrolling only makes the build slow. Its bounds must be constants.
+#define OVER_COLOURS _Pragma("unroll (N <= 3 ? N : 1)")
 #define ROLLED _Pragma("unroll 1")
 #else
 #if defined(__AVX2__) && defined(__FMA__)
@@ -171,7 +171,8 @@ SITE Words wide_product(Words a, std::uint32_t b) {
 
 /// The low 32 bits of the lanes of two wide parts.
 SITE HalfWords low_halves(Words first, Words second) {
-  return __builtin_shufflevector(same_bits_as<HalfWords>(first), same_bits_as<HalfWords>(second), 0, 2, 4, 6, 8, 10, 12, 14);
+  return __builtin_shufflevector(same_bits_as<HalfWords>(first), same_bits_as<HalfWords>(second), 0, 2, 4, 6, 8, 10, 12,
+                                 14);
 }
 
 /// Lane l takes the value of lane l ^ flip.
@@ -193,7 +194,8 @@ SITE P flip_lanes(P x, unsigned flip) {
 template <class P>
 SITE Doubles widened(P x, int part) {
   Doubles wide{};
-  UNROLL for (int lane = 0; lane < kLanes<Doubles>; ++lane) set_lane(wide, lane, lane_of(x, part * kLanes<Doubles> + lane));
+  UNROLL for (int lane = 0; lane < kLanes<Doubles>; ++lane)
+      set_lane(wide, lane, lane_of(x, part * kLanes<Doubles> + lane));
   return wide;
 }
 

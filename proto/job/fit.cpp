@@ -86,7 +86,10 @@ Four own_grid(const Four& extents, const v1::Pool& pool) {
 /// The bytes of one site's matrix, colour vector and element of the algebra, in double precision.
 struct SiteBytes {
   explicit SiteBytes(const v1::Job& job)
-      : n(colours_of(job)), vector(kComplexBytes * n), matrix(vector * n), algebra(kComplexBytes * ((n * n + (is_special(job) ? 0 : 1)) / 2)) {}
+      : n(colours_of(job)),
+        vector(kComplexBytes * n),
+        matrix(vector * n),
+        algebra(kComplexBytes * ((n * n + (is_special(job) ? 0 : 1)) / 2)) {}
 
   std::uint64_t n, vector, matrix, algebra;
 };

@@ -47,7 +47,8 @@ class Connection {
 
   [[nodiscard]] const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
   /// The context of one call, with the token.
-  [[nodiscard]] std::unique_ptr<grpc::ClientContext> context(std::optional<std::chrono::milliseconds> timeout = {}) const;
+  [[nodiscard]] std::unique_ptr<grpc::ClientContext> context(
+      std::optional<std::chrono::milliseconds> timeout = {}) const;
 
  private:
   std::shared_ptr<grpc::Channel> channel_;

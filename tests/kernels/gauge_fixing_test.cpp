@@ -26,7 +26,8 @@ std::pair<std::vector<double>, double> plain_condition(const GaugeField& u, int 
       m = m + links.at(step(mu, -1, x), mu) + links.at(x, mu) * -1.0;
       functional += links.at(x, mu).trace().real() / (directions * u.colours() * lattice.volume());
     }
-    thetas[x[kTime]] += std::pow(2 * m.algebra_part(u.group()).norm(), 2) * thetas.size() / (u.colours() * lattice.volume());
+    thetas[x[kTime]] +=
+        std::pow(2 * m.algebra_part(u.group()).norm(), 2) * thetas.size() / (u.colours() * lattice.volume());
   }
   return {thetas, functional};
 }
@@ -65,12 +66,15 @@ TEST_P(GaugeFixer, ReachesBothGaugesByEveryMethod) {
 TEST_P(GaugeFixer, WorksInSinglePrecisionAndInBothInTurn) {
   for (const Kind kind : {Kind::fourier_cg, Kind::fourier, Kind::overrelaxation}) {
     SCOPED_TRACE(static_cast<int>(kind));
-    fix_and_check(u_, {.method = {kind}, .tolerance = 1e-11, .max_iterations = 5000, .arithmetic = Arithmetic::in_single});
-    fix_and_check(u_, {.directions = 3, .method = {kind}, .max_iterations = 9000, .arithmetic = Arithmetic::single_then_double});
+    fix_and_check(u_,
+                  {.method = {kind}, .tolerance = 1e-11, .max_iterations = 5000, .arithmetic = Arithmetic::in_single});
+    fix_and_check(
+        u_, {.directions = 3, .method = {kind}, .max_iterations = 9000, .arithmetic = Arithmetic::single_then_double});
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Groups, GaugeFixer, testing::ValuesIn(built_groups({"U(1)", "SU(2)", "SU(3)", "U(3)", "SU(4)"})), GroupName());
+INSTANTIATE_TEST_SUITE_P(Groups, GaugeFixer,
+                         testing::ValuesIn(built_groups({"U(1)", "SU(2)", "SU(3)", "U(3)", "SU(4)"})), GroupName());
 
 class EveryGroup : public GaugeFixer {};
 
@@ -107,6 +111,7 @@ TEST_F(Su3GaugeFixer, FindsTheSameMaximumWithTwelveRealsOfLinksThatWereRounded) 
 }
 
 TEST_F(Su3GaugeFixer, KeepsTheBestGribovCopy) {
+  u_ = thermalised(lattice_, {3}, 1);
   const GaugeFixingReport report = fix_and_check(u_, {.copies = 6, .key = 1});
   EXPECT_NEAR(report.functional, std::ranges::max(report.functionals), 1e-13);
   EXPECT_GT(report.functional, std::ranges::min(report.functionals) + 1e-6);
@@ -114,7 +119,8 @@ TEST_F(Su3GaugeFixer, KeepsTheBestGribovCopy) {
 }
 
 TEST_F(Su3GaugeFixer, RecoversFromAStepThatIsTooLong) {
-  for (const Kind kind : {Kind::fourier, Kind::fourier_cg}) fix_and_check(u_, {.method = {kind, 5}, .tolerance = 1e-10});
+  for (const Kind kind : {Kind::fourier, Kind::fourier_cg})
+    fix_and_check(u_, {.method = {kind, 5}, .tolerance = 1e-10});
 }
 
 TEST_F(Su3GaugeFixer, FailsWithoutConvergenceOrOnANaN) {

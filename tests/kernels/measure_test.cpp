@@ -110,7 +110,8 @@ TEST_P(Loops, GluonPropagatorAgreesWithThePlainTransform) {
   EXPECT_NEAR(2 * found.propagator[3] / (plain({1, 0, 0, 0}) + plain({0, 0, 1, 0})), 1, 1e-12);
 }
 
-INSTANTIATE_TEST_SUITE_P(Groups, Loops, testing::ValuesIn(built_groups({"U(1)", "SU(2)", "SU(3)", "SU(4)", "U(6)"})), GroupName());
+INSTANTIATE_TEST_SUITE_P(Groups, Loops, testing::ValuesIn(built_groups({"U(1)", "SU(2)", "SU(3)", "SU(4)", "U(6)"})),
+                         GroupName());
 
 }  // namespace
 }  // namespace quarry

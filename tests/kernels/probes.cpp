@@ -18,18 +18,21 @@ std::vector<double> map_packs(const std::vector<double>& inputs, const Function&
   const SitesView sites{places.as<Words>(), {}};
   const auto* from = in.as<P>();
   auto* to = out.as<double>();
-  for_each_index(inputs.size() / kLanes<P>, 1, SITE_LAMBDA(unsigned pack, unsigned) {
-    P results[Outputs];
-    function(from[pack], sites.indices<P>(pack), results);
-    for (int i = 0; i < kLanes<P> * Outputs; ++i) to[pack * kLanes<P> * Outputs + i] = lane_of(results[i % Outputs], i / Outputs);
-  });
+  for_each_index(
+      inputs.size() / kLanes<P>, 1, SITE_LAMBDA(unsigned pack, unsigned) {
+        P results[Outputs];
+        function(from[pack], sites.indices<P>(pack), results);
+        for (int i = 0; i < kLanes<P> * Outputs; ++i)
+          to[pack * kLanes<P> * Outputs + i] = lane_of(results[i % Outputs], i / Outputs);
+      });
   device::copy(outputs.data(), to, out.bytes());
   return outputs;
 }
 
 template <int Outputs, class Function>
 std::vector<double> map_in(Precision precision, const std::vector<double>& inputs, const Function& function) {
-  return precision == Precision::float64 ? map_packs<Outputs, Doubles>(inputs, function) : map_packs<Outputs, Floats>(inputs, function);
+  return precision == Precision::float64 ? map_packs<Outputs, Doubles>(inputs, function)
+                                         : map_packs<Outputs, Floats>(inputs, function);
 }
 
 struct Logarithm {
@@ -48,7 +51,9 @@ struct Phase {
 };
 
 struct TurnsAgain {
-  SITE void operator()(Doubles turns, const Words* /*sites*/, Doubles* out) const { out[0] = turns_of(unit_phase(turns)); }
+  SITE void operator()(Doubles turns, const Words* /*sites*/, Doubles* out) const {
+    out[0] = turns_of(unit_phase(turns));
+  }
 };
 
 struct Philox {
@@ -56,7 +61,8 @@ struct Philox {
   std::uint64_t key;
 
   SITE void operator()(Doubles /*unused*/, const Words* /*sites*/, Doubles* out) const {
-    const PhiloxWords words = philox({{Words{} + counter[0], Words{} + counter[1], Words{} + counter[2], Words{} + counter[3]}}, key);
+    const PhiloxWords words =
+        philox({{Words{} + counter[0], Words{} + counter[1], Words{} + counter[2], Words{} + counter[3]}}, key);
     for (int i = 0; i < 4; ++i) out[i] = to_real<Doubles>(words.word[i] & 0xffffffffU);
   }
 };
@@ -77,9 +83,13 @@ struct Sampler {
 
 }  // namespace
 
-std::vector<double> logarithms(const std::vector<double>& x, Precision precision) { return map_in<1>(precision, x, Logarithm{}); }
+std::vector<double> logarithms(const std::vector<double>& x, Precision precision) {
+  return map_in<1>(precision, x, Logarithm{});
+}
 
-std::vector<double> unit_phases(const std::vector<double>& turns, Precision precision) { return map_in<2>(precision, turns, Phase{}); }
+std::vector<double> unit_phases(const std::vector<double>& turns, Precision precision) {
+  return map_in<2>(precision, turns, Phase{});
+}
 
 std::vector<double> turns_again(const std::vector<double>& turns) { return map_packs<1, Doubles>(turns, TurnsAgain{}); }
 
@@ -103,7 +113,8 @@ double sum_over_sites(const Lattice& lattice, const std::vector<double>& terms) 
   for_each_pack(
       lattice.packs(Sites::all), 1, SITE_LAMBDA(unsigned pack, unsigned) {
         Doubles term{};
-for (int lane = 0; lane < kLanes<Doubles>; ++lane) set_lane(term, lane, values[lane_of(*sites.indices(pack), lane)]);
+        for (int lane = 0; lane < kLanes<Doubles>; ++lane)
+          set_lane(term, lane, values[lane_of(*sites.indices(pack), lane)]);
         total.add(0, term);
       });
   return sums.totals()[0];

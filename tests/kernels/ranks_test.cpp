@@ -5,9 +5,9 @@
 #include "kernels/gauge/gauge_fixing.h"
 #include "kernels/gauge/smearing.h"
 #include "kernels/gauge/update.h"
-#include "kernels/measure/field_strength.h"
 #include "kernels/lattice/fft.h"
 #include "kernels/lattice/slabs.h"
+#include "kernels/measure/field_strength.h"
 #include "kernels/measure/plaquette.h"
 #include "kernels/measure/propagator.h"
 #include "kernels/measure/wilson_loops.h"
@@ -56,14 +56,14 @@ Outcome run_everything(const Lattice& lattice, int colours) {
 
   const Plaquettes plaquettes = measure_plaquettes(u);
   const Number polyakov = measure_polyakov_loop(u);
-  
+
   const PropagatorReport propagator =
       measure_propagator(u, 1.5, {-1, 1, 1, -1}, {QuarkSource::Shape::gaussian, {0, 0, 0, 3}, 5}, {1e-4}, no_pulse);
   Outcome outcome{download(u.directions()), measure_wilson_loops(u, 3, 3, no_pulse).space_time};
   outcome.observables.insert(outcome.observables.end(), propagator.pion.begin(), propagator.pion.end());
   outcome.observables.insert(outcome.observables.end(),
                              {acceptance, plaquettes.all, plaquettes.adjoint, plaquettes.link_trace, polyakov.real(),
-                              polyakov.imag(),  propagator.trace, propagator.residual});
+                              polyakov.imag(), propagator.trace, propagator.residual});
   return outcome;
 }
 
@@ -88,7 +88,8 @@ Outcome run_pure_gauge(const Lattice& lattice, Group group) {
   u = u.copy_in(Precision::float64);
   projected_smear(u, {0.75, 0.6, 0.3}, kDirections);
   wilson_flow_step(u, 0.1);
-  const GaugeFixing coulomb{3, {GaugeMethod::Kind::overrelaxation}, 0.3, 100, GaugeFixing::Arithmetic::single_then_double};
+  const GaugeFixing coulomb{
+      3, {GaugeMethod::Kind::overrelaxation}, 0.3, 100, GaugeFixing::Arithmetic::single_then_double};
   Outcome outcome{{}, fix_gauge(u, coulomb, no_pulse).theta_history};
   outcome.links = download(u.directions());
   outcome.observables.insert(outcome.observables.end(), {acceptance, measure_field_strength(u).topological_charge});
@@ -100,11 +101,13 @@ TEST(Ranks, GiveTheSameBitsForEveryActionAndOddExtents) {
   for (const Group group : built_groups({"U(2)", "SU(3)"})) {
     if (group.is_special && extents != Coordinate{4, 4, 4, 4}) extents[0] = extents[2] = 3;
     const Outcome expected = run_pure_gauge(WholeLattice(extents), group);
-    on_every_grid([&](const Lattice& lattice) {
-      const Outcome found = run_pure_gauge(lattice, group);
-      EXPECT_EQ(found.observables, expected.observables);
-      EXPECT_TRUE(!leads(lattice) || found.links == expected.links);
-    }, extents);
+    on_every_grid(
+        [&](const Lattice& lattice) {
+          const Outcome found = run_pure_gauge(lattice, group);
+          EXPECT_EQ(found.observables, expected.observables);
+          EXPECT_TRUE(!leads(lattice) || found.links == expected.links);
+        },
+        extents);
   }
 }
 
@@ -112,7 +115,8 @@ std::vector<Number> transformed(const Lattice& lattice, int directions) {
   Field field(lattice, Sites::all, 1);
   upload(random_numbers(volume_of(lattice.extents()), 1), {&field, 1});
   Fft fft(lattice, 1, directions);
-  fft.filter(field, field, fft.tabulate([](const Coordinate& n) { return 1.0 / (1 + n[0] + 2 * n[1] + 3 * n[2] + 5 * n[3]); }));
+  fft.filter(field, field,
+             fft.tabulate([](const Coordinate& n) { return 1.0 / (1 + n[0] + 2 * n[1] + 3 * n[2] + 5 * n[3]); }));
   fft.transform(field, FftSign::forward);
   return download({&field, 1});
 }

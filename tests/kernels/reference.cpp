@@ -1,7 +1,6 @@
 #include "tests/kernels/reference.h"
 
 #include <algorithm>
-
 #include <random>
 
 #include "built_colours.h"
@@ -99,7 +98,10 @@ std::vector<Coordinate> all_sites(const Coordinate& extents) {
 }
 
 Links::Links(const GaugeField& u)
-    : extents_(u.lattice().extents()), colours_(u.colours()), special_(u.group().is_special), numbers_(download(u.directions())) {}
+    : extents_(u.lattice().extents()),
+      colours_(u.colours()),
+      special_(u.group().is_special),
+      numbers_(download(u.directions())) {}
 
 Matrix Links::at(const Coordinate& x, int mu) const {
   Matrix link(colours_, 0);

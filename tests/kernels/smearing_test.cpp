@@ -33,7 +33,8 @@ class Smearing : public testing::TestWithParam<Group> {
   [[nodiscard]] Matrix plain_staples(const Coordinate& x, int mu, int directions) const {
     Matrix sum(u_.colours(), 0);
     for (int nu = 0; nu < directions; ++nu) {
-      if (nu != mu) sum = sum + before_.path(x, {{nu, 1}, {mu, 1}, {nu, -1}}) + before_.path(x, {{nu, -1}, {mu, 1}, {nu, 1}});
+      if (nu != mu)
+        sum = sum + before_.path(x, {{nu, 1}, {mu, 1}, {nu, -1}}) + before_.path(x, {{nu, -1}, {mu, 1}, {nu, 1}});
     }
     return sum;
   }
@@ -90,7 +91,8 @@ TEST_P(Smearing, HypAndTheFlowCommuteWithAGaugeTransformation) {
     wilson_flow_step(*u, 0.05);
   }
   EXPECT_GT(measure_plaquettes(u_).all, plaquette + 0.1);
-  EXPECT_NEAR(measure_field_strength(u_).topological_charge, measure_field_strength(transformed).topological_charge, 1e-12);
+  EXPECT_NEAR(measure_field_strength(u_).topological_charge, measure_field_strength(transformed).topological_charge,
+              1e-12);
   random_gauge_transform(u_, 1);
   EXPECT_LT(largest_difference(u_, transformed), 1e-11);
 }

@@ -33,7 +33,8 @@ class Staggered : public testing::TestWithParam<int> {
       slots.push_back(all_slots[site]);
       numbers.insert(numbers.end(), &quarks[site * width], &quarks[site * width] + width);
     }
-    copy_sites_in({Buffer::holding(numbers).data(), Precision::float64, width}, Buffer::holding(slots).as<unsigned>(), slots.size(), field);
+    copy_sites_in({Buffer::holding(numbers).data(), Precision::float64, width}, Buffer::holding(slots).as<unsigned>(),
+                  slots.size(), field);
     return field;
   }
 

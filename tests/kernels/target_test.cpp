@@ -40,7 +40,8 @@ TEST(Elementary, FunctionsAreGoodToSinglePrecision) {
   const std::vector<double> phases = probes::unit_phases(x, Precision::float32);
   for (std::size_t i = 0; i < x.size(); ++i) {
     ASSERT_NEAR(logarithms[i], std::log(x[i]), 3e-7 * std::abs(logarithms[i])) << x[i];
-    ASSERT_LT(std::abs(Number(phases[2 * i], phases[2 * i + 1]) - std::polar(1.0, 2 * std::numbers::pi * x[i])), 2e-7) << x[i];
+    ASSERT_LT(std::abs(Number(phases[2 * i], phases[2 * i + 1]) - std::polar(1.0, 2 * std::numbers::pi * x[i])), 2e-7)
+        << x[i];
   }
 }
 

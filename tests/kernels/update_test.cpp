@@ -11,7 +11,6 @@ namespace {
 
 using namespace reference;
 
-
 struct Estimate {
   double mean, error;
 };
@@ -41,7 +40,8 @@ void expect_heatbath_moments(int order, double alpha, Precision precision) {
       second.push_back(x[at] * x[at]);
     }
     EXPECT_NEAR(estimate(first).mean, i == 0 ? mean_x0 : 0, 4 * estimate(first).error) << alpha;
-    EXPECT_NEAR(estimate(second).mean, i == 0 ? 1 - (dimensions - 1) * mean_xi2 : mean_xi2, 4 * estimate(second).error) << alpha;
+    EXPECT_NEAR(estimate(second).mean, i == 0 ? 1 - (dimensions - 1) * mean_xi2 : mean_xi2, 4 * estimate(second).error)
+        << alpha;
   }
 }
 
@@ -54,10 +54,10 @@ TEST(Heatbath, SamplesHaveTheMomentsOfTheirWeightAtAnyCoupling) {
   }
 }
 
-/// The mean of a plaquette observable over 16 bins of a chain from a cold start.
+/// The mean of a plaquette observable over 32 bins of a chain from a cold start.
 Estimate chain_mean(const Lattice& lattice, Group group, const UpdateScheme& scheme, int updates_per_bin,
-                    double Plaquettes::*observable = &Plaquettes::all) {
-  constexpr int kBins = 16;
+                    double Plaquettes::* observable = &Plaquettes::all) {
+  constexpr int kBins = 32;
   GaugeField u(lattice.in(Precision::float64), group);
   set_cold(u);
   u = u.copy_in(lattice.precision());
@@ -141,7 +141,7 @@ TEST_P(Update, BothAlgorithmsGiveTheStrongCouplingPlaquette) {
   // The first correction, from cubes, is 4 u^5.
   const double u = one_plaquette(group_, beta);
   for (const Move move : {Move::heatbath, Move::metropolis}) {
-    const Estimate found = chain_mean(lattice_, group_, {move, {beta}, 0, 2 * n_ * n_, 20}, n_ < 4 ? 20 : 5);
+    const Estimate found = chain_mean(lattice_, group_, {move, {beta}, 0, 2 * n_ * n_, 20}, n_ < 4 ? 15 : 3);
     EXPECT_NEAR(found.mean, u + 4 * std::pow(u, 5), 4 * found.error);
     EXPECT_LT(found.error, 2.5e-3);
   }
@@ -195,7 +195,7 @@ TEST_P(Actions, GiveEquipartitionAtWeakCouplingInEitherPrecision) {
     const WholeLattice lattice(extents);
     // For each generator, 3 (V - 1) transverse modes hold an action of 1/2, and 4 constant ones at most that.
     const double expected = group_.generators() / (4 * beta) * (1 - 1 / (2 * lattice.volume()));
-    const Estimate found = chain_mean(lattice.in(precision), group_, {move, {beta}, 1, 3 * n_ * n_, 60}, 10);
+    const Estimate found = chain_mean(lattice.in(precision), group_, {move, {beta}, 1, 3 * n_ * n_, 60}, 6);
     EXPECT_NEAR(1 - found.mean, expected, 4 * found.error + 4e-3 * expected);
     EXPECT_LT(found.error, 1.2e-2 * expected);
   }
@@ -215,7 +215,8 @@ TEST_P(Actions, AreKeptByOverrelaxationWithRectanglesOnAnyExtents) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Groups, Actions, testing::ValuesIn(built_groups({"U(1)", "SU(2)", "U(2)", "SU(3)"})), GroupName());
+INSTANTIATE_TEST_SUITE_P(Groups, Actions, testing::ValuesIn(built_groups({"U(1)", "SU(2)", "U(2)", "SU(3)"})),
+                         GroupName());
 
 class AdjointTerm : public Update {};
 
@@ -229,7 +230,8 @@ TEST_P(AdjointTerm, GivesTheOnePlaquetteIntegralAtStrongCoupling) {
     z += (1 - square) * std::exp(kBetaAdjoint * square);
     expected += square * (1 - square) * std::exp(kBetaAdjoint * square);
   }
-  const Estimate found = chain_mean(lattice_, group_, {Move::metropolis, {0, 0, kBetaAdjoint}, 2, 4, 20}, 15, &Plaquettes::adjoint);
+  const Estimate found =
+      chain_mean(lattice_, group_, {Move::metropolis, {0, 0, kBetaAdjoint}, 2, 4, 20}, 10, &Plaquettes::adjoint);
   EXPECT_NEAR(found.mean, expected / z, 4 * found.error + 3e-4);
   EXPECT_LT(found.error, 1e-3);
 }

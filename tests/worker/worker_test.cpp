@@ -187,7 +187,8 @@ TEST_F(Worker, RefusesAKeyOrACheckpointFromALaterRelease) {
 }
 
 TEST_F(Worker, KeepsAChainInSinglePrecisionThroughACheckpoint) {
-  const std::string keys = "group: 'U(2)' action: ACTION_IWASAKI precision: PRECISION_SINGLE start: START_HOT configurations: ";
+  const std::string keys =
+      "group: 'U(2)' action: ACTION_IWASAKI precision: PRECISION_SINGLE start: START_HOT configurations: ";
   FakeCoordinator undisturbed;
   run(undisturbed, chain_task(keys + "3"));
   run(coordinator_, chain_task(keys + "2"));
@@ -237,8 +238,10 @@ TEST(Keys, DifferWithThePhysicsAndNotWithTheLength) {
                                      key("beta: 6 start: START_HOT"),
                                      key("beta: 6 seed: 2"),
                                      key("beta: 6 group: 'SU(2)'"),
-                                     key("beta: 6 start_file: 'a'"), key("beta: 6 c1: -0.1"), key("beta: 6 beta_adjoint: 1")};
-EXPECT_EQ(keys.size(), 9);
+                                     key("beta: 6 start_file: 'a'"),
+                                     key("beta: 6 c1: -0.1"),
+                                     key("beta: 6 beta_adjoint: 1")};
+  EXPECT_EQ(keys.size(), 9);
   EXPECT_EQ(key("beta: 6 configurations: 9 keep: false"), key("beta: 6"));
 }
 

@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
+#include <omp.h>
 
 #include "kernels/target/device.h"
 #include "proto/job/bad_input.h"
@@ -41,34 +42,54 @@ void print_json(const Report& report, int ranks, int threads) {
   fmt::print("{}\n", document.dump(2));
 }
 
+/// The leader takes the threads of all ranks, but for the row that compares the two.
+Report measure_on_leader(const worker::Team& team, Settings settings, int threads_per_rank) {
+  Report report;
+  team.agree([&] {
+    if (!team.leads()) return;
+    omp_set_num_threads(threads_per_rank * team.size());
+    report = measure(worker::Team(MPI_COMM_SELF), settings);
+    omp_set_num_threads(threads_per_rank);
+  });
+  settings.only = "cg";
+  for (const Ratio& ratio : measure(team, settings).ratios) report.ratios.push_back(ratio);
+  return report;
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Times quarry's kernels. `quarry bench` starts it.");
   Settings settings;
   std::vector<int> extents;
   int threads = 0;
   bool json = false;
+  bool alone = false;
   app.add_option("--lattice", extents)->delimiter(',')->expected(kDirections)->check(CLI::Range(2, 4096));
   app.add_option("--grid", settings.grid)->delimiter(',')->expected(kDirections)->check(CLI::Range(1, 2048));
   app.add_option("--threads", threads)->check(CLI::Range(1, 4096));
   app.add_option("--only", settings.only)->check(CLI::IsMember(row_names()));
   app.add_flag("--json", json);
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kBadInput;
-  }
-  if (!extents.empty()) settings.extents = {extents[0], extents[1], extents[2], extents[3]};
+  app.add_flag("--leader-alone", alone);
 
   const worker::MpiSession session;
   const worker::Team team(MPI_COMM_WORLD);
   try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    if (team.leads()) app.exit(error);
+    return error.get_exit_code() == 0 ? 0 : kBadInput;
+  }
+  if (!extents.empty()) settings.extents = {extents[0], extents[1], extents[2], extents[3]};
+
+  try {
     const worker::MachineShare share = worker::claim_machine(team, threads);
     settings.memory_per_rank = share.memory;
-    const Report report = measure(team, settings);
-    if (team.leads()) (json ? print_json : print_table)(report, team.size(), share.threads);
+    const Report report = alone ? measure_on_leader(team, settings, share.threads) : measure(team, settings);
+    const int ranks = alone ? 1 : team.size();
+    if (team.leads()) (json ? print_json : print_table)(report, ranks, share.threads * team.size() / ranks);
     return 0;
   } catch (const BadInput& fault) {
     if (team.leads()) fmt::print(stderr, "{}\n", fault.what());
+    if (alone) MPI_Abort(team.ranks(), kBadInput);
     return kBadInput;
   } catch (const std::exception& error) {
     fmt::print(stderr, "{}\n", error.what());

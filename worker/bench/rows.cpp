@@ -110,9 +110,12 @@ class Bench {
   void heatbath() { time_sweep("heatbath", "heatbath sweep", {Move::heatbath, {kBeta}}); }
   void overrelaxation() { time_sweep("overrelaxation", "overrelaxation sweep", {Move::overrelaxation, {kBeta}}); }
   void metropolis() {
-    time_sweep("metropolis", "Metropolis sweep, 9 hits", {.move = Move::metropolis, .action = {kBeta}, .hits = 9, .step = 0.3});
+    time_sweep("metropolis", "Metropolis sweep, 9 hits",
+               {.move = Move::metropolis, .action = {kBeta}, .hits = 9, .step = 0.3});
   }
-  void heatbath_single() { time_sweep("heatbath_single", "heatbath sweep, single", {Move::heatbath, {kBeta}}, Precision::float32); }
+  void heatbath_single() {
+    time_sweep("heatbath_single", "heatbath sweep, single", {Move::heatbath, {kBeta}}, Precision::float32);
+  }
 
   void iwasaki() {
     with_field(3, usual_extent(), [&](GaugeField& u) {
@@ -149,19 +152,24 @@ class Bench {
       const double filter_bytes = 23 * kAlgebraBytes;
       const auto time = [&](const std::string& name, GaugeMethod::Kind kind, double flops, double bytes) {
         GaugeField copy = u.copy();
-        const double seconds = iteration_seconds(team_.ranks(), [&](const Pulse& pulse) { fix_gauge(copy, {.method = {kind}}, pulse); });
+        const double seconds =
+            iteration_seconds(team_.ranks(), [&](const Pulse& pulse) { fix_gauge(copy, {.method = {kind}}, pulse); });
         add("landau_" + name, "Landau gauge by " + name + ", one iteration", u, seconds, flops, bytes);
       };
-      time("fourier", GaugeMethod::Kind::fourier, gradient_flops + product_flops(3) + filter_flops, gradient_bytes + turn_bytes + filter_bytes);
+      time("fourier", GaugeMethod::Kind::fourier, gradient_flops + product_flops(3) + filter_flops,
+           gradient_bytes + turn_bytes + filter_bytes);
       time("fourier_cg", GaugeMethod::Kind::fourier_cg, 2 * (gradient_flops + product_flops(3)) + filter_flops,
            2 * (gradient_bytes + turn_bytes) + filter_bytes + 8 * kAlgebraBytes);
-      time("overrelaxation", GaugeMethod::Kind::overrelaxation, 2 * gradient_flops + 500, 3 * gradient_bytes + kLinkBytes);
+      time("overrelaxation", GaugeMethod::Kind::overrelaxation, 2 * gradient_flops + 500,
+           3 * gradient_bytes + kLinkBytes);
       add_memory("landau_memory", "peak memory of gauge fixing on a copy, over the links", u);
     });
   }
 
   void landau_solve() {
-    with_field(3, device::is_gpu() ? 32 : 12, [&](GaugeField& u) {
+    with_field(3, device::is_gpu() ? 32 : 8, [&](GaugeField& u) {
+      // A field that is still near its cold start is too easy.
+      u = thermalised(u.lattice(), 3, kBeta, 200);
       const auto seconds = [&](GaugeMethod::Kind kind) {
         GaugeField copy = u.copy();
         const worker::Stopwatch watch;
@@ -243,7 +251,8 @@ class Bench {
 
   /// Flops are those of the staples and the rotations, multiplied out in full. Each of eight passes reads two rows of
   /// the other links, and reads and writes its own.
-  void time_sweep(const std::string& name, const std::string& work, Sweep sweep, Precision precision = Precision::float64) {
+  void time_sweep(const std::string& name, const std::string& work, Sweep sweep,
+                  Precision precision = Precision::float64) {
     with_field(3, usual_extent(), [&](GaugeField& u) {
       u = u.copy_in(precision);
       add(name, work, u, best_seconds(team_.ranks(), [&] { run_sweep(u, sweep), ++sweep.update; }),
@@ -276,9 +285,13 @@ class Bench {
 const std::vector<std::pair<std::string, void (Bench::*)()>> kRows{{"heatbath", &Bench::heatbath},
                                                                    {"overrelaxation", &Bench::overrelaxation},
                                                                    {"metropolis", &Bench::metropolis},
-                                                                   {"heatbath_single", &Bench::heatbath_single}, {"iwasaki", &Bench::iwasaki}, {"plaquette", &Bench::plaquette}, {"flow", &Bench::flow},
+                                                                   {"heatbath_single", &Bench::heatbath_single},
+                                                                   {"iwasaki", &Bench::iwasaki},
+                                                                   {"plaquette", &Bench::plaquette},
+                                                                   {"flow", &Bench::flow},
                                                                    {"landau", &Bench::landau},
-                                                                   {"landau_solve", &Bench::landau_solve}, {"hop", &Bench::hop},
+                                                                   {"landau_solve", &Bench::landau_solve},
+                                                                   {"hop", &Bench::hop},
                                                                    {"cg", &Bench::cg},
                                                                    {"loops", &Bench::loops},
                                                                    {"memory", &Bench::memory}};

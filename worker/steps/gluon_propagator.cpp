@@ -1,4 +1,5 @@
 #include "kernels/measure/gluon_propagator.h"
+
 #include "worker/steps/step.h"
 
 namespace quarry::worker {

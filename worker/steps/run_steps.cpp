@@ -21,14 +21,14 @@ void dispatch(const v1::Step& step, StepContext& context) {
     case v1::Step::kRandomGauge:
       return run_step(step.random_gauge(), context);
     case v1::Step::kSmear:
- return run_step(step.smear(), context);
-case v1::Step::kFlow:
- return run_step(step.flow(), context);
-case v1::Step::kGluonPropagator:
- return run_step(step.gluon_propagator(), context);
-case v1::Step::kSave:
- return run_step(step.save(), context);
-case v1::Step::KIND_NOT_SET:
+      return run_step(step.smear(), context);
+    case v1::Step::kFlow:
+      return run_step(step.flow(), context);
+    case v1::Step::kGluonPropagator:
+      return run_step(step.gluon_propagator(), context);
+    case v1::Step::kSave:
+      return run_step(step.save(), context);
+    case v1::Step::KIND_NOT_SET:
       throw Interruption(Interruption::Cause::failed, fmt::format("the step \"{}\" has no kind", step.name()));
   }
 }

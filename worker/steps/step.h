@@ -45,7 +45,9 @@ class Observables {
   void add(const std::string& name, const std::vector<int>& shape, const std::vector<double>& values) {
     append(name, v1::Observable::TYPE_REAL, shape, values);
   }
-  void add(const std::string& name, const std::vector<double>& list) { add(name, {static_cast<int>(list.size())}, list); }
+  void add(const std::string& name, const std::vector<double>& list) {
+    add(name, {static_cast<int>(list.size())}, list);
+  }
   /// A list whose length varies between configurations.
   void add_history(const std::string& name, const std::vector<double>& list);
   void add_nothing(const std::string& name) { append(name, v1::Observable::TYPE_REAL, {}, {}); }
@@ -74,6 +76,5 @@ void run_step(const v1::Smear& step, StepContext& context);
 void run_step(const v1::Flow& step, StepContext& context);
 void run_step(const v1::GluonPropagator& step, StepContext& context);
 void run_step(const v1::Save& step, StepContext& context);
-
 
 }  // namespace quarry::worker
