@@ -28,7 +28,7 @@ target_link_libraries(quarry_tasks PUBLIC quarry_team quarry_schema quarry_forma
 add_library(quarry_worker_main OBJECT main.cpp remote_coordinator.cpp stop_signal.cpp)
 target_link_libraries(quarry_worker_main PUBLIC quarry_tasks quarry_rpc CLI11::CLI11)
 
-add_library(quarry_bench_main OBJECT bench/main.cpp bench/rows.cpp)
+add_library(quarry_bench_main OBJECT bench/main.cpp bench/rows.cpp bench/timing.cpp)
 target_link_libraries(quarry_bench_main PUBLIC quarry_team quarry_schema CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 foreach(target IN LISTS QUARRY_TARGETS)

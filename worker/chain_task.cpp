@@ -18,7 +18,7 @@ using Cause = Interruption::Cause;
 constexpr std::uint32_t kCheckpointVersion = 1;
 constexpr std::size_t kMostResultBytes = 1 << 20;
 constexpr double kLeastCheckpointSeconds = 2;
-constexpr double kWorkPerCheckpoint = 50;
+constexpr double kWorkPerCheckpoint = 100;
 
 UpdateScheme scheme_of(const v1::Generate& generate) {
   const bool metropolis = generate.algorithm() == v1::Generate::ALGORITHM_METROPOLIS;

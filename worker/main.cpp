@@ -3,8 +3,6 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
-#include <limits>
-
 #include "kernels/lattice/geometry.h"
 #include "kernels/target/device.h"
 #include "proto/job/bad_input.h"
@@ -30,7 +28,7 @@ struct Options {
   std::string id;
   std::vector<int> grid;
   int threads = 0;
-  double checkpoint_seconds = std::numeric_limits<double>::infinity();
+  double checkpoint_seconds = 1800;
 };
 
 std::string host_name() {

@@ -34,7 +34,7 @@ struct TaskRun {
 void run_file_task(TaskRun& run);
 
 /// A stream, from its checkpoint to the job's last configuration. Commits at least every `checkpoint_seconds`,
-/// and otherwise as often as costs about 2% of the time.
+/// and otherwise as often as costs about 1% of the time.
 void run_chain_task(TaskRun& run, double checkpoint_seconds);
 
 }  // namespace quarry::worker
