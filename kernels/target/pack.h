@@ -53,7 +53,7 @@ using Scalar = std::conditional_t<kIsDouble<P>, double, float>;
 template <class P>
 using Bits = std::conditional_t<kIsDouble<P>, Words, HalfWords>;
 template <class P>
-using Mask = decltype(P{} < P{});
+using Mask = decltype(P{} < 0);
 
 template <class P>
 inline constexpr int kLanes = sizeof(P) / sizeof(Scalar<P>);

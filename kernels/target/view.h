@@ -29,7 +29,7 @@ void with_pack(Precision precision, const Work& work) {
 template <class T>
 struct View {
   using Component = Complex<typename T::Pack>;
-  static constexpr int kComponents = sizeof(T) / sizeof(Component);
+  static constexpr int kComponents = sizeof(T) / (2 * sizeof(typename T::Pack));
 
   Component* data;
   unsigned first_pack;
