@@ -7,6 +7,7 @@ set_target_properties(quarry_formats PROPERTIES UNITY_BUILD OFF)
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS CXX GLOBAL)
 find_package(OpenMP REQUIRED COMPONENTS CXX GLOBAL)
+find_package(Eigen3 REQUIRED NO_MODULE GLOBAL)
 pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET GLOBAL fftw3 fftw3f)
 include(${PROJECT_SOURCE_DIR}/cmake/kernel_targets.cmake)
 
@@ -29,18 +30,28 @@ add_library(quarry_algorithms OBJECT
   gauge/smearing.cpp
   gauge/sweep.cpp
   gauge/update.cpp
+  fermion/quark_smearing.cpp
+  fermion/staggered.cpp
   solver/conjugate_gradient.cpp
+  solver/dense_eigen.cpp
+  solver/lanczos.cpp
+  solver/multi_shift.cpp
+  solver/precision.cpp
   solver/staggered_solver.cpp
+  measure/condensate.cpp
   measure/field_strength.cpp
   measure/gluon_propagator.cpp
   measure/propagator.cpp)
-target_link_libraries(quarry_algorithms PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX fmt::fmt)
+target_link_libraries(quarry_algorithms PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX fmt::fmt PRIVATE Eigen3::Eigen)
+# Eigen takes longer to compile than all the rest, and never changes.
+set_source_files_properties(solver/dense_eigen.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 foreach(target IN LISTS QUARRY_TARGETS)
   add_library(quarry_kernels_${target} STATIC target/${target}.cpp target/fft_plan_${target}.cpp)
   target_link_libraries(quarry_kernels_${target} PUBLIC quarry_algorithms)
   quarry_kernel_sources(quarry_kernels_${target} ${target}
     target/accumulator.cpp
+    lattice/basis.cpp
     lattice/fft_kernels.cpp
     lattice/linear_algebra.cpp
     lattice/site_copy.cpp
@@ -48,10 +59,13 @@ foreach(target IN LISTS QUARRY_TARGETS)
     gauge/gauge_field.cpp
     gauge/link_maps.cpp
     gauge/paths.cpp
+    gauge/photon.cpp
     gauge/update_links.cpp
     gauge/update_wilson_links.cpp
+    fermion/hop.cpp
+    fermion/hop_links.cpp
     fermion/source.cpp
-    fermion/staggered.cpp
+    measure/mesons.cpp
     measure/plaquette.cpp
     measure/wilson_loops.cpp)
 endforeach()

@@ -10,13 +10,19 @@ add_library(quarry_tasks STATIC
   file_task.cpp
   keys.cpp
   links_transfer.cpp
+  propagator_file.cpp
   serve.cpp
   task_run.cpp
+  steps/condensate.cpp
+  steps/contract.cpp
+  steps/eigenvalues.cpp
   steps/flow.cpp
   steps/gauge_fix.cpp
   steps/gluon_propagator.cpp
   steps/invert.cpp
+  steps/photon.cpp
   steps/plaquette.cpp
+  steps/quarks.cpp
   steps/random_gauge.cpp
   steps/run_steps.cpp
   steps/save.cpp
@@ -28,7 +34,7 @@ target_link_libraries(quarry_tasks PUBLIC quarry_team quarry_schema quarry_forma
 add_library(quarry_worker_main OBJECT main.cpp remote_coordinator.cpp stop_signal.cpp)
 target_link_libraries(quarry_worker_main PUBLIC quarry_tasks quarry_rpc CLI11::CLI11)
 
-add_library(quarry_bench_main OBJECT bench/main.cpp bench/rows.cpp bench/timing.cpp)
+add_library(quarry_bench_main OBJECT bench/gauge_rows.cpp bench/main.cpp bench/quark_rows.cpp bench/rows.cpp bench/timing.cpp)
 target_link_libraries(quarry_bench_main PUBLIC quarry_team quarry_schema CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 foreach(target IN LISTS QUARRY_TARGETS)

@@ -1,7 +1,5 @@
 #include "worker/links_transfer.h"
 
-#include <spdlog/spdlog.h>
-
 #include <optional>
 
 #include "kernels/formats/gauge_reader.h"
@@ -9,41 +7,10 @@
 #include "kernels/lattice/slabs.h"
 #include "kernels/measure/plaquette.h"
 #include "proto/rpc/sha256.h"
-#include "worker/interruption.h"
+#include "worker/transfer.h"
 
 namespace quarry::worker {
 namespace {
-
-using Cause = Interruption::Cause;
-
-/// Only an Interruption reaches the other ranks, so every fault of the leader must become one.
-void as_interruptions(const std::string& doing, const auto& work) {
-  try {
-    work();
-  } catch (const Interruption&) {
-    throw;
-  } catch (const formats::BadFile& fault) {
-    throw Interruption(Cause::bad_input, fault.what());
-  } catch (const std::exception& error) {
-    throw Interruption(Cause::failed, fmt::format("cannot {}: {}", doing, error.what()));
-  }
-}
-
-/// A reader may fetch a whole file before it gives any link, and the task must be seen to move meanwhile.
-class ReportingSource : public formats::ByteSource {
- public:
-  ReportingSource(const TaskRun& run, const std::string& blob) : run_(run), blob_(run.coordinator->open_blob(blob)) {}
-
-  [[nodiscard]] std::uint64_t size() const override { return blob_->size(); }
-  void read(std::uint64_t offset, std::span<std::byte> bytes) override {
-    blob_->read(offset, bytes);
-    run_.coordinator->report(run_.update, run_.activity);
-  }
-
- private:
-  const TaskRun& run_;
-  std::unique_ptr<formats::ByteSource> blob_;
-};
 
 void add_to_digest(Sha256& digest, std::span<const double> links) {
   formats::write_big_endian(links, [&](std::span<const std::byte> bytes) { digest.add(bytes); });
@@ -103,18 +70,9 @@ std::string load_links(const TaskRun& run, const std::string& blob, const std::s
 }
 
 StoredLinks store_links(const TaskRun& run, const GaugeField& u, const FileKind& kind) {
-  for (bool first = true;; first = false) {
-    try {
-      return try_to_store(run, u, kind);
-    } catch (const Interruption& interruption) {
-      if (interruption.cause() != Cause::coordinator_away) throw;
-      run.team.agree([&] {
-        if (!run.team.leads()) return;
-        if (first) spdlog::warn("waiting to store a configuration: {}", interruption.what());
-        run.coordinator->pause();
-      });
-    }
-  }
+  StoredLinks stored;
+  until_stored(run, [&] { stored = try_to_store(run, u, kind); });
+  return stored;
 }
 
 }  // namespace quarry::worker

@@ -60,9 +60,10 @@ class Worker {
     if (const auto reason = why_unfit(task.job(), pool_)) throw Interruption(Cause::failed, *reason);
 
     const Coordinate extents = extents_of(task.job());
-    if (!lattice_ || lattice_->extents() != extents) {
+    const Coordinate grid = grid_for(shape_of(task.job()), pool_);
+    if (!lattice_ || lattice_->extents() != extents || lattice_->geometry().grid != grid) {
       forget_lattice();
-      lattice_.emplace(team_.ranks(), extents, grid_for(extents, pool_));
+      lattice_.emplace(team_.ranks(), extents, grid);
     }
     TaskRun attempt{team_, coordinator_, pool_, task, *lattice_};
     if (task.has_chain()) return run_chain_task(attempt, checkpoint_seconds_);

@@ -31,6 +31,17 @@ Quantity topological_susceptibility(const Ensemble& charge, double volume) {
   return {"topological_susceptibility", charge.series().shape, charge.count(), elements};
 }
 
+/// V (<c^2> - <c>^2). The square of a mean is too large by that of its error, which is added back.
+Quantity disconnected_susceptibility(const Ensemble& condensate, const Ensemble& square, double volume) {
+  const Estimate mean = condensate.elements().front();
+  const Estimate susceptibility = square.average_by_row([&](std::size_t row) {
+    // Linear in the configuration's two numbers, with the function's own value and gradient at their means.
+    const double tangent = mean.mean * (2 * condensate.series().row(row)[0] - mean.mean);
+    return volume * (square.series().row(row)[0] - tangent + mean.error * mean.error);
+  });
+  return {"susceptibility", {}, square.count(), {std::isnan(mean.error) ? kUndefined : susceptibility}};
+}
+
 }  // namespace
 
 std::vector<Quantity> derived_from(std::span<const Ensemble> observables, const std::array<int, 4>& extents) {
@@ -58,6 +69,11 @@ std::vector<Quantity> derived_from(std::span<const Ensemble> observables, const 
   }
   if (const Ensemble* charge = find("topological_charge", 1)) {
     derived.push_back(topological_susceptibility(*charge, spatial_volume * extents[3]));
+  }
+  const Ensemble* condensate = find("condensate", 0);
+  const Ensemble* square = find("condensate_squared", 0);
+  if (condensate != nullptr && square != nullptr && square->count() > 0 && square->count() == condensate->count()) {
+    derived.push_back(disconnected_susceptibility(*condensate, *square, spatial_volume * extents[3]));
   }
   return derived;
 }

@@ -35,11 +35,15 @@ Ensemble::Ensemble(const std::vector<Row>& rows, const Series& series)
 }
 
 Estimate Ensemble::average(const std::function<double(std::span<const double>)>& number) const {
+  return average_by_row([&](std::size_t row) { return number(series_->row(row)); });
+}
+
+Estimate Ensemble::average_by_row(const std::function<double(std::size_t)>& number) const {
   std::vector<Replica> replicas;
   for (const Place& place : places_) {
     replicas.resize(place.replica + 1);
     replicas.back().resize(place.time, kUndefined.mean);
-    replicas.back().push_back(number(series_->row(place.row)));
+    replicas.back().push_back(number(place.row));
   }
   return gamma_method(replicas);
 }

@@ -27,6 +27,8 @@ class Ensemble {
 
   /// Of the mean of a number that is computed from each configuration's row.
   [[nodiscard]] Estimate average(const std::function<double(std::span<const double>)>& number) const;
+  /// The same, for a number that is computed from the configuration's place in the series.
+  [[nodiscard]] Estimate average_by_row(const std::function<double(std::size_t)>& number) const;
   /// Of a function of the means. Its error is that of the rows' deviations, projected on its gradient.
   [[nodiscard]] Estimate estimate(const Linearised& function) const;
 

@@ -11,7 +11,7 @@
 #include "client/output/text.h"
 #include "client/service/submission.h"
 #include "proto/job/bad_input.h"
-#include "proto/job/fit.h"
+#include "proto/job/memory.h"
 
 namespace quarry::client {
 namespace {

@@ -32,7 +32,7 @@ void require_grid(const v1::Job& job, const PoolShape& shape) {
   v1::Pool pool;
   pool.set_ranks(shape.ranks);
   pool.mutable_grid()->Add(shape.grid.begin(), shape.grid.end());
-  grid_for(extents_of(job), pool);
+  grid_for(quarry::shape_of(job), pool);
 }
 
 /// The job that the folder holds, new, resumed or extended.

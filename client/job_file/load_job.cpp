@@ -10,6 +10,7 @@
 #include "client/job_file/read_job.h"
 #include "kernels/formats/file_source.h"
 #include "kernels/formats/gauge_reader.h"
+#include "kernels/formats/photon_reader.h"
 #include "proto/job/bad_input.h"
 #include "proto/job/complete.h"
 #include "proto/job/facts.h"
@@ -114,6 +115,10 @@ LoadedJob resolve(v1::Job typed, const fs::path& folder, Places& places) {
     const std::string& name = job.generate().start_file();
     loaded.files[name] = folder / name;
     describe(folder / name, name, {job.generate().group(), extents_of(job)});
+  }
+  for (const std::string& name : step_files(job)) {
+    formats::FileSource source(loaded.files[name] = folder / name);
+    const formats::PhotonReader of_the_right_length(source, name, extents_of(job));
   }
   return loaded;
 }

@@ -13,7 +13,7 @@ namespace quarry::client {
 struct LoadedJob {
   /// Completed.
   v1::Job job;
-  /// The local path of each name in input.files or generate.start_file.
+  /// The local path of each file that the job names.
   std::map<std::string, std::filesystem::path> files;
 };
 

@@ -135,7 +135,7 @@ class Reader {
 
   void read_field(const toml::node& node, Message& message, const FieldDescriptor* field, const std::string& key) {
     if (!field->is_repeated()) return read_value(node, message, field, key);
-    const bool of_tables = field->message_type() != nullptr;
+    const bool of_tables = field->message_type() != nullptr && !is_list(*field->message_type());
     const toml::array* list = node.as_array();
     if (list == nullptr && field->options().GetExtension(v1::rule).may_be_bare()) {
       return read_value(node, message, field, key);
@@ -148,6 +148,12 @@ class Reader {
       note(at, (*list)[index].source());
       read_value((*list)[index], message, field, at);
     }
+  }
+
+  void read_message(const toml::node& node, Message& message, const std::string& key) {
+    const Descriptor& type = *message.GetDescriptor();
+    if (is_list(type)) return read_field(node, message, type.field(0), key);
+    read_table(node, message, key);
   }
 
   /// Sets the field, or adds to it if it is a list.
@@ -172,7 +178,7 @@ class Reader {
       case FieldDescriptor::CPPTYPE_ENUM:
         return put(&R::SetEnum, &R::AddEnum, as_choice(node, *field->enum_type(), key));
       case FieldDescriptor::CPPTYPE_MESSAGE:
-        return read_table(node, list ? *r.AddMessage(&message, field) : *r.MutableMessage(&message, field), key);
+        return read_message(node, list ? *r.AddMessage(&message, field) : *r.MutableMessage(&message, field), key);
       default:
         throw std::logic_error("a job key cannot have the type of " + field->full_name());
     }

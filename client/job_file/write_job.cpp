@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "client/job_file/spelling.h"
+#include "proto/job/rules.h"
 
 namespace quarry::client {
 namespace {
@@ -42,6 +43,7 @@ std::string choice_value(const google::protobuf::EnumValueDescriptor& value) {
 }
 
 std::vector<std::string> assignments(const Message& message);
+std::vector<std::string> values_of(const Message& message, const FieldDescriptor* list);
 
 /// `index` counts only in a list.
 std::string value_of(const Message& message, const FieldDescriptor* field, int index) {
@@ -66,6 +68,8 @@ std::string value_of(const Message& message, const FieldDescriptor* field, int i
     case FieldDescriptor::CPPTYPE_MESSAGE: {
       const Message& table =
           field->is_repeated() ? r.GetRepeatedMessage(message, field, index) : r.GetMessage(message, field);
+      const auto& type = *field->message_type();
+      if (is_list(type)) return fmt::format("[{}]", fmt::join(values_of(table, type.field(0)), ", "));
       return fmt::format("{{ {} }}", fmt::join(assignments(table), ", "));
     }
     default:
@@ -73,10 +77,15 @@ std::string value_of(const Message& message, const FieldDescriptor* field, int i
   }
 }
 
+std::vector<std::string> values_of(const Message& message, const FieldDescriptor* list) {
+  std::vector<std::string> values(message.GetReflection()->FieldSize(message, list));
+  for (int index = 0; std::string & value : values) value = value_of(message, list, index++);
+  return values;
+}
+
 std::string assignment(const Message& message, const FieldDescriptor* field) {
   if (!field->is_repeated()) return fmt::format("{} = {}", field->name(), value_of(message, field, 0));
-  std::vector<std::string> values(message.GetReflection()->FieldSize(message, field));
-  for (int index = 0; std::string & value : values) value = value_of(message, field, index++);
+  const std::vector<std::string> values = values_of(message, field);
   std::string line = fmt::format("{} = [{}]", field->name(), fmt::join(values, ", "));
   if (line.size() <= kLongestInlineList) return line;
   return fmt::format("{} = [\n  {},\n]", field->name(), fmt::join(values, ",\n  "));

@@ -11,6 +11,7 @@
 #include "client/service/interrupt.h"
 #include "kernels/formats/file_source.h"
 #include "kernels/formats/gauge_reader.h"
+#include "kernels/formats/photon_reader.h"
 #include "proto/job/facts.h"
 #include "proto/rpc/blob_transfer.h"
 #include "proto/rpc/sha256.h"
@@ -21,15 +22,6 @@ namespace {
 constexpr std::uint64_t kChunkBytes = 1 << 20;
 /// Less than this passes before anyone wonders.
 constexpr std::uint64_t kBytesWorthMention = 256 << 20;
-
-std::set<std::string> names_used(const v1::Job& job) {
-  std::set<std::string> names;
-  if (job.generate().has_start_file()) names.insert(job.generate().start_file());
-  if (job.has_input()) {
-    for (const std::uint64_t place : selected_files(job.input())) names.insert(job.input().files(place));
-  }
-  return names;
-}
 
 void mention(std::string_view doing, const std::set<std::string>& names, const LoadedJob& loaded) {
   std::uint64_t bytes = 0;
@@ -86,13 +78,19 @@ void upload_missing(const Connection& connection, const v1::SubmitJobRequest& re
 v1::SubmitJobRequest checked_request(const LoadedJob& loaded, const std::stop_token& stop) {
   v1::SubmitJobRequest request;
   *request.mutable_job() = loaded.job;
-  const std::set<std::string> names = names_used(loaded.job);
+  const std::set<std::string> names = files_read_by(loaded.job);
+  const std::set<std::string> photons = step_files(loaded.job);
   mention("checking", names, loaded);
   for (const std::string& name : names) {
     // The two passes run side by side, so the disk is read once.
     const std::filesystem::path& path = loaded.files.at(name);
     std::future<std::string> blob = std::async(std::launch::async, blob_name, path, stop);
-    read_links(path, name, loaded.job, stop);
+    if (photons.contains(name)) {
+      formats::FileSource source(path);
+      formats::PhotonReader(source, name, extents_of(loaded.job)).check_all();
+    } else {
+      read_links(path, name, loaded.job, stop);
+    }
     (*request.mutable_files())[name] = blob.get();
   }
   return request;

@@ -1,12 +1,14 @@
-// Quark sources: one vector for each colour c, equal to w(x) in colour c and 0 in the others.
+// Quark sources, in double precision.
 #pragma once
 
 #include <cstdint>
 
 #include "kernels/lattice/field.h"
+#include "kernels/lattice/noise.h"
 
 namespace quarry {
 
+/// One vector for each colour c, equal to w(x) in colour c and 0 in the others.
 struct QuarkSource {
   /// w on the time slice of `position`; off it, w is 0.
   enum class Shape {
@@ -26,7 +28,11 @@ struct QuarkSource {
   std::uint64_t key = 0;
 };
 
-/// The field has as many sources as colours.
-void fill_source(Field& field, const QuarkSource& source);
+/// Sets as many sources as there are colours, from `first` on.
+void fill_source(Field& field, const QuarkSource& source, int first = 0);
+
+/// Independent noise on every site and colour, as in QuarkSource. Source s is the update noise.update + s.
+void fill_z2_noise(Field& field, const Noise& noise);
+void fill_gaussian_noise(Field& field, const Noise& noise);
 
 }  // namespace quarry

@@ -1,39 +1,27 @@
-// Naive staggered quarks in MILC's conventions: M = 2m + D, with
-//   (D psi)(x) = sum over mu of eta_mu(x) [U_mu(x) psi(x + mu) - U_mu(x - mu)† psi(x - mu)],
+// Staggered quarks in MILC's conventions: M = 2m + D, with
+//   (D psi)(x) = sum over mu of eta_mu(x) [F_mu(x) psi(x + mu) - F_mu(x - mu)† psi(x - mu)
+//                                        + L_mu(x) psi(x + 3 mu) - L_mu(x - 3 mu)† psi(x - 3 mu)],
 //   eta_t = 1, eta_x = (-1)^t, eta_y = (-1)^(t + x), eta_z = (-1)^(t + x + y).
-// D is anti-Hermitian and changes parity. Everything here is collective.
+// D is anti-Hermitian and changes parity. Collective.
 #pragma once
 
+#include "kernels/fermion/hop.h"
 #include "kernels/gauge/gauge_field.h"
-#include "kernels/lattice/linear_algebra.h"
 
 namespace quarry {
 
-/// D. It keeps links of its own, with signs and adjoints folded in, and each is read once for all sources.
-class StaggeredHop {
- public:
-  static constexpr int kHops = 2 * kDirections;
+struct StaggeredAction {
+  enum class Kind { naive, asqtad, hisq };
 
-  /// A hop across the edge in mu is multiplied by boundary[mu].
-  StaggeredHop(const GaugeField& u, const Coordinate& boundary);
-
-  [[nodiscard]] Field quark_field(Sites parity, int sources) const {
-    return {links_.lattice(), parity, colours_, sources};
-  }
-
-  /// out = D in
-  void apply(Field& out, const Field& in) const;
-  /// out = a x + b D in. `out` may be x.
-  void apply_axpby(Field& out, double a, const Field& x, double b, const Field& in) const;
-  /// The same, and returns Re x† out.
-  Numbers apply_axpby_dot(Field& out, double a, const Field& x, double b, const Field& in) const;
-
-  /// For each site written and each source.
-  [[nodiscard]] double flops_per_site() const { return 2 * colours_ * (4 * colours_ * kHops - 1); }
-
- private:
-  int colours_;
-  Field links_;
+  Kind kind = Kind::naive;
+  Coordinate boundary{1, 1, 1, -1};
+  /// Of asqtad.
+  double u0 = 1;
+  /// Of HISQ.
+  double naik_epsilon = 0;
 };
+
+/// D. Throws NumericalError if HISQ's projection meets a singular link.
+Hop staggered_hop(const GaugeField& u, const StaggeredAction& action);
 
 }  // namespace quarry

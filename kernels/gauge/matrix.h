@@ -133,4 +133,14 @@ SITE void add_product(ColourVector<N, P>& sum, const Matrix<N, P>& m, const Colo
   }
 }
 
+/// sum -= m† v
+template <int N, class P>
+SITE void subtract_adjoint_product(ColourVector<N, P>& sum, const Matrix<N, P>& m, const ColourVector<N, P>& v) {
+  UNROLL for (int row = 0; row < N; ++row) {
+    UNROLL for (int column = 0; column < N; ++column) {
+      sum.at[column] = fused(-conj(m(row, column)), v.at[row], sum.at[column]);
+    }
+  }
+}
+
 }  // namespace quarry

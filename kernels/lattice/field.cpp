@@ -1,12 +1,12 @@
 #include "kernels/lattice/field.h"
 
-#include "kernels/lattice/site_copy.h"
+#include "kernels/lattice/linear_algebra.h"
 
 namespace quarry {
 namespace {
 
 std::size_t padded_items(const PackSet& packs, int depth) {
-  return (std::size_t{packs.count} * depth + device::kItemBlock - 1) / device::kItemBlock * device::kItemBlock;
+  return (std::size_t{packs.count} + device::kItemBlock - 1) / device::kItemBlock * device::kItemBlock * depth;
 }
 
 }  // namespace
@@ -32,11 +32,7 @@ Field Field::copy() const {
 
 void Field::assign(const Field& other) {
   if (precision() == other.precision()) return device::copy(buffer().data(), other.buffer().data(), buffer().bytes());
-  const unsigned sites = lattice().local_volume();
-  const Buffer numbers(complex_bytes(Precision::float64) * sites * components() * depth());
-  const FlatSites flat{numbers.data(), Precision::float64, 1, sites};
-  copy_sites_out(other, other.lattice().slots(), sites, flat);
-  copy_sites_in(flat, lattice().slots(), sites, *this);
+  axpby(*this, 1, other, 0);
 }
 
 }  // namespace quarry

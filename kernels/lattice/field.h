@@ -33,7 +33,7 @@ class Field : public PackArray {
   static Field like(const Field& other) { return {other.lattice(), other.sites(), other.components(), other.depth()}; }
   static Field zero_like(const Field& other);
   [[nodiscard]] Field copy() const;
-  /// From a field of the same shape. One on all sites may have another precision.
+  /// From a field of the same shape. It may have another precision.
   void assign(const Field& other);
 
   [[nodiscard]] const Lattice& lattice() const { return *lattice_; }

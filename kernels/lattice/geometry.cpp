@@ -1,5 +1,9 @@
 #include "kernels/lattice/geometry.h"
 
+#ifdef OPEN_MPI
+#include <mpi-ext.h>
+#endif
+
 #include <limits>
 #include <stdexcept>
 
@@ -8,6 +12,14 @@ namespace quarry {
 int mpi_count(std::size_t count) {
   if (count > std::numeric_limits<int>::max()) throw std::length_error("a message is too long for MPI; use more ranks");
   return static_cast<int>(count);
+}
+
+bool mpi_is_cuda_aware() {
+#if defined(MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)
+  return MPIX_Query_cuda_support() != 0;
+#else
+  return false;
+#endif
 }
 
 Geometry::Geometry(MPI_Comm all_ranks, const Coordinate& lattice_extents, const Coordinate& rank_grid)

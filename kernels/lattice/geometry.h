@@ -48,6 +48,9 @@ inline Coordinate wrapped(Coordinate x, const Coordinate& extents) {
 /// MPI counts in int. Throws std::length_error for more.
 int mpi_count(std::size_t count);
 
+/// Whether MPI takes pointers to a GPU's memory.
+bool mpi_is_cuda_aware();
+
 inline MPI_Datatype mpi_complex(Precision precision) {
   return precision == Precision::float64 ? MPI_C_DOUBLE_COMPLEX : MPI_C_FLOAT_COMPLEX;
 }
@@ -57,7 +60,7 @@ struct Geometry {
   /// cuts.
   Geometry(MPI_Comm all_ranks, const Coordinate& lattice_extents, const Coordinate& rank_grid);
 
-  [[nodiscard]] bool is_cut(int mu) const { return grid[mu] > 1; }
+  [[nodiscard]] bool is_cut(int mu) const { return grid[mu] > 1 || forces_halos; }
   /// Whether every extent is even, so that a step always changes a site's parity.
   [[nodiscard]] bool has_parity() const { return (extents[0] | extents[1] | extents[2] | extents[3]) % 2 == 0; }
   /// The rank that lies so many blocks away.
@@ -72,6 +75,8 @@ struct Geometry {
   Coordinate local{};
   /// This rank's place in the grid.
   Coordinate block{};
+  /// Treats a whole extent as cut too, so that one rank can time and test halos. Extents must be even.
+  bool forces_halos = false;
 };
 
 }  // namespace quarry

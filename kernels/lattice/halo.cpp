@@ -1,15 +1,13 @@
 #include "kernels/lattice/halo.h"
 
-#include "kernels/lattice/site_copy.h"
-
 namespace quarry {
 
 void* Halo::add(const Field& field, const Shift& shift) {
   if (shift.ghost_readers.empty()) return nullptr;
-  const PackSet ghosts{.count = static_cast<unsigned>(shift.ghost_readers.size())};
+  const PackSet ghosts{.count = shift.ghost_lanes / field.packing().lanes};
   const Read& read =
       reads_.emplace_back(Read{&field, &shift, {field.packing(), ghosts, field.components(), field.depth()}, bytes_});
-  bytes_ += read.sites() * read.site_bytes();
+  bytes_ += read.travelling_lanes() * read.site_bytes();
   return read.ghosts.buffer().data();
 }
 
@@ -20,20 +18,30 @@ std::vector<const Shift*> Halo::shifts() const {
   return all;
 }
 
-void Halo::start() {
-  outgoing_ = MessageBuffer(bytes_);
-  incoming_ = MessageBuffer(bytes_);
+void Halo::pack() {
+  static const bool direct = mpi_is_cuda_aware();
+  outgoing_ = MessageBuffer(bytes_, direct);
+  incoming_ = MessageBuffer(bytes_, direct);
   for (const Read& read : reads_) {
-    copy_sites_out(*read.field, read.shift->sent_slots.as<unsigned>(), read.sites(),
-                   {static_cast<char*>(outgoing_.on_device()) + read.first_byte, read.ghosts.precision(),
-                    read.numbers_per_site()});
+    copy_sites_out(*read.field, read.shift->sent_slots.as<unsigned>() + read.shift->own_lanes(),
+                   read.travelling_lanes(), read.part_of(outgoing_));
   }
-  outgoing_.copy_to_host();
+  device::mark();
+  for (Read& read : reads_) {
+    const unsigned lanes = read.shift->own_lanes();
+    const Buffer numbers(lanes * read.site_bytes());
+    copy_sites_out(*read.field, read.shift->sent_slots.as<unsigned>(), lanes, read.flat(numbers.data()));
+    copy_sites_in(read.flat(numbers.data()), read.shift->ghost_slots.as<unsigned>(), lanes, read.ghosts);
+  }
+}
 
+void Halo::start() {
+  if (bytes_ == 0) return;
+  outgoing_.copy_to_host_aside();
   int tag = 0;
   for (const Read& read : reads_) {
     for (const Shift::Leg& leg : read.shift->legs) {
-      const std::size_t at = read.first_byte + leg.first * read.site_bytes();
+      const std::size_t at = read.first_byte + (leg.first - read.shift->own_lanes()) * read.site_bytes();
       const int count = mpi_count(leg.count * read.numbers_per_site());
       MPI_Irecv(incoming_.on_host() + at, count, mpi_complex(read.ghosts.precision()), leg.from_rank, tag, ranks_,
                 &requests_.emplace_back());
@@ -50,13 +58,13 @@ void Halo::nudge() {
 }
 
 void Halo::finish() {
+  if (bytes_ == 0) return;
   MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
   requests_.clear();
-  incoming_.copy_to_device();
+  incoming_.copy_to_device_aside();
   for (Read& read : reads_) {
-    copy_sites_in(
-        {static_cast<char*>(incoming_.on_device()) + read.first_byte, read.ghosts.precision(), read.numbers_per_site()},
-        read.shift->ghost_slots.as<unsigned>(), read.sites(), read.ghosts);
+    copy_sites_in(read.part_of(incoming_), read.shift->ghost_slots.as<unsigned>() + read.shift->own_lanes(),
+                  read.travelling_lanes(), read.ghosts);
   }
 }
 

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "kernels/lattice/field.h"
+#include "kernels/lattice/site_copy.h"
 
 namespace quarry {
 
@@ -19,6 +19,8 @@ class Halo {
   [[nodiscard]] std::vector<const Shift*> shifts() const;
   [[nodiscard]] bool empty() const { return reads_.empty(); }
 
+  /// Gathers what is sent. Kernels that are called after it run beside the rest.
+  void pack();
   void start();
   /// MPI moves long messages only while it is called.
   void nudge();
@@ -29,12 +31,16 @@ class Halo {
     const Field* field;
     const Shift* shift;
     PackArray ghosts;
-    /// Where its sites start in the message buffers.
+    /// Where its legs start in the message buffers.
     std::size_t first_byte;
 
     [[nodiscard]] std::size_t numbers_per_site() const { return std::size_t{1} * field->components() * field->depth(); }
-    [[nodiscard]] unsigned sites() const { return ghosts.packs().count * ghosts.packing().lanes; }
     [[nodiscard]] std::size_t site_bytes() const { return numbers_per_site() * complex_bytes(ghosts.precision()); }
+    [[nodiscard]] unsigned travelling_lanes() const { return shift->ghost_lanes - shift->own_lanes(); }
+    [[nodiscard]] FlatSites flat(void* memory) const { return {memory, ghosts.precision(), numbers_per_site()}; }
+    [[nodiscard]] FlatSites part_of(const MessageBuffer& messages) const {
+      return flat(static_cast<char*>(messages.on_device()) + first_byte);
+    }
   };
 
   MPI_Comm ranks_;

@@ -16,19 +16,19 @@ Buffer for_each_slot(const Geometry& geometry, const Tiling& tiling, const Funct
 
 }  // namespace
 
-Lattice::Lattice(MPI_Comm ranks, const Coordinate& extents, const Coordinate& grid, Precision precision)
-    : geometry_(ranks, extents, grid),
+Lattice::Lattice(const Geometry& geometry, Precision precision)
+    : geometry_(geometry),
       precision_(precision),
       tiling_(geometry_, device::lanes(precision)),
-      global_indices_(
-          for_each_slot<std::uint64_t>(geometry_, tiling_, [&](const Coordinate& x) { return index_of(x, extents); })),
+      global_indices_(for_each_slot<std::uint64_t>(geometry_, tiling_,
+                                                   [&](const Coordinate& x) { return index_of(x, extents()); })),
       slots_(Buffer::holding(tiling_.slots())) {}
 
 const Lattice& Lattice::in(Precision precision) const {
   if (precision == precision_) return *this;
   if (original_ != nullptr) return *original_;
   if (!twin_) {
-    twin_ = std::make_unique<Lattice>(geometry_.ranks, geometry_.extents, geometry_.grid, precision);
+    twin_ = std::make_unique<Lattice>(geometry_, precision);
     twin_->original_ = this;
   }
   return *twin_;
@@ -42,8 +42,13 @@ const int* Lattice::labels(const std::string& name, const Labeller& label) const
   return table.as<int>();
 }
 
-const Shift& Lattice::shift(Sites sites, const Coordinate& offset) const {
-  return shifts_.try_emplace({sites, offset}, geometry_, tiling_, sites, offset).first->second;
+const int* Lattice::twin_slots() const {
+  const Lattice& twin = in(precision_ == Precision::float64 ? Precision::float32 : Precision::float64);
+  return labels("twin", [&](const Coordinate& x) { return twin.tiling_.slot(wrapped(x, geometry_.local)); });
+}
+
+const Shift& Lattice::shift(Sites sites, const std::vector<Coordinate>& offsets) const {
+  return shifts_.try_emplace({sites, offsets}, geometry_, tiling_, sites, offsets).first->second;
 }
 
 const Lattice::Split& Lattice::split(Sites sites, const std::vector<const Shift*>& shifts) const {

@@ -28,7 +28,8 @@ class Lattice {
     Buffer list;
   };
 
-  Lattice(MPI_Comm ranks, const Coordinate& extents, const Coordinate& grid, Precision precision = Precision::float64);
+  explicit Lattice(const Geometry& geometry, Precision precision = Precision::float64);
+  Lattice(MPI_Comm ranks, const Coordinate& extents, const Coordinate& grid) : Lattice(Geometry(ranks, extents, grid)) {}
   Lattice(const Lattice&) = delete;
   Lattice& operator=(const Lattice&) = delete;
 
@@ -57,8 +58,10 @@ class Lattice {
   [[nodiscard]] const int* times() const {
     return labels("time", [](const Coordinate& x) { return x[kTime]; });
   }
+  /// For each slot, that of the same site in the other precision.
+  [[nodiscard]] const int* twin_slots() const;
 
-  [[nodiscard]] const Shift& shift(Sites sites, const Coordinate& offset) const;
+  [[nodiscard]] const Shift& shift(Sites sites, const std::vector<Coordinate>& offsets) const;
   /// For shifts of `sites`.
   [[nodiscard]] const Split& split(Sites sites, const std::vector<const Shift*>& shifts) const;
   /// The packs with a lane on this time slice of the block.
@@ -70,7 +73,7 @@ class Lattice {
   Tiling tiling_;
   Buffer global_indices_;
   Buffer slots_;
-  mutable std::map<std::pair<Sites, Coordinate>, Shift> shifts_;
+  mutable std::map<std::pair<Sites, std::vector<Coordinate>>, Shift> shifts_;
   mutable std::map<std::vector<const Shift*>, Split> splits_;
   mutable std::map<int, Buffer> slices_;
   mutable std::map<std::string, Buffer> labels_;

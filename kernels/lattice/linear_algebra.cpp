@@ -1,107 +1,187 @@
 #include "kernels/lattice/linear_algebra.h"
 
-#include <algorithm>
-#include <stdexcept>
-
 #include "kernels/lattice/kernel.h"
 
 namespace quarry {
 namespace {
 
-/// Travels with a launch, so that no copy has to be waited for.
-struct Factors {
-  explicit Factors(const Numbers& numbers) {
-    if (numbers.size() > kMostSources) throw std::length_error("too many sources in one field");
-    std::copy(numbers.begin(), numbers.end(), at);
-  }
+template <class Body>
+struct OnSources {
+  SourceList sources;
+  Body body;
 
-  SITE Doubles operator[](unsigned source) const { return splat(at[source]); }
-
-  double at[kMostSources]{};
+  SITE void operator()(unsigned pack, unsigned i) const { body(pack, sources.at[i]); }
 };
+
+/// Calls body(pack, source).
+template <class Body>
+void for_each_active(const Field& field, const Active& active, const Body& body) {
+  const SourceList sources(active, field.depth());
+  for_each_pack(field.packs(), sources.count, OnSources<Body>{sources, body});
+}
+
+/// Calls work(first, count) for the components in runs of three, then one by one. `count` is a constant, so that a
+/// GPU can start the loads of a run together.
+template <class Work>
+SITE void in_runs(unsigned components, const Work& work) {
+  unsigned first = 0;
+  ROLLED for (; first + 3 <= components; first += 3) work(first, std::integral_constant<int, 3>{});
+  ROLLED for (; first < components; ++first) work(first, std::integral_constant<int, 1>{});
+}
+
+template <class P>
+void add_dots(const Sums& sums, const Field& x, const Field& y, const Active& active) {
+  const auto total = view(sums);
+  const auto left = view<Complex<P>>(x);
+  const auto right = view<Complex<P>>(y);
+  for_each_active(
+      x, active, SITE_LAMBDA(unsigned pack, unsigned s) {
+        P sum{};
+        for (unsigned c = 0; c < left.components; ++c) {
+          sum = add_real_dot(sum, left.load(pack, s, c), right.load(pack, s, c));
+        }
+        total.add(s, sum);
+      });
+}
+
+template <class P>
+void combine(Field& y, const Factors& a, const Field& x, const Factors& b, const Active& active) {
+  const auto in = view<Complex<P>>(x);
+  const auto out = view<Complex<P>>(y);
+  for_each_active(
+      y, active, SITE_LAMBDA(unsigned pack, unsigned s) {
+        for (unsigned c = 0; c < out.components; ++c) {
+          Complex<P> sum = a.at[s] == 0 ? Complex<P>{} : splat<P>(a.at[s]) * in.load(pack, s, c);
+          if (b.at[s] != 0) sum = fused(splat<P>(b.at[s]), out.load(pack, s, c), sum);
+          out.store(sum, pack, s, c);
+        }
+      });
+}
+
+/// The two precisions have packs of their own, so each lane is fetched alone.
+template <class P, class Other>
+void combine_twins(Field& y, const Factors& a, const Field& x, const Factors& b, const Active& active) {
+  const auto in = view<Complex<Other>>(x);
+  const auto out = view<Complex<P>>(y);
+  const int* slots = y.lattice().twin_slots();
+  for_each_active(
+      y, active, SITE_LAMBDA(unsigned pack, unsigned s) {
+        const Scalar<Other>* reals[kLanes<P>];
+        UNROLL for (int lane = 0; lane < kLanes<P>; ++lane) {
+          const unsigned slot = slots[pack * kLanes<P> + lane];
+          reals[lane] = reinterpret_cast<Scalar<Other>*>(in.address(slot / kLanes<Other>, s, 0)) + slot % kLanes<Other>;
+        }
+        for (unsigned c = 0; c < out.components; ++c) {
+          Complex<P> sum{};
+          UNROLL for (int lane = 0; lane < kLanes<P>; ++lane) {
+            const Scalar<Other>* number = reals[lane] + 2 * kLanes<Other> * kInterleaved * c;
+            set_lane(sum.re, lane, a.at[s] * number[0]);
+            set_lane(sum.im, lane, a.at[s] * number[kLanes<Other>]);
+          }
+          if (b.at[s] != 0) sum = fused(splat<P>(b.at[s]), out.load(pack, s, c), sum);
+          out.store(sum, pack, s, c);
+        }
+      });
+}
+
+template <class P>
+void advance_each(Field& x, Field& p, const Field& r, const Factors& alpha, const Factors& beta, const Factors& zeta,
+                  const Active& active) {
+  const auto solution = view<Complex<P>>(x);
+  const auto direction = view<Complex<P>>(p);
+  const auto residual = view<Complex<P>>(r);
+  for_each_active(
+      x, active, SITE_LAMBDA(unsigned pack, unsigned s) {
+        const P a = splat<P>(alpha.at[s]);
+        const P b = splat<P>(beta.at[s]);
+        const P z = splat<P>(zeta.at[s]);
+        in_runs(solution.components, [&](unsigned first, auto count) {
+          constexpr int kCount = decltype(count)::value;
+          Complex<P> sum[kCount];
+          Complex<P> next[kCount];
+          UNROLL for (int c = 0; c < kCount; ++c) {
+            const Complex<P> old = direction.load(pack, s, first + c);
+            sum[c] = fused(a, old, solution.load(pack, s, first + c));
+            next[c] = fused(b, old, z * residual.load(pack, s, first + c));
+          }
+          UNROLL for (int c = 0; c < kCount; ++c) {
+            solution.store(sum[c], pack, s, first + c);
+            direction.store(next[c], pack, s, first + c);
+          }
+        });
+      });
+}
+
+template <class P>
+void copy_each(Field& to, int first_to, const Field& from, int first_from, int count) {
+  const auto in = view<Complex<P>>(from);
+  const auto out = view<Complex<P>>(to);
+  for_each_pack(
+      from.packs(), count, SITE_LAMBDA(unsigned pack, unsigned s) {
+        for (unsigned c = 0; c < in.components; ++c) out.store(in.load(pack, first_from + s, c), pack, first_to + s, c);
+      });
+}
+
+SITE Doubles site_norm2(const View<Complex<>>& field, unsigned pack, unsigned s) {
+  Doubles sum{};
+  for (unsigned c = 0; c < field.components; ++c) sum = add_real_dot(sum, field.load(pack, s, c), field.load(pack, s, c));
+  return sum;
+}
 
 }  // namespace
 
-Numbers norm2(const Field& x) { return real_dot(x, x); }
+Numbers norm2(const Field& x, const Active& active) { return real_dot(x, x, active); }
 
-Numbers real_dot(const Field& x, const Field& y) {
+Numbers real_dot(const Field& x, const Field& y, const Active& active) {
+  const Sums sums(x.lattice(), x.depth());
+  with_pack(x.precision(), [&]<class P>(P) { add_dots<P>(sums, x, y, active); });
+  return sums.totals();
+}
+
+void axpby(Field& y, const Factors& a, const Field& x, const Factors& b, const Active& active) {
+  with_pack(y.precision(), [&]<class P>(P) {
+    if (x.precision() == y.precision()) return combine<P>(y, a, x, b, active);
+    combine_twins<P, std::conditional_t<kIsDouble<P>, Floats, Doubles>>(y, a, x, b, active);
+  });
+}
+
+void set_zero(Field& x, const Active& active) { axpby(x, 0, x, 0, active); }
+
+void advance(Field& x, Field& p, const Field& r, const Factors& alpha, const Factors& beta, const Factors& zeta,
+             const Active& active) {
+  with_pack(x.precision(), [&]<class P>(P) { advance_each<P>(x, p, r, alpha, beta, zeta, active); });
+}
+
+void copy_sources(Field& to, int first_to, const Field& from, int first_from, int count) {
+  with_pack(to.precision(), [&]<class P>(P) { copy_each<P>(to, first_to, from, first_from, count); });
+}
+
+Numbers relative_norm2(const Field& r, const Field& x) {
   const Sums sums(x.lattice(), x.depth());
   const auto total = view(sums);
-  const auto left = view<Complex<>>(x);
-  const auto right = view<Complex<>>(y);
+  const auto above = view<Complex<>>(r);
+  const auto below = view<Complex<>>(x);
   for_each_pack(
       x.packs(), x.depth(), SITE_LAMBDA(unsigned pack, unsigned s) {
-        Doubles sum{};
-        for (unsigned c = 0; c < left.components; ++c)
-          sum = add_real_dot(sum, left.load(pack, s, c), right.load(pack, s, c));
-        total.add(s, sum);
+        const Doubles rr = site_norm2(above, pack, s);
+        const Doubles xx = site_norm2(below, pack, s);
+        total.add(s, xx != 0 ? rr / xx : rr != 0 ? splat(1) : Doubles{});
       });
   return sums.totals();
-}
-
-Numbers axpy_norm2(Field& y, const Numbers& a, const Field& x) {
-  const Sums sums(y.lattice(), y.depth());
-  const auto total = view(sums);
-  const auto in = view<Complex<>>(x);
-  const auto out = view<Complex<>>(y);
-  const Factors factors(a);
-  for_each_pack(
-      y.packs(), y.depth(), SITE_LAMBDA(unsigned pack, unsigned s) {
-        Doubles sum{};
-        for (unsigned c = 0; c < out.components; ++c) {
-          const Complex<> value = fused(factors[s], in.load(pack, s, c), out.load(pack, s, c));
-          out.store(value, pack, s, c);
-          sum = add_real_dot(sum, value, value);
-        }
-        total.add(s, sum);
-      });
-  return sums.totals();
-}
-
-void axpby(Field& y, double a, const Field& x, double b) {
-  const auto in = view<Complex<>>(x);
-  const auto out = view<Complex<>>(y);
-  for_each_pack(
-      y.packs(), y.depth(), SITE_LAMBDA(unsigned pack, unsigned s) {
-        for (unsigned c = 0; c < out.components; ++c) {
-          out.store(fused(splat(a), in.load(pack, s, c), splat(b) * out.load(pack, s, c)), pack, s, c);
-        }
-      });
-}
-
-void advance(Field& x, Field& p, const Field& r, const Numbers& alpha, const Numbers& beta) {
-  const auto solution = view<Complex<>>(x);
-  const auto direction = view<Complex<>>(p);
-  const auto residual = view<Complex<>>(r);
-  const Factors alphas(alpha);
-  const Factors betas(beta);
-  for_each_pack(
-      x.packs(), x.depth(), SITE_LAMBDA(unsigned pack, unsigned s) {
-        for (unsigned c = 0; c < solution.components; ++c) {
-          const Complex<> old = direction.load(pack, s, c);
-          const Complex<> next = fused(betas[s], old, residual.load(pack, s, c));
-          solution.store(fused(alphas[s], old, solution.load(pack, s, c)), pack, s, c);
-          direction.store(next, pack, s, c);
-        }
-      });
-}
-
-std::vector<double> norm2_by_time(const Field& x) {
-  return norm2_by_label(x, x.lattice().times(), x.lattice().extents()[kTime]);
 }
 
 std::vector<double> norm2_by_label(const Field& x, const int* labels, int count) {
   const Sums sums(x.lattice(), count);
   const auto total = view(sums);
-
   const auto in = view<Complex<>>(x);
   for_each_pack(
-      x.packs(), x.depth(), SITE_LAMBDA(unsigned pack, unsigned s) {
-        Doubles sum{};
-        for (unsigned c = 0; c < in.components; ++c) sum = add_real_dot(sum, in.load(pack, s, c), in.load(pack, s, c));
-        total.add_by_label(0, labels, pack, sum);
-      });
+      x.packs(), x.depth(),
+      SITE_LAMBDA(unsigned pack, unsigned s) { total.add_by_label(0, labels, pack, site_norm2(in, pack, s)); });
   return sums.totals();
+}
+
+std::vector<double> norm2_by_time(const Field& x) {
+  return norm2_by_label(x, x.lattice().times(), x.lattice().extents()[kTime]);
 }
 
 }  // namespace quarry

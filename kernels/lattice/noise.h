@@ -14,6 +14,9 @@ enum class Purpose : std::uint32_t {
   source = 5,
   overrelaxation = 6,
   gribov_copy = 7,
+  volume_source = 8,
+  photon = 9,
+  lanczos = 10,
 };
 
 struct Noise {

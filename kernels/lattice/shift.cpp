@@ -22,51 +22,95 @@ Place find_place(const Geometry& geometry, const Tiling& tiling, unsigned slot, 
   return {blocks, tiling.slot(wrapped(x, geometry.local))};
 }
 
-}  // namespace
-
-Shift::Shift(const Geometry& geometry, const Tiling& tiling, Sites sites, const Coordinate& offset) {
+/// Marks the entries that need a ghost.
+void fill_row(Neighbour* row, const Geometry& geometry, const Tiling& tiling, const PackSet& packs,
+              const Coordinate& offset) {
   for (int mu = 0; mu < kDirections; ++mu) {
     if (geometry.is_cut(mu) && std::abs(offset[mu]) > geometry.local[mu]) {
       throw std::invalid_argument("a stencil reaches past the next rank's block");
     }
   }
-  const PackSet packs = tiling.packs(sites);
   const unsigned lanes = tiling.lanes();
-  std::vector<Neighbour> table(packs.count);
 #pragma omp parallel for schedule(static)
   for (unsigned i = 0; i < packs.count; ++i) {
     for (unsigned lane = 0; lane < lanes; ++lane) {
       const Place place = find_place(geometry, tiling, (packs.first + i) * lanes + lane, offset);
-      if (lane == 0) table[i] = {place.slot / lanes, place.slot % lanes, 0};
-      if (place.blocks != Coordinate{}) table[i].is_ghost = 1;
+      if (lane == 0) row[i] = {place.slot / lanes, place.slot % lanes, 0};
+      if (place.blocks != Coordinate{}) row[i].is_ghost = 1;
     }
+  }
+}
+
+class Ghosts {
+ public:
+  Ghosts(const Geometry& geometry, const Tiling& tiling) : geometry_(geometry), tiling_(tiling) {}
+
+  /// The ghost pack that serves a pack at an offset.
+  unsigned find(unsigned pack, const Coordinate& offset) {
+    const unsigned lanes = tiling_.lanes();
+    places_.clear();
+    // The first lane's slot fixes the others', and each lane's block is one of 3^4.
+    std::uint64_t blocks = 0;
+    for (unsigned lane = 0; lane < lanes; ++lane) {
+      places_.push_back(find_place(geometry_, tiling_, pack * lanes + lane, offset));
+      for (const int block : places_.back().blocks) blocks = 3 * blocks + (block + 1);
+    }
+    const auto [entry, is_new] = known_.try_emplace({places_.front().slot, blocks}, known_.size());
+    for (unsigned lane = 0; is_new && lane < lanes; ++lane) {
+      const Coordinate& side = places_[lane].blocks;
+      wanted[{geometry_.neighbour(side) != geometry_.rank, side}].emplace_back(places_[lane].slot,
+                                                                               entry->second * lanes + lane);
+    }
+    return entry->second;
+  }
+
+  /// By whether another rank has them, and by its side: the slots there, and the ghost slots here.
+  std::map<std::pair<bool, Coordinate>, std::vector<std::pair<unsigned, unsigned>>> wanted;
+
+ private:
+  const Geometry& geometry_;
+  const Tiling& tiling_;
+  std::vector<Place> places_;
+  std::map<std::pair<unsigned, std::uint64_t>, unsigned> known_;
+};
+
+}  // namespace
+
+Shift::Shift(const Geometry& geometry, const Tiling& tiling, Sites sites, const std::vector<Coordinate>& offsets)
+    : row_length(tiling.packs(sites).count + device::kItemBlock) {
+  const PackSet packs = tiling.packs(sites);
+  std::vector<Neighbour> table(row_length * offsets.size());
+  std::vector<bool> reads_ghost(packs.count);
+  Ghosts ghosts(geometry, tiling);
+  for (std::size_t k = 0; k < offsets.size(); ++k) {
+    Neighbour* row = &table[k * row_length];
+    fill_row(row, geometry, tiling, packs, offsets[k]);
+    for (unsigned i = 0; i < packs.count; ++i) {
+      if (row[i].is_ghost == 0) continue;
+      row[i] = {ghosts.find(packs.first + i, offsets[k]), 0, 1};
+      reads_ghost[i] = true;
+    }
+    row[packs.count] = row[packs.count - 1];
+  }
+  for (unsigned i = 0; i < packs.count; ++i) {
+    if (reads_ghost[i]) ghost_readers.push_back(packs.first + i);
   }
 
   // All blocks are alike, so the slots that this rank wants from one side are those it owes to the other.
-  std::map<Coordinate, std::vector<std::pair<unsigned, unsigned>>> wanted;
-  for (unsigned i = 0; i < packs.count; ++i) {
-    if (table[i].is_ghost == 0) continue;
-    const auto ghost = static_cast<unsigned>(ghost_readers.size());
-    table[i] = {ghost, 0, 1};
-    ghost_readers.push_back(packs.first + i);
-    for (unsigned lane = 0; lane < lanes; ++lane) {
-      const Place place = find_place(geometry, tiling, (packs.first + i) * lanes + lane, offset);
-      wanted[place.blocks].emplace_back(place.slot, ghost * lanes + lane);
-    }
-  }
-
   std::vector<unsigned> sent;
   std::vector<unsigned> received;
-  for (const auto& [blocks, slots] : wanted) {
-    const Coordinate back{-blocks[0], -blocks[1], -blocks[2], -blocks[3]};
-    legs.push_back({geometry.neighbour(back), geometry.neighbour(blocks), static_cast<unsigned>(sent.size()),
-                    static_cast<unsigned>(slots.size())});
+  for (const auto& [owner, slots] : ghosts.wanted) {
+    const auto& [is_another_rank, side] = owner;
+    if (is_another_rank) {
+      legs.push_back({geometry.neighbour({-side[0], -side[1], -side[2], -side[3]}), geometry.neighbour(side),
+                      static_cast<unsigned>(sent.size()), static_cast<unsigned>(slots.size())});
+    }
     for (const auto& [from, to] : slots) {
       sent.push_back(from);
       received.push_back(to);
     }
   }
-  table.push_back(table.back());
+  ghost_lanes = sent.size();
   neighbours = Buffer::holding(table);
   sent_slots = Buffer::holding(sent);
   ghost_slots = Buffer::holding(received);

@@ -1,4 +1,4 @@
-// Where each pack finds the sites at one offset: in the field, or in a ghost pack that is assembled lane by lane.
+// Where each pack finds the sites at some offsets: in the field, or in a ghost pack that is assembled lane by lane.
 #pragma once
 
 #include <cstdint>
@@ -21,15 +21,21 @@ struct Shift {
     unsigned first, count;
   };
 
-  /// The offset may reach no further than the next block in a direction that is cut.
-  Shift(const Geometry& geometry, const Tiling& tiling, Sites sites, const Coordinate& offset);
+  /// An offset may reach no further than the next block in a direction that is cut.
+  Shift(const Geometry& geometry, const Tiling& tiling, Sites sites, const std::vector<Coordinate>& offsets);
 
-  /// A Neighbour for each pack of `sites`, and one more, so that the last can prefetch as the others do.
+  [[nodiscard]] unsigned own_lanes() const { return legs.empty() ? ghost_lanes : legs.front().first; }
+
+  /// A row for each offset, with a Neighbour for each pack of `sites`. Rows are padded, so that the last pack can
+  /// prefetch as the others do.
   Buffer neighbours;
-  /// The pack that each ghost pack serves.
+  unsigned row_length;
+  /// The packs that read a ghost. Offsets that want the same ghost share it.
   std::vector<unsigned> ghost_readers;
+  unsigned ghost_lanes = 0;
   std::vector<Leg> legs;
-  /// For each lane of the ghost packs, leg by leg: the slot that is sent, and the ghost slot that receives.
+  /// For each lane of the ghost packs: the slot that is sent, and the ghost slot that receives. First come those that
+  /// this rank fills itself, then the legs.
   Buffer sent_slots, ghost_slots;
 };
 

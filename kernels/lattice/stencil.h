@@ -7,23 +7,34 @@
 
 namespace quarry {
 
-/// A field as it is seen at one offset.
+/// A field as it is seen at one offset, or at several.
 template <class T>
 struct Shifted {
   View<T> field;
   typename View<T>::Component* ghosts;
   const Neighbour* neighbours;
   unsigned first_reader;
+  unsigned row_length;
 
   /// Components past Count are left undefined.
   template <int Count = View<T>::kComponents>
   SITE T load(unsigned pack, unsigned source = 0) const {
-    if constexpr (!kOnGpu) {
-      const Neighbour next = neighbours[pack - first_reader + 1];
-      home_of(next).template prefetch<Count>(next.pack, source);
-    }
-    const Neighbour neighbour = neighbours[pack - first_reader];
+    if constexpr (!kOnGpu) prefetch<Count>(find(pack + 1), source);
+    return load<Count>(find(pack), source);
+  }
+
+  SITE Neighbour find(unsigned pack, unsigned offset = 0) const {
+    return neighbours[std::size_t{offset} * row_length + (pack - first_reader)];
+  }
+
+  template <int Count = View<T>::kComponents>
+  SITE T load(Neighbour neighbour, unsigned source) const {
     return flipped<Count>(home_of(neighbour).template load<Count>(neighbour.pack, source), neighbour.flip);
+  }
+
+  template <int Count = View<T>::kComponents>
+  SITE void prefetch(Neighbour neighbour, unsigned source) const {
+    home_of(neighbour).template prefetch<Count>(neighbour.pack, source);
   }
 
   SITE View<T> home_of(Neighbour neighbour) const {
@@ -40,9 +51,15 @@ class Stencil {
   /// field(x + offset). The kernel must not write those sites of the field.
   template <class T>
   Shifted<T> read(const Field& field, const Coordinate& offset) {
-    const Shift& shift = lattice_.shift(sites_, offset);
+    return read_all<T>(field, {offset});
+  }
+
+  /// The same for several offsets, which share their ghosts and messages.
+  template <class T>
+  Shifted<T> read_all(const Field& field, const std::vector<Coordinate>& offsets) {
+    const Shift& shift = lattice_.shift(sites_, offsets);
     return {view<T>(field), static_cast<typename View<T>::Component*>(halo_.add(field, shift)),
-            shift.neighbours.as<Neighbour>(), lattice_.packs(sites_).first};
+            shift.neighbours.as<Neighbour>(), lattice_.packs(sites_).first, shift.row_length};
   }
 
   /// Interior packs run while messages fly, and boundary packs after.
@@ -51,14 +68,20 @@ class Stencil {
     if (halo_.empty()) return quarry::for_each_pack<Blocks>(lattice_.packs(sites_), depth, body);
 
     const Lattice::Split& split = lattice_.split(sites_, halo_.shifts());
-    halo_.start();
-    // A GPU runs while the host is in MPI; a CPU takes turns.
-    const std::uint64_t turns = device::is_gpu() ? 1 : 4;
-    for (std::uint64_t turn = 0; turn < turns; ++turn) {
-      const auto first = static_cast<unsigned>(split.interior.count * turn / turns);
-      const auto end = static_cast<unsigned>(split.interior.count * (turn + 1) / turns);
-      quarry::for_each_pack<Blocks>({first, end - first, split.interior.list}, depth, body);
-      halo_.nudge();
+    halo_.pack();
+    if constexpr (kOnGpu) {
+      // It runs while the host copies and is in MPI.
+      quarry::for_each_pack<Blocks>(split.interior, depth, body);
+      halo_.start();
+    } else {
+      halo_.start();
+      constexpr std::uint64_t kTurns = 4;
+      for (std::uint64_t turn = 0; turn < kTurns; ++turn) {
+        const auto first = static_cast<unsigned>(split.interior.count * turn / kTurns);
+        const auto end = static_cast<unsigned>(split.interior.count * (turn + 1) / kTurns);
+        quarry::for_each_pack<Blocks>({first, end - first, split.interior.list}, depth, body);
+        halo_.nudge();
+      }
     }
     halo_.finish();
     quarry::for_each_pack<Blocks>(split.boundary, depth, body);
@@ -68,6 +91,7 @@ class Stencil {
   template <class Body>
   void for_packs(const PackSet& packs, const Body& body) {
     if (!halo_.empty()) {
+      halo_.pack();
       halo_.start();
       halo_.finish();
     }

@@ -56,6 +56,18 @@ std::vector<unsigned> visiting_order(const Coordinate& extents, bool whole_rows)
   return order;
 }
 
+/// A GPU runs interior and boundary sites in launches of their own. If a warp's memory held both, each would read it.
+void put_interior_first(std::vector<unsigned>& order, const Geometry& geometry) {
+  constexpr int kLongestReach = 3;
+  std::ranges::stable_partition(order, [&](unsigned index) {
+    const Coordinate x = coordinate_of(index, geometry.local);
+    for (int mu = 0; mu < kDirections; ++mu) {
+      if (geometry.is_cut(mu) && (x[mu] < kLongestReach || x[mu] >= geometry.local[mu] - kLongestReach)) return false;
+    }
+    return true;
+  });
+}
+
 }  // namespace
 
 Tiling::Tiling(const Geometry& geometry, int lanes)
@@ -68,7 +80,9 @@ Tiling::Tiling(const Geometry& geometry, int lanes)
   slots_.assign(volume, kNoSlot);
 
   std::array<unsigned, 2> next_slot{0, static_cast<unsigned>(volume / 2)};
-  for (const unsigned index : visiting_order(extents_, lanes == 1)) {
+  std::vector<unsigned> order = visiting_order(extents_, lanes == 1);
+  if (lanes == 1) put_interior_first(order, geometry);
+  for (const unsigned index : order) {
     if (slots_[index] != kNoSlot) continue;
     const Coordinate origin = coordinate_of(index, extents_);
     unsigned& slot = next_slot[has_parity_ ? (origin[0] + origin[1] + origin[2] + origin[3]) % 2 : 0];

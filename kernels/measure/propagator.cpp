@@ -1,36 +1,51 @@
 #include "kernels/measure/propagator.h"
 
+#include <algorithm>
 #include <numeric>
 
 namespace quarry {
 namespace {
 
-template <class T>
-double sum_of(const std::vector<T>& terms) {
-  return std::accumulate(terms.begin(), terms.end(), 0.0);
+/// From the N sources of x that start at `first`.
+Propagator propagator_of(const EvenOdd& x, int first, const Coordinate& position, const Numbers& overlaps) {
+  const int colours = x.even.components();
+  Field whole(x.even.lattice(), Sites::all, colours, colours);
+  for (const Field* half : {&x.even, &x.odd}) copy_sources(whole, 0, *half, first, colours);
+  std::vector<double> pion = norm2_by_time(whole);
+  std::ranges::rotate(pion, pion.begin() + position[kTime]);
+  return {std::move(whole), position, pion, std::accumulate(&overlaps[first], &overlaps[first] + colours, 0.0)};
 }
 
 }  // namespace
 
-PropagatorReport measure_propagator(const GaugeField& u, double mass, const Coordinate& boundary,
-                                    const QuarkSource& source, const Stop& stop, const Pulse& pulse) {
-  const StaggeredHop hop(u, boundary);
-  EvenOdd b{hop.quark_field(Sites::even, u.colours()), hop.quark_field(Sites::odd, u.colours())};
-  fill_source(b.even, source);
-  fill_source(b.odd, source);
-  const StaggeredSolution solution = solve_staggered(hop, mass, b, stop, pulse);
+InversionReport invert(StaggeredOperator& d, const Inversion& inversion,
+                       const std::function<void(int source, int mass, Propagator)>& receive, const Pulse& pulse) {
+  const int colours = d.exact().colours();
+  const int sources = static_cast<int>(inversion.sources.size());
+  const int masses = static_cast<int>(inversion.masses.size());
+  const int at_once = std::max(1, kVectorsAtOnce / (colours * masses));
+  InversionReport report;
+  for (int first = 0; first < sources; first += at_once) {
+    const int count = std::min(at_once, sources - first);
+    EvenOdd b = EvenOdd::of(d.exact(), count * colours);
+    for (Field* half : {&b.even, &b.odd}) {
+      for (int i = 0; i < count; ++i) fill_source(*half, inversion.sources[first + i], i * colours);
+      if (inversion.smearing != nullptr) inversion.smearing->apply(*half, pulse);
+    }
 
-  const std::vector<double> even = norm2_by_time(solution.x.even);
-  const std::vector<double> odd = norm2_by_time(solution.x.odd);
-  std::vector<double> pion(even.size());
-  for (std::size_t t = 0; t < pion.size(); ++t) {
-    const std::size_t slice = (source.position[kTime] + t) % pion.size();
-    pion[t] = even[slice] + odd[slice];
+    const StaggeredSolution solution = solve_staggered(d, inversion.masses, b, inversion.solver, pulse);
+    report.iterations += std::accumulate(solution.iterations.begin(), solution.iterations.end(), 0.0);
+    report.residual = std::max(report.residual, solution.residual);
+    report.heavy_quark_residual = std::max(report.heavy_quark_residual, solution.heavy_quark_residual);
+    for (int i = 0; i < count; ++i) {
+      for (int mass = 0; mass < masses; ++mass) {
+        const EvenOdd& x = solution.x[mass];
+        receive(first + i, mass, propagator_of(x, i * colours, inversion.sources[first + i].position, real_dot(b, x)));
+      }
+    }
   }
-  return {.pion = pion,
-          .trace = sum_of(real_dot(b.even, solution.x.even)) + sum_of(real_dot(b.odd, solution.x.odd)),
-          .iterations = sum_of(solution.iterations) / u.colours(),
-          .residual = solution.residual};
+  report.iterations /= sources * colours;
+  return report;
 }
 
 }  // namespace quarry

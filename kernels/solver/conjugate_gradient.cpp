@@ -1,53 +1,190 @@
 #include "kernels/solver/conjugate_gradient.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 namespace quarry {
 namespace {
 
-std::vector<bool> above_goal(const Numbers& rr, const Numbers& goals, int iteration) {
-  std::vector<bool> active;
-  for (std::size_t s = 0; s < rr.size(); ++s) {
-    if (!std::isfinite(rr[s]))
-      throw NumericalError(fmt::format("the residual is not finite in iteration {}", iteration));
-    active.push_back(rr[s] > goals[s]);
-  }
-  return active;
-}
+// These three are ratios of squared residuals.
+/// The fall from its peak at which the residual is computed afresh.
+constexpr double kReliableFall = 1e-2;
+/// The fall after which the low modes that rounding has let back in are removed again.
+constexpr double kDeflationFall = 1e-6;
+/// A true residual this far above the recursive one shows that the inner iteration has lost its way.
+constexpr double kDrift = 10;
+constexpr int kMostDrifts = 3;
 
-/// sign * a / b, and 0 for a frozen source.
-Numbers ratios(const std::vector<bool>& active, const Numbers& a, const Numbers& b, double sign = 1) {
-  Numbers result(a.size());
-  for (std::size_t s = 0; s < a.size(); ++s) result[s] = active[s] ? sign * a[s] / b[s] : 0;
-  return result;
-}
+class ConjugateGradient {
+ public:
+  ConjugateGradient(const ShiftedSystem& system, NormalOperator& inner, Field& x, Effort& effort)
+      : system_(system),
+        inner_(inner),
+        effort_(effort),
+        is_exact_(&inner == &system.a),
+        depth_(x.depth()),
+        x_(x),
+        true_r_(Field::like(x)),
+        r_(inner.vector(depth_)),
+        p_(inner.vector(depth_)),
+        gain_(inner.vector(depth_)),
+        sources_(depth_),
+        true_rr_(depth_) {}
+
+  Numbers run(const Pulse& pulse) {
+    begin();
+    while (active_.any()) {
+      iterate();
+      pulse();
+    }
+    return true_rr_;
+  }
+
+ private:
+  struct Source {
+    /// The inner vectors are the true ones times this, which keeps them in the range of single precision.
+    double scale = 1;
+    /// Of the inner vectors.
+    double rr = 0, pp = 0, peak_rr = 0;
+    double deflated_at = HUGE_VAL;
+    int drifts = 0;
+  };
+
+  template <class Function>
+  Factors each(const Active& which, const Function& function) const {
+    Factors factors(0);
+    for (int s = 0; s < depth_; ++s) factors.at[s] = which[s] ? function(s) : 0;
+    return factors;
+  }
+
+  template <class Predicate>
+  Active among(const Active& which, const Predicate& predicate) const {
+    Active found;
+    for (int s = 0; s < depth_; ++s) found[s] = which[s] && predicate(s);
+    return found;
+  }
+
+  [[nodiscard]] bool goes_on(int s) const {
+    return true_rr_[s] > system_.goals[s] && !effort_.is_spent(s) && sources_[s].drifts < kMostDrifts;
+  }
+
+  void find_true_residual(const Active& which) {
+    axpby(true_r_, 1, system_.b, 0, which);
+    system_.a.start(x_, which, nullptr);
+    const Numbers rr =
+        system_.a.finish_and_measure(true_r_, {.keep = 1, .x = &x_, .own = -system_.shift, .hop = -1, .active = which});
+    for (int s = 0; s < depth_; ++s) {
+      if (!which[s]) continue;
+      if (!std::isfinite(rr[s])) throw NumericalError("the residual is not finite");
+      true_rr_[s] = rr[s];
+    }
+  }
+
+  void deflate_where_due(const Active& which) {
+    if (system_.modes == nullptr) return;
+    const Active due =
+        among(which, [&](int s) { return goes_on(s) && true_rr_[s] < kDeflationFall * sources_[s].deflated_at; });
+    if (due.none()) return;
+    for (int s = 0; s < depth_; ++s) {
+      if (!due[s]) continue;
+      add_low_solution(x_, true_r_, s, *system_.modes, system_.shift);
+      sources_[s].deflated_at = true_rr_[s];
+    }
+    find_true_residual(due);
+  }
+
+  /// Starts the inner iteration from the true residual, keeping the part of beta p that is orthogonal to it.
+  void resume(const Active& which, const Factors& beta, bool keeps_direction) {
+    axpby(r_, each(which, [&](int s) { return sources_[s].scale; }), true_r_, 0, which);
+    const Numbers rr = norm2(r_, which);
+    const Numbers rp = keeps_direction ? real_dot(r_, p_, which) : Numbers(depth_);
+    axpby(p_, each(which, [&](int s) { return 1 - beta.at[s] * rp[s] / rr[s]; }), r_, beta, which);
+    const Numbers pp = norm2(p_, which);
+    set_zero(gain_, which);
+    for (int s = 0; s < depth_; ++s) {
+      if (!which[s]) continue;
+      sources_[s].rr = sources_[s].peak_rr = rr[s];
+      sources_[s].pp = pp[s];
+    }
+  }
+
+  void begin() {
+    find_true_residual(kAllSources);
+    deflate_where_due(kAllSources);
+    active_ = among(kAllSources, [&](int s) { return goes_on(s); });
+    for (int s = 0; s < depth_; ++s) sources_[s].scale = active_[s] ? 1 / std::sqrt(true_rr_[s]) : 1;
+    resume(active_, 0, false);
+  }
+
+  void iterate() {
+    const Numbers pap = inner_.start_and_measure(p_, active_);
+    const Factors alpha = each(active_, [&](int s) { return sources_[s].rr / (pap[s] + system_.shift * sources_[s].pp); });
+    const Numbers rr =
+        inner_.finish_and_measure(r_, {.keep = 1,
+                                       .x = &p_,
+                                       .own = each(active_, [&](int s) { return -alpha.at[s] * system_.shift; }),
+                                       .hop = each(active_, [&](int s) { return -alpha.at[s]; }),
+                                       .active = active_});
+    const Factors beta = each(active_, [&](int s) { return rr[s] / sources_[s].rr; });
+
+    for (int s = 0; s < depth_; ++s) {
+      if (!active_[s]) continue;
+      ++effort_.iterations[s];
+      // What was gained since the last update is given up, and the caller may go on in more precision.
+      if (!std::isfinite(beta.at[s])) active_.reset(s);
+      Source& source = sources_[s];
+      source.rr = rr[s];
+      // The new residual is orthogonal to the old direction.
+      source.pp = rr[s] + beta.at[s] * beta.at[s] * source.pp;
+      source.peak_rr = std::max(source.peak_rr, rr[s]);
+    }
+    const Active due = among(active_, [&](int s) { return update_is_due(s); });
+    advance(gain_, p_, r_, alpha, beta, 1, active_ & ~due);
+    if (due.any()) update_reliably(due, alpha, beta);
+  }
+
+  [[nodiscard]] double recursive_rr(int s) const { return sources_[s].rr / sources_[s].scale / sources_[s].scale; }
+
+  [[nodiscard]] bool update_is_due(int s) const {
+    if (recursive_rr(s) <= system_.goals[s] || effort_.is_spent(s)) return true;
+    return (!is_exact_ || system_.modes != nullptr) && sources_[s].rr < kReliableFall * sources_[s].peak_rr;
+  }
+
+  void update_reliably(const Active& due, const Factors& alpha, const Factors& beta) {
+    axpby(gain_, alpha, p_, 1, due);
+    axpby(x_, each(due, [&](int s) { return 1 / sources_[s].scale; }), gain_, 1, due);
+    if (system_.rounds_solution) {
+      axpby(gain_, 1, x_, 0, due);
+      axpby(x_, 1, gain_, 0, due);
+    }
+    find_true_residual(due);
+    for (int s = 0; s < depth_; ++s) {
+      if (due[s] && true_rr_[s] > kDrift * recursive_rr(s)) sources_[s].drifts += is_exact_ ? kMostDrifts : 1;
+    }
+    deflate_where_due(due);
+    active_ &= ~among(due, [&](int s) { return !goes_on(s); });
+    if ((due & active_).any()) resume(due & active_, beta, true);
+  }
+
+  const ShiftedSystem& system_;
+  NormalOperator& inner_;
+  Effort& effort_;
+  bool is_exact_;
+  int depth_;
+  Field& x_;
+  Field true_r_;
+  /// gain_ is what x has gained since its last reliable update.
+  Field r_, p_, gain_;
+  std::vector<Source> sources_;
+  Numbers true_rr_;
+  Active active_;
+};
 
 }  // namespace
 
-std::vector<int> conjugate_gradient(PositiveOperator& a, Field& x, const Field& b, const Numbers& goals,
-                                    int max_iterations, const Pulse& pulse) {
-  Field r = b.copy();
-  Field ap = Field::like(b);
-  a.apply_and_dot(ap, x);
-  Numbers rr = axpy_norm2(r, Numbers(b.depth(), -1), ap);
-  Field p = r.copy();
-
-  std::vector<int> iterations(b.depth());
-  for (int iteration = 0;; ++iteration) {
-    const std::vector<bool> active = above_goal(rr, goals, iteration);
-    if (std::ranges::count(active, true) == 0 || iteration == max_iterations) return iterations;
-
-    const Numbers pap = a.apply_and_dot(ap, p);
-    const Numbers previous = std::exchange(rr, axpy_norm2(r, ratios(active, rr, pap, -1), ap));
-    advance(x, p, r, ratios(active, previous, pap), ratios(active, rr, previous));
-
-    for (std::size_t s = 0; s < active.size(); ++s) iterations[s] += active[s] ? 1 : 0;
-    pulse();
-  }
+Numbers conjugate_gradient(const ShiftedSystem& system, NormalOperator& inner, Field& x, Effort& effort,
+                           const Pulse& pulse) {
+  return ConjugateGradient(system, inner, x, effort).run(pulse);
 }
 
 }  // namespace quarry

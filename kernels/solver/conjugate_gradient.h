@@ -1,25 +1,39 @@
-// Conjugate gradients for all sources of a field together. Each source has its own scalars and freezes when it
-// has converged, so its bits do not depend on the others.
+// Conjugate gradients for all sources of a field together. Each source has its own scalars and its own reliable
+// updates, and freezes when it has converged, so its bits do not depend on the others. Collective.
 #pragma once
 
 #include <vector>
 
 #include "kernels/lattice/errors.h"
-#include "kernels/lattice/linear_algebra.h"
+#include "kernels/solver/lanczos.h"
 
 namespace quarry {
 
-/// Hermitian and positive.
-class PositiveOperator {
- public:
-  virtual ~PositiveOperator() = default;
-  /// out = A in; returns in† out.
-  virtual Numbers apply_and_dot(Field& out, const Field& in) = 0;
+/// The iterations of each source so far, and their limit.
+struct Effort {
+  std::vector<int> iterations;
+  int limit;
+
+  [[nodiscard]] bool is_spent(int source) const { return iterations[source] >= limit; }
 };
 
-/// Improves x until each source's recursive |b - A x|^2 is at most its goal, or until `max_iterations`, and returns
-/// the iterations of each source. The caller judges the true residual. Throws NumericalError on a NaN. Collective.
-std::vector<int> conjugate_gradient(PositiveOperator& a, Field& x, const Field& b, const Numbers& goals,
-                                    int max_iterations, const Pulse& pulse);
+/// (A + shift) x = b, in double precision.
+struct ShiftedSystem {
+  NormalOperator& a;
+  double shift;
+  const Field& b;
+  /// For each source, the |b - (A + shift) x|^2 that is enough.
+  Numbers goals;
+  /// Low modes of A to deflate, or null.
+  const Modes* modes = nullptr;
+  /// x is rounded to the precision of the inner iteration.
+  bool rounds_solution = false;
+};
+
+/// Improves x by iterating with `inner`, which is system.a or a cheaper likeness of it. A source stops at its goal,
+/// at the limit, or when it stalls because `inner` or rounding allows no less. Returns the true |b - (A + shift) x|^2.
+/// Throws NumericalError if that is not finite.
+Numbers conjugate_gradient(const ShiftedSystem& system, NormalOperator& inner, Field& x, Effort& effort,
+                           const Pulse& pulse);
 
 }  // namespace quarry

@@ -1,48 +1,47 @@
-// Solves M x = b for staggered quarks, by conjugate gradients on the even sites. Collective.
+// Solves (2m + D) x = b for staggered quarks. The true residual in double precision, with whole links, decides.
+// Collective.
 #pragma once
 
-#include "kernels/fermion/staggered.h"
-#include "kernels/solver/conjugate_gradient.h"
+#include "kernels/solver/precision.h"
+#include "kernels/solver/staggered_operator.h"
 
 namespace quarry {
 
 struct EvenOdd {
   Field even, odd;
-};
 
-/// M†M = 4 m^2 - D^2 on the even sites.
-class StaggeredNormalOperator final : public PositiveOperator {
- public:
-  StaggeredNormalOperator(const StaggeredHop& hop, double mass, int sources)
-      : hop_(hop), mass_(mass), hopped_(hop.quark_field(Sites::odd, sources)) {}
-
-  Numbers apply_and_dot(Field& out, const Field& in) override {
-    hop_.apply(hopped_, in);
-    return hop_.apply_axpby_dot(out, 4 * mass_ * mass_, in, -1, hopped_);
+  static EvenOdd of(const Hop& hop, int sources) {
+    return {hop.quark_field(Sites::even, sources), hop.quark_field(Sites::odd, sources)};
   }
-
- private:
-  const StaggeredHop& hop_;
-  double mass_;
-  Field hopped_;
 };
 
-struct Stop {
-  /// Of the true |b - M x| / |b|.
+/// Re x† y for each source.
+Numbers real_dot(const EvenOdd& x, const EvenOdd& y);
+
+struct SolverSettings {
+  /// Of |b - M x| / |b|.
   double tolerance = 1e-10;
+  /// For one source, over all masses.
   int max_iterations = 100000;
+  SolverPrecision precision{};
+  /// Of the root of the mean over sites of |b - M x|^2 / |x|^2, which sees the tail of a heavy quark.
+  std::optional<double> heavy_quark_tolerance{};
 };
 
 struct StaggeredSolution {
-  EvenOdd x;
-  /// The applications of M†M, for each source.
+  /// For each mass.
+  std::vector<EvenOdd> x;
+  /// For each source, over all masses.
   std::vector<int> iterations;
-  /// The worst true |b - M x| / |b|.
-  double residual;
+  /// The worst of all sources and masses.
+  double residual = 0;
+  /// The same, if it has a tolerance.
+  double heavy_quark_residual = 0;
 };
 
-/// Throws NumericalError unless every source reaches the tolerance.
-StaggeredSolution solve_staggered(const StaggeredHop& hop, double mass, const EvenOdd& b, const Stop& stop,
-                                  const Pulse& pulse);
+/// Several masses are solved by multi-shift, and each is then checked and refined alone. Where `d` has modes, each
+/// is deflated alone instead. Throws NumericalError unless every source and mass reaches the tolerance.
+StaggeredSolution solve_staggered(StaggeredOperator& d, const std::vector<double>& masses, const EvenOdd& b,
+                                  const SolverSettings& settings, const Pulse& pulse);
 
 }  // namespace quarry

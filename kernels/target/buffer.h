@@ -40,16 +40,20 @@ class Buffer {
   std::unique_ptr<void, ReturnToCache> block_{nullptr, ReturnToCache{0, device::Memory::device}};
 };
 
-/// A buffer that kernels and MPI both use. On a GPU it has a twin in pinned host memory.
+/// A buffer that kernels and MPI both use. On a GPU it has a twin in pinned host memory, unless it is `direct`:
+/// then on_host() is device memory, for an MPI that takes it.
 class MessageBuffer {
  public:
   MessageBuffer() = default;
-  explicit MessageBuffer(std::size_t bytes);
+  explicit MessageBuffer(std::size_t bytes, bool direct = false);
 
   [[nodiscard]] void* on_device() const { return device_.data(); }
   [[nodiscard]] char* on_host() const { return (twin_.data() != nullptr ? twin_ : device_).as<char>(); }
   void copy_to_host() const;
   void copy_to_device() const;
+  /// As device::copy_aside.
+  void copy_to_host_aside() const { device::copy_aside(twin_.data(), device_.data(), twin_.bytes()); }
+  void copy_to_device_aside() const { device::copy_aside(device_.data(), twin_.data(), twin_.bytes()); }
 
  private:
   Buffer device_;

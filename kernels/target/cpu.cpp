@@ -60,6 +60,9 @@ void copy(void* to, const void* from, std::size_t bytes) {
   });
 }
 
+void mark() {}
+void copy_aside(void* to, const void* from, std::size_t bytes) { copy(to, from, bytes); }
+
 void zero(void* data, std::size_t bytes) {
   in_shares(bytes, [&](std::size_t at, std::size_t size) { std::memset(static_cast<char*>(data) + at, 0, size); });
 }

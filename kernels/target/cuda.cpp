@@ -20,6 +20,21 @@ cudaDeviceProp properties() {
   return found;
 }
 
+struct SideStream {
+  SideStream() {
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    check(cudaEventCreateWithFlags(&mark, cudaEventDisableTiming));
+  }
+
+  cudaStream_t stream{};
+  cudaEvent_t mark{};
+};
+
+const SideStream& side() {
+  static const SideStream made;
+  return made;
+}
+
 }  // namespace
 
 bool is_gpu() { return true; }
@@ -66,6 +81,15 @@ void release(void* data, std::size_t /*bytes*/, Memory memory) noexcept {
 }
 
 void copy(void* to, const void* from, std::size_t bytes) { check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault)); }
+void mark() { check(cudaEventRecord(side().mark)); }
+
+void copy_aside(void* to, const void* from, std::size_t bytes) {
+  check(cudaEventSynchronize(side().mark));
+  if (bytes == 0) return;
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, side().stream));
+  check(cudaStreamSynchronize(side().stream));
+}
+
 void zero(void* data, std::size_t bytes) { check(cudaMemsetAsync(data, 0, bytes)); }
 void finish() { check(cudaDeviceSynchronize()); }
 void check_launch() { check(cudaGetLastError()); }

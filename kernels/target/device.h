@@ -24,7 +24,7 @@ struct PackSet {
 
 namespace device {
 
-/// Fields are padded to a whole number of these.
+/// A field's packs are padded to a whole number of these.
 inline constexpr unsigned kItemBlock = 32;
 
 enum class Memory { device, pinned_host };
@@ -48,6 +48,10 @@ void release(void* data, std::size_t bytes, Memory memory) noexcept;
 
 /// Between any two memories. The host may use its side at once.
 void copy(void* to, const void* from, std::size_t bytes);
+/// Notes how far the calls have come.
+void mark();
+/// A copy that waits only for the calls before the last mark, and runs beside later ones. The host waits for it.
+void copy_aside(void* to, const void* from, std::size_t bytes);
 void zero(void* data, std::size_t bytes);
 /// Waits for every kernel.
 void finish();

@@ -28,6 +28,11 @@ SITE P to_real(Bits<P> integer) {
   return same_bits_as<P>(integer | same_bits_as<Bits<P>>(offset)) - offset;
 }
 
+/// (-1)^integer
+SITE Doubles alternating_sign(Doubles integer) {
+  return (same_bits_as<Words>(integer + 0x1.8p52) & 1) != 0 ? splat(-1) : splat(1);
+}
+
 /// For positive, normal x. With x = 2^e m and m^2 in [1/2, 2), log m = 2 atanh((m - 1) / (m + 1)).
 template <class P>
 SITE P logarithm(P x) {

@@ -10,24 +10,26 @@ namespace quarry {
 
 #ifdef __CUDACC__
 inline constexpr unsigned kBlockThreads = 128;
+inline constexpr unsigned kBlockWarps = kBlockThreads / device::kItemBlock;
 
 template <int Blocks, class Body>
 __global__ void __launch_bounds__(kBlockThreads, Blocks)
-    run_items(unsigned items, unsigned depth, const __grid_constant__ Body body) {
-  const unsigned item = blockIdx.x * kBlockThreads + threadIdx.x;
-  if (item >= items) return;
-  const unsigned index = depth == 1 ? item : item / depth;
-  body(index, item - index * depth);
+    run_items(unsigned count, unsigned depth, const __grid_constant__ Body body) {
+  const unsigned warp = blockIdx.x * kBlockWarps + threadIdx.x / device::kItemBlock;
+  const unsigned run = depth == 1 ? warp : warp / depth;
+  const unsigned index = run * device::kItemBlock + threadIdx.x % device::kItemBlock;
+  if (index < count) body(index, warp - run * depth);
 }
 #endif
 
-/// Calls body(index, source) for each index below count; the source varies fastest. A GPU caps the body's
-/// registers so that `Blocks` blocks share a multiprocessor.
+/// Calls body(index, source) for each index below count; the source varies fastest, on a GPU from warp to warp. A GPU
+/// caps the body's registers so that `Blocks` blocks share a multiprocessor.
 template <int Blocks = 1, class Body>
 void for_each_index(unsigned count, unsigned depth, const Body& body) {
-  if (count == 0) return;
+  if (count == 0 || depth == 0) return;
 #ifdef __CUDACC__
-  run_items<Blocks><<<(count * depth + kBlockThreads - 1) / kBlockThreads, kBlockThreads>>>(count * depth, depth, body);
+  const unsigned warps = (count + device::kItemBlock - 1) / device::kItemBlock * depth;
+  run_items<Blocks><<<(warps + kBlockWarps - 1) / kBlockWarps, kBlockThreads>>>(count, depth, body);
   device::check_launch();
 #else
 #pragma omp parallel for schedule(static) firstprivate(body)

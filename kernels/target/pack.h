@@ -59,7 +59,7 @@ template <class P>
 inline constexpr int kLanes = sizeof(P) / sizeof(Scalar<P>);
 /// How many packs of doubles hold the sites of a P.
 template <class P>
-inline constexpr int kWideParts = kLanes<P> / kLanes<Doubles>;
+inline constexpr int kWideParts = !kIsDouble<P> && kLanes<P> > 1 ? 2 : 1;
 
 template <class To, class From>
 SITE To same_bits_as(const From& from) {
@@ -91,6 +91,7 @@ SITE Floats square_root(Floats x) { return sqrtf(x); }
 SITE bool any(bool mask) { return mask; }
 SITE Words wide_product(Words a, std::uint32_t b) { return Words{static_cast<std::uint32_t>(a)} * b; }
 SITE HalfWords low_halves(Words first, Words /*second*/) { return static_cast<HalfWords>(first); }
+SITE Floats from_signed(HalfWords bits) { return static_cast<float>(static_cast<std::int32_t>(bits)); }
 template <class P>
 SITE P flip_lanes(P x, unsigned /*flip*/) {
   return x;
@@ -173,6 +174,12 @@ SITE Words wide_product(Words a, std::uint32_t b) {
 SITE HalfWords low_halves(Words first, Words second) {
   return __builtin_shufflevector(same_bits_as<HalfWords>(first), same_bits_as<HalfWords>(second), 0, 2, 4, 6, 8, 10, 12,
                                  14);
+}
+
+/// The values of the bits as signed integers.
+SITE Floats from_signed(HalfWords bits) {
+  using Integers = std::int32_t __attribute__((vector_size(32)));
+  return __builtin_convertvector(same_bits_as<Integers>(bits), Floats);
 }
 
 /// Lane l takes the value of lane l ^ flip.

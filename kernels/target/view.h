@@ -1,5 +1,5 @@
 // Where a field's numbers lie. An item is one pack of one source, and holds `components` complex packs.
-// On a CPU these are adjacent. On a GPU the items of a warp are interleaved, so that loads coalesce.
+// On a CPU these are adjacent. On a GPU a warp's packs of one source are interleaved, so that loads coalesce.
 #pragma once
 
 #include <cstddef>
@@ -37,16 +37,16 @@ struct View {
   unsigned components;
 
   SITE Component* address(unsigned pack, unsigned source, unsigned part) const {
-    const unsigned item = (pack - first_pack) * depth + source;
-    return data + (std::size_t{item / kInterleaved} * components + part * kComponents) * kInterleaved +
-           item % kInterleaved;
+    const unsigned place = pack - first_pack;
+    const unsigned item = place / kInterleaved * depth + source;
+    return data + (std::size_t{item} * components + part * kComponents) * kInterleaved + place % kInterleaved;
   }
 
-  /// A GPU hides the wait behind other warps.
+  /// Into the second cache, which keeps more requests in flight than the first. A GPU hides the wait behind other warps.
   template <int Count = kComponents>
   SITE void prefetch([[maybe_unused]] unsigned pack, [[maybe_unused]] unsigned source = 0) const {
 #ifndef __CUDACC__
-    UNROLL for (int c = 0; c < Count; ++c) __builtin_prefetch(address(pack, source, 0) + c);
+    UNROLL for (int c = 0; c < Count; ++c) __builtin_prefetch(address(pack, source, 0) + c, 0, 2);
 #endif
   }
 
@@ -59,6 +59,17 @@ struct View {
     UNROLL for (int c = 0; c < Count; ++c) reinterpret_cast<Component*>(&value)[c] = from[c * kInterleaved];
     return value;
   }
+  /// For what is not read again soon: it is the first to leave the caches.
+  SITE T load_once(unsigned pack, unsigned part) const {
+    using Pair = std::conditional_t<kIsDouble<typename T::Pack>, double2, float2>;
+    const auto* from = reinterpret_cast<const Pair*>(address(pack, 0, part));
+    T value;
+    UNROLL for (int c = 0; c < kComponents; ++c) {
+      const Pair pair = __ldcs(from + c * kInterleaved);
+      reinterpret_cast<Component*>(&value)[c] = {pair.x, pair.y};
+    }
+    return value;
+  }
   SITE void store(const T& value, unsigned pack, unsigned source = 0, unsigned part = 0) const {
     Component* to = address(pack, source, part);
     UNROLL for (int c = 0; c < kComponents; ++c) to[c * kInterleaved] = reinterpret_cast<const Component*>(&value)[c];
@@ -68,6 +79,7 @@ struct View {
   SITE const T& load(unsigned pack, unsigned source = 0, unsigned part = 0) const {
     return *reinterpret_cast<const T*>(address(pack, source, part));
   }
+  SITE const T& load_once(unsigned pack, unsigned part) const { return load(pack, 0, part); }
   SITE void store(const T& value, unsigned pack, unsigned source = 0, unsigned part = 0) const {
     *reinterpret_cast<T*>(address(pack, source, part)) = value;
   }

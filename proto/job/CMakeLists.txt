@@ -1,4 +1,5 @@
 find_package(Boost REQUIRED)
 
-add_library(quarry_schema STATIC complete.cpp complete_step.cpp facts.cpp fit.cpp group.cpp rules.cpp)
+add_library(quarry_schema STATIC
+  complete.cpp complete_quark_step.cpp complete_step.cpp facts.cpp fit.cpp group.cpp memory.cpp quarks.cpp rules.cpp)
 target_link_libraries(quarry_schema PUBLIC quarry_messages PRIVATE Boost::headers)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "proto/job/complete_quark_step.h"
 #include "proto/job/facts.h"
 #include "proto/job/refuse.h"
 #include "proto/job/rules.h"
@@ -12,7 +13,6 @@ namespace {
 
 using Extents = std::array<int, 4>;
 
-constexpr int kMostFermionColours = 4;
 constexpr double kLeastSingleTolerance = 1e-11;
 constexpr int kMostFlowTimes = 10'000;
 constexpr double kMostFlowSteps = 1e7;
@@ -32,35 +32,10 @@ void complete_wilson_loops(v1::WilsonLoops& loops, const Extents& extents, const
   }
 }
 
-void complete_fermion(v1::Fermion& fermion, const std::string& key) {
-  if (fermion.boundary().empty()) {
-    for (const int sign : {1, 1, 1, -1}) fermion.add_boundary(sign);
-  }
-  if (std::ranges::count(fermion.boundary(), 0) > 0) refuse(subkey(key, "boundary"), "must hold 1 or -1, not 0");
-}
-
-void complete_source(v1::Source& source, const Extents& extents, const std::string& key) {
-  apply_rules(source, key);  // It may have been absent until now.
-  if (source.position().empty()) source.mutable_position()->Resize(4, 0);
-  if (!std::ranges::equal(source.position(), extents, std::less{})) {
-    refuse(subkey(key, "position"), "[{}] lies outside the lattice [{}]; coordinates count from 0",
-           fmt::join(source.position(), ", "), fmt::join(extents, ", "));
-  }
-  const bool noise = source.type() == v1::Source::TYPE_Z2 || source.type() == v1::Source::TYPE_GAUSSIAN;
-  if (!noise && source.seed() != v1::Source::default_instance().seed()) {
-    refuse(subkey(key, "seed"), R"(would be ignored; remove it, or set type = "z2" or "gaussian")");
-  }
-}
-
-void complete_invert(v1::Invert& invert, const v1::Job& job, const std::string& key) {
-  if (!is_special(job) || colours_of(job) > kMostFermionColours) {
-    refuse(subkey(key, "kind"), R"("invert" needs SU(2), SU(3) or SU(4), not {})", group_of(job));
-  }
-  if (has_odd_extent(job)) {
-    refuse(subkey(key, "kind"), R"("invert" needs even extents, not [{}])", fmt::join(extents_of(job), ", "));
-  }
-  complete_fermion(*invert.mutable_fermion(), subkey(key, "fermion"));
-  complete_source(*invert.mutable_source(), extents_of(job), subkey(key, "source"));
+void complete_photon(v1::Photon& photon, const v1::Photon& given, const std::string& key) {
+  if (!photon.has_file()) return;
+  if (given.has_seed()) refuse(subkey(key, "seed"), "would be ignored, as there is a file; remove one of them");
+  photon.clear_seed();
 }
 
 void complete_gauge_fix(v1::GaugeFix& fix, const v1::GaugeFix& given, const v1::Job& job, const std::string& key) {
@@ -167,7 +142,12 @@ void complete_step(v1::Step& step, const v1::Step& given, const v1::Job& job, co
     case v1::Step::kGaugeFix:
       return complete_gauge_fix(*step.mutable_gauge_fix(), given.gauge_fix(), job, key);
     case v1::Step::kInvert:
-      return complete_invert(*step.mutable_invert(), job, key);
+    case v1::Step::kContract:
+    case v1::Step::kCondensate:
+    case v1::Step::kEigenvalues:
+      return complete_quark_step(step, job, key);
+    case v1::Step::kPhoton:
+      return complete_photon(*step.mutable_photon(), given.photon(), key);
     case v1::Step::kSmear:
       return complete_smear(*step.mutable_smear(), given.smear(), key);
     case v1::Step::kFlow:

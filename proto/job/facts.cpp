@@ -34,6 +34,22 @@ std::vector<std::uint64_t> selected_files(const v1::Input& input) {
   return places;
 }
 
+std::set<std::string> step_files(const v1::Job& job) {
+  std::set<std::string> names;
+  for (const v1::Step& step : job.step()) {
+    if (step.photon().has_file()) names.insert(step.photon().file());
+  }
+  return names;
+}
+
+std::set<std::string> files_read_by(const v1::Job& job) {
+  std::set<std::string> names = step_files(job);
+  if (job.generate().has_start_file()) names.insert(job.generate().start_file());
+  if (!job.has_input()) return names;
+  for (const std::uint64_t place : selected_files(job.input())) names.insert(job.input().files(static_cast<int>(place)));
+  return names;
+}
+
 std::uint64_t total_configurations(const v1::Job& job) {
   if (job.has_generate()) return job.generate().configurations() * job.generate().streams();
   return (job.input().last() - job.input().first()) / job.input().every() + 1;

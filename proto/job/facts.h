@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,11 @@ bool is_special(const v1::Job& job);
 
 /// The places in input.files that first, last and every select.
 std::vector<std::uint64_t> selected_files(const v1::Input& input);
+
+/// The names of the files that steps read.
+std::set<std::string> step_files(const v1::Job& job);
+/// Those, the start file and the selected input files.
+std::set<std::string> files_read_by(const v1::Job& job);
 
 /// Over all streams.
 std::uint64_t total_configurations(const v1::Job& job);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -11,13 +10,21 @@
 
 namespace quarry {
 
+/// A halo comes from the next rank alone, and asqtad and HISQ reach three sites.
+inline constexpr int kLeastImprovedPart = 4;
+
+struct LatticeShape {
+  std::array<int, 4> extents;
+  /// Of an extent that is cut.
+  int least_part = 2;
+};
+
+LatticeShape shape_of(const v1::Job& job);
+
 /// The pool's own grid or, if it has none, the one with the least surface, cutting t before z, y and x.
 /// An extent that is cut has even parts, so an odd one stays whole. Throws BadInput if the grid does not cut the
 /// lattice so, or if none does.
-std::array<int, 4> grid_for(const std::array<int, 4>& extents, const v1::Pool& pool);
-
-/// The peak bytes of fields and tables, over all ranks.
-std::uint64_t memory_needed(const v1::Job& job, v1::Pool::Device device = v1::Pool::DEVICE_CPU);
+std::array<int, 4> grid_for(const LatticeShape& shape, const v1::Pool& pool);
 
 /// Why the pool cannot run the job, for a person; nothing if it can.
 std::optional<std::string> why_unfit(const v1::Job& job, const v1::Pool& pool);

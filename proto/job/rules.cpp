@@ -121,6 +121,8 @@ std::string subkey(const std::string& key, std::string_view part) {
   return key.empty() ? std::string(part) : fmt::format("{}.{}", key, part);
 }
 
+bool is_list(const google::protobuf::Descriptor& type) { return type.options().GetExtension(v1::is_list); }
+
 void apply_rules(Message& message, const std::string& key) {
   refuse_unknown_fields(message, key);
   const auto& type = *message.GetDescriptor();

@@ -15,4 +15,7 @@ std::string subkey(const std::string& key, std::string_view part);
 /// Reals are finite, text is UTF-8 without control characters, and no field or choice is unknown. Throws BadInput.
 void apply_rules(google::protobuf::Message& message, const std::string& key = {});
 
+/// A job file has the message's only field in its place.
+bool is_list(const google::protobuf::Descriptor& type);
+
 }  // namespace quarry

@@ -19,16 +19,6 @@ using google::protobuf::util::MessageDifferencer;
 constexpr std::size_t kLongestRequestId = 200;
 constexpr std::size_t kMostDifferencesShown = 10;
 
-std::vector<std::string> files_read_by(const v1::Job& job) {
-  if (job.generate().has_start_file()) return {job.generate().start_file()};
-  std::vector<std::string> names;
-  if (!job.has_input()) return names;
-  for (const std::uint64_t index : selected_files(job.input())) {
-    names.push_back(job.input().files(static_cast<int>(index)));
-  }
-  return names;
-}
-
 /// Collects differences as the keys of a job file, such as "generate.beta" or "step.2.max_r".
 class DifferentKeys : public MessageDifferencer::Reporter {
  public:

@@ -32,7 +32,8 @@ void on_every_grid(const std::function<void(const Lattice&)>& check, const Coord
   int grids = 0;
   for (Coordinate grid : all_sites({4, 4, 4, 4})) {
     bool divides = true;
-    for (int mu = 0; mu < kDirections; ++mu) divides &= ++grid[mu] == 1 || extents[mu] % (2 * grid[mu]) == 0;
+    for (int& parts : grid) ++parts;
+    for (int mu = 0; mu < kDirections; ++mu) divides &= grid[mu] == 1 || extents[mu] % (2 * grid[mu]) == 0;
     if (!divides || volume_of(grid) != static_cast<unsigned>(ranks)) continue;
     SCOPED_TRACE(testing::PrintToString(grid));
     check(Lattice(MPI_COMM_WORLD, extents, grid));

@@ -1,5 +1,6 @@
 // What follows from a completed job, and whether a pool can run it.
 #include "proto/job/fit.h"
+#include "proto/job/memory.h"
 
 #include <gmock/gmock.h>
 

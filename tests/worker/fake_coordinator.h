@@ -16,7 +16,7 @@ class FakeCoordinator final : public Coordinator {
  public:
   std::optional<v1::Task> acquire() override {
     if (tasks.empty()) throw Interruption(Interruption::Cause::stopping);
-    const v1::Task task = tasks.front();
+    v1::Task task = tasks.front();
     tasks.pop_front();
     return task;
   }

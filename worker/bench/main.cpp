@@ -23,7 +23,7 @@ void print_table(const Report& report, int ranks, int threads) {
                row.bytes / row.seconds / 1e9, 100 * row.bytes / row.seconds / report.read_bandwidth);
   }
   if (!report.ratios.empty()) fmt::print("\n");
-  for (const Ratio& ratio : report.ratios) fmt::print("{:<61} {:>10.2f}\n", ratio.meaning, ratio.value);
+  for (const Ratio& ratio : report.ratios) fmt::print("{:<70} {:>8.2f}\n", ratio.meaning, ratio.value);
 }
 
 void print_json(const Report& report, int ranks, int threads) {

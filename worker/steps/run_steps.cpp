@@ -28,6 +28,14 @@ void dispatch(const v1::Step& step, StepContext& context) {
       return run_step(step.gluon_propagator(), context);
     case v1::Step::kSave:
       return run_step(step.save(), context);
+    case v1::Step::kContract:
+      return run_step(step.contract(), context);
+    case v1::Step::kCondensate:
+      return run_step(step.condensate(), context);
+    case v1::Step::kPhoton:
+      return run_step(step.photon(), context);
+    case v1::Step::kEigenvalues:
+      return run_step(step.eigenvalues(), context);
     case v1::Step::KIND_NOT_SET:
       throw Interruption(Interruption::Cause::failed, fmt::format("the step \"{}\" has no kind", step.name()));
   }
@@ -43,12 +51,13 @@ void run_steps(TaskRun& run, Configuration& configuration, v1::ConfigurationResu
     if (++iterations % kIterationsPerPulse == 0) run.pulse();
   };
 
+  Quarks quarks(run.task.job());
   for (const v1::Step& step : run.task.job().step()) {
     const Stopwatch watch;
     run.activity = step.name();
     run.pulse();
     v1::StepResult done;
-    StepContext context{configuration, Observables(done), pulse, run, done};
+    StepContext context{configuration, quarks, Observables(done), pulse, run, done};
     try {
       dispatch(step, context);
     } catch (const NumericalError& error) {
@@ -58,6 +67,7 @@ void run_steps(TaskRun& run, Configuration& configuration, v1::ConfigurationResu
       result.mutable_failure()->set_message(fmt::format("{}, step \"{}\": {}", where, step.name(), error.what()));
       return;
     }
+    quarks.finish_step();
     done.set_name(step.name());
     done.set_seconds(watch.seconds());
     *result.add_steps() = std::move(done);

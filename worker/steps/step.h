@@ -10,6 +10,7 @@
 #include "kernels/lattice/errors.h"
 #include "quarry/v1/job.pb.h"
 #include "quarry/v1/result.pb.h"
+#include "worker/steps/quarks.h"
 #include "worker/task_run.h"
 
 namespace quarry::worker {
@@ -61,6 +62,7 @@ class Observables {
 
 struct StepContext {
   Configuration& configuration;
+  Quarks& quarks;
   Observables observables;
   Pulse pulse;
   const TaskRun& run;
@@ -76,5 +78,9 @@ void run_step(const v1::Smear& step, StepContext& context);
 void run_step(const v1::Flow& step, StepContext& context);
 void run_step(const v1::GluonPropagator& step, StepContext& context);
 void run_step(const v1::Save& step, StepContext& context);
+void run_step(const v1::Contract& step, StepContext& context);
+void run_step(const v1::Condensate& step, StepContext& context);
+void run_step(const v1::Photon& step, StepContext& context);
+void run_step(const v1::Eigenvalues& step, StepContext& context);
 
 }  // namespace quarry::worker

@@ -1,0 +1,88 @@
+// A sum of hops along the axes, for fields with one colour vector on a site:
+//   (H psi)(x) = sum over terms of V(x) psi(x + d) - B(x)† psi(x - d),
+// where B(x) is V(x - d), or its negative. Everything here is collective.
+#pragma once
+
+#include <vector>
+
+#include "kernels/lattice/linear_algebra.h"
+#include "kernels/lattice/sums.h"
+
+namespace quarry {
+
+/// Links in 16 bits act on vectors in single precision.
+enum class Storage { float64, float32, fixed16 };
+
+/// Stands for all 2 N^2 reals of a link, whatever N.
+inline constexpr int kWholeLink = 18;
+
+struct LinkForm {
+  Storage storage = Storage::float64;
+  /// Of a unitary link. Fewer are for three colours: 12, 10 or 8, with the determinant beside them.
+  int reals = kWholeLink;
+
+  bool operator==(const LinkForm&) const = default;
+};
+
+/// out = keep out + own x + hop (H in)
+struct Mix {
+  /// If it is 0, `out` is not read.
+  double keep = 0;
+  /// It may be `out`.
+  const Field* x = nullptr;
+  Factors own = 0;
+  Factors hop = 1;
+  Active active = kAllSources;
+  /// Receives |out|^2 for each source.
+  const Sums* norms = nullptr;
+};
+
+/// It keeps links of its own, with their signs folded in, and reads each once for several sources.
+class Hop {
+ public:
+  static constexpr int kMostTerms = 2 * kDirections;
+
+  enum class Signs {
+    /// V has the phase eta, and H is anti-Hermitian.
+    staggered,
+    /// H is Hermitian.
+    laplacian,
+  };
+
+  /// A hop is multiplied by boundary[mu] each time that it crosses the edge in mu.
+  Hop(int colours, Signs signs, const Coordinate& boundary) : colours_(colours), signs_(signs), boundary_(boundary) {}
+
+  /// `links` go from x to x + distance mu. All distances are even, or all are odd.
+  void add_term(const Field& links, int mu, int distance);
+  /// Says that the links of all terms so far are `size` times a unitary matrix, so that they may be compressed.
+  void declare_unitary(double size);
+
+  /// A copy that is rounded or compressed. Both ends of a link are rounded alike, so a staggered H stays exactly
+  /// anti-Hermitian.
+  [[nodiscard]] Hop in(const LinkForm& form) const;
+
+  [[nodiscard]] const Lattice& lattice() const { return terms_.front().lattice(); }
+  [[nodiscard]] int colours() const { return colours_; }
+  [[nodiscard]] const LinkForm& form() const { return form_; }
+  [[nodiscard]] Field quark_field(Sites parity, int sources) const { return {lattice(), parity, colours_, sources}; }
+
+  void apply(Field& out, const Field& in, const Mix& mix = {}) const;
+
+  /// For each site written, and for flops each source.
+  [[nodiscard]] double flops_per_site() const { return 2.0 * colours_ * (4.0 * colours_ * offsets_.size() - 1); }
+  [[nodiscard]] double link_bytes_per_site() const;
+
+ private:
+  int colours_;
+  Signs signs_;
+  Coordinate boundary_;
+  LinkForm form_;
+  /// V and B of each term.
+  std::vector<Field> terms_;
+  /// d and -d of each term.
+  std::vector<Coordinate> offsets_;
+  int unitary_terms_ = 0;
+  double unitary_size_ = 1;
+};
+
+}  // namespace quarry

@@ -1,0 +1,28 @@
+#include "kernels/fermion/quark_smearing.h"
+
+#include "kernels/gauge/paths.h"
+
+namespace quarry {
+
+QuarkSmearing::QuarkSmearing(const GaugeField& u, const Coordinate& boundary, double width, int steps)
+    : hop_(u.colours(), Hop::Signs::laplacian, boundary),
+      steps_(steps),
+      neighbour_weight_(width * width / (16.0 * steps)) {
+  Field two_links = Field::like(u[0]);
+  for (int mu = 0; mu < kTime; ++mu) {
+    const Leg leg{&u[mu], mu, 1};
+    sum_paths(two_links, u.colours(), {{{leg, leg}}});
+    hop_.add_term(two_links, mu, 2);
+  }
+}
+
+void QuarkSmearing::apply(Field& quarks, const Pulse& pulse) const {
+  Field next = Field::like(quarks);
+  for (int i = 0; i < steps_; ++i) {
+    hop_.apply(next, quarks, {.x = &quarks, .own = 1 - 6 * neighbour_weight_, .hop = neighbour_weight_});
+    std::swap(next, quarks);
+    pulse();
+  }
+}
+
+}  // namespace quarry

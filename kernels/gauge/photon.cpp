@@ -1,0 +1,49 @@
+#include "kernels/gauge/photon.h"
+
+#include "kernels/lattice/fft.h"
+#include "kernels/lattice/kernel.h"
+#include "kernels/lattice/random.h"
+
+namespace quarry {
+
+Field draw_photon(const Lattice& lattice, std::uint64_t key) {
+  Field photon = photon_field(lattice);
+  const auto out = view<Complex<>>(photon);
+  const auto sites = view(lattice);
+  for_each_pack(
+      photon.packs(), out.components, SITE_LAMBDA(unsigned pack, unsigned c) {
+        const SiteRandom<> random({key, Purpose::photon}, sites.indices(pack), c);
+        out.store(splat(std::numbers::sqrt2) * random.gaussian(0), pack, 0, c);
+      });
+
+  // The weight is real and even in k, so it filters a real and an imaginary part apart.
+  Fft fft(lattice, photon.components());
+  fft.filter(photon, photon, fft.tabulate([&](const Coordinate& n) {
+    if (n[0] == 0 && n[1] == 0 && n[2] == 0) return 0.0;
+    double k2 = 0;
+    for (int mu = 0; mu < kDirections; ++mu) {
+      k2 += std::pow(2 * std::sin(std::numbers::pi * n[mu] / lattice.extents()[mu]), 2);
+    }
+    return 1 / std::sqrt(k2);
+  }));
+  return photon;
+}
+
+GaugeField charged_links(const GaugeField& u, const Field& photon, double charge) {
+  GaugeField charged(u.lattice(), {u.colours(), false});
+  const auto potential = view<Complex<>>(photon);
+  const double turns_per_unit = charge / (2 * std::numbers::pi);
+  for (int mu = 0; mu < kDirections; ++mu) {
+    const auto in = view<Complex<>>(u[mu]);
+    const auto out = view<Complex<>>(charged[mu]);
+    for_each_pack(
+        photon.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+          const Complex<> pair = potential.load(pack, 0, mu / 2);
+          const Complex<> phase = unit_phase(turns_per_unit * (mu % 2 == 0 ? pair.re : pair.im));
+          for (unsigned c = 0; c < in.components; ++c) out.store(phase * in.load(pack, 0, c), pack, 0, c);
+        });
+  }
+  return charged;
+}
+
+}  // namespace quarry

@@ -1,0 +1,17 @@
+// A real field A_mu(x), through which a quark of charge q sees the links exp(i q A_mu(x)) U_mu(x). Collective.
+#pragma once
+
+#include "kernels/gauge/gauge_field.h"
+
+namespace quarry {
+
+/// A site holds A_x + i A_y and A_z + i A_t. They start undefined.
+inline Field photon_field(const Lattice& lattice) { return {lattice, Sites::all, kDirections / 2}; }
+
+/// Quenched and non-compact, as QED_L in Feynman gauge: <|A_mu(k)|^2> is V / sum of 4 sin^2(k_nu / 2), and 0 where
+/// k_x = k_y = k_z = 0. It takes a Fourier transform.
+Field draw_photon(const Lattice& lattice, std::uint64_t key);
+
+GaugeField charged_links(const GaugeField& u, const Field& photon, double charge);
+
+}  // namespace quarry

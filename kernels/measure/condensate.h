@@ -1,0 +1,24 @@
+// A noisy estimate of tr M^-1 / V. Collective.
+#pragma once
+
+#include <optional>
+
+#include "kernels/solver/staggered_solver.h"
+
+namespace quarry {
+
+struct Condensate {
+  /// The mean of c_i = Re xi_i† M^-1 xi_i / V, over vectors of z2 noise.
+  double mean;
+  /// The mean of c_i c_j over i != j, which the noise does not bias. Nothing for one vector.
+  std::optional<double> square;
+  /// The mean of the vectors.
+  double iterations;
+  double residual;
+};
+
+/// Throws NumericalError.
+Condensate measure_condensate(StaggeredOperator& d, double mass, int vectors, std::uint64_t key,
+                              const SolverSettings& solver, const Pulse& pulse);
+
+}  // namespace quarry

@@ -1,0 +1,25 @@
+#include "kernels/solver/precision.h"
+
+namespace quarry {
+namespace {
+
+/// Rounded links err by about m^(-3/2) of a solve's residual. Below this mass, 16 bits cost more iterations than they
+/// save time.
+constexpr double kLeastMassFor16Bits = 0.004;
+
+}  // namespace
+
+std::vector<LinkForm> forms_to_try(const SolverPrecision& precision, int colours, double mass) {
+  // 10 and 8 reals lose digits near their singular point. On a CPU, expanding a link costs as much as reading it.
+  const int reals = precision.reals.value_or(colours == 3 && device::is_gpu() ? 12 : kWholeLink);
+  const Storage fastest = mass >= kLeastMassFor16Bits ? Storage::fixed16 : Storage::float32;
+  std::vector<LinkForm> forms{{precision.storage.value_or(fastest), reals}};
+  const auto add = [&](Storage storage) {
+    if (forms.back() != LinkForm{storage}) forms.push_back({storage});
+  };
+  add(precision.storage.value_or(Storage::float32));
+  add(precision.storage.value_or(Storage::float64));
+  return forms;
+}
+
+}  // namespace quarry

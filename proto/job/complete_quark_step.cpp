@@ -1,0 +1,236 @@
+#include "proto/job/complete_quark_step.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "proto/job/facts.h"
+#include "proto/job/quarks.h"
+#include "proto/job/refuse.h"
+#include "proto/job/rules.h"
+
+namespace quarry {
+namespace {
+
+constexpr int kMostFermionColours = 4;
+constexpr int kMostMasses = 100;
+constexpr int kMostPositions = 1000;
+constexpr int kMostMomenta = 1000;
+/// A step's result must fit in a message of 4 MiB, beside the others.
+constexpr std::int64_t kMostCorrelatorValues = 100'000;
+constexpr int kLeastUsualSmearingSteps = 10;
+
+class QuarkStepCompletion {
+ public:
+  QuarkStepCompletion(const v1::Step& step, const v1::Job& job, std::string key)
+      : job_(job), place_(find_step(job, step.name()).value()), extents_(extents_of(job)), key_(std::move(key)) {}
+
+  void invert(v1::Invert& invert) const {
+    complete_fermion(*invert.mutable_fermion());
+    const v1::Fermion& fermion = invert.fermion();
+    if (invert.masses().empty()) {
+      require_mass(fermion);
+    } else if (fermion.has_mass() && std::ranges::count(invert.masses(), fermion.mass()) == 0) {
+      refuse(at("fermion.mass"), "would be ignored, as there are masses; remove it, or add it to them");
+    }
+    require_at_most("masses", invert.masses_size(), kMostMasses);
+    complete_source(*invert.mutable_source());
+    check_reconstruct(invert.reconstruct());
+    require_small_result("source.positions", invert.source().positions_size() * masses_of(invert).size());
+  }
+
+  void condensate(v1::Condensate& condensate) const {
+    complete_fermion(*condensate.mutable_fermion());
+    require_mass(condensate.fermion());
+    check_reconstruct(condensate.reconstruct());
+  }
+
+  void eigenvalues(v1::Eigenvalues& eigenvalues) const {
+    complete_fermion(*eigenvalues.mutable_fermion());
+    const std::int64_t most = std::int64_t{colours_of(job_)} * extents_[0] * extents_[1] * extents_[2] * extents_[3] / 16;
+    if (eigenvalues.count() > most) {
+      refuse(at("count"), "must be at most {} on this lattice, not {}", most, eigenvalues.count());
+    }
+  }
+
+  void contract(v1::Contract& contract) const {
+    const std::array<int, 2> places{find_quark(contract.quarks(0)), find_quark(contract.quarks(1))};
+    check_quarks_match(std::ranges::min(places), std::ranges::max(places));
+    for (int i = 0; i < 2; ++i) check_chosen_mass(contract, i, job_.step(places[i]).invert());
+
+    if (contract.channels().empty()) contract.add_channels(v1::Contract::CHANNEL_PION);
+    if (std::ssize(std::set(contract.channels().begin(), contract.channels().end())) < contract.channels_size()) {
+      refuse(at("channels"), "names a channel twice");
+    }
+    complete_momenta(contract);
+    require_small_result("momenta", contract.momenta_size() * contract.channels_size());
+
+    // A wall or noise would need the channel's sign and the momentum's phase at the source too.
+    if (job_.step(places[0]).invert().source().type() == v1::Source::TYPE_POINT) return;
+    if (contract.channels_size() > 1 || contract.channels(0) != v1::Contract::CHANNEL_PION) {
+      refuse(at("channels"), R"(other than "pion" need quarks from a point source)");
+    }
+    for (const v1::Integers& momentum : contract.momenta()) {
+      if (std::ranges::count(momentum.values(), 0) == 3) continue;
+      refuse(at("momenta"), "other than [0, 0, 0] need quarks from a point source");
+    }
+  }
+
+ private:
+  [[nodiscard]] std::string at(std::string_view part) const { return subkey(key_, part); }
+
+  void require_at_most(std::string_view part, int count, int most) const {
+    if (count > most) refuse(at(part), "must have at most {} elements, not {}", most, count);
+  }
+
+  void require_small_result(std::string_view part, std::size_t correlators) const {
+    const auto values = static_cast<std::int64_t>(correlators) * extents_[3];
+    if (values <= kMostCorrelatorValues) return;
+    refuse(at(part), "would give {} numbers for each configuration, and the limit is {}", values, kMostCorrelatorValues);
+  }
+
+  void require_mass(const v1::Fermion& fermion) const {
+    if (!fermion.has_mass()) refuse(at("fermion.mass"), "is missing, and has no default");
+  }
+
+  void check_reconstruct(v1::Invert::Reconstruct choice) const {
+    if (colours_of(job_) == 3 || choice == v1::Invert::RECONSTRUCT_AUTO || choice == v1::Invert::RECONSTRUCT_18) return;
+    refuse(at("reconstruct"), "below 18 is for SU(3), not {}; remove it", group_of(job_));
+  }
+
+  void complete_fermion(v1::Fermion& fermion) const {
+    const std::string& kind = kind_of(job_.step(place_))->name();
+    if (!is_special(job_) || colours_of(job_) > kMostFermionColours) {
+      refuse(at("kind"), "{:?} needs SU(2), SU(3) or SU(4), not {}", kind, group_of(job_));
+    }
+    if (has_odd_extent(job_)) refuse(at("kind"), "{:?} needs even extents, not [{}]", kind, fmt::join(extents_, ", "));
+
+    if (fermion.boundary().empty()) {
+      for (const int sign : {1, 1, 1, -1}) fermion.add_boundary(sign);
+    }
+    if (std::ranges::count(fermion.boundary(), 0) > 0) refuse(at("fermion.boundary"), "must hold 1 or -1, not 0");
+
+    if (fermion.action() == v1::Fermion::ACTION_ASQTAD) {
+      if (!fermion.has_u0()) fermion.set_u0(1);
+    } else if (fermion.has_u0()) {
+      refuse(at("fermion.u0"), R"(would be ignored; remove it, or set action = "asqtad")");
+    }
+    if (fermion.action() == v1::Fermion::ACTION_HISQ) {
+      if (!fermion.has_naik_epsilon()) fermion.set_naik_epsilon(0);
+    } else if (fermion.has_naik_epsilon()) {
+      refuse(at("fermion.naik_epsilon"), R"(would be ignored; remove it, or set action = "hisq")");
+    }
+    if (fermion.charge() != 0 && std::none_of(job_.step().begin(), job_.step().begin() + place_,
+                                              [](const v1::Step& step) { return step.has_photon(); })) {
+      refuse(at("fermion.charge"), R"(needs a photon field; add a step of kind "photon" before this one)");
+    }
+  }
+
+  void check_position(const google::protobuf::RepeatedField<int>& position, const std::string& key) const {
+    if (position.size() != 4) refuse(key, "must have 4 elements, not {}", position.size());
+    if (std::ranges::equal(position, extents_, [](int x, int extent) { return x >= 0 && x < extent; })) return;
+    refuse(key, "[{}] lies outside the lattice [{}]; coordinates count from 0", fmt::join(position, ", "),
+           fmt::join(extents_, ", "));
+  }
+
+  void complete_positions(v1::Source& source) const {
+    if (source.positions().empty()) {
+      if (source.position().empty()) source.mutable_position()->Resize(4, 0);
+      return check_position(source.position(), at("source.position"));
+    }
+    if (!source.position().empty()) {
+      refuse(at("source.position"), "would be ignored, as there are positions; remove one of them");
+    }
+    require_at_most("source.positions", source.positions_size(), kMostPositions);
+    std::set<std::vector<int>> sources;
+    for (int i = 0; i < source.positions_size(); ++i) {
+      const auto& position = source.positions(i).values();
+      const std::string key = at(fmt::format("source.positions.{}", i));
+      check_position(position, key);
+      const bool is_point = source.type() == v1::Source::TYPE_POINT;
+      if (sources.emplace(position.begin() + (is_point ? 0 : 3), position.end()).second) continue;
+      refuse(key, "gives the same source as an earlier position{}", is_point ? "" : ", which has the same time");
+    }
+  }
+
+  void complete_source(v1::Source& source) const {
+    apply_rules(source, at("source"));  // It may have been absent until now.
+    complete_positions(source);
+    const bool noise = source.type() == v1::Source::TYPE_Z2 || source.type() == v1::Source::TYPE_GAUSSIAN;
+    if (!noise && source.seed() != v1::Source::default_instance().seed()) {
+      refuse(at("source.seed"), R"(would be ignored; remove it, or set type = "z2" or "gaussian")");
+    }
+    if (!source.has_smearing()) return;
+    v1::QuarkSmearing& smearing = *source.mutable_smearing();
+    const int least = static_cast<int>(std::ceil(0.75 * smearing.width() * smearing.width()));
+    if (!smearing.has_steps()) smearing.set_steps(std::max(2 * least, kLeastUsualSmearingSteps));
+    if (smearing.steps() < least) {
+      refuse(at("source.smearing.steps"), "must be at least {} for this width, or the profile oscillates", least);
+    }
+  }
+
+  [[nodiscard]] int find_quark(const std::string& name) const {
+    const std::optional<int> place = find_step(job_, name);
+    if (place && *place < place_ && job_.step(*place).has_invert()) return *place;
+    std::vector<std::string> names;
+    for (int i = 0; i < place_; ++i) {
+      if (job_.step(i).has_invert()) names.push_back(fmt::format("{:?}", job_.step(i).name()));
+    }
+    refuse(at("quarks"), "names {:?}, which is no earlier invert; {}{}", name,
+           names.empty() ? "add one before this step" : "there are ", fmt::join(names, ", "));
+  }
+
+  void check_quarks_match(int first, int second) const {
+    const v1::Invert& a = job_.step(first).invert();
+    const v1::Invert& b = job_.step(second).invert();
+    if (a.source().type() != b.source().type() || a.source().seed() != b.source().seed() ||
+        positions_of(a.source()) != positions_of(b.source())) {
+      refuse(at("quarks"), "must have the same source: its type, position and seed");
+    }
+    if (!std::ranges::equal(a.fermion().boundary(), b.fermion().boundary())) {
+      refuse(at("quarks"), "must have the same boundary");
+    }
+    for (int between = first + 1; between < second; ++between) {
+      if (!changes_links_of(job_.step(between), a.fermion())) continue;
+      refuse(at("quarks"), "see different fields, as the step {:?} lies between them", job_.step(between).name());
+    }
+  }
+
+  void check_chosen_mass(const v1::Contract& contract, int quark, const v1::Invert& invert) const {
+    const std::vector<double> masses = masses_of(invert);
+    if (contract.masses().empty() ? masses.size() == 1 : std::ranges::count(masses, contract.masses(quark)) > 0) return;
+    refuse(at("masses"), "must choose a mass for each quark, and {:?} has [{}]", contract.quarks(quark),
+           fmt::join(masses, ", "));
+  }
+
+  void complete_momenta(v1::Contract& contract) const {
+    if (contract.momenta().empty()) contract.add_momenta()->mutable_values()->Resize(3, 0);
+    require_at_most("momenta", contract.momenta_size(), kMostMomenta);
+    for (int i = 0; i < contract.momenta_size(); ++i) {
+      const auto& momentum = contract.momenta(i).values();
+      const std::string key = at(fmt::format("momenta.{}", i));
+      if (momentum.size() != 3) refuse(key, "must have 3 elements, not {}", momentum.size());
+      for (int axis = 0; axis < 3; ++axis) {
+        if (momentum[axis] > -extents_[axis] && momentum[axis] < extents_[axis]) continue;
+        refuse(key, "[{}] must be smaller than the extents; its unit is 2 pi over the extent", fmt::join(momentum, ", "));
+      }
+    }
+  }
+
+  const v1::Job& job_;
+  int place_;
+  std::array<int, 4> extents_;
+  std::string key_;
+};
+
+}  // namespace
+
+void complete_quark_step(v1::Step& step, const v1::Job& job, const std::string& key) {
+  const QuarkStepCompletion completion(step, job, key);
+  if (step.has_invert()) completion.invert(*step.mutable_invert());
+  if (step.has_contract()) completion.contract(*step.mutable_contract());
+  if (step.has_condensate()) completion.condensate(*step.mutable_condensate());
+  if (step.has_eigenvalues()) completion.eigenvalues(*step.mutable_eigenvalues());
+}
+
+}  // namespace quarry

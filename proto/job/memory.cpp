@@ -1,0 +1,189 @@
+#include "proto/job/memory.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "proto/job/facts.h"
+#include "proto/job/fit.h"
+#include "proto/job/quarks.h"
+
+namespace quarry {
+namespace {
+
+constexpr std::uint64_t kComplexBytes = 16;
+constexpr std::uint64_t kTableBytesPerSite = 130;
+constexpr std::uint64_t kRectangleTableBytesPerSite = 400;
+constexpr std::uint64_t kImprovedTableBytesPerSite = 250;
+constexpr std::uint64_t kPhotonBytesPerSite = 32;
+/// As in kernels/measure/propagator.h.
+constexpr std::uint64_t kVectorsAtOnce = 12;
+
+/// The bytes of one site's matrix, colour vector and element of the algebra, in double precision.
+struct SiteBytes {
+  SiteBytes(const v1::Job& job, v1::Pool::Device device)
+      : compresses(device == v1::Pool::DEVICE_CUDA && colours_of(job) == 3), n(colours_of(job)),
+        vector(kComplexBytes * n),
+        matrix(vector * n),
+        algebra(kComplexBytes * ((n * n + (is_special(job) ? 0 : 1)) / 2)) {}
+
+  /// Whether a solver compresses links unless it is told otherwise.
+  bool compresses;
+  std::uint64_t n, vector, matrix, algebra;
+};
+
+std::uint64_t gauge_fix_scratch(const v1::GaugeFix& step, const SiteBytes& bytes) {
+  std::uint64_t method = 0;
+  if (step.method() == v1::GaugeFix::METHOD_FOURIER_CG) method = bytes.matrix + 5 * bytes.algebra;
+  if (step.method() == v1::GaugeFix::METHOD_FOURIER) method = 3 * bytes.algebra;
+  if (step.method() == v1::GaugeFix::METHOD_STEEPEST_DESCENT) method = bytes.algebra;
+  // Single precision has its own links and transformation.
+  if (step.precision() != v1::GaugeFix::PRECISION_DOUBLE) method = 3 * bytes.matrix + method / 2;
+  return (step.copies() > 1 ? 2 : 1) * bytes.matrix + method;
+}
+
+std::uint64_t smear_scratch(const v1::Smear& step, const SiteBytes& bytes) {
+  const std::uint64_t directions = step.directions() == v1::Smear::DIRECTIONS_SPATIAL ? 3 : 4;
+  if (step.method() == v1::Smear::METHOD_STOUT) return bytes.matrix + directions * bytes.algebra;
+  if (step.method() == v1::Smear::METHOD_APE) return directions * bytes.matrix;
+  return (directions == 3 ? 9 : 24) * bytes.matrix;
+}
+
+std::uint64_t hop_bytes(const v1::Fermion& fermion, const SiteBytes& bytes) {
+  return (is_improved(fermion) ? 16 : 8) * bytes.matrix;
+}
+
+/// Of the fields from which a hop's links are made.
+std::uint64_t fattening_scratch(const v1::Fermion& fermion, const SiteBytes& bytes) {
+  const int levels = fermion.action() == v1::Fermion::ACTION_HISQ ? 4 : 0;
+  return ((is_improved(fermion) ? 7 : 0) + levels + (fermion.charge() != 0 ? 4 : 0)) * bytes.matrix;
+}
+
+/// Of the links that the inner iteration has, if it does not stall.
+template <class Solve>
+std::uint64_t inner_hop_bytes(const Solve& step, std::uint64_t masses, const SiteBytes& bytes) {
+  const std::uint64_t whole = hop_bytes(step.fermion(), bytes);
+  const bool compressed = step.reconstruct() == v1::Invert::RECONSTRUCT_AUTO ? bytes.compresses : step.reconstruct() != v1::Invert::RECONSTRUCT_18;
+  if (step.precision() == v1::Invert::PRECISION_DOUBLE) return compressed ? whole * 5 / 6 : 0;
+  const bool single = step.precision() == v1::Invert::PRECISION_DOUBLE_SINGLE ||
+                      step.precision() == v1::Invert::PRECISION_SINGLE || masses > 1;
+  return whole / (single ? 2 : 4);
+}
+
+template <class Solve>
+std::uint64_t solver_scratch(const Solve& step, std::uint64_t vectors, std::uint64_t masses, const SiteBytes& bytes) {
+  // In quarters of a vector, as the solver works on half the sites: b, the solutions, and CG's or multi-shift's own.
+  const std::uint64_t inner = step.precision() == v1::Invert::PRECISION_DOUBLE ? 2 : 1;
+  const std::uint64_t work = std::max(6 + 4 * inner, masses * (2 + 2 * inner) + 2 * inner);
+  return inner_hop_bytes(step, masses, bytes) + vectors * (4 + 4 * masses + work) * bytes.vector / 4;
+}
+
+std::uint64_t invert_scratch(const v1::Invert& step, const SiteBytes& bytes) {
+  const std::uint64_t masses = masses_of(step).size();
+  const std::uint64_t positions =
+      std::clamp<std::uint64_t>(kVectorsAtOnce / (bytes.n * masses), 1, positions_of(step.source()).size());
+  return (step.source().has_smearing() ? 7 : 1) * bytes.matrix + solver_scratch(step, positions * bytes.n, masses, bytes);
+}
+
+/// Of the basis before and after a restart.
+std::uint64_t lanczos_scratch(std::uint64_t count, const SiteBytes& bytes) {
+  return (2 * count + std::max<std::uint64_t>(count / 2, 24) * 4 / 3 + 4) * bytes.vector / 2;
+}
+
+/// The bytes for each site that a step holds beside the links.
+std::uint64_t scratch_per_site(const v1::Step& step, const SiteBytes& bytes) {
+  switch (step.kind_case()) {
+    case v1::Step::kPlaquette:
+      return 2 * bytes.matrix;
+    case v1::Step::kWilsonLoops:
+      return 4 * bytes.matrix;
+    case v1::Step::kGaugeFix:
+      return gauge_fix_scratch(step.gauge_fix(), bytes);
+    case v1::Step::kSmear:
+      return smear_scratch(step.smear(), bytes);
+    case v1::Step::kFlow:
+      return bytes.matrix + 4 * bytes.algebra;
+    case v1::Step::kGluonPropagator:
+      return 3 * bytes.algebra;
+    case v1::Step::kRandomGauge:
+      return bytes.matrix;
+    case v1::Step::kInvert:
+      return invert_scratch(step.invert(), bytes);
+    case v1::Step::kCondensate:
+      return solver_scratch(step.condensate(), std::min<std::uint64_t>(step.condensate().sources(), kVectorsAtOnce), 1,
+                            bytes);
+    case v1::Step::kEigenvalues:
+      return lanczos_scratch(step.eigenvalues().count(), bytes);
+    case v1::Step::kPhoton:
+      return 2 * kPhotonBytesPerSite;
+    case v1::Step::kContract:
+      return kComplexBytes;
+    case v1::Step::kSave:
+    case v1::Step::KIND_NOT_SET:
+      break;
+  }
+  return 0;
+}
+
+/// The most bytes for each site that any step needs, with what earlier steps keep for later ones.
+std::uint64_t steps_per_site(const v1::Job& job, const SiteBytes& bytes) {
+  std::vector<std::uint64_t> kept(job.step_size());
+  std::vector<std::uint64_t> modes(job.step_size());
+  const auto keep = [&](int first, int last, std::uint64_t amount) {
+    for (int i = first; i <= last; ++i) kept[i] += amount;
+  };
+  std::uint64_t most = 0;
+  for (int i = 0; i < job.step_size(); ++i) {
+    const v1::Step& step = job.step(i);
+    std::uint64_t own = scratch_per_site(step, bytes);
+    if (step.has_photon()) keep(i + 1, job.step_size() - 1, kPhotonBytesPerSite);
+    if (const auto last = last_use_of_propagators(job, i)) {
+      const std::uint64_t held = masses_of(step.invert()).size() * positions_of(step.invert().source()).size();
+      keep(i, *last, held * bytes.matrix);
+    }
+    if (const v1::Fermion* fermion = fermion_of(step)) {
+      own = hop_bytes(*fermion, bytes) + std::max(fattening_scratch(*fermion, bytes), own + modes[i]);
+      if (const auto next = next_use_of_links(job, i)) {
+        modes[*next] = step.has_eigenvalues() ? step.eigenvalues().count() * bytes.vector / 2 : modes[i];
+        keep(i + 1, *next - 1, hop_bytes(*fermion, bytes) + modes[*next]);
+      }
+    }
+    most = std::max(most, kept[i] + own);
+  }
+  return most;
+}
+
+/// The bytes for each site that a chain holds, with the copy of its field that its steps see.
+std::uint64_t chain_per_site(const v1::Job& job, const SiteBytes& bytes) {
+  // A chain in single precision starts, and is measured, in double.
+  if (job.generate().precision() == v1::Generate::PRECISION_SINGLE) return 6 * bytes.matrix;
+  return (std::ranges::any_of(job.step(), changes_field) ? 8 : 4) * bytes.matrix;
+}
+
+std::uint64_t staples_per_site(const v1::Job& job, const SiteBytes& bytes) {
+  const bool on_all_sites = job.generate().c1() != 0 || has_odd_extent(job);
+  return (job.generate().beta_adjoint() != 0 ? 7 : 1) * bytes.matrix / (on_all_sites ? 1 : 2);
+}
+
+/// A CPU's pack has four lanes, of which each even extent can double the busy ones.
+std::uint64_t lanes_per_site(const std::array<int, 4>& extents) {
+  return 4 >> std::min<long>(2, std::ranges::count_if(extents, [](int extent) { return extent % 2 == 0; }));
+}
+
+}  // namespace
+
+std::uint64_t memory_needed(const v1::Job& job, v1::Pool::Device device) {
+  const SiteBytes bytes(job, device);
+  const std::uint64_t held = job.has_generate() ? chain_per_site(job, bytes) : 4 * bytes.matrix;
+  const LatticeShape shape = shape_of(job);
+  const std::uint64_t tables = kTableBytesPerSite + (job.generate().c1() != 0 ? kRectangleTableBytesPerSite : 0) +
+                               (shape.least_part == kLeastImprovedPart ? kImprovedTableBytesPerSite : 0);
+  const std::uint64_t scratch =
+      std::max(job.has_generate() ? staples_per_site(job, bytes) : 0, steps_per_site(job, bytes));
+  std::uint64_t sites = 1;
+  for (const int extent : shape.extents) sites *= extent;
+  if (device == v1::Pool::DEVICE_CUDA) return sites * (held + scratch + tables);
+  // A table has one entry for a whole pack.
+  return sites * lanes_per_site(shape.extents) * (held + scratch + tables / 2);
+}
+
+}  // namespace quarry

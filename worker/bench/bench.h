@@ -1,0 +1,41 @@
+// What the rows of `quarry bench` share. Collective.
+#pragma once
+
+#include <functional>
+
+#include "kernels/gauge/gauge_field.h"
+#include "kernels/lattice/errors.h"
+#include "worker/bench/rows.h"
+
+namespace quarry::bench {
+
+inline constexpr double kBeta = 6.0;
+inline constexpr double kLinkBytes = 144;
+/// A field that is still near its cold start is too easy for a solver.
+inline constexpr int kUpdatesForSolves = 200;
+
+inline void no_pulse() {}
+constexpr double product_flops(int n) { return 8.0 * n * n * n - 2 * n * n; }
+inline int usual_extent() { return device::is_gpu() ? 32 : 16; }
+
+GaugeField thermalised(const Lattice& lattice, int colours, double beta, int updates);
+
+struct Bench {
+  /// On a hypercube of this extent, unless the settings name a lattice.
+  void with_field(int colours, int extent, const std::function<void(GaugeField&)>& work) const;
+  void add(const std::string& name, const std::string& work, const GaugeField& u, double seconds, double flops_per_site,
+           double bytes_per_site);
+  /// The peak since with_field began, over the links.
+  void add_memory(const std::string& name, const std::string& meaning, const GaugeField& u);
+
+  const worker::Team& team;
+  const Settings& settings;
+  Report report{};
+};
+
+using Rows = std::vector<std::pair<std::string, void (*)(Bench&)>>;
+
+Rows gauge_rows();
+Rows quark_rows();
+
+}  // namespace quarry::bench

@@ -1,0 +1,58 @@
+#include <algorithm>
+
+#include "kernels/measure/mesons.h"
+#include "proto/job/quarks.h"
+#include "worker/steps/step.h"
+
+namespace quarry::worker {
+namespace {
+
+std::pair<const char*, MesonChannel> channel_of(int channel) {
+  switch (static_cast<v1::Contract::Channel>(channel)) {
+    case v1::Contract::CHANNEL_PION_05:
+      return {"pion_05", MesonChannel::pion_05};
+    case v1::Contract::CHANNEL_RHO:
+      return {"rho", MesonChannel::rho};
+    case v1::Contract::CHANNEL_RHO_0:
+      return {"rho_0", MesonChannel::rho_0};
+    case v1::Contract::CHANNEL_PION:
+      break;
+  }
+  return {"pion", MesonChannel::pion};
+}
+
+/// One quark's propagator from each position.
+std::vector<const Propagator*> quark_of(const v1::Contract& step, int quark, const StepContext& context) {
+  const v1::Job& job = context.run.task.job();
+  const int invert = find_step(job, step.quarks(quark)).value();
+  const std::vector<double> masses = masses_of(job.step(invert).invert());
+  const std::vector<Propagator>& all = context.quarks.propagators_of(invert);
+  std::vector<const Propagator*> chosen;
+  const std::size_t first = step.masses().empty() ? 0 : std::ranges::find(masses, step.masses(quark)) - masses.begin();
+  for (std::size_t i = first; i < all.size(); i += masses.size()) chosen.push_back(&all[i]);
+  return chosen;
+}
+
+}  // namespace
+
+void run_step(const v1::Contract& step, StepContext& context) {
+  const std::vector<const Propagator*> a = quark_of(step, 0, context);
+  const std::vector<const Propagator*> b = quark_of(step, 1, context);
+  const int times = context.run.lattice.extents()[kTime];
+  for (const int chosen : step.channels()) {
+    const auto [name, channel] = channel_of(chosen);
+    std::vector<double> means(step.momenta_size() * times);
+    for (std::size_t position = 0; position < a.size(); ++position) {
+      const Meson meson(*a[position], *b[position]);
+      for (int p = 0; p < step.momenta_size(); ++p) {
+        const auto& n = step.momenta(p).values();
+        const std::vector<double> correlator = meson.correlator(channel, {n[0], n[1], n[2]});
+        for (int t = 0; t < times; ++t) means[p * times + t] += correlator[t] / static_cast<double>(a.size());
+        context.pulse();
+      }
+    }
+    context.observables.add(name, {step.momenta_size(), times}, means);
+  }
+}
+
+}  // namespace quarry::worker

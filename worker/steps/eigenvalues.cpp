@@ -1,0 +1,19 @@
+#include <cmath>
+
+#include "worker/keys.h"
+#include "worker/steps/step.h"
+
+namespace quarry::worker {
+
+void run_step(const v1::Eigenvalues& step, StepContext& context) {
+  const ModeSearch search{step.count(), step.tolerance(), step.max_iterations(),
+                          step_key(context.configuration.identity(), 0)};
+  const Modes& modes = context.quarks.operator_on(context.configuration.links()).find_modes(search, context.pulse);
+  std::vector<double> roots = modes.values;
+  for (double& root : roots) root = std::sqrt(root);
+  context.observables.add("eigenvalues", roots);
+  context.observables.add_count("iterations", modes.applications);
+  context.observables.add("residual", modes.residual);
+}
+
+}  // namespace quarry::worker

@@ -1,0 +1,48 @@
+// What the quark steps on one configuration hand on to each other. Nothing is kept that no later step will use.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "kernels/gauge/gauge_field.h"
+#include "kernels/measure/propagator.h"
+#include "quarry/v1/job.pb.h"
+
+namespace quarry::worker {
+
+class Quarks {
+ public:
+  explicit Quarks(const v1::Job& job) : job_(job) {}
+
+  void set_photon(Field photon) { photon_ = std::move(photon); }
+
+  /// The operator of the running step's fermion on `u`, made unless an earlier step has left it. Collective.
+  StaggeredOperator& operator_on(const GaugeField& u);
+  /// Of the running invert's sources, if it has one. Collective.
+  [[nodiscard]] std::optional<QuarkSmearing> smearing_on(const GaugeField& u) const;
+
+  /// Of the running invert.
+  void offer(Propagator propagator);
+  /// Position by position, and for each mass by mass.
+  [[nodiscard]] const std::vector<Propagator>& propagators_of(int step) const { return propagators_.at(step); }
+
+  /// After each step of the job, of any kind.
+  void finish_step();
+
+ private:
+  /// Calls work(links), with the photon's phases if the running step's fermion has a charge.
+  auto with_links_seen(const GaugeField& u, const auto& work) const;
+
+  const v1::Job& job_;
+  int step_ = 0;
+  std::optional<Field> photon_;
+  /// By the step that uses it next.
+  std::map<int, StaggeredOperator> operators_;
+  /// By the step that made them.
+  std::map<int, std::vector<Propagator>> propagators_;
+};
+
+SolverPrecision solver_precision(v1::Invert::Precision precision, v1::Invert::Reconstruct reconstruct);
+
+}  // namespace quarry::worker
