@@ -6,9 +6,12 @@
 namespace quarry {
 namespace {
 
-// These three are ratios of squared residuals.
+// Falls and drifts are ratios of squared residuals.
 /// The fall from its peak at which the residual is computed afresh.
 constexpr double kReliableFall = 1e-2;
+/// Where a solve is slow, updates cost little beside it, and earlier ones disturb it less.
+constexpr double kSlowReliableFall = 0.1;
+constexpr int kSlowIterations = 50;
 /// The fall after which the low modes that rounding has let back in are removed again.
 constexpr double kDeflationFall = 1e-6;
 /// A true residual this far above the recursive one shows that the inner iteration has lost its way.
@@ -48,6 +51,7 @@ class ConjugateGradient {
     double rr = 0, pp = 0, peak_rr = 0;
     double deflated_at = HUGE_VAL;
     int drifts = 0;
+    int updated_at = 0;
   };
 
   template <class Function>
@@ -105,6 +109,7 @@ class ConjugateGradient {
       if (!which[s]) continue;
       sources_[s].rr = sources_[s].peak_rr = rr[s];
       sources_[s].pp = pp[s];
+      sources_[s].updated_at = effort_.iterations[s];
     }
   }
 
@@ -127,8 +132,10 @@ class ConjugateGradient {
                                        .active = active_});
     const Factors beta = each(active_, [&](int s) { return rr[s] / sources_[s].rr; });
 
+    Numbers previous_rr(depth_);
     for (int s = 0; s < depth_; ++s) {
       if (!active_[s]) continue;
+      previous_rr[s] = recursive_rr(s);
       ++effort_.iterations[s];
       // What was gained since the last update is given up, and the caller may go on in more precision.
       if (!std::isfinite(beta.at[s])) active_.reset(s);
@@ -140,17 +147,19 @@ class ConjugateGradient {
     }
     const Active due = among(active_, [&](int s) { return update_is_due(s); });
     advance(gain_, p_, r_, alpha, beta, 1, active_ & ~due);
-    if (due.any()) update_reliably(due, alpha, beta);
+    if (due.any()) update_reliably(due, alpha, previous_rr);
   }
 
   [[nodiscard]] double recursive_rr(int s) const { return sources_[s].rr / sources_[s].scale / sources_[s].scale; }
 
   [[nodiscard]] bool update_is_due(int s) const {
     if (recursive_rr(s) <= system_.goals[s] || effort_.is_spent(s)) return true;
-    return (!is_exact_ || system_.modes != nullptr) && sources_[s].rr < kReliableFall * sources_[s].peak_rr;
+    if (is_exact_ && system_.modes == nullptr) return false;
+    const bool is_slow = effort_.iterations[s] - sources_[s].updated_at >= kSlowIterations;
+    return sources_[s].rr < (is_slow ? kSlowReliableFall : kReliableFall) * sources_[s].peak_rr;
   }
 
-  void update_reliably(const Active& due, const Factors& alpha, const Factors& beta) {
+  void update_reliably(const Active& due, const Factors& alpha, const Numbers& previous_rr) {
     axpby(gain_, alpha, p_, 1, due);
     axpby(x_, each(due, [&](int s) { return 1 / sources_[s].scale; }), gain_, 1, due);
     if (system_.rounds_solution) {
@@ -163,7 +172,8 @@ class ConjugateGradient {
     }
     deflate_where_due(due);
     active_ &= ~among(due, [&](int s) { return !goes_on(s); });
-    if ((due & active_).any()) resume(due & active_, beta, true);
+    const Active going = due & active_;
+    if (going.any()) resume(going, each(going, [&](int s) { return true_rr_[s] / previous_rr[s]; }), true);
   }
 
   const ShiftedSystem& system_;
