@@ -83,9 +83,8 @@ Field in_16_bits(const Field& pairs, bool whole) {
 void Hop::add_term(const Field& links, int mu, int distance) {
   Field& pairs = terms_.emplace_back(links.lattice(), Sites::all, 2 * links.components());
   offsets_.insert(offsets_.end(), {step(mu, distance), step(mu, -distance)});
-  with_quark_colours(colours_, [&](auto n) {
-    fold_links<n>(pairs, links, mu, distance, boundary_[mu], signs_ == Signs::staggered);
-  });
+  with_quark_colours(
+      colours_, [&](auto n) { fold_links<n>(pairs, links, mu, distance, boundary_[mu], signs_ == Signs::staggered); });
 }
 
 void Hop::declare_unitary(double size) {

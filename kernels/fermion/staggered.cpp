@@ -18,8 +18,7 @@ constexpr PathWeights kFat7{1.0 / 8, 1.0 / 16, 1.0 / 64, 1.0 / 384, 0, 0};
 
 PathWeights asqtad_weights(double u0) {
   const double u2 = u0 * u0;
-  return {5.0 / 8,           1 / (16 * u2), 1 / (64 * u2 * u2), 1 / (384 * u2 * u2 * u2),
-          -1 / (16 * u2 * u2), -1 / (24 * u2)};
+  return {5.0 / 8, 1 / (16 * u2), 1 / (64 * u2 * u2), 1 / (384 * u2 * u2 * u2), -1 / (16 * u2 * u2), -1 / (24 * u2)};
 }
 
 PathWeights second_level_weights(double epsilon) {

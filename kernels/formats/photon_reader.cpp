@@ -22,8 +22,10 @@ PhotonReader::PhotonReader(ByteSource& source, std::string name, const std::arra
   std::uint64_t bytes = 4 * sizeof(double);
   for (const int extent : extents) bytes *= extent;
   if (source.size() == bytes) return;
-  throw BadFile(fmt::format("{}: a photon field on the lattice [{}] has {} bytes, not {}: four big-endian doubles for "
-                            "each site, and no header", name_, fmt::join(extents, ", "), bytes, source.size()));
+  throw BadFile(
+      fmt::format("{}: a photon field on the lattice [{}] has {} bytes, not {}: four big-endian doubles for "
+                  "each site, and no header",
+                  name_, fmt::join(extents, ", "), bytes, source.size()));
 }
 
 void PhotonReader::read(std::span<double> numbers) {
@@ -32,8 +34,8 @@ void PhotonReader::read(std::span<double> numbers) {
     number = load<double>(&number, std::endian::big);
     const double size = std::abs(number);
     if (!(size <= kLargestPotential) || (size > 0 && size < kSmallestPotential)) {
-      throw BadFile(fmt::format("{}: number {} of the photon field is {}; is the file damaged, or not big-endian?", name_,
-                                done_, number));
+      throw BadFile(fmt::format("{}: number {} of the photon field is {}; is the file damaged, or not big-endian?",
+                                name_, done_, number));
     }
     ++done_;
   }

@@ -49,7 +49,8 @@ class PropagatorWriter::File {
     file_ = create_file(path);
     dataset_ = create_dataset(file_, "propagator", 64, whole_, plane_);
     std::vector<std::int64_t> coordinates;
-    for (const auto& position : description.positions) coordinates.insert(coordinates.end(), position.begin(), position.end());
+    for (const auto& position : description.positions)
+      coordinates.insert(coordinates.end(), position.begin(), position.end());
     set_attribute(dataset_, "positions", {description.positions.size(), 4}, coordinates);
     set_attribute(dataset_, "masses", description.masses);
     set_attribute(dataset_, kVersionAttribute, {}, std::span(&kFormatVersion, 1));

@@ -29,7 +29,8 @@ class Lattice {
   };
 
   explicit Lattice(const Geometry& geometry, Precision precision = Precision::float64);
-  Lattice(MPI_Comm ranks, const Coordinate& extents, const Coordinate& grid) : Lattice(Geometry(ranks, extents, grid)) {}
+  Lattice(MPI_Comm ranks, const Coordinate& extents, const Coordinate& grid)
+      : Lattice(Geometry(ranks, extents, grid)) {}
   Lattice(const Lattice&) = delete;
   Lattice& operator=(const Lattice&) = delete;
 

@@ -124,7 +124,8 @@ void copy_each(Field& to, int first_to, const Field& from, int first_from, int c
 
 SITE Doubles site_norm2(const View<Complex<>>& field, unsigned pack, unsigned s) {
   Doubles sum{};
-  for (unsigned c = 0; c < field.components; ++c) sum = add_real_dot(sum, field.load(pack, s, c), field.load(pack, s, c));
+  for (unsigned c = 0; c < field.components; ++c)
+    sum = add_real_dot(sum, field.load(pack, s, c), field.load(pack, s, c));
   return sum;
 }
 

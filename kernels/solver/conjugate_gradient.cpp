@@ -14,8 +14,9 @@ constexpr double kSlowReliableFall = 0.1;
 constexpr int kSlowIterations = 50;
 /// The fall after which the low modes that rounding has let back in are removed again.
 constexpr double kDeflationFall = 1e-6;
-/// A true residual this far above the recursive one shows that the inner iteration has lost its way.
-constexpr double kDrift = 10;
+/// A true residual this far above the recursive one shows that the inner iteration has lost its way. Its direction is
+/// then dropped, since CG never recovers from a poor one.
+constexpr double kDrift = 2;
 constexpr int kMostDrifts = 3;
 
 class ConjugateGradient {
@@ -123,7 +124,8 @@ class ConjugateGradient {
 
   void iterate() {
     const Numbers pap = inner_.start_and_measure(p_, active_);
-    const Factors alpha = each(active_, [&](int s) { return sources_[s].rr / (pap[s] + system_.shift * sources_[s].pp); });
+    const Factors alpha =
+        each(active_, [&](int s) { return sources_[s].rr / (pap[s] + system_.shift * sources_[s].pp); });
     const Numbers rr =
         inner_.finish_and_measure(r_, {.keep = 1,
                                        .x = &p_,
@@ -166,14 +168,17 @@ class ConjugateGradient {
       axpby(gain_, 1, x_, 0, due);
       axpby(x_, 1, gain_, 0, due);
     }
+    const Numbers before = true_rr_;
     find_true_residual(due);
+    const Active drifted = among(due, [&](int s) { return true_rr_[s] > kDrift * recursive_rr(s); });
     for (int s = 0; s < depth_; ++s) {
-      if (due[s] && true_rr_[s] > kDrift * recursive_rr(s)) sources_[s].drifts += is_exact_ ? kMostDrifts : 1;
+      const bool is_forgiven = system_.is_last_resort && true_rr_[s] < before[s] / 2;
+      if (drifted[s] && !is_forgiven) sources_[s].drifts += is_exact_ ? kMostDrifts : 1;
     }
     deflate_where_due(due);
     active_ &= ~among(due, [&](int s) { return !goes_on(s); });
     const Active going = due & active_;
-    if (going.any()) resume(going, each(going, [&](int s) { return true_rr_[s] / previous_rr[s]; }), true);
+    if (going.any()) resume(going, each(going & ~drifted, [&](int s) { return true_rr_[s] / previous_rr[s]; }), true);
   }
 
   const ShiftedSystem& system_;

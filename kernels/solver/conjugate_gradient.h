@@ -28,6 +28,8 @@ struct ShiftedSystem {
   const Modes* modes = nullptr;
   /// x is rounded to the precision of the inner iteration.
   bool rounds_solution = false;
+  /// The caller has no better inner operator, so even slow progress is no stall.
+  bool is_last_resort = false;
 };
 
 /// Improves x by iterating with `inner`, which is system.a or a cheaper likeness of it. A source stops at its goal,

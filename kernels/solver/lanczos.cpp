@@ -37,8 +37,10 @@ class Lanczos {
 
   void count_application() {
     if (++found_.applications > search_.most_applications) {
-      throw NumericalError(fmt::format("the eigenvalues did not converge in {} iterations; raise max_iterations or the "
-                                       "tolerance", search_.most_applications));
+      throw NumericalError(
+          fmt::format("the eigenvalues did not converge in {} iterations; raise max_iterations or the "
+                      "tolerance",
+                      search_.most_applications));
     }
     pulse_();
   }

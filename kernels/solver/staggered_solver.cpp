@@ -118,6 +118,7 @@ class StaggeredSolver {
 
     for (const LinkForm& form : forms) {
       StaggeredNormalOperator inner(d_.in(form));
+      system.is_last_resort = form == forms.back();
       const Numbers rr = conjugate_gradient(system, form == LinkForm{} ? exact : inner, x.even, effort_, pulse_);
       bool stalled = false;
       for (int s = 0; s < depth_; ++s) stalled |= rr[s] > system.goals[s] && !effort_.is_spent(s);

@@ -42,7 +42,8 @@ struct View {
     return data + (std::size_t{item} * components + part * kComponents) * kInterleaved + place % kInterleaved;
   }
 
-  /// Into the second cache, which keeps more requests in flight than the first. A GPU hides the wait behind other warps.
+  /// Into the second cache, which keeps more requests in flight than the first. A GPU hides the wait behind other
+  /// warps.
   template <int Count = kComponents>
   SITE void prefetch([[maybe_unused]] unsigned pack, [[maybe_unused]] unsigned source = 0) const {
 #ifndef __CUDACC__

@@ -47,7 +47,8 @@ class QuarkStepCompletion {
 
   void eigenvalues(v1::Eigenvalues& eigenvalues) const {
     complete_fermion(*eigenvalues.mutable_fermion());
-    const std::int64_t most = std::int64_t{colours_of(job_)} * extents_[0] * extents_[1] * extents_[2] * extents_[3] / 16;
+    const std::int64_t most =
+        std::int64_t{colours_of(job_)} * extents_[0] * extents_[1] * extents_[2] * extents_[3] / 16;
     if (eigenvalues.count() > most) {
       refuse(at("count"), "must be at most {} on this lattice, not {}", most, eigenvalues.count());
     }
@@ -86,7 +87,8 @@ class QuarkStepCompletion {
   void require_small_result(std::string_view part, std::size_t correlators) const {
     const auto values = static_cast<std::int64_t>(correlators) * extents_[3];
     if (values <= kMostCorrelatorValues) return;
-    refuse(at(part), "would give {} numbers for each configuration, and the limit is {}", values, kMostCorrelatorValues);
+    refuse(at(part), "would give {} numbers for each configuration, and the limit is {}", values,
+           kMostCorrelatorValues);
   }
 
   void require_mass(const v1::Fermion& fermion) const {
@@ -212,7 +214,8 @@ class QuarkStepCompletion {
       if (momentum.size() != 3) refuse(key, "must have 3 elements, not {}", momentum.size());
       for (int axis = 0; axis < 3; ++axis) {
         if (momentum[axis] > -extents_[axis] && momentum[axis] < extents_[axis]) continue;
-        refuse(key, "[{}] must be smaller than the extents; its unit is 2 pi over the extent", fmt::join(momentum, ", "));
+        refuse(key, "[{}] must be smaller than the extents; its unit is 2 pi over the extent",
+               fmt::join(momentum, ", "));
       }
     }
   }

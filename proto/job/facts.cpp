@@ -46,7 +46,8 @@ std::set<std::string> files_read_by(const v1::Job& job) {
   std::set<std::string> names = step_files(job);
   if (job.generate().has_start_file()) names.insert(job.generate().start_file());
   if (!job.has_input()) return names;
-  for (const std::uint64_t place : selected_files(job.input())) names.insert(job.input().files(static_cast<int>(place)));
+  for (const std::uint64_t place : selected_files(job.input()))
+    names.insert(job.input().files(static_cast<int>(place)));
   return names;
 }
 

@@ -27,8 +27,9 @@ bool can_cut(int extent, int parts, int least_part) {
 }
 
 std::string describe_parts(const LatticeShape& shape) {
-  return fmt::format("the lattice [{}] into even parts{}", fmt::join(shape.extents, ", "),
-                     shape.least_part > 2 ? fmt::format(" of at least {}, as asqtad and HISQ need", shape.least_part) : "");
+  return fmt::format(
+      "the lattice [{}] into even parts{}", fmt::join(shape.extents, ", "),
+      shape.least_part > 2 ? fmt::format(" of at least {}, as asqtad and HISQ need", shape.least_part) : "");
 }
 
 /// The sites on one face of a rank's part, summed over the directions that are cut.

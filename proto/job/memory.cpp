@@ -21,7 +21,8 @@ constexpr std::uint64_t kVectorsAtOnce = 12;
 /// The bytes of one site's matrix, colour vector and element of the algebra, in double precision.
 struct SiteBytes {
   SiteBytes(const v1::Job& job, v1::Pool::Device device)
-      : compresses(device == v1::Pool::DEVICE_CUDA && colours_of(job) == 3), n(colours_of(job)),
+      : compresses(device == v1::Pool::DEVICE_CUDA && colours_of(job) == 3),
+        n(colours_of(job)),
         vector(kComplexBytes * n),
         matrix(vector * n),
         algebra(kComplexBytes * ((n * n + (is_special(job) ? 0 : 1)) / 2)) {}
@@ -62,7 +63,9 @@ std::uint64_t fattening_scratch(const v1::Fermion& fermion, const SiteBytes& byt
 template <class Solve>
 std::uint64_t inner_hop_bytes(const Solve& step, std::uint64_t masses, const SiteBytes& bytes) {
   const std::uint64_t whole = hop_bytes(step.fermion(), bytes);
-  const bool compressed = step.reconstruct() == v1::Invert::RECONSTRUCT_AUTO ? bytes.compresses : step.reconstruct() != v1::Invert::RECONSTRUCT_18;
+  const bool compressed = step.reconstruct() == v1::Invert::RECONSTRUCT_AUTO
+                              ? bytes.compresses
+                              : step.reconstruct() != v1::Invert::RECONSTRUCT_18;
   if (step.precision() == v1::Invert::PRECISION_DOUBLE) return compressed ? whole * 5 / 6 : 0;
   const bool single = step.precision() == v1::Invert::PRECISION_DOUBLE_SINGLE ||
                       step.precision() == v1::Invert::PRECISION_SINGLE || masses > 1;
@@ -81,7 +84,8 @@ std::uint64_t invert_scratch(const v1::Invert& step, const SiteBytes& bytes) {
   const std::uint64_t masses = masses_of(step).size();
   const std::uint64_t positions =
       std::clamp<std::uint64_t>(kVectorsAtOnce / (bytes.n * masses), 1, positions_of(step.source()).size());
-  return (step.source().has_smearing() ? 7 : 1) * bytes.matrix + solver_scratch(step, positions * bytes.n, masses, bytes);
+  return (step.source().has_smearing() ? 7 : 1) * bytes.matrix +
+         solver_scratch(step, positions * bytes.n, masses, bytes);
 }
 
 /// Of the basis before and after a restart.

@@ -68,7 +68,8 @@ v1::Task Coordinator::describe(const TaskRecord& task, const v1::Job& job) {
   described.set_job_id(store_.status(task.job).id());
   *described.mutable_job() = job;
   described.set_heartbeat_seconds(std::min(timing_.lease / 5, kLongestHeartbeat).count());
-  for (const std::string& name : step_files(job)) (*described.mutable_step_files())[name] = store_.blob_of_file(task.job, name);
+  for (const std::string& name : step_files(job))
+    (*described.mutable_step_files())[name] = store_.blob_of_file(task.job, name);
   const std::string blob = task.file.empty() ? "" : store_.blob_of_file(task.job, task.file);
   if (job.has_generate()) {
     v1::ChainTask& chain = *described.mutable_chain();

@@ -195,6 +195,30 @@ TEST(Polyakov, MomentsIgnoreThePhaseAndAgreeWithABinnedJackknife) {
   EXPECT_THAT(mean_of(summarise(one), "polyakov_susceptibility"), IsNan());
 }
 
+TEST(Condensate, SusceptibilityLeavesOutTheNoiseAndAgreesWithABinnedJackknife) {
+  std::mt19937_64 random(2);
+  const Replica field = autoregressive(20000, 0.5, random);
+  const Replica noise = autoregressive(2 * field.size(), 0, random);
+  std::vector<std::vector<double>> moments;
+  const auto observe = [&](v1::StepResult& step, std::size_t i) {
+    const double first = 0.3 + 0.01 * field[i] + 0.02 * noise[2 * i];
+    const double second = 0.3 + 0.01 * field[i] + 0.02 * noise[2 * i + 1];
+    moments.push_back({(first + second) / 2, first * second});
+    measure(step, "condensate", {moments.back()[0]});
+    measure(step, "condensate_squared", {moments.back()[1]});
+  };
+  const Summary summary = summarise(synthetic(field.size(), observe, "[4, 4, 4, 10]"));
+  const Quantity found = named(summary, "susceptibility");
+  const Quantity mean = named(summary, "condensate");
+  EXPECT_NEAR(found.mean[0], 640 * 0.01 * 0.01, 3 * found.error[0]);
+  EXPECT_NEAR(found.mean[0],
+              640 * (mean_of(summary, "condensate_squared") - std::pow(mean.mean[0], 2) + std::pow(mean.error[0], 2)),
+              1e-12);
+  EXPECT_NEAR(found.error[0] / jackknife_error(moments, [](const auto& m) { return 640 * (m[1] - m[0] * m[0]); }), 1,
+              0.12);
+  EXPECT_THAT(mean_of(summarise(synthetic(1, observe)), "susceptibility"), IsNan());
+}
+
 /// t0 = 4 ln 2.5, and w0^2 = 4 W(1.5) with Lambert's function.
 double rising_curve(double t) { return 0.2 * std::expm1(t / 4); }
 const double kT0 = 4 * std::log(2.5);

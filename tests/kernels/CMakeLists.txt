@@ -3,17 +3,19 @@
 add_library(mpi_test_main OBJECT main.cpp)
 target_link_libraries(mpi_test_main PUBLIC MPI::MPI_CXX GTest::gtest)
 
-add_library(kernel_reference OBJECT reference.cpp)
+add_library(kernel_reference OBJECT plain_quarks.cpp reference.cpp)
 target_include_directories(kernel_reference PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(kernel_reference PUBLIC MPI::MPI_CXX)
 
 add_library(kernel_tests OBJECT
   gauge_fixing_test.cpp
+  hop_test.cpp
   lattice_test.cpp
   measure_test.cpp
+  quark_measure_test.cpp
   ranks_test.cpp
   smearing_test.cpp
-  staggered_test.cpp
+  solver_test.cpp
   target_test.cpp
   update_test.cpp)
 target_compile_options(kernel_tests PRIVATE -O0)

@@ -86,7 +86,8 @@ TEST(LinearAlgebra, TreatsEachSourceApart) {
   }
   for (int s = 0; s < 2; ++s) EXPECT_NEAR(real_dot(x, y)[s], dots[s], 1e-11);
   for (int t = 0; t < 4; ++t) EXPECT_NEAR(norm2_by_time(x)[t], slices[t], 1e-11);
-  const Numbers found = axpy_norm2(y, a, x);
+  axpby(y, a, x, 1);
+  const Numbers found = norm2(y);
   for (int s = 0; s < 2; ++s) EXPECT_NEAR(found[s], norms[s], 1e-10);
 }
 

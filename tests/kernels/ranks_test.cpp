@@ -2,12 +2,15 @@
 #include <gtest/gtest.h>
 #include <omp.h>
 
+#include "kernels/fermion/staggered.h"
 #include "kernels/gauge/gauge_fixing.h"
 #include "kernels/gauge/smearing.h"
 #include "kernels/gauge/update.h"
 #include "kernels/lattice/fft.h"
 #include "kernels/lattice/slabs.h"
+#include "kernels/measure/condensate.h"
 #include "kernels/measure/field_strength.h"
+#include "kernels/measure/mesons.h"
 #include "kernels/measure/plaquette.h"
 #include "kernels/measure/propagator.h"
 #include "kernels/measure/wilson_loops.h"
@@ -26,14 +29,15 @@ Coordinate test_extents() {
   return ranks == 16 ? Coordinate{4, 4, 4, 4} : Coordinate{4, 8, 4, 12};
 }
 
-void on_every_grid(const std::function<void(const Lattice&)>& check, const Coordinate& extents = test_extents()) {
+void on_every_grid(const std::function<void(const Lattice&)>& check, const Coordinate& extents = test_extents(),
+                   int least_part = 2) {
   int ranks = 0;
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   int grids = 0;
   for (Coordinate grid : all_sites({4, 4, 4, 4})) {
     bool divides = true;
     for (int& parts : grid) ++parts;
-    for (int mu = 0; mu < kDirections; ++mu) divides &= grid[mu] == 1 || extents[mu] % (2 * grid[mu]) == 0;
+    for (int mu = 0; mu < kDirections; ++mu) divides &= grid[mu] == 1 || extents[mu] % (least_part * grid[mu]) == 0;
     if (!divides || volume_of(grid) != static_cast<unsigned>(ranks)) continue;
     SCOPED_TRACE(testing::PrintToString(grid));
     check(Lattice(MPI_COMM_WORLD, extents, grid));
@@ -49,6 +53,17 @@ struct Outcome {
   std::vector<double> observables;
 };
 
+void add_quark_observables(Outcome& outcome, StaggeredOperator& d, const Inversion& inversion) {
+  const auto receive = [&](int /*source*/, int /*mass*/, const Propagator& x) {
+    const std::vector<double> rho = Meson(x, x).correlator(MesonChannel::rho, {1, 0, 1});
+    outcome.observables.insert(outcome.observables.end(), rho.begin(), rho.end());
+    outcome.observables.insert(outcome.observables.end(), x.pion.begin(), x.pion.end());
+    outcome.observables.push_back(x.trace);
+  };
+  const InversionReport report = invert(d, inversion, receive, no_pulse);
+  outcome.observables.insert(outcome.observables.end(), {report.iterations, report.residual});
+}
+
 Outcome run_everything(const Lattice& lattice, int colours) {
   GaugeField u = thermalised(lattice, {colours}, 1);
   ChainState state{.key = 3};
@@ -58,13 +73,11 @@ Outcome run_everything(const Lattice& lattice, int colours) {
   const Plaquettes plaquettes = measure_plaquettes(u);
   const Number polyakov = measure_polyakov_loop(u);
 
-  const PropagatorReport propagator =
-      measure_propagator(u, 1.5, {-1, 1, 1, -1}, {QuarkSource::Shape::gaussian, {0, 0, 0, 3}, 5}, {1e-4}, no_pulse);
+  StaggeredOperator d(staggered_hop(u, {.boundary = {-1, 1, 1, -1}}));
   Outcome outcome{download(u.directions()), measure_wilson_loops(u, 3, 3, no_pulse).space_time};
-  outcome.observables.insert(outcome.observables.end(), propagator.pion.begin(), propagator.pion.end());
-  outcome.observables.insert(outcome.observables.end(),
-                             {acceptance, plaquettes.all, plaquettes.adjoint, plaquettes.link_trace, polyakov.real(),
-                              polyakov.imag(), propagator.trace, propagator.residual});
+  add_quark_observables(outcome, d, {{1.5}, {{QuarkSource::Shape::gaussian, {0, 0, 0, 3}, 5}}, nullptr, {1e-4}});
+  outcome.observables.insert(outcome.observables.end(), {acceptance, plaquettes.all, plaquettes.adjoint,
+                                                         plaquettes.link_trace, polyakov.real(), polyakov.imag()});
   return outcome;
 }
 
@@ -77,6 +90,26 @@ TEST(Ranks, GiveTheSameBitsOnEveryGrid) {
       EXPECT_TRUE(!leads(lattice) || found.links == expected.links);
     });
   }
+}
+
+Outcome run_improved_quarks(const Lattice& lattice) {
+  const GaugeField u = thermalised(lattice, {quark_colours().front()}, 1);
+  const Coordinate boundary{-1, 1, -1, -1};
+  const QuarkSmearing smearing(u, boundary, 1, 2);
+  Outcome outcome;
+  StaggeredOperator asqtad(staggered_hop(u, {StaggeredAction::Kind::asqtad, boundary}));
+  add_quark_observables(outcome, asqtad, {{2, 3}, {{.position = {3, 1, 0, 5}}}, &smearing, {1e-7}});
+  StaggeredOperator hisq(staggered_hop(u, {StaggeredAction::Kind::hisq, boundary}));
+  outcome.observables.push_back(measure_condensate(hisq, 2, 2, 1, {1e-4}, no_pulse).mean);
+  return outcome;
+}
+
+TEST(Ranks, GiveTheSameBitsWithHalosThreeSitesDeep) {
+  const Coordinate extents = test_extents()[0] % 3 == 0 ? Coordinate{12, 4, 4, 12} : Coordinate{8, 8, 8, 8};
+  const Outcome expected = run_improved_quarks(WholeLattice(extents));
+  on_every_grid(
+      [&](const Lattice& lattice) { EXPECT_EQ(run_improved_quarks(lattice).observables, expected.observables); },
+      extents, 4);
 }
 
 Outcome run_pure_gauge(const Lattice& lattice, Group group) {

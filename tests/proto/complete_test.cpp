@@ -3,7 +3,6 @@
 #include <gmock/gmock.h>
 #include <google/protobuf/unknown_field_set.h>
 
-#include "proto/job/bad_input.h"
 #include "tests/proto/job_text.h"
 
 namespace quarry {
@@ -16,16 +15,6 @@ const std::string kUnsupported = "not supported by this release";
 
 v1::Job with_step(const std::string& step) { return chain("", "step { " + step + " }"); }
 v1::Job on_lattice(const std::string& extents) { return parse_job("generate { beta: 6 lattice: " + extents + " }"); }
-
-MATCHER_P2(IsRefusedAt, key, words, "") {
-  try {
-    completed(arg);
-  } catch (const BadInput& fault) {
-    *result_listener << "at " << fault.key() << ": " << fault.what();
-    return fault.key() == key && std::string(fault.what()).find(words) != std::string::npos;
-  }
-  return false;
-}
 
 TEST(Completed, FillsInEveryDefault) {
   const v1::Job job = completed(chain("", "step { wilson_loops {} } step { invert { " + kFermion + " } }"));

@@ -1,12 +1,12 @@
 // What follows from a completed job, and whether a pool can run it.
 #include "proto/job/fit.h"
-#include "proto/job/memory.h"
 
 #include <gmock/gmock.h>
 
 #include "proto/job/bad_input.h"
 #include "proto/job/complete.h"
 #include "proto/job/facts.h"
+#include "proto/job/memory.h"
 #include "tests/proto/job_text.h"
 
 namespace quarry {

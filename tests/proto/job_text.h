@@ -1,12 +1,14 @@
 // Jobs for tests, written in protobuf's text format.
 #pragma once
 
+#include <gmock/gmock.h>
 #include <google/protobuf/text_format.h>
 
 #include <stdexcept>
 #include <string>
 
-#include "quarry/v1/job.pb.h"
+#include "proto/job/bad_input.h"
+#include "proto/job/complete.h"
 
 namespace quarry {
 
@@ -24,6 +26,16 @@ inline v1::Job chain(const std::string& keys = "", const std::string& rest = "")
 /// Five files on 4^4.
 inline v1::Job five_files(const std::string& keys = "", const std::string& rest = "") {
   return parse_job("input { files: ['a', 'b', 'c', 'd', 'e'] lattice: [4, 4, 4, 4] " + keys + " } " + rest);
+}
+
+MATCHER_P2(IsRefusedAt, key, words, "") {
+  try {
+    completed(arg);
+  } catch (const BadInput& fault) {
+    *result_listener << "at " << fault.key() << ": " << fault.what();
+    return fault.key() == key && std::string(fault.what()).find(words) != std::string::npos;
+  }
+  return false;
 }
 
 }  // namespace quarry

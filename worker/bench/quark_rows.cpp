@@ -108,8 +108,8 @@ void hisq_hop(Bench& bench) {
     for (const auto& [storage, word] :
          {std::pair{Storage::float64, "double"}, {Storage::float32, "single"}, {Storage::fixed16, "half"}}) {
       for (const int reals : {kWholeLink, 12, 10, 8}) {
-        add_hop(bench, fmt::format("hisq_hop_{}_{}", word, reals), fmt::format("HISQ hop, {}, {} reals", word, reals), u,
-                d.in({storage, reals}), 1);
+        add_hop(bench, fmt::format("hisq_hop_{}_{}", word, reals), fmt::format("HISQ hop, {}, {} reals", word, reals),
+                u, d.in({storage, reals}), 1);
       }
     }
     for (const int sources : {3, 12}) {
@@ -146,9 +146,10 @@ void hisq_cg(Bench& bench) {
     ShiftedSystems systems{normal, {}, b, {0}};
     for (const double shift : kShifts) systems.shifts.push_back(4 * kMass * kMass + shift);
     Effort effort{{0}, 1000};
-    bench.add("hisq_shifts", "HISQ multi-shift CG, one iteration for 9 shifts", u,
-              iteration_seconds(bench.team.ranks(), [&](const Pulse& pulse) { multi_shift_cg(systems, effort, pulse); }),
-              hop.flops_per_site(), hop.link_bytes_per_site() + vector_bytes(hop, 6 + 5 * kShifts.size()));
+    bench.add(
+        "hisq_shifts", "HISQ multi-shift CG, one iteration for 9 shifts", u,
+        iteration_seconds(bench.team.ranks(), [&](const Pulse& pulse) { multi_shift_cg(systems, effort, pulse); }),
+        hop.flops_per_site(), hop.link_bytes_per_site() + vector_bytes(hop, 6 + 5 * kShifts.size()));
   });
 }
 
@@ -188,8 +189,14 @@ void hisq_memory(Bench& bench) {
 }  // namespace
 
 Rows quark_rows() {
-  return {{"hop", hop},         {"cg", cg}, {"hisq_links", hisq_links}, {"hisq_hop", hisq_hop}, {"hisq_halos", hisq_halos},
-          {"hisq_cg", hisq_cg}, {"hisq_solve", hisq_solve}, {"hisq_memory", hisq_memory}};
+  return {{"hop", hop},
+          {"cg", cg},
+          {"hisq_links", hisq_links},
+          {"hisq_hop", hisq_hop},
+          {"hisq_halos", hisq_halos},
+          {"hisq_cg", hisq_cg},
+          {"hisq_solve", hisq_solve},
+          {"hisq_memory", hisq_memory}};
 }
 
 }  // namespace quarry::bench

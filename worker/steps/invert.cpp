@@ -24,7 +24,8 @@ QuarkSource::Shape source_shape(v1::Source::Type type) {
 Inversion inversion_of(const v1::Invert& step, const std::string& configuration) {
   Inversion inversion{masses_of(step), {}};
   for (const Coordinate& position : positions_of(step.source())) {
-    inversion.sources.push_back({source_shape(step.source().type()), position, step_key(configuration, step.source().seed())});
+    inversion.sources.push_back(
+        {source_shape(step.source().type()), position, step_key(configuration, step.source().seed())});
   }
   inversion.solver = {step.tolerance(), step.max_iterations(), solver_precision(step.precision(), step.reconstruct())};
   if (step.has_heavy_quark_tolerance()) inversion.solver.heavy_quark_tolerance = step.heavy_quark_tolerance();

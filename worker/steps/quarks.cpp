@@ -35,7 +35,8 @@ auto Quarks::with_links_seen(const GaugeField& u, const auto& work) const {
 StaggeredOperator& Quarks::operator_on(const GaugeField& u) {
   if (!operators_.contains(step_)) {
     const StaggeredAction action = action_of(*fermion_of(job_.step(step_)));
-    operators_.emplace(step_, with_links_seen(u, [&](const GaugeField& links) { return staggered_hop(links, action); }));
+    operators_.emplace(step_,
+                       with_links_seen(u, [&](const GaugeField& links) { return staggered_hop(links, action); }));
   }
   return operators_.at(step_);
 }

@@ -1,0 +1,26 @@
+// Staggered quarks by plain loops over every path. A quark field on the host is [site][source][colour].
+#pragma once
+
+#include "kernels/fermion/staggered.h"
+#include "kernels/solver/staggered_solver.h"
+#include "tests/kernels/reference.h"
+
+namespace quarry::reference {
+
+inline constexpr StaggeredAction kNaive{};
+inline constexpr StaggeredAction kAsqtad{.kind = StaggeredAction::Kind::asqtad, .u0 = 0.87};
+inline constexpr StaggeredAction kHisq{.kind = StaggeredAction::Kind::hisq, .naik_epsilon = -0.15};
+
+std::vector<Number> plain_hop(const GaugeField& u, const StaggeredAction& action, const std::vector<Number>& in);
+
+/// On a lattice that this rank holds whole.
+EvenOdd to_device(const Lattice& lattice, int colours, const std::vector<Number>& quarks);
+std::vector<Number> to_host(const EvenOdd& quarks);
+
+/// |a - b| / |b|
+double distance(const std::vector<Number>& a, const std::vector<Number>& b);
+
+/// Of -D^2 on a unit field, for each momentum: 4 times the sum over mu of (c1 sin p_mu + c3 sin 3 p_mu)^2.
+std::vector<double> free_spectrum(const Coordinate& extents, const Coordinate& boundary, double c1, double c3);
+
+}  // namespace quarry::reference
