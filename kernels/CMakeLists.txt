@@ -34,6 +34,7 @@ add_library(quarry_algorithms OBJECT
   fermion/staggered.cpp
   solver/conjugate_gradient.cpp
   solver/dense_eigen.cpp
+  solver/even_odd.cpp
   solver/lanczos.cpp
   solver/multi_shift.cpp
   solver/precision.cpp

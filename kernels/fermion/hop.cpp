@@ -163,7 +163,7 @@ void run_hop_kernel(const Terms& terms, Field& out, const Field& in, const Mix& 
   Stencil stencil(out.lattice(), out.sites());
   const HopKernel<N, Kept, Reals, Width> kernel(stencil, terms, out, in, mix);
   // As many as leave a thread the registers for two links, its vectors and its sums.
-  constexpr int kBlocks = (Width == 1 ? 6 : 4) / (Kept == Storage::float64 ? 2 : 1) / (N > 3 ? 2 : 1);
+  constexpr int kBlocks = (Width == 1 ? 8 : 5) / (Kept == Storage::float64 ? 2 : 1) / (N > 3 ? 2 : 1);
   stencil.for_each_pack<kBlocks>(kernel.groups(), kernel);
 }
 

@@ -56,16 +56,22 @@ std::vector<unsigned> visiting_order(const Coordinate& extents, bool whole_rows)
   return order;
 }
 
-/// A GPU runs interior and boundary sites in launches of their own. If a warp's memory held both, each would read it.
+/// Interior and boundary sites run apart, so each should lie together whatever a stencil's reach. Otherwise both
+/// passes fetch the cache lines, and on a CPU prefetch the packs, that only one of them needs.
 void put_interior_first(std::vector<unsigned>& order, const Geometry& geometry) {
   constexpr int kLongestReach = 3;
-  std::ranges::stable_partition(order, [&](unsigned index) {
+  const auto depth = [&](unsigned index) {
     const Coordinate x = coordinate_of(index, geometry.local);
+    int least = kLongestReach;
     for (int mu = 0; mu < kDirections; ++mu) {
-      if (geometry.is_cut(mu) && (x[mu] < kLongestReach || x[mu] >= geometry.local[mu] - kLongestReach)) return false;
+      if (geometry.is_cut(mu)) least = std::min({least, x[mu], geometry.local[mu] - 1 - x[mu]});
     }
-    return true;
-  });
+    return least;
+  };
+  auto rest = order.begin();
+  for (int layer = kLongestReach; layer > 0; --layer) {
+    rest = std::stable_partition(rest, order.end(), [&](unsigned index) { return depth(index) == layer; });
+  }
 }
 
 }  // namespace
@@ -81,7 +87,7 @@ Tiling::Tiling(const Geometry& geometry, int lanes)
 
   std::array<unsigned, 2> next_slot{0, static_cast<unsigned>(volume / 2)};
   std::vector<unsigned> order = visiting_order(extents_, lanes == 1);
-  if (lanes == 1) put_interior_first(order, geometry);
+  put_interior_first(order, geometry);
   for (const unsigned index : order) {
     if (slots_[index] != kNoSlot) continue;
     const Coordinate origin = coordinate_of(index, extents_);

@@ -69,6 +69,8 @@ class ConjugateGradient {
     return found;
   }
 
+  [[nodiscard]] double shift(int s) const { return system_.shifts.at[s]; }
+
   [[nodiscard]] bool goes_on(int s) const {
     return true_rr_[s] > system_.goals[s] && !effort_.is_spent(s) && sources_[s].drifts < kMostDrifts;
   }
@@ -76,8 +78,9 @@ class ConjugateGradient {
   void find_true_residual(const Active& which) {
     axpby(true_r_, 1, system_.b, 0, which);
     system_.a.start(x_, which, nullptr);
-    const Numbers rr =
-        system_.a.finish_and_measure(true_r_, {.keep = 1, .x = &x_, .own = -system_.shift, .hop = -1, .active = which});
+    const Numbers rr = system_.a.finish_and_measure(
+        true_r_,
+        {.keep = 1, .x = &x_, .own = each(which, [&](int s) { return -shift(s); }), .hop = -1, .active = which});
     for (int s = 0; s < depth_; ++s) {
       if (!which[s]) continue;
       if (!std::isfinite(rr[s])) throw NumericalError("the residual is not finite");
@@ -92,7 +95,7 @@ class ConjugateGradient {
     if (due.none()) return;
     for (int s = 0; s < depth_; ++s) {
       if (!due[s]) continue;
-      add_low_solution(x_, true_r_, s, *system_.modes, system_.shift);
+      add_low_solution(x_, true_r_, s, *system_.modes, shift(s));
       sources_[s].deflated_at = true_rr_[s];
     }
     find_true_residual(due);
@@ -124,12 +127,11 @@ class ConjugateGradient {
 
   void iterate() {
     const Numbers pap = inner_.start_and_measure(p_, active_);
-    const Factors alpha =
-        each(active_, [&](int s) { return sources_[s].rr / (pap[s] + system_.shift * sources_[s].pp); });
+    const Factors alpha = each(active_, [&](int s) { return sources_[s].rr / (pap[s] + shift(s) * sources_[s].pp); });
     const Numbers rr =
         inner_.finish_and_measure(r_, {.keep = 1,
                                        .x = &p_,
-                                       .own = each(active_, [&](int s) { return -alpha.at[s] * system_.shift; }),
+                                       .own = each(active_, [&](int s) { return -alpha.at[s] * shift(s); }),
                                        .hop = each(active_, [&](int s) { return -alpha.at[s]; }),
                                        .active = active_});
     const Factors beta = each(active_, [&](int s) { return rr[s] / sources_[s].rr; });

@@ -20,7 +20,7 @@ struct Effort {
 /// (A + shift) x = b, in double precision.
 struct ShiftedSystem {
   NormalOperator& a;
-  double shift;
+  Factors shifts;
   const Field& b;
   /// For each source, the |b - (A + shift) x|^2 that is enough.
   Numbers goals;

@@ -15,8 +15,9 @@ constexpr std::uint64_t kTableBytesPerSite = 130;
 constexpr std::uint64_t kRectangleTableBytesPerSite = 400;
 constexpr std::uint64_t kImprovedTableBytesPerSite = 250;
 constexpr std::uint64_t kPhotonBytesPerSite = 32;
-/// As in kernels/measure/propagator.h.
+/// As in kernels/measure/propagator.h and kernels/solver/staggered_solver.cpp.
 constexpr std::uint64_t kVectorsAtOnce = 12;
+constexpr std::uint64_t kVectorsRefinedAtOnce = 6;
 
 /// The bytes of one site's matrix, colour vector and element of the algebra, in double precision.
 struct SiteBytes {
@@ -76,7 +77,9 @@ template <class Solve>
 std::uint64_t solver_scratch(const Solve& step, std::uint64_t vectors, std::uint64_t masses, const SiteBytes& bytes) {
   // In quarters of a vector, as the solver works on half the sites: b, the solutions, and CG's or multi-shift's own.
   const std::uint64_t inner = step.precision() == v1::Invert::PRECISION_DOUBLE ? 2 : 1;
-  const std::uint64_t work = std::max(6 + 4 * inner, masses * (2 + 2 * inner) + 2 * inner);
+  const std::uint64_t together = std::clamp<std::uint64_t>(kVectorsRefinedAtOnce / vectors, 1, masses);
+  const std::uint64_t work =
+      std::max(together * ((together > 1 ? 14 : 6) + 4 * inner), masses * (2 + 2 * inner) + 2 * inner);
   return inner_hop_bytes(step, masses, bytes) + vectors * (4 + 4 * masses + work) * bytes.vector / 4;
 }
 

@@ -1,0 +1,141 @@
+#include "kernels/solver/even_odd.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace quarry {
+namespace {
+
+Numbers plus(Numbers a, const Numbers& b) {
+  for (std::size_t s = 0; s < a.size(); ++s) a[s] += b[s];
+  return a;
+}
+
+Active above(const Numbers& values, double limit) {
+  Active found;
+  for (std::size_t s = 0; s < values.size(); ++s) found[s] = values[s] > limit;
+  return found;
+}
+
+class EvenOddSolver {
+ public:
+  EvenOddSolver(const StaggeredSystem& system, Effort& effort, const Pulse& pulse)
+      : d_(system.d),
+        b_(system.b),
+        masses_(system.masses),
+        settings_(system.settings),
+        effort_(effort),
+        pulse_(pulse),
+        depth_(b_.even.depth()),
+        bb_(real_dot(b_, b_)) {}
+
+  Residuals refine(EvenOdd& x, const std::vector<LinkForm>& forms) {
+    Residuals residuals = true_residuals(x);
+    // Rounding in x_o can leave M's residual just above a tolerance that CG has met.
+    for (const double margin : {1.0, 0.5, 0.1}) {
+      const Active missing = above(residuals.usual, settings_.tolerance);
+      if (missing.none()) break;
+      improve(x, missing, margin * settings_.tolerance, forms);
+      residuals = true_residuals(x);
+    }
+    require("residual", residuals.usual, "tolerance", settings_.tolerance);
+    if (!settings_.heavy_quark_tolerance) return residuals;
+
+    // Far from the source, x goes on improving with the recursive residual, long after the true one has met its
+    // floor near the source. Each round starts from that floor, so each goes twice as deep.
+    for (const double margin : {1e-2, 1e-6, 1e-14, 1e-30, 1e-62, 1e-126}) {
+      const Active missing = above(residuals.heavy_quark, *settings_.heavy_quark_tolerance);
+      if (missing.none()) break;
+      improve(x, missing, margin * settings_.tolerance, {LinkForm{}});
+      residuals = true_residuals(x);
+    }
+    require("residual", residuals.usual, "tolerance", settings_.tolerance);
+    require("heavy-quark residual", residuals.heavy_quark, "heavy_quark_tolerance", *settings_.heavy_quark_tolerance);
+    return residuals;
+  }
+
+ private:
+  /// factor (2m)^power for each source.
+  [[nodiscard]] Factors twice_mass(double factor, int power = 1) const {
+    Factors factors(0);
+    for (int s = 0; s < depth_; ++s) factors.at[s] = factor * std::pow(2 * masses_[s], power);
+    return factors;
+  }
+
+  [[nodiscard]] Residuals true_residuals(const EvenOdd& x) const {
+    Residuals residuals{Numbers(depth_), Numbers(depth_)};
+    const auto add = [&](Half own, Half other) {
+      Field r = (b_.*own).copy();
+      const Sums norms(r.lattice(), depth_);
+      d_.exact().apply(r, x.*other, {.keep = 1, .x = &(x.*own), .own = twice_mass(-1), .hop = -1, .norms = &norms});
+      residuals.usual = plus(residuals.usual, norms.totals());
+      if (!settings_.heavy_quark_tolerance) return;
+      residuals.heavy_quark = plus(residuals.heavy_quark, relative_norm2(r, x.*own));
+    };
+    add(&EvenOdd::even, &EvenOdd::odd);
+    add(&EvenOdd::odd, &EvenOdd::even);
+    for (int s = 0; s < depth_; ++s) {
+      if (!std::isfinite(residuals.usual[s] + residuals.heavy_quark[s])) {
+        throw NumericalError("the true residual is not finite");
+      }
+      if (residuals.usual[s] > 0) residuals.usual[s] = std::sqrt(residuals.usual[s] / bb_[s]);
+      residuals.heavy_quark[s] = std::sqrt(residuals.heavy_quark[s] / x.even.lattice().volume());
+    }
+    return residuals;
+  }
+
+  /// Solves M†M x_e = 2m b_e - D b_o, whose residual is M's times 2m, and then x_o = (b_o - D x_e) / 2m.
+  void improve(EvenOdd& x, const Active& which, double tolerance, const std::vector<LinkForm>& forms) {
+    Field rhs = Field::like(b_.even);
+    d_.exact().apply(rhs, b_.odd, {.x = &b_.even, .own = twice_mass(1), .hop = -1});
+    StaggeredNormalOperator exact(d_.exact());
+    ShiftedSystem system{exact,           twice_mass(1, 2), rhs,
+                         Numbers(depth_), d_.modes(),       settings_.precision.rounds_solution};
+    for (int s = 0; s < depth_; ++s)
+      system.goals[s] = which[s] ? std::pow(2 * masses_[s] * tolerance, 2) * bb_[s] : HUGE_VAL;
+
+    for (const LinkForm& form : forms) {
+      StaggeredNormalOperator inner(d_.in(form));
+      system.is_last_resort = form == forms.back();
+      const Numbers rr = conjugate_gradient(system, form == LinkForm{} ? exact : inner, x.even, effort_, pulse_);
+      bool stalled = false;
+      for (int s = 0; s < depth_; ++s) stalled |= rr[s] > system.goals[s] && !effort_.is_spent(s);
+      if (!stalled) break;
+    }
+    d_.exact().apply(x.odd, x.even,
+                     {.x = &b_.odd, .own = twice_mass(1, -1), .hop = twice_mass(-1, -1), .active = which});
+  }
+
+  void require(const char* name, const Numbers& residuals, const char* key, double tolerance) const {
+    const int worst = static_cast<int>(std::ranges::max_element(residuals) - residuals.begin());
+    if (residuals[worst] <= tolerance) return;
+    std::string advice = fmt::format("rounding allows no less, so raise the {}", key);
+    if (settings_.precision.storage.value_or(Storage::float64) != Storage::float64)
+      advice += R"(, or set precision = "auto")";
+    throw NumericalError(
+        fmt::format("the solver did not converge in {} iterations: the {} is {:.3g}, above the {} {:g}; {}",
+                    effort_.iterations[worst], name, residuals[worst], key, tolerance,
+                    effort_.is_spent(worst) ? "raise max_iterations" : advice));
+  }
+
+  StaggeredOperator& d_;
+  const EvenOdd& b_;
+  Numbers masses_;
+  const SolverSettings& settings_;
+  Effort& effort_;
+  const Pulse& pulse_;
+  int depth_;
+  Numbers bb_;
+};
+
+}  // namespace
+
+Numbers real_dot(const EvenOdd& x, const EvenOdd& y) { return plus(real_dot(x.even, y.even), real_dot(x.odd, y.odd)); }
+
+Residuals solve_even_odd(const StaggeredSystem& system, EvenOdd& x, Effort& effort, const Pulse& pulse) {
+  return EvenOddSolver(system, effort, pulse).refine(x, system.forms);
+}
+
+}  // namespace quarry
