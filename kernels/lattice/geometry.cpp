@@ -16,7 +16,21 @@ int mpi_count(std::size_t count) {
 
 bool mpi_is_cuda_aware() {
 #if defined(MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)
-  return MPIX_Query_cuda_support() != 0;
+  if (MPIX_Query_cuda_support() == 0) return false;
+  // Open MPI 4 answers for its build, even where the support is switched off.
+  bool switched_on = true;
+  int threads = 0;
+  int index = 0;
+  MPI_T_init_thread(MPI_THREAD_FUNNELED, &threads);
+  if (MPI_T_cvar_get_index("opal_cuda_support", &index) == MPI_SUCCESS) {
+    MPI_T_cvar_handle variable{};
+    int count = 0;
+    MPI_T_cvar_handle_alloc(index, nullptr, &variable, &count);
+    MPI_T_cvar_read(variable, &switched_on);
+    MPI_T_cvar_handle_free(&variable);
+  }
+  MPI_T_finalize();
+  return switched_on;
 #else
   return false;
 #endif

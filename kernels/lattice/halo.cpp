@@ -19,7 +19,7 @@ std::vector<const Shift*> Halo::shifts() const {
 }
 
 void Halo::pack() {
-  static const bool direct = mpi_is_cuda_aware();
+  static const bool direct = device::is_gpu() && mpi_is_cuda_aware();
   outgoing_ = MessageBuffer(bytes_, direct);
   incoming_ = MessageBuffer(bytes_, direct);
   for (const Read& read : reads_) {

@@ -14,8 +14,8 @@ namespace {
 constexpr int kBadInput = 2;
 
 void print_table(const Report& report, int ranks, int threads) {
-  fmt::print("{} ({}), ranks {}, threads {}\nread bandwidth {:.1f} GB/s\n\n", device::model(), device::build(), ranks,
-             threads, report.read_bandwidth / 1e9);
+  fmt::print("{} ({}), ranks {}, threads {}{}\nread bandwidth {:.1f} GB/s\n\n", device::model(), device::build(), ranks,
+             threads, device::is_gpu() && mpi_is_cuda_aware() ? ", CUDA-aware MPI" : "", report.read_bandwidth / 1e9);
   fmt::print("{:<48} {:>12} {:>10} {:>9} {:>8} {:>10}\n", "work", "lattice", "ms", "GFLOP/s", "GB/s", "bandwidth");
   for (const Timing& row : report.timings) {
     fmt::print("{:<48} {:>12} {:>10.3f} {:>9.1f} {:>8.1f} {:>9.0f}%\n", row.work,
