@@ -16,7 +16,7 @@ constexpr int kMostFermionColours = 4;
 constexpr int kMostMasses = 100;
 constexpr int kMostPositions = 1000;
 constexpr int kMostMomenta = 1000;
-/// A step's result must fit in a message of 4 MiB, beside the others.
+/// A configuration's results travel as one message, and the client holds all of a job's.
 constexpr std::int64_t kMostCorrelatorValues = 100'000;
 constexpr int kLeastUsualSmearingSteps = 10;
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "proto/rpc/transport.h"
 #include "worker/interruption.h"
 #include "worker/stopwatch.h"
 
@@ -41,6 +42,13 @@ void dispatch(const v1::Step& step, StepContext& context) {
   }
 }
 
+/// A commit that is too large would be refused, and tried again for ever.
+void require_room(std::size_t result_bytes) {
+  constexpr std::size_t kMostBytes = kMaxMessageBytes / 2;
+  if (result_bytes <= kMostBytes) return;
+  throw NumericalError(fmt::format("the results of one configuration pass {} MiB; ask for fewer", kMostBytes >> 20));
+}
+
 }  // namespace
 
 void run_steps(TaskRun& run, Configuration& configuration, v1::ConfigurationResult& result) {
@@ -51,6 +59,7 @@ void run_steps(TaskRun& run, Configuration& configuration, v1::ConfigurationResu
     if (++iterations % kIterationsPerPulse == 0) run.pulse();
   };
 
+  std::size_t result_bytes = 0;
   Quarks quarks(run.task.job());
   for (const v1::Step& step : run.task.job().step()) {
     const Stopwatch watch;
@@ -60,6 +69,8 @@ void run_steps(TaskRun& run, Configuration& configuration, v1::ConfigurationResu
     StepContext context{configuration, quarks, Observables(done), pulse, run, done};
     try {
       dispatch(step, context);
+      for (const v1::Observable& observable : done.observables()) result_bytes += observable.ByteSizeLong();
+      require_room(result_bytes);
     } catch (const NumericalError& error) {
       const std::string where = run.task.has_file()
                                     ? run.task.file().name()
