@@ -17,7 +17,7 @@ void add_staples(Matrix& sum, const Links& links, const Coordinate& x, int mu, c
                  const Weights& weights) {
   Legs legs = out;
   legs.emplace_back(mu, 1);
-  for (auto leg = out.rbegin(); leg != out.rend(); ++leg) legs.emplace_back(leg->first, -leg->second);
+  for (const auto& [nu, sign] : out) legs.emplace(legs.begin() + std::ssize(out) + 1, nu, -sign);
   sum = sum + links.path(x, legs) * weights[out.size()];
   for (int nu = 0; nu < kDirections; ++nu) {
     if (nu == mu || std::ranges::count(out, nu, &std::pair<int, int>::first) > 0) continue;

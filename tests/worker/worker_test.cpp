@@ -212,13 +212,13 @@ TEST(Memory, IsPredictedWithinAQuarter) {
            "} step { gauge_fix { tolerance: 0.1 precision: PRECISION_DOUBLE_SINGLE } }",
            "} step { invert { fermion { action: ACTION_STAGGERED mass: 9 } } }",
            "} step { invert { fermion { action: ACTION_HISQ mass: 9 } } }",
-           "} step { invert { fermion { action: ACTION_ASQTAD mass: 9 } precision: PRECISION_DOUBLE "
-           "reconstruct: RECONSTRUCT_12 source { smearing { width: 1 } } } }",
-           "} step { invert { fermion { action: ACTION_STAGGERED } masses: [4, 5, 6, 7, 8, 9] } } "
-           "step { contract { quarks: ['invert', 'invert'] masses: [4, 5] } }",
-           "} step { photon {} } step { name: 'a' invert { fermion { action: ACTION_HISQ mass: 9 } } } "
-           "step { condensate { fermion { action: ACTION_HISQ mass: 9 charge: 1 } sources: 20 } } "
-           "step { invert { fermion { action: ACTION_HISQ mass: 8 } } }",
+           ("} step { invert { fermion { action: ACTION_ASQTAD mass: 9 } precision: PRECISION_DOUBLE "
+            "reconstruct: RECONSTRUCT_12 source { smearing { width: 1 } } } }"),
+           ("} step { invert { fermion { action: ACTION_STAGGERED } masses: [4, 5, 6, 7, 8, 9] } } "
+            "step { contract { quarks: ['invert', 'invert'] masses: [4, 5] } }"),
+           ("} step { photon {} } step { name: 'a' invert { fermion { action: ACTION_HISQ mass: 9 } } } "
+            "step { condensate { fermion { action: ACTION_HISQ mass: 9 charge: 1 } sources: 20 } } "
+            "step { invert { fermion { action: ACTION_HISQ mass: 8 } } }"),
            "} step { eigenvalues { fermion { action: ACTION_STAGGERED } tolerance: 1e-3 } }",
            "} step { smear { method: METHOD_HYP } }",
            "} step { flow { times: 0.01 } }",
