@@ -32,17 +32,24 @@ add_library(quarry_algorithms OBJECT
   gauge/update.cpp
   fermion/quark_smearing.cpp
   fermion/staggered.cpp
+  fermion/wilson.cpp
+  solver/bicgstab.cpp
   solver/conjugate_gradient.cpp
   solver/dense_eigen.cpp
   solver/even_odd.cpp
   solver/lanczos.cpp
   solver/multi_shift.cpp
   solver/precision.cpp
+  solver/solve.cpp
   solver/staggered_solver.cpp
+  solver/wilson_operator.cpp
+  solver/wilson_solver.cpp
   measure/condensate.cpp
   measure/field_strength.cpp
   measure/gluon_propagator.cpp
-  measure/propagator.cpp)
+  measure/propagator.cpp
+  measure/three_point.cpp
+  measure/wilson_propagator.cpp)
 target_link_libraries(quarry_algorithms PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX fmt::fmt PRIVATE Eigen3::Eigen)
 # Eigen takes longer to compile than all the rest, and never changes.
 set_source_files_properties(solver/dense_eigen.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -63,10 +70,14 @@ foreach(target IN LISTS QUARRY_TARGETS)
     gauge/photon.cpp
     gauge/update_links.cpp
     gauge/update_wilson_links.cpp
+    fermion/clover.cpp
+    fermion/fifth_dimension.cpp
     fermion/hop.cpp
     fermion/hop_links.cpp
     fermion/source.cpp
+    fermion/wilson_hop.cpp
     measure/mesons.cpp
+    measure/nucleon.cpp
     measure/plaquette.cpp
     measure/wilson_loops.cpp)
 endforeach()

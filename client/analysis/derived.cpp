@@ -5,6 +5,7 @@
 #include <iterator>
 #include <string_view>
 
+#include "client/analysis/baryon.h"
 #include "client/analysis/flow_scales.h"
 #include "client/analysis/loops.h"
 
@@ -39,7 +40,7 @@ Quantity disconnected_susceptibility(const Ensemble& condensate, const Ensemble&
     const double tangent = mean.mean * (2 * condensate.series().row(row)[0] - mean.mean);
     return volume * (square.series().row(row)[0] - tangent + mean.error * mean.error);
   });
-  return {"susceptibility", {}, square.count(), {std::isnan(mean.error) ? kUndefined : susceptibility}};
+  return {"susceptibility", {}, square.count(), {susceptibility}};
 }
 
 }  // namespace
@@ -74,6 +75,15 @@ std::vector<Quantity> derived_from(std::span<const Ensemble> observables, const 
   const Ensemble* square = find("condensate_squared", 0);
   if (condensate != nullptr && square != nullptr && square->count() > 0 && square->count() == condensate->count()) {
     derived.push_back(disconnected_susceptibility(*condensate, *square, spatial_volume * extents[3]));
+  }
+  for (const std::size_t axes : {1, 2}) {
+    const Ensemble* midpoint = find("midpoint", axes);
+    const Ensemble* pion = find("pion", axes);
+    if (midpoint != nullptr && pion != nullptr) add(residual_mass(*midpoint, *pion));
+  }
+  const std::array baryon{find("q2", 1), find("momenta", 1), find("two_point", 2), find("electric", 3), find("magnetic", 3)};
+  if (std::ranges::count(baryon, nullptr) == 0) {
+    add(form_factors({*baryon[0], *baryon[1], *baryon[2], *baryon[3], *baryon[4]}, extents));
   }
   return derived;
 }

@@ -23,6 +23,8 @@ class Ensemble {
   [[nodiscard]] std::size_t count() const { return places_.size(); }
   /// Laid out as a row of the series. Empty if it was never measured.
   [[nodiscard]] const std::vector<Estimate>& elements() const { return elements_; }
+  /// The row of the i-th configuration on which it was measured.
+  [[nodiscard]] std::span<const double> measurement(std::size_t i) const { return series_->row(places_.at(i).row); }
   [[nodiscard]] Linearised mean(std::size_t element) const { return {elements_.at(element).mean, {{element, 1}}}; }
 
   /// Of the mean of a number that is computed from each configuration's row.

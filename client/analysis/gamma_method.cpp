@@ -69,6 +69,7 @@ bool is_wide_enough(double window, double tau_int, double count) {
 
 Estimate gamma_method(std::span<const Replica> replicas) {
   const Centre centre = centre_of(replicas);
+  if (centre.count == 0) return kUndefined;
   const double mean = centre.origin + centre.shift;
   if (centre.count < kFewestForError) return {mean, kUndefined.error, kUndefined.tau_int};
   if (centre.spread == 0) return {mean, 0, 0.5};

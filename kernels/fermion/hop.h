@@ -47,6 +47,8 @@ class Hop {
     staggered,
     /// H is Hermitian.
     laplacian,
+    /// V and B as they are, for wilson_hop.h.
+    plain,
   };
 
   /// A hop is multiplied by boundary[mu] each time that it crosses the edge in mu.
@@ -64,6 +66,12 @@ class Hop {
   [[nodiscard]] const Lattice& lattice() const { return terms_.front().lattice(); }
   [[nodiscard]] int colours() const { return colours_; }
   [[nodiscard]] const LinkForm& form() const { return form_; }
+  /// V and B of each term, for hop_view.h. The compressed ones come first.
+  [[nodiscard]] const std::vector<Field>& terms() const { return terms_; }
+  [[nodiscard]] int compressed_terms() const { return form_.reals == kWholeLink ? 0 : unitary_terms_; }
+  [[nodiscard]] double unitary_size() const { return unitary_size_; }
+  /// d and -d of each term.
+  [[nodiscard]] const std::vector<Coordinate>& offsets() const { return offsets_; }
   [[nodiscard]] Field quark_field(Sites parity, int sources) const { return {lattice(), parity, colours_, sources}; }
 
   void apply(Field& out, const Field& in, const Mix& mix = {}) const;
@@ -77,9 +85,7 @@ class Hop {
   Signs signs_;
   Coordinate boundary_;
   LinkForm form_;
-  /// V and B of each term.
   std::vector<Field> terms_;
-  /// d and -d of each term.
   std::vector<Coordinate> offsets_;
   int unitary_terms_ = 0;
   double unitary_size_ = 1;

@@ -12,7 +12,8 @@ SITE Doubles edge_sign(Doubles end, double extent, double boundary) {
 }
 
 template <int N>
-void fold_links(Field& pairs, const Field& links, int mu, int distance, double boundary, bool staggered) {
+void fold_links(Field& pairs, const Field& links, int mu, int distance, double boundary, Hop::Signs signs) {
+  const bool staggered = signs == Hop::Signs::staggered;
   Stencil stencil(links.lattice(), Sites::all);
   const auto here = view<Matrix<N>>(links);
   const auto behind = stencil.read<Matrix<N>>(links, step(mu, -distance));
@@ -25,7 +26,7 @@ void fold_links(Field& pairs, const Field& links, int mu, int distance, double b
         for (int nu = kTime; staggered && nu != mu; nu = (nu + 1) % kDirections) earlier += sites.coordinate(pack, nu);
         const Doubles eta = alternating_sign(earlier);
         const Doubles x = sites.coordinate(pack, mu);
-        const Doubles back = staggered ? eta : -eta;
+        const Doubles back = signs == Hop::Signs::laplacian ? -eta : eta;
         out.store(scaled(eta * edge_sign(x + length, sites.extents[mu], boundary), here.load(pack)), pack, 0, 0);
         out.store(scaled(back * edge_sign(x - length, sites.extents[mu], boundary), behind.load(pack)), pack, 0, 1);
       });
@@ -83,8 +84,7 @@ Field in_16_bits(const Field& pairs, bool whole) {
 void Hop::add_term(const Field& links, int mu, int distance) {
   Field& pairs = terms_.emplace_back(links.lattice(), Sites::all, 2 * links.components());
   offsets_.insert(offsets_.end(), {step(mu, distance), step(mu, -distance)});
-  with_quark_colours(
-      colours_, [&](auto n) { fold_links<n>(pairs, links, mu, distance, boundary_[mu], signs_ == Signs::staggered); });
+  with_quark_colours(colours_, [&](auto n) { fold_links<n>(pairs, links, mu, distance, boundary_[mu], signs_); });
 }
 
 void Hop::declare_unitary(double size) {

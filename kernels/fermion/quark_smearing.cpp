@@ -4,15 +4,14 @@
 
 namespace quarry {
 
-QuarkSmearing::QuarkSmearing(const GaugeField& u, const Coordinate& boundary, double width, int steps)
+QuarkSmearing::QuarkSmearing(const GaugeField& u, const Coordinate& boundary, double width, int steps, int stride)
     : hop_(u.colours(), Hop::Signs::laplacian, boundary),
       steps_(steps),
-      neighbour_weight_(width * width / (16.0 * steps)) {
-  Field two_links = Field::like(u[0]);
+      neighbour_weight_(width * width / (4.0 * stride * stride * steps)) {
+  Field links = Field::like(u[0]);
   for (int mu = 0; mu < kTime; ++mu) {
-    const Leg leg{&u[mu], mu, 1};
-    sum_paths(two_links, u.colours(), {{{leg, leg}}});
-    hop_.add_term(two_links, mu, 2);
+    sum_paths(links, u.colours(), {{std::vector(stride, Leg{&u[mu], mu, 1})}});
+    hop_.add_term(links, mu, stride);
   }
 }
 

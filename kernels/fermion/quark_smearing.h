@@ -1,7 +1,7 @@
-// Gaussian smearing of staggered quarks: (1 + width^2 Laplacian / (4 steps))^steps, which tends to a profile of
-// exp(-r^2 / width^2) on a unit field. The Laplacian takes two links at a time, and so keeps a quark's taste:
-//   4 (Laplacian psi)(x) = sum over i = x, y, z of U_i(x) U_i(x + i) psi(x + 2i) + the same backwards - 2 psi(x).
-// Collective.
+// Gaussian smearing of colour vectors: (1 + width^2 Laplacian / (4 steps))^steps, which tends to a profile of
+// exp(-r^2 / width^2) on a unit field. With V_i the product of `stride` links,
+//   stride^2 (Laplacian psi)(x) = sum over i = x, y, z of V_i(x) psi(x + stride i) + the same backwards - 2 psi(x).
+// A stride of 2 keeps a staggered quark's taste. Collective.
 #pragma once
 
 #include "kernels/fermion/hop.h"
@@ -12,10 +12,10 @@ namespace quarry {
 
 class QuarkSmearing {
  public:
-  /// With fewer than 3 width^2 / 4 steps, the profile would oscillate.
-  QuarkSmearing(const GaugeField& u, const Coordinate& boundary, double width, int steps);
+  /// With fewer than 3 width^2 / stride^2 steps, the profile would oscillate.
+  QuarkSmearing(const GaugeField& u, const Coordinate& boundary, double width, int steps, int stride = 2);
 
-  /// For the sites of one parity.
+  /// For all sites or, with a stride of 2, those of one parity.
   void apply(Field& quarks, const Pulse& pulse) const;
 
  private:

@@ -42,7 +42,7 @@ class PropagatorWriter::File {
     whole_[0] = description.positions.size();
     whole_[1] = description.masses.size();
     std::copy(description.extents.rbegin(), description.extents.rend(), whole_.begin() + 2);
-    whole_[6] = whole_[7] = description.colours;
+    whole_[6] = whole_[7] = description.components;
     plane_ = whole_;
     std::fill_n(plane_.begin(), kPlaneAxis, 1);
 

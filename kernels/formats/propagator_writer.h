@@ -1,5 +1,5 @@
-// Writes staggered propagators as HDF5: a dataset /propagator of complex doubles, with the shape
-// [position, mass, nt, nz, ny, nx, source colour, colour].
+// Writes propagators as HDF5: a dataset /propagator of complex doubles, with the shape
+// [position, mass, nt, nz, ny, nx, source component, component].
 #pragma once
 
 #include <array>
@@ -13,7 +13,8 @@ namespace quarry::formats {
 
 struct PropagatorDescription {
   std::array<int, 4> extents;
-  int colours;
+  /// Colours, times spins if there are any.
+  int components;
   std::vector<double> masses;
   std::vector<std::array<int, 4>> positions;
 };

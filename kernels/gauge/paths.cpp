@@ -85,6 +85,15 @@ std::vector<Path> staples_of(const GaugeField& u, int mu, int directions, double
   return paths;
 }
 
+std::vector<Path> clover_leaves(const GaugeField& u, int mu, int nu) {
+  const std::array<Leg, 4> round{{{&u[mu], mu, 1}, {&u[nu], nu, 1}, {&u[mu], mu, -1}, {&u[nu], nu, -1}}};
+  std::vector<Path> leaves(4);
+  for (int leaf = 0; leaf < 4; ++leaf) {
+    for (int side = 0; side < 4; ++side) leaves[leaf].legs.push_back(round[(leaf + side) % 4]);
+  }
+  return leaves;
+}
+
 void sum_paths(Field& out, int colours, const std::vector<Path>& paths, const Pass& pass) {
   with_colours_and_pack(colours, out, [&]<class P>(auto n, P) { walk_paths<n, P>(out, paths, pass); });
 }

@@ -30,6 +30,9 @@ inline Path staple(const Field& side, int nu, int sign, const Field& top, int mu
 /// The staples from x to x + mu in the planes with the first `directions` directions.
 std::vector<Path> staples_of(const GaugeField& u, int mu, int directions = kDirections, double weight = 1);
 
+/// The four plaquettes from x to x that turn like U_mu(x) U_nu(x + mu) U_mu(x + nu)† U_nu(x)†.
+std::vector<Path> clover_leaves(const GaugeField& u, int mu, int nu);
+
 /// Sets each part of `out` at x to the sum of its paths from x. Paths come in order of their parts, and reach
 /// at most two sites. Packs with no site in the pass are skipped. In any precision. Collective.
 void sum_paths(Field& out, int colours, const std::vector<Path>& paths, const Pass& pass = {});

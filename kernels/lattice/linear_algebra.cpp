@@ -157,6 +157,18 @@ void copy_sources(Field& to, int first_to, const Field& from, int first_from, in
   with_pack(to.precision(), [&]<class P>(P) { copy_each<P>(to, first_to, from, first_from, count); });
 }
 
+void copy_components(Field& to, Corner to_corner, const Field& from, Corner from_corner, int sources, int components) {
+  const auto in = view<Complex<>>(from);
+  const auto out = view<Complex<>>(to);
+  for_each_pack(
+      to.packs(), sources, SITE_LAMBDA(unsigned pack, unsigned s) {
+        for (int c = 0; c < components; ++c) {
+          out.store(in.load(pack, from_corner.source + s, from_corner.component + c), pack, to_corner.source + s,
+                    to_corner.component + c);
+        }
+      });
+}
+
 Numbers relative_norm2(const Field& r, const Field& x) {
   const Sums sums(x.lattice(), x.depth());
   const auto total = view(sums);

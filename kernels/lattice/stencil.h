@@ -28,13 +28,13 @@ struct Shifted {
   }
 
   template <int Count = View<T>::kComponents>
-  SITE T load(Neighbour neighbour, unsigned source) const {
-    return flipped<Count>(home_of(neighbour).template load<Count>(neighbour.pack, source), neighbour.flip);
+  SITE T load(Neighbour neighbour, unsigned source, unsigned part = 0) const {
+    return flipped<Count>(home_of(neighbour).template load<Count>(neighbour.pack, source, part), neighbour.flip);
   }
 
   template <int Count = View<T>::kComponents>
-  SITE void prefetch(Neighbour neighbour, unsigned source) const {
-    home_of(neighbour).template prefetch<Count>(neighbour.pack, source);
+  SITE void prefetch(Neighbour neighbour, unsigned source, unsigned part = 0) const {
+    home_of(neighbour).template prefetch<Count>(neighbour.pack, source, part);
   }
 
   SITE View<T> home_of(Neighbour neighbour) const {

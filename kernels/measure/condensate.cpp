@@ -5,29 +5,59 @@
 #include "kernels/measure/propagator.h"
 
 namespace quarry {
+namespace {
 
-Condensate measure_condensate(StaggeredOperator& d, double mass, int vectors, std::uint64_t key,
-                              const SolverSettings& solver, const Pulse& pulse) {
+struct NoiseSolves {
+  /// Re xi† M^-1 xi
+  Numbers overlaps;
+  std::vector<int> iterations;
+  double residual;
+};
+
+/// solve(noise, count) takes the next vectors.
+Condensate average_over_noise(const Lattice& lattice, int vectors, int at_once, std::uint64_t key,
+                              const std::function<NoiseSolves(const Noise&, int)>& solve) {
   double sum = 0;
   double pairs = 0;
   double iterations = 0;
   double residual = 0;
-  for (int first = 0; first < vectors; first += kVectorsAtOnce) {
-    EvenOdd noise = EvenOdd::of(d.exact(), std::min(kVectorsAtOnce, vectors - first));
-    for (Field* half : {&noise.even, &noise.odd}) {
-      fill_z2_noise(*half, {key, Purpose::volume_source, static_cast<std::uint32_t>(first)});
-    }
-    const StaggeredSolution solution = solve_staggered(d, {mass}, noise, solver, pulse);
-    for (const double overlap : real_dot(noise, solution.x.front())) {
-      const double estimate = overlap / d.exact().lattice().volume();
+  for (int first = 0; first < vectors; first += at_once) {
+    const NoiseSolves found =
+        solve({key, Purpose::volume_source, static_cast<std::uint32_t>(first)}, std::min(at_once, vectors - first));
+    for (const double overlap : found.overlaps) {
+      const double estimate = overlap / lattice.volume();
       pairs += estimate * sum;
       sum += estimate;
     }
-    for (const int count : solution.iterations) iterations += count;
-    residual = std::max(residual, solution.residual);
+    for (const int count : found.iterations) iterations += count;
+    residual = std::max(residual, found.residual);
   }
   const double n = vectors;
   return {sum / n, vectors > 1 ? std::optional(2 * pairs / (n * (n - 1))) : std::nullopt, iterations / n, residual};
+}
+
+}  // namespace
+
+Condensate measure_condensate(StaggeredOperator& d, double mass, int vectors, std::uint64_t key,
+                              const SolverSettings& solver, const Pulse& pulse) {
+  return average_over_noise(d.exact().lattice(), vectors, kVectorsAtOnce, key, [&](const Noise& noise, int count) {
+    EvenOdd xi = EvenOdd::of(d.exact(), count);
+    for (Field* half : {&xi.even, &xi.odd}) fill_z2_noise(*half, noise);
+    const StaggeredSolution solution = solve_staggered(d, {mass}, xi, solver, pulse);
+    return NoiseSolves{real_dot(xi, solution.x.front()), solution.iterations, solution.residual};
+  });
+}
+
+Condensate measure_condensate(WilsonOperator& m, double mass, int vectors, std::uint64_t key,
+                              const SolverSettings& solver, const Pulse& pulse) {
+  WilsonSolver inverse(m, mass, solver, pulse);
+  const Lattice& lattice = m.exact().lattice();
+  return average_over_noise(lattice, vectors, inverse.sources_at_once(), key, [&](const Noise& noise, int count) {
+    Field xi(lattice, Sites::all, kSpins * m.exact().colours(), count);
+    fill_z2_noise(xi, noise);
+    const WilsonSolution solution = inverse.solve(xi);
+    return NoiseSolves{real_dot(xi, solution.quark), solution.iterations, solution.residual};
+  });
 }
 
 }  // namespace quarry

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "kernels/solver/staggered_solver.h"
+#include "kernels/solver/wilson_solver.h"
 
 namespace quarry {
 
@@ -17,8 +18,10 @@ struct Condensate {
   double residual;
 };
 
-/// Throws NumericalError.
+/// They throw NumericalError.
 Condensate measure_condensate(StaggeredOperator& d, double mass, int vectors, std::uint64_t key,
+                              const SolverSettings& solver, const Pulse& pulse);
+Condensate measure_condensate(WilsonOperator& m, double mass, int vectors, std::uint64_t key,
                               const SolverSettings& solver, const Pulse& pulse);
 
 }  // namespace quarry

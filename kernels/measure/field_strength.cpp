@@ -11,13 +11,8 @@ namespace quarry {
 namespace {
 
 Field clover(const GaugeField& u, int mu, int nu) {
-  const std::array<Leg, 4> round{{{&u[mu], mu, 1}, {&u[nu], nu, 1}, {&u[mu], mu, -1}, {&u[nu], nu, -1}}};
-  std::vector<Path> leaves(4);
-  for (int leaf = 0; leaf < 4; ++leaf) {
-    for (int side = 0; side < 4; ++side) leaves[leaf].legs.push_back(round[(leaf + side) % 4]);
-  }
   Field sum = Field::like(u[0]);
-  sum_paths(sum, u.colours(), leaves);
+  sum_paths(sum, u.colours(), clover_leaves(u, mu, nu));
   Field g = u.algebra_field();
   add_algebra_part(g, 0, 0.25, sum, nullptr, u.group());
   return g;

@@ -1,30 +1,10 @@
 #include "kernels/measure/mesons.h"
 
-#include <algorithm>
-
 #include "kernels/lattice/kernel.h"
 #include "kernels/target/elementary.h"
 
 namespace quarry {
 namespace {
-
-Field site_overlaps(const Field& a, const Field& b) {
-  Field overlap(a.lattice(), Sites::all, 1);
-  const auto out = view<Complex<>>(overlap);
-  const auto right = view<Complex<>>(a);
-  const auto left = view<Complex<>>(b);
-  for_each_pack(
-      a.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
-        Complex<> sum{};
-        for (unsigned s = 0; s < right.depth; ++s) {
-          for (unsigned c = 0; c < right.components; ++c) {
-            sum = fused(conj(left.load(pack, s, c)), right.load(pack, s, c), sum);
-          }
-        }
-        out.store(sum, pack);
-      });
-  return overlap;
-}
 
 SITE Doubles channel_sign(MesonChannel channel, const Doubles (&signs)[3]) {
   switch (channel) {
@@ -39,16 +19,41 @@ SITE Doubles channel_sign(MesonChannel channel, const Doubles (&signs)[3]) {
   }
 }
 
-std::vector<double> sum_by_time(const Field& overlap, const Coordinate& origin, MesonChannel channel,
-                                const Momentum& momentum) {
-  const Lattice& lattice = overlap.lattice();
+}  // namespace
+
+Field site_overlaps(const Field& a, const Field& b, const SpinMatrix& left, const SpinMatrix& right) {
+  // Staggered quarks have at most four components, and so only the first spin.
+  const unsigned n = a.components() > kSpins ? a.components() / kSpins : a.components();
+  Field overlap(a.lattice(), Sites::all, 1);
+  const auto out = view<Complex<>>(overlap);
+  const auto first = view<Complex<>>(a);
+  const auto second = view<Complex<>>(b);
+  for_each_pack(
+      a.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+        Complex<> sum{};
+        for (unsigned s = 0; s < first.depth; ++s) {
+          for (unsigned c = 0; c < first.components; ++c) {
+            const Complex<> turned =
+                times_i(left.power[c / n] + 4 - right.power[s / n],
+                        first.load(pack, right.column[s / n] * n + s % n, left.column[c / n] * n + c % n));
+            sum = fused(conj(second.load(pack, s, c)), turned, sum);
+          }
+        }
+        out.store(sum, pack);
+      });
+  return overlap;
+}
+
+std::vector<double> sum_by_time(const Field& density, const Coordinate& origin, const Momentum& momentum,
+                                MesonChannel channel) {
+  const Lattice& lattice = density.lattice();
   const Sums sums(lattice, lattice.extents()[kTime]);
   const auto total = view(sums);
-  const auto in = view<Complex<>>(overlap);
+  const auto in = view<Complex<>>(density);
   const auto sites = view(lattice);
   const int* times = lattice.times();
   for_each_pack(
-      overlap.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+      density.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
         Doubles turns{};
         Doubles signs[3];
         UNROLL for (int i = 0; i < 3; ++i) {
@@ -59,17 +64,16 @@ std::vector<double> sum_by_time(const Field& overlap, const Coordinate& origin, 
         const Doubles moving = add_real_dot(Doubles{}, unit_phase(turns), in.load(pack));
         total.add_by_label(0, times, pack, channel_sign(channel, signs) * moving);
       });
-  return sums.totals();
+  return from_source(sums.totals(), origin);
 }
 
-}  // namespace
-
-Meson::Meson(const Propagator& a, const Propagator& b) : overlap_(site_overlaps(a.x, b.x)), position_(a.position) {}
+Meson::Meson(const Propagator& a, const Propagator& b, unsigned gamma)
+    : overlap_(site_overlaps(a.x, b.x, gamma_product(kGamma5) * gamma_product(gamma),
+                             gamma_product(kGamma5) * gamma_product(gamma))),
+      position_(a.position) {}
 
 std::vector<double> Meson::correlator(MesonChannel channel, const Momentum& momentum) const {
-  std::vector<double> slices = sum_by_time(overlap_, position_, channel, momentum);
-  std::ranges::rotate(slices, slices.begin() + position_[kTime]);
-  return slices;
+  return sum_by_time(overlap_, position_, momentum, channel);
 }
 
 }  // namespace quarry

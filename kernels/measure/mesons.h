@@ -1,5 +1,5 @@
-// Local staggered mesons of two quarks from one source at x0:
-//   C(p, t) = Re sum over the slice t0 + t of exp(-i p.(x - x0)) sign(x - x0) sum over colours of b_c(x)† a_c(x).
+// Local mesons of two quarks a and b from one source at x0. With G = gamma_5 Gamma, or 1 for staggered quarks,
+//   C(p, t) = Re sum over the slice t0 + t of exp(-i p.(x - x0)) sign(x - x0) tr b(x)† G a(x) G†.
 // Collective.
 #pragma once
 
@@ -10,7 +10,7 @@
 
 namespace quarry {
 
-/// By its sign, and its spin and taste.
+/// Of staggered quarks, by its sign, and its spin and taste. Quarks with spin take the first.
 enum class MesonChannel {
   /// 1: gamma_5 x gamma_5, the Goldstone boson
   pion,
@@ -25,9 +25,17 @@ enum class MesonChannel {
 /// p_i is 2 pi / L_i times it.
 using Momentum = std::array<int, 3>;
 
+/// tr b† left a right†, on each site. For staggered quarks the matrices are 1.
+Field site_overlaps(const Field& a, const Field& b, const SpinMatrix& left, const SpinMatrix& right);
+
+/// Re of the sum of exp(-i p.(x - origin)) sign(x - origin) density(x) over each slice, counted from the origin.
+std::vector<double> sum_by_time(const Field& density, const Coordinate& origin, const Momentum& momentum,
+                                MesonChannel channel = MesonChannel::pion);
+
 class Meson {
  public:
-  Meson(const Propagator& a, const Propagator& b);
+  /// `gamma` is for quarks with spin, as gamma_product takes it.
+  Meson(const Propagator& a, const Propagator& b, unsigned gamma = kGamma5);
 
   [[nodiscard]] std::vector<double> correlator(MesonChannel channel, const Momentum& momentum) const;
 

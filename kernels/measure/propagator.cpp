@@ -7,19 +7,20 @@ namespace quarry {
 namespace {
 
 /// From the N sources of x that start at `first`.
-Propagator propagator_of(const EvenOdd& x, int first, const Coordinate& position, const Numbers& overlaps) {
+Propagator propagator_of(const EvenOdd& x, int first, const Coordinate& position, const Numbers& overlaps,
+                         const QuarkSmearing* smearing, const Pulse& pulse) {
   const int colours = x.even.components();
   Field whole(x.even.lattice(), Sites::all, colours, colours);
   for (const Field* half : {&x.even, &x.odd}) copy_sources(whole, 0, *half, first, colours);
-  std::vector<double> pion = norm2_by_time(whole);
-  std::ranges::rotate(pion, pion.begin() + position[kTime]);
+  if (smearing != nullptr) smearing->apply(whole, pulse);
+  const std::vector<double> pion = from_source(norm2_by_time(whole), position);
   return {std::move(whole), position, pion, std::accumulate(&overlaps[first], &overlaps[first] + colours, 0.0)};
 }
 
 }  // namespace
 
-InversionReport invert(StaggeredOperator& d, const Inversion& inversion,
-                       const std::function<void(int source, int mass, Propagator)>& receive, const Pulse& pulse) {
+InversionReport invert(StaggeredOperator& d, const Inversion& inversion, const PropagatorSink& receive,
+                       const Pulse& pulse) {
   const int colours = d.exact().colours();
   const int sources = static_cast<int>(inversion.sources.size());
   const int masses = static_cast<int>(inversion.masses.size());
@@ -40,7 +41,9 @@ InversionReport invert(StaggeredOperator& d, const Inversion& inversion,
     for (int i = 0; i < count; ++i) {
       for (int mass = 0; mass < masses; ++mass) {
         const EvenOdd& x = solution.x[mass];
-        receive(first + i, mass, propagator_of(x, i * colours, inversion.sources[first + i].position, real_dot(b, x)));
+        receive(first + i, mass,
+                propagator_of(x, i * colours, inversion.sources[first + i].position, real_dot(b, x),
+                              inversion.sink_smearing, pulse));
       }
     }
   }

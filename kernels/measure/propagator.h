@@ -1,4 +1,4 @@
-// A staggered quark propagator from one source, and what is measured on it alone. Collective.
+// A quark propagator from one source, and what is measured on it alone. Collective.
 #pragma once
 
 #include <optional>
@@ -7,17 +7,22 @@
 #include "kernels/fermion/quark_smearing.h"
 #include "kernels/fermion/source.h"
 #include "kernels/solver/staggered_solver.h"
+#include "kernels/solver/wilson_solver.h"
 
 namespace quarry {
 
 struct Propagator {
-  /// On all sites, with a source for each colour.
+  /// On all sites, with a source for each colour, and for each spin if it has them.
   Field x;
   Coordinate position;
-  /// |x|^2 over all colours, on each time slice counted from the source.
+  /// |x|^2 over all sources, on each time slice counted from the source.
   std::vector<double> pion;
-  /// Re b† x over all colours, which is 2m times the sum of `pion`.
+  /// Re b† x over all sources.
   double trace;
+  /// With spin and three colours.
+  std::vector<double> nucleon{};
+  /// As `pion`, for the middle of a domain wall.
+  std::vector<double> midpoint{};
 };
 
 struct Inversion {
@@ -26,6 +31,8 @@ struct Inversion {
   /// Of the sources, or null.
   const QuarkSmearing* smearing = nullptr;
   SolverSettings solver{};
+  /// Of the solutions, or null. `trace` is taken before it.
+  const QuarkSmearing* sink_smearing = nullptr;
 };
 
 struct InversionReport {
@@ -38,8 +45,18 @@ struct InversionReport {
 /// The vectors that are solved for together, over all masses. More would gain little speed for their memory.
 inline constexpr int kVectorsAtOnce = 12;
 
-/// Hands over the propagators source by source, and for each mass by mass. Throws NumericalError.
-InversionReport invert(StaggeredOperator& d, const Inversion& inversion,
-                       const std::function<void(int source, int mass, Propagator)>& receive, const Pulse& pulse);
+using PropagatorSink = std::function<void(int source, int mass, Propagator)>;
+
+/// They hand over the propagators source by source, and for each mass by mass. They throw NumericalError.
+InversionReport invert(StaggeredOperator& d, const Inversion& inversion, const PropagatorSink& receive,
+                       const Pulse& pulse);
+InversionReport invert(WilsonOperator& m, const Inversion& inversion, const PropagatorSink& receive,
+                       const Pulse& pulse);
+
+/// Slices that are counted from 0, as counted from the source.
+inline std::vector<double> from_source(std::vector<double> slices, const Coordinate& position) {
+  std::ranges::rotate(slices, slices.begin() + position[kTime]);
+  return slices;
+}
 
 }  // namespace quarry

@@ -1,23 +1,9 @@
 #include "kernels/solver/even_odd.h"
 
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <cmath>
 
 namespace quarry {
 namespace {
-
-Numbers plus(Numbers a, const Numbers& b) {
-  for (std::size_t s = 0; s < a.size(); ++s) a[s] += b[s];
-  return a;
-}
-
-Active above(const Numbers& values, double limit) {
-  Active found;
-  for (std::size_t s = 0; s < values.size(); ++s) found[s] = values[s] > limit;
-  return found;
-}
 
 class EvenOddSolver {
  public:
@@ -96,28 +82,14 @@ class EvenOddSolver {
     for (int s = 0; s < depth_; ++s)
       system.goals[s] = which[s] ? std::pow(2 * masses_[s] * tolerance, 2) * bb_[s] : HUGE_VAL;
 
-    for (const LinkForm& form : forms) {
-      StaggeredNormalOperator inner(d_.in(form));
-      system.is_last_resort = form == forms.back();
-      const Numbers rr = conjugate_gradient(system, form == LinkForm{} ? exact : inner, x.even, effort_, pulse_);
-      bool stalled = false;
-      for (int s = 0; s < depth_; ++s) stalled |= rr[s] > system.goals[s] && !effort_.is_spent(s);
-      if (!stalled) break;
-    }
+    const auto inner = [&](const LinkForm& form) { return std::make_unique<StaggeredNormalOperator>(d_.in(form)); };
+    iterate_through(forms, inner, system, x.even, effort_, pulse_);
     d_.exact().apply(x.odd, x.even,
                      {.x = &b_.odd, .own = twice_mass(1, -1), .hop = twice_mass(-1, -1), .active = which});
   }
 
   void require(const char* name, const Numbers& residuals, const char* key, double tolerance) const {
-    const int worst = static_cast<int>(std::ranges::max_element(residuals) - residuals.begin());
-    if (residuals[worst] <= tolerance) return;
-    std::string advice = fmt::format("rounding allows no less, so raise the {}", key);
-    if (settings_.precision.storage.value_or(Storage::float64) != Storage::float64)
-      advice += R"(, or set precision = "auto")";
-    throw NumericalError(
-        fmt::format("the solver did not converge in {} iterations: the {} is {:.3g}, above the {} {:g}; {}",
-                    effort_.iterations[worst], name, residuals[worst], key, tolerance,
-                    effort_.is_spent(worst) ? "raise max_iterations" : advice));
+    require_convergence(residuals, {name, key, tolerance}, settings_.precision, effort_);
   }
 
   StaggeredOperator& d_;
@@ -131,8 +103,6 @@ class EvenOddSolver {
 };
 
 }  // namespace
-
-Numbers real_dot(const EvenOdd& x, const EvenOdd& y) { return plus(real_dot(x.even, y.even), real_dot(x.odd, y.odd)); }
 
 Residuals solve_even_odd(const StaggeredSystem& system, EvenOdd& x, Effort& effort, const Pulse& pulse) {
   return EvenOddSolver(system, effort, pulse).refine(x, system.forms);

@@ -2,34 +2,10 @@
 // links, decides. Collective.
 #pragma once
 
-#include "kernels/solver/conjugate_gradient.h"
-#include "kernels/solver/precision.h"
+#include "kernels/solver/solve.h"
 #include "kernels/solver/staggered_operator.h"
 
 namespace quarry {
-
-struct EvenOdd {
-  Field even, odd;
-
-  static EvenOdd of(const Hop& hop, int sources) {
-    return {hop.quark_field(Sites::even, sources), hop.quark_field(Sites::odd, sources)};
-  }
-};
-
-using Half = Field EvenOdd::*;
-
-/// Re x† y for each source.
-Numbers real_dot(const EvenOdd& x, const EvenOdd& y);
-
-struct SolverSettings {
-  /// Of |b - M x| / |b|.
-  double tolerance = 1e-10;
-  /// For one source and mass.
-  int max_iterations = 100000;
-  SolverPrecision precision{};
-  /// Of the root of the mean over sites of |b - M x|^2 / |x|^2, which sees the tail of a heavy quark.
-  std::optional<double> heavy_quark_tolerance{};
-};
 
 struct StaggeredSystem {
   StaggeredOperator& d;

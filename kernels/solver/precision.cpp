@@ -9,11 +9,14 @@ constexpr double kLeastMassFor16Bits = 0.004;
 
 }  // namespace
 
-std::vector<LinkForm> forms_to_try(const SolverPrecision& precision, int colours, double mass) {
+LinkForm fastest_staggered_form(int colours, double mass) {
   // 10 and 8 reals lose digits near their singular point. On a CPU, expanding a link costs as much as reading it.
-  const int reals = precision.reals.value_or(colours == 3 && device::is_gpu() ? 12 : kWholeLink);
-  const Storage fastest = mass >= kLeastMassFor16Bits ? Storage::fixed16 : Storage::float32;
-  std::vector<LinkForm> forms{{precision.storage.value_or(fastest), reals}};
+  return {mass >= kLeastMassFor16Bits ? Storage::fixed16 : Storage::float32,
+          colours == 3 && device::is_gpu() ? 12 : kWholeLink};
+}
+
+std::vector<LinkForm> forms_to_try(const SolverPrecision& precision, const LinkForm& fastest) {
+  std::vector<LinkForm> forms{{precision.storage.value_or(fastest.storage), precision.reals.value_or(fastest.reals)}};
   const auto add = [&](Storage storage) {
     if (forms.back() != LinkForm{storage}) forms.push_back({storage});
   };

@@ -8,6 +8,27 @@
 
 namespace quarry {
 
+/// A hop, and the copy of it that a solver last asked for.
+class HopForms {
+ public:
+  explicit HopForms(Hop hop) : exact_(std::move(hop)) {}
+
+  [[nodiscard]] const Hop& exact() const { return exact_; }
+
+  /// It lasts until another form is asked for: one copy costs memory enough, and is made in a few iterations' time.
+  const Hop& in(const LinkForm& form) {
+    if (form == exact_.form()) return exact_;
+    if (copy_ && copy_->form() != form) copy_.reset();
+    return copy_ ? *copy_ : copy_.emplace(exact_.in(form));
+  }
+
+  void forget_copy() { copy_.reset(); }
+
+ private:
+  Hop exact_;
+  std::optional<Hop> copy_;
+};
+
 struct SolverPrecision {
   /// Of the inner iteration. By default the fastest that is safe, and more if a solve stalls.
   std::optional<Storage> storage{};
@@ -16,8 +37,10 @@ struct SolverPrecision {
   bool rounds_solution = false;
 };
 
-/// The forms to iterate with, each until it stalls. Compression never decides whether a solve converges, so the last
-/// has whole links.
-std::vector<LinkForm> forms_to_try(const SolverPrecision& precision, int colours, double mass);
+/// The forms to iterate with, each until it stalls. `fastest` stands for what `precision` leaves open. Compression
+/// never decides whether a solve converges, so the last has whole links.
+std::vector<LinkForm> forms_to_try(const SolverPrecision& precision, const LinkForm& fastest);
+
+LinkForm fastest_staggered_form(int colours, double mass);
 
 }  // namespace quarry

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "kernels/solver/lanczos.h"
+#include "kernels/solver/precision.h"
 
 namespace quarry {
 
@@ -31,33 +32,20 @@ class StaggeredNormalOperator final : public NormalOperator {
   std::optional<Field> hopped_;
 };
 
-class StaggeredOperator {
+class StaggeredOperator : public HopForms {
  public:
-  explicit StaggeredOperator(Hop hop) : exact_(std::move(hop)) {}
-
-  [[nodiscard]] const Hop& exact() const { return exact_; }
-
-  /// It lasts until another form is asked for: one copy costs memory enough, and is made in a few iterations' time.
-  const Hop& in(const LinkForm& form) {
-    if (form == exact_.form()) return exact_;
-    if (copy_ && copy_->form() != form) copy_.reset();
-    return copy_ ? *copy_ : copy_.emplace(exact_.in(form));
-  }
-
-  void forget_copy() { copy_.reset(); }
+  using HopForms::HopForms;
 
   /// Of -D^2 on the even sites. They deflate all later solves.
   const Modes& find_modes(const ModeSearch& search, const Pulse& pulse) {
     modes_.reset();
-    copy_.reset();
-    StaggeredNormalOperator normal(exact_);
+    forget_copy();
+    StaggeredNormalOperator normal(exact());
     return modes_.emplace(lowest_modes(normal, search, pulse));
   }
   [[nodiscard]] const Modes* modes() const { return modes_ ? &*modes_ : nullptr; }
 
  private:
-  Hop exact_;
-  std::optional<Hop> copy_;
   std::optional<Modes> modes_;
 };
 

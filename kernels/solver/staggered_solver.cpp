@@ -26,7 +26,7 @@ class StaggeredSolver {
     if (settings.heavy_quark_tolerance && !settings.precision.storage) {
       settings_.precision = {Storage::float64, kWholeLink};
     }
-    forms_ = forms_to_try(settings_.precision, d.exact().colours(), std::ranges::min(masses));
+    forms_ = forms_to_try(settings_.precision, fastest_staggered_form(d.exact().colours(), std::ranges::min(masses)));
   }
 
   StaggeredSolution solve() {

@@ -25,6 +25,13 @@ SITE Complex<P> conj(const Complex<P>& a) {
   return {a.re, -a.im};
 }
 
+/// i^power a
+template <class P>
+SITE Complex<P> times_i(int power, const Complex<P>& a) {
+  const Complex<P> turned = (power & 1) != 0 ? Complex<P>{-a.im, a.re} : a;
+  return (power & 2) != 0 ? -turned : turned;
+}
+
 /// a b + c
 template <class P>
 SITE Complex<P> fused(const Complex<P>& a, const Complex<P>& b, const Complex<P>& c) {

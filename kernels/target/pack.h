@@ -11,6 +11,8 @@
 #ifdef __CUDACC__
 #define SITE __device__ __forceinline__
 #define SITE_LAMBDA [=] __device__
+// For a large lambda inside a site function, after its parameters.
+#define INLINED
 #define UNROLL _Pragma("unroll")
 // An outer loop over N colours. A GPU keeps a small matrix in registers if its indices are constants; a large
 // one, or any on a CPU, lies in memory, and unrolling only makes the build slow. Its bounds must be constants.
@@ -26,6 +28,7 @@
 #endif
 #define SITE [[gnu::always_inline]] inline
 #define SITE_LAMBDA [=]
+#define INLINED __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 64")
 #define OVER_COLOURS _Pragma("GCC unroll 1")
 #define ROLLED _Pragma("GCC unroll 1")

@@ -45,9 +45,10 @@ struct View {
   /// Into the second cache, which keeps more requests in flight than the first. A GPU hides the wait behind other
   /// warps.
   template <int Count = kComponents>
-  SITE void prefetch([[maybe_unused]] unsigned pack, [[maybe_unused]] unsigned source = 0) const {
+  SITE void prefetch([[maybe_unused]] unsigned pack, [[maybe_unused]] unsigned source = 0,
+                     [[maybe_unused]] unsigned part = 0) const {
 #ifndef __CUDACC__
-    UNROLL for (int c = 0; c < Count; ++c) __builtin_prefetch(address(pack, source, 0) + c, 0, 2);
+    UNROLL for (int c = 0; c < Count; ++c) __builtin_prefetch(address(pack, source, part) + c, 0, 2);
 #endif
   }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "proto/job/complete_fermion.h"
 #include "proto/job/facts.h"
 #include "proto/job/quarks.h"
 #include "proto/job/refuse.h"
@@ -34,7 +35,14 @@ class QuarkStepCompletion {
       refuse(at("fermion.mass"), "would be ignored, as there are masses; remove it, or add it to them");
     }
     require_at_most("masses", invert.masses_size(), kMostMasses);
+    for (const double mass : invert.masses()) check_mass(fermion, mass, at("masses"));
     complete_source(*invert.mutable_source());
+    if (invert.source().has_smearing())
+      complete_smearing(*invert.mutable_source()->mutable_smearing(), fermion, "source");
+    if (invert.has_sink()) complete_smearing(*invert.mutable_sink()->mutable_smearing(), fermion, "sink");
+    if (invert.has_heavy_quark_tolerance() && has_spin(fermion)) {
+      refuse(at("heavy_quark_tolerance"), "is for staggered quarks; lower the tolerance instead");
+    }
     check_reconstruct(invert.reconstruct());
     require_small_result("source.positions", invert.source().positions_size() * masses_of(invert).size());
   }
@@ -47,10 +55,29 @@ class QuarkStepCompletion {
 
   void eigenvalues(v1::Eigenvalues& eigenvalues) const {
     complete_fermion(*eigenvalues.mutable_fermion());
+    if (has_spin(eigenvalues.fermion())) require_mass(eigenvalues.fermion());
     const std::int64_t most =
         std::int64_t{colours_of(job_)} * extents_[0] * extents_[1] * extents_[2] * extents_[3] / 16;
     if (eigenvalues.count() > most) {
       refuse(at("count"), "must be at most {} on this lattice, not {}", most, eigenvalues.count());
+    }
+  }
+
+  void form_factors(v1::FormFactors& step) const {
+    complete_fermion(*step.mutable_fermion());
+    require_mass(step.fermion());
+    check_reconstruct(step.reconstruct());
+    if (colours_of(job_) != 3) refuse(at("kind"), R"("form_factors" needs SU(3), not {})", group_of(job_));
+    if (!has_spin(step.fermion()))
+      refuse(at("fermion.action"), R"(must be "wilson", "shamir" or "mobius" for form factors)");
+    if (step.position().empty()) step.mutable_position()->Resize(4, 0);
+    check_position(step.position(), at("position"));
+    if (2 * step.sink_time() > extents_[3]) {
+      refuse(at("sink_time"), "must be at most half the time extent, {}, not {}", extents_[3] / 2, step.sink_time());
+    }
+    const int edge = std::min({extents_[0], extents_[1], extents_[2]}) / 2;
+    if (step.max_n2() >= edge * edge) {
+      refuse(at("max_n2"), "must be below {} on this lattice, not {}", edge * edge, step.max_n2());
     }
   }
 
@@ -66,9 +93,18 @@ class QuarkStepCompletion {
     complete_momenta(contract);
     require_small_result("momenta", contract.momenta_size() * contract.channels_size());
 
-    // A wall or noise would need the channel's sign and the momentum's phase at the source too.
-    if (job_.step(places[0]).invert().source().type() == v1::Source::TYPE_POINT) return;
-    if (contract.channels_size() > 1 || contract.channels(0) != v1::Contract::CHANNEL_PION) {
+    const v1::Invert& quark = job_.step(places[0]).invert();
+    const bool with_spin = has_spin(quark.fermion());
+    for (const int channel : contract.channels()) {
+      if (channel == v1::Contract::CHANNEL_PION || (channel >= v1::Contract::CHANNEL_SCALAR) == with_spin) continue;
+      refuse(
+          at("channels"), "of {} are {}", with_spin ? "quarks with spin" : "staggered quarks",
+          with_spin ? "pion, scalar, and those like vector_x, axial_t and tensor_xy" : "pion, pion_05, rho and rho_0");
+    }
+
+    // A wall or noise would need a staggered channel's sign and the momentum's phase at the source too.
+    if (quark.source().type() == v1::Source::TYPE_POINT) return;
+    if (!with_spin && (contract.channels_size() > 1 || contract.channels(0) != v1::Contract::CHANNEL_PION)) {
       refuse(at("channels"), R"(other than "pion" need quarks from a point source)");
     }
     for (const v1::Integers& momentum : contract.momenta()) {
@@ -107,21 +143,7 @@ class QuarkStepCompletion {
     }
     if (has_odd_extent(job_)) refuse(at("kind"), "{:?} needs even extents, not [{}]", kind, fmt::join(extents_, ", "));
 
-    if (fermion.boundary().empty()) {
-      for (const int sign : {1, 1, 1, -1}) fermion.add_boundary(sign);
-    }
-    if (std::ranges::count(fermion.boundary(), 0) > 0) refuse(at("fermion.boundary"), "must hold 1 or -1, not 0");
-
-    if (fermion.action() == v1::Fermion::ACTION_ASQTAD) {
-      if (!fermion.has_u0()) fermion.set_u0(1);
-    } else if (fermion.has_u0()) {
-      refuse(at("fermion.u0"), R"(would be ignored; remove it, or set action = "asqtad")");
-    }
-    if (fermion.action() == v1::Fermion::ACTION_HISQ) {
-      if (!fermion.has_naik_epsilon()) fermion.set_naik_epsilon(0);
-    } else if (fermion.has_naik_epsilon()) {
-      refuse(at("fermion.naik_epsilon"), R"(would be ignored; remove it, or set action = "hisq")");
-    }
+    complete_action_keys(fermion, at("fermion"));
     if (fermion.charge() != 0 && std::none_of(job_.step().begin(), job_.step().begin() + place_,
                                               [](const v1::Step& step) { return step.has_photon(); })) {
       refuse(at("fermion.charge"), R"(needs a photon field; add a step of kind "photon" before this one)");
@@ -162,12 +184,13 @@ class QuarkStepCompletion {
     if (!noise && source.seed() != v1::Source::default_instance().seed()) {
       refuse(at("source.seed"), R"(would be ignored; remove it, or set type = "z2" or "gaussian")");
     }
-    if (!source.has_smearing()) return;
-    v1::QuarkSmearing& smearing = *source.mutable_smearing();
-    const int least = static_cast<int>(std::ceil(0.75 * smearing.width() * smearing.width()));
+  }
+
+  void complete_smearing(v1::QuarkSmearing& smearing, const v1::Fermion& fermion, const std::string& end) const {
+    const int least = static_cast<int>(std::ceil((has_spin(fermion) ? 3 : 0.75) * smearing.width() * smearing.width()));
     if (!smearing.has_steps()) smearing.set_steps(std::max(2 * least, kLeastUsualSmearingSteps));
     if (smearing.steps() < least) {
-      refuse(at("source.smearing.steps"), "must be at least {} for this width, or the profile oscillates", least);
+      refuse(at(end + ".smearing.steps"), "must be at least {} for this width, or the profile oscillates", least);
     }
   }
 
@@ -189,6 +212,7 @@ class QuarkStepCompletion {
         positions_of(a.source()) != positions_of(b.source())) {
       refuse(at("quarks"), "must have the same source: its type, position and seed");
     }
+    if (has_spin(a.fermion()) != has_spin(b.fermion())) refuse(at("quarks"), "must both be staggered, or neither");
     if (!std::ranges::equal(a.fermion().boundary(), b.fermion().boundary())) {
       refuse(at("quarks"), "must have the same boundary");
     }
@@ -233,6 +257,7 @@ void complete_quark_step(v1::Step& step, const v1::Job& job, const std::string& 
   if (step.has_invert()) completion.invert(*step.mutable_invert());
   if (step.has_contract()) completion.contract(*step.mutable_contract());
   if (step.has_condensate()) completion.condensate(*step.mutable_condensate());
+  if (step.has_form_factors()) completion.form_factors(*step.mutable_form_factors());
   if (step.has_eigenvalues()) completion.eigenvalues(*step.mutable_eigenvalues());
 }
 

@@ -145,6 +145,7 @@ void complete_step(v1::Step& step, const v1::Step& given, const v1::Job& job, co
     case v1::Step::kContract:
     case v1::Step::kCondensate:
     case v1::Step::kEigenvalues:
+    case v1::Step::kFormFactors:
       return complete_quark_step(step, job, key);
     case v1::Step::kPhoton:
       return complete_photon(*step.mutable_photon(), given.photon(), key);

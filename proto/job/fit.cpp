@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <vector>
 
 #include "proto/job/bad_input.h"
@@ -91,6 +92,20 @@ std::string in_units(double bytes) {
   return fmt::format("{:.1f} TB", bytes);
 }
 
+/// The advice to take the fewest ranks that would hold the job and can cut its lattice, if there are such.
+std::string enough_ranks(const v1::Job& job, std::uint64_t needed, const v1::Pool& pool) {
+  const LatticeShape shape = shape_of(job);
+  std::set<std::uint64_t> possible{1};
+  for (int mu = 0; mu < 4; ++mu) {
+    for (const std::uint64_t ranks : std::set(possible)) {
+      for (const int parts : cuts(shape, mu, 0)) possible.insert(ranks * parts);
+    }
+  }
+  const auto enough = possible.upper_bound((needed - 1) / std::max<std::uint64_t>(pool.memory_per_rank(), 1));
+  if (enough == possible.end()) return "";
+  return fmt::format(", or {} ranks with {} each", *enough, in_units(static_cast<double>(pool.memory_per_rank())));
+}
+
 }  // namespace
 
 LatticeShape shape_of(const v1::Job& job) {
@@ -112,8 +127,8 @@ std::optional<std::string> why_unfit(const v1::Job& job, const v1::Pool& pool) {
   const std::uint64_t needed = memory_needed(job, pool.device());
   if ((needed + pool.ranks() - 1) / pool.ranks() <= pool.memory_per_rank()) return std::nullopt;
   const double available = static_cast<double>(pool.memory_per_rank()) * pool.ranks();
-  return fmt::format("the job needs {} of memory, and the pool has {} available; use a smaller lattice or more nodes",
-                     in_units(static_cast<double>(needed)), in_units(available));
+  return fmt::format("the job needs {} of memory, and the pool has {} available; use a smaller lattice{}",
+                     in_units(static_cast<double>(needed)), in_units(available), enough_ranks(job, needed, pool));
 }
 
 }  // namespace quarry

@@ -14,6 +14,7 @@ constexpr std::uint64_t kComplexBytes = 16;
 constexpr std::uint64_t kTableBytesPerSite = 130;
 constexpr std::uint64_t kRectangleTableBytesPerSite = 400;
 constexpr std::uint64_t kImprovedTableBytesPerSite = 250;
+constexpr std::uint64_t kSpinCount = 4;
 constexpr std::uint64_t kPhotonBytesPerSite = 32;
 /// As in kernels/measure/propagator.h and kernels/solver/staggered_solver.cpp.
 constexpr std::uint64_t kVectorsAtOnce = 12;
@@ -51,7 +52,16 @@ std::uint64_t smear_scratch(const v1::Smear& step, const SiteBytes& bytes) {
 }
 
 std::uint64_t hop_bytes(const v1::Fermion& fermion, const SiteBytes& bytes) {
-  return (is_improved(fermion) ? 16 : 8) * bytes.matrix;
+  return (is_improved(fermion) || fermion.csw() != 0 ? 16 : 8) * bytes.matrix;
+}
+
+std::uint64_t propagator_bytes(const v1::Fermion& fermion, const SiteBytes& bytes) {
+  return (has_spin(fermion) ? kSpinCount * kSpinCount : 1) * bytes.matrix;
+}
+
+/// Of one vector of a solver, on all sites.
+std::uint64_t quark_bytes(const v1::Fermion& fermion, const SiteBytes& bytes) {
+  return (has_spin(fermion) ? kSpinCount * std::max(fermion.ls(), 1) : 1) * bytes.vector;
 }
 
 /// Of the fields from which a hop's links are made.
@@ -83,17 +93,31 @@ std::uint64_t solver_scratch(const Solve& step, std::uint64_t vectors, std::uint
   return inner_hop_bytes(step, masses, bytes) + vectors * (4 + 4 * masses + work) * bytes.vector / 4;
 }
 
+template <class Solve>
+std::uint64_t spinor_solver_scratch(const Solve& step, const SiteBytes& bytes) {
+  const v1::Fermion& fermion = step.fermion();
+  const bool in_double = step.precision() == v1::Invert::PRECISION_DOUBLE;
+  // The clover term's inverse, and the links, have a copy in single precision.
+  const std::uint64_t inverse = fermion.csw() != 0 ? 8 * bytes.matrix : 0;
+  const std::uint64_t links = inverse + (in_double ? 0 : (8 * bytes.matrix + inverse) / 2);
+  const std::uint64_t half_vectors = (in_double ? 12 : 11) + (fermion.has_ls() ? 0 : 1);
+  return links + (fermion.has_ls() ? 1 : kSpinCount) *
+                     (half_vectors * quark_bytes(fermion, bytes) / 2 + kSpinCount * bytes.vector);
+}
+
 std::uint64_t invert_scratch(const v1::Invert& step, const SiteBytes& bytes) {
+  const std::uint64_t beside = propagator_bytes(step.fermion(), bytes) +
+                               ((step.source().has_smearing() ? 6 : 0) + (step.has_sink() ? 6 : 0)) * bytes.matrix;
+  if (has_spin(step.fermion())) return beside + spinor_solver_scratch(step, bytes);
   const std::uint64_t masses = masses_of(step).size();
   const std::uint64_t positions =
       std::clamp<std::uint64_t>(kVectorsAtOnce / (bytes.n * masses), 1, positions_of(step.source()).size());
-  return (step.source().has_smearing() ? 7 : 1) * bytes.matrix +
-         solver_scratch(step, positions * bytes.n, masses, bytes);
+  return beside + solver_scratch(step, positions * bytes.n, masses, bytes);
 }
 
 /// Of the basis before and after a restart.
-std::uint64_t lanczos_scratch(std::uint64_t count, const SiteBytes& bytes) {
-  return (2 * count + std::max<std::uint64_t>(count / 2, 24) * 4 / 3 + 4) * bytes.vector / 2;
+std::uint64_t lanczos_scratch(std::uint64_t count, std::uint64_t vector_bytes) {
+  return (2 * count + std::max<std::uint64_t>(count / 2, 24) * 4 / 3 + 4) * vector_bytes / 2;
 }
 
 /// The bytes for each site that a step holds beside the links.
@@ -115,11 +139,15 @@ std::uint64_t scratch_per_site(const v1::Step& step, const SiteBytes& bytes) {
       return bytes.matrix;
     case v1::Step::kInvert:
       return invert_scratch(step.invert(), bytes);
+    case v1::Step::kFormFactors:
+      return 2 * propagator_bytes(step.form_factors().fermion(), bytes) +
+             spinor_solver_scratch(step.form_factors(), bytes);
     case v1::Step::kCondensate:
+      if (has_spin(step.condensate().fermion())) return spinor_solver_scratch(step.condensate(), bytes);
       return solver_scratch(step.condensate(), std::min<std::uint64_t>(step.condensate().sources(), kVectorsAtOnce), 1,
                             bytes);
     case v1::Step::kEigenvalues:
-      return lanczos_scratch(step.eigenvalues().count(), bytes);
+      return lanczos_scratch(step.eigenvalues().count(), quark_bytes(step.eigenvalues().fermion(), bytes));
     case v1::Step::kPhoton:
       return 2 * kPhotonBytesPerSite;
     case v1::Step::kContract:
@@ -145,12 +173,13 @@ std::uint64_t steps_per_site(const v1::Job& job, const SiteBytes& bytes) {
     if (step.has_photon()) keep(i + 1, job.step_size() - 1, kPhotonBytesPerSite);
     if (const auto last = last_use_of_propagators(job, i)) {
       const std::uint64_t held = masses_of(step.invert()).size() * positions_of(step.invert().source()).size();
-      keep(i, *last, held * bytes.matrix);
+      keep(i, *last, held * propagator_bytes(step.invert().fermion(), bytes));
     }
     if (const v1::Fermion* fermion = fermion_of(step)) {
       own = hop_bytes(*fermion, bytes) + std::max(fattening_scratch(*fermion, bytes), own + modes[i]);
       if (const auto next = next_use_of_links(job, i)) {
-        modes[*next] = step.has_eigenvalues() ? step.eigenvalues().count() * bytes.vector / 2 : modes[i];
+        modes[*next] =
+            step.has_eigenvalues() ? step.eigenvalues().count() * quark_bytes(*fermion, bytes) / 2 : modes[i];
         keep(i + 1, *next - 1, hop_bytes(*fermion, bytes) + modes[*next]);
       }
     }

@@ -8,8 +8,9 @@ namespace quarry {
 namespace {
 
 bool have_same_links(const v1::Fermion& a, const v1::Fermion& b) {
-  return a.action() == b.action() && a.u0() == b.u0() && a.naik_epsilon() == b.naik_epsilon() &&
-         a.charge() == b.charge() && std::ranges::equal(a.boundary(), b.boundary());
+  return a.action() == b.action() && a.u0() == b.u0() && a.naik_epsilon() == b.naik_epsilon() && a.csw() == b.csw() &&
+         a.ls() == b.ls() && a.m5() == b.m5() && a.b() == b.b() && a.c() == b.c() && a.charge() == b.charge() &&
+         std::ranges::equal(a.boundary(), b.boundary());
 }
 
 }  // namespace
@@ -17,10 +18,17 @@ bool have_same_links(const v1::Fermion& a, const v1::Fermion& b) {
 const v1::Fermion* fermion_of(const v1::Step& step) {
   if (step.has_invert()) return &step.invert().fermion();
   if (step.has_condensate()) return &step.condensate().fermion();
+  if (step.has_form_factors()) return &step.form_factors().fermion();
   return step.has_eigenvalues() ? &step.eigenvalues().fermion() : nullptr;
 }
 
-bool is_improved(const v1::Fermion& fermion) { return fermion.action() != v1::Fermion::ACTION_STAGGERED; }
+bool is_improved(const v1::Fermion& fermion) {
+  return fermion.action() == v1::Fermion::ACTION_ASQTAD || fermion.action() == v1::Fermion::ACTION_HISQ;
+}
+
+bool has_spin(const v1::Fermion& fermion) {
+  return fermion.action() != v1::Fermion::ACTION_STAGGERED && !is_improved(fermion);
+}
 
 std::vector<double> masses_of(const v1::Invert& invert) {
   if (invert.masses().empty()) return {invert.fermion().mass()};

@@ -37,5 +37,6 @@ using Rows = std::vector<std::pair<std::string, void (*)(Bench&)>>;
 
 Rows gauge_rows();
 Rows quark_rows();
+Rows wilson_rows();
 
 }  // namespace quarry::bench

@@ -60,7 +60,9 @@ void add_iterations(Bench& bench, const std::string& name, const std::string& wo
             iterations * (hop.link_bytes_per_site() + vector_bytes(hop, 11 * sources)));
 }
 
-LinkForm usual_form(std::optional<Storage> storage = {}) { return forms_to_try({storage}, 3, kMass).front(); }
+LinkForm usual_form(std::optional<Storage> storage = {}) {
+  return forms_to_try({storage}, fastest_staggered_form(3, kMass)).front();
+}
 
 void hop(Bench& bench) {
   bench.with_field(3, device::is_gpu() ? 32 : 24, [&](GaugeField& u) {

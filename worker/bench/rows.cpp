@@ -12,7 +12,7 @@ namespace {
 
 Rows all_rows() {
   Rows rows = gauge_rows();
-  for (const auto& row : quark_rows()) rows.push_back(row);
+  for (const Rows& more : {quark_rows(), wilson_rows()}) rows.insert(rows.end(), more.begin(), more.end());
   return rows;
 }
 
@@ -35,7 +35,7 @@ GaugeField thermalised(const Lattice& lattice, int colours, double beta, int upd
 
 void Bench::with_field(int colours, int extent, const std::function<void(GaugeField&)>& work) const {
   const Coordinate extents = settings.extents.value_or(Coordinate{extent, extent, extent, extent});
-  constexpr double kMostBytesPerSite = 9000;
+  constexpr double kMostBytesPerSite = 25000;
   if (kMostBytesPerSite * volume_of(extents) / team.size() > settings.memory_per_rank) {
     throw BadInput("the lattice is too large for the memory");
   }

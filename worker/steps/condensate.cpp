@@ -6,10 +6,12 @@
 namespace quarry::worker {
 
 void run_step(const v1::Condensate& step, StepContext& context) {
-  const Condensate found = measure_condensate(
-      context.quarks.operator_on(context.configuration.links()), step.fermion().mass(), step.sources(),
-      step_key(context.configuration.identity(), step.seed()),
-      {step.tolerance(), step.max_iterations(), solver_precision(step.precision(), step.reconstruct())}, context.pulse);
+  const auto measure = [&](auto& m) {
+    return measure_condensate(m, step.fermion().mass(), step.sources(),
+                              step_key(context.configuration.identity(), step.seed()), solver_settings(step),
+                              context.pulse);
+  };
+  const Condensate found = std::visit(measure, context.quarks.operator_on(context.configuration.links()));
   context.observables.add("condensate", found.mean);
   if (found.square) {
     context.observables.add("condensate_squared", *found.square);

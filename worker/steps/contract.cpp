@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cctype>
 
 #include "kernels/measure/mesons.h"
 #include "proto/job/quarks.h"
@@ -7,19 +8,19 @@
 namespace quarry::worker {
 namespace {
 
-std::pair<const char*, MesonChannel> channel_of(int channel) {
-  switch (static_cast<v1::Contract::Channel>(channel)) {
-    case v1::Contract::CHANNEL_PION_05:
-      return {"pion_05", MesonChannel::pion_05};
-    case v1::Contract::CHANNEL_RHO:
-      return {"rho", MesonChannel::rho};
-    case v1::Contract::CHANNEL_RHO_0:
-      return {"rho_0", MesonChannel::rho_0};
-    case v1::Contract::CHANNEL_PION:
-      break;
+struct Channel {
+  explicit Channel(int choice) : name(v1::Contract::Channel_Name(choice).substr(std::string_view("CHANNEL_").size())) {
+    std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
+    if (choice >= v1::Contract::CHANNEL_SCALAR) gamma = choice - v1::Contract::CHANNEL_SCALAR;
+    if (choice == v1::Contract::CHANNEL_PION_05) sign = MesonChannel::pion_05;
+    if (choice == v1::Contract::CHANNEL_RHO) sign = MesonChannel::rho;
+    if (choice == v1::Contract::CHANNEL_RHO_0) sign = MesonChannel::rho_0;
   }
-  return {"pion", MesonChannel::pion};
-}
+
+  std::string name;
+  unsigned gamma = kGamma5;
+  MesonChannel sign = MesonChannel::pion;
+};
 
 /// One quark's propagator from each position.
 std::vector<const Propagator*> quark_of(const v1::Contract& step, int quark, const StepContext& context) {
@@ -40,18 +41,18 @@ void run_step(const v1::Contract& step, StepContext& context) {
   const std::vector<const Propagator*> b = quark_of(step, 1, context);
   const int times = context.run.lattice.extents()[kTime];
   for (const int chosen : step.channels()) {
-    const auto [name, channel] = channel_of(chosen);
+    const Channel channel(chosen);
     std::vector<double> means(step.momenta_size() * times);
     for (std::size_t position = 0; position < a.size(); ++position) {
-      const Meson meson(*a[position], *b[position]);
+      const Meson meson(*a[position], *b[position], channel.gamma);
       for (int p = 0; p < step.momenta_size(); ++p) {
         const auto& n = step.momenta(p).values();
-        const std::vector<double> correlator = meson.correlator(channel, {n[0], n[1], n[2]});
+        const std::vector<double> correlator = meson.correlator(channel.sign, {n[0], n[1], n[2]});
         for (int t = 0; t < times; ++t) means[p * times + t] += correlator[t] / static_cast<double>(a.size());
         context.pulse();
       }
     }
-    context.observables.add(name, {step.momenta_size(), times}, means);
+    context.observables.add(channel.name, {step.momenta_size(), times}, means);
   }
 }
 

@@ -8,7 +8,10 @@ namespace quarry::worker {
 void run_step(const v1::Eigenvalues& step, StepContext& context) {
   const ModeSearch search{step.count(), step.tolerance(), step.max_iterations(),
                           step_key(context.configuration.identity(), 0)};
-  const Modes& modes = context.quarks.operator_on(context.configuration.links()).find_modes(search, context.pulse);
+  QuarkOperator& quark = context.quarks.operator_on(context.configuration.links());
+  auto* const with_spin = std::get_if<WilsonOperator>(&quark);
+  const Modes& modes = with_spin != nullptr ? with_spin->find_modes(step.fermion().mass(), search, context.pulse)
+                                            : std::get<StaggeredOperator>(quark).find_modes(search, context.pulse);
   std::vector<double> roots = modes.values;
   for (double& root : roots) root = std::sqrt(root);
   context.observables.add("eigenvalues", roots);

@@ -27,7 +27,7 @@ Inversion inversion_of(const v1::Invert& step, const std::string& configuration)
     inversion.sources.push_back(
         {source_shape(step.source().type()), position, step_key(configuration, step.source().seed())});
   }
-  inversion.solver = {step.tolerance(), step.max_iterations(), solver_precision(step.precision(), step.reconstruct())};
+  inversion.solver = solver_settings(step);
   if (step.has_heavy_quark_tolerance()) inversion.solver.heavy_quark_tolerance = step.heavy_quark_tolerance();
   return inversion;
 }
@@ -36,32 +36,45 @@ Inversion inversion_of(const v1::Invert& step, const std::string& configuration)
 
 void run_step(const v1::Invert& step, StepContext& context) {
   const GaugeField& u = context.configuration.links();
-  StaggeredOperator& d = context.quarks.operator_on(u);
-  const std::optional<QuarkSmearing> smearing = context.quarks.smearing_on(u);
+  QuarkOperator& quark = context.quarks.operator_on(u);
   Inversion inversion = inversion_of(step, context.configuration.identity());
-  if (smearing) inversion.smearing = &*smearing;
+  std::optional<QuarkSmearing> at_source;
+  std::optional<QuarkSmearing> at_sink;
+  if (step.source().has_smearing()) {
+    inversion.smearing = &at_source.emplace(context.quarks.smearing_on(u, step.source().smearing()));
+  }
+  if (step.has_sink())
+    inversion.sink_smearing = &at_sink.emplace(context.quarks.smearing_on(u, step.sink().smearing()));
   std::optional<PropagatorFile> file;
   if (step.save()) {
-    file.emplace(context.run, formats::PropagatorDescription{u.lattice().extents(), u.colours(), inversion.masses,
-                                                             positions_of(step.source())});
+    file.emplace(context.run, formats::PropagatorDescription{u.lattice().extents(),
+                                                             (has_spin(step.fermion()) ? kSpins : 1) * u.colours(),
+                                                             inversion.masses, positions_of(step.source())});
   }
 
   const int masses = static_cast<int>(inversion.masses.size());
   const int positions = static_cast<int>(inversion.sources.size());
   const int times = u.lattice().extents()[kTime];
   std::vector<double> traces(masses);
-  std::vector<double> pions(masses * times);
+  std::vector<double> pions;
+  std::vector<double> nucleons;
+  std::vector<double> midpoints;
   std::vector<double> pions_by_position(masses * positions * times);
   const auto receive = [&](int position, int mass, Propagator propagator) {
     traces[mass] += propagator.trace / positions;
-    for (int t = 0; t < times; ++t) {
-      pions[mass * times + t] += propagator.pion[t] / positions;
-      pions_by_position[(mass * positions + position) * times + t] = propagator.pion[t];
-    }
+    const auto average = [&](std::vector<double>& means, const std::vector<double>& slices) {
+      means.resize(masses * slices.size());
+      for (std::size_t t = 0; t < slices.size(); ++t) means[mass * slices.size() + t] += slices[t] / positions;
+    };
+    average(pions, propagator.pion);
+    average(nucleons, propagator.nucleon);
+    average(midpoints, propagator.midpoint);
+    std::ranges::copy(propagator.pion, &pions_by_position[(mass * positions + position) * times]);
     if (file) file->add(propagator.x);
     context.quarks.offer(std::move(propagator));
   };
-  const InversionReport report = invert(d, inversion, receive, context.pulse);
+  const InversionReport report =
+      std::visit([&](auto& m) { return invert(m, inversion, receive, context.pulse); }, quark);
 
   const auto by_mass = [&](std::vector<int> shape) {
     if (!step.masses().empty()) shape.insert(shape.begin(), masses);
@@ -73,6 +86,8 @@ void run_step(const v1::Invert& step, StepContext& context) {
   if (step.has_heavy_quark_tolerance()) observables.add("heavy_quark_residual", report.heavy_quark_residual);
   observables.add("pion", by_mass({times}), pions);
   observables.add("trace", by_mass({}), traces);
+  if (!nucleons.empty()) observables.add("nucleon", by_mass({times}), nucleons);
+  if (!midpoints.empty()) observables.add("midpoint", by_mass({times}), midpoints);
   if (!step.source().positions().empty()) {
     observables.add("pion_by_position", by_mass({positions, times}), pions_by_position);
   }

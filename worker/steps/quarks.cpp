@@ -11,18 +11,25 @@ Coordinate boundary_of(const v1::Fermion& fermion) {
   return {fermion.boundary(0), fermion.boundary(1), fermion.boundary(2), fermion.boundary(3)};
 }
 
-StaggeredAction action_of(const v1::Fermion& fermion) {
+QuarkOperator make_operator(const GaugeField& u, const v1::Fermion& fermion) {
+  using Kind = StaggeredAction::Kind;
+  const Coordinate boundary = boundary_of(fermion);
   switch (fermion.action()) {
     case v1::Fermion::ACTION_ASQTAD:
-      return {.kind = StaggeredAction::Kind::asqtad, .boundary = boundary_of(fermion), .u0 = fermion.u0()};
+      return StaggeredOperator(staggered_hop(u, {.kind = Kind::asqtad, .boundary = boundary, .u0 = fermion.u0()}));
     case v1::Fermion::ACTION_HISQ:
-      return {.kind = StaggeredAction::Kind::hisq,
-              .boundary = boundary_of(fermion),
-              .naik_epsilon = fermion.naik_epsilon()};
+      return StaggeredOperator(
+          staggered_hop(u, {.kind = Kind::hisq, .boundary = boundary, .naik_epsilon = fermion.naik_epsilon()}));
+    case v1::Fermion::ACTION_WILSON:
+      return WilsonOperator(u, {boundary, fermion.csw()});
+    case v1::Fermion::ACTION_SHAMIR:
+      return WilsonOperator(u, {boundary, 0, DomainWall{fermion.ls(), fermion.m5(), 1, 0}});
+    case v1::Fermion::ACTION_MOBIUS:
+      return WilsonOperator(u, {boundary, 0, DomainWall{fermion.ls(), fermion.m5(), fermion.b(), fermion.c()}});
     case v1::Fermion::ACTION_STAGGERED:
       break;
   }
-  return {.boundary = boundary_of(fermion)};
+  return StaggeredOperator(staggered_hop(u, {.boundary = boundary}));
 }
 
 }  // namespace
@@ -32,21 +39,19 @@ auto Quarks::with_links_seen(const GaugeField& u, const auto& work) const {
   return charge == 0 ? work(u) : work(charged_links(u, photon_.value(), charge));
 }
 
-StaggeredOperator& Quarks::operator_on(const GaugeField& u) {
+QuarkOperator& Quarks::operator_on(const GaugeField& u) {
   if (!operators_.contains(step_)) {
-    const StaggeredAction action = action_of(*fermion_of(job_.step(step_)));
+    const v1::Fermion& fermion = *fermion_of(job_.step(step_));
     operators_.emplace(step_,
-                       with_links_seen(u, [&](const GaugeField& links) { return staggered_hop(links, action); }));
+                       with_links_seen(u, [&](const GaugeField& links) { return make_operator(links, fermion); }));
   }
   return operators_.at(step_);
 }
 
-std::optional<QuarkSmearing> Quarks::smearing_on(const GaugeField& u) const {
-  const v1::Invert& invert = job_.step(step_).invert();
-  if (!invert.source().has_smearing()) return std::nullopt;
-  const v1::QuarkSmearing& smearing = invert.source().smearing();
+QuarkSmearing Quarks::smearing_on(const GaugeField& u, const v1::QuarkSmearing& smearing) const {
+  const v1::Fermion& fermion = *fermion_of(job_.step(step_));
   return with_links_seen(u, [&](const GaugeField& links) {
-    return QuarkSmearing(links, boundary_of(invert.fermion()), smearing.width(), smearing.steps());
+    return QuarkSmearing(links, boundary_of(fermion), smearing.width(), smearing.steps(), has_spin(fermion) ? 1 : 2);
   });
 }
 
@@ -57,7 +62,7 @@ void Quarks::offer(Propagator propagator) {
 void Quarks::finish_step() {
   auto used = operators_.extract(step_);
   if (const auto next = next_use_of_links(job_, step_); next && used) {
-    if (*next > step_ + 1) used.mapped().forget_copy();
+    if (*next > step_ + 1) std::visit([](HopForms& links) { links.forget_copy(); }, used.mapped());
     used.key() = *next;
     operators_.insert(std::move(used));
   }

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <variant>
 #include <vector>
 
 #include "kernels/gauge/gauge_field.h"
@@ -11,6 +12,8 @@
 
 namespace quarry::worker {
 
+using QuarkOperator = std::variant<StaggeredOperator, WilsonOperator>;
+
 class Quarks {
  public:
   explicit Quarks(const v1::Job& job) : job_(job) {}
@@ -18,9 +21,9 @@ class Quarks {
   void set_photon(Field photon) { photon_ = std::move(photon); }
 
   /// The operator of the running step's fermion on `u`, made unless an earlier step has left it. Collective.
-  StaggeredOperator& operator_on(const GaugeField& u);
-  /// Of the running invert's sources, if it has one. Collective.
-  [[nodiscard]] std::optional<QuarkSmearing> smearing_on(const GaugeField& u) const;
+  QuarkOperator& operator_on(const GaugeField& u);
+  /// For the running step's fermion. Collective.
+  [[nodiscard]] QuarkSmearing smearing_on(const GaugeField& u, const v1::QuarkSmearing& smearing) const;
 
   /// Of the running invert.
   void offer(Propagator propagator);
@@ -38,11 +41,16 @@ class Quarks {
   int step_ = 0;
   std::optional<Field> photon_;
   /// By the step that uses it next.
-  std::map<int, StaggeredOperator> operators_;
+  std::map<int, QuarkOperator> operators_;
   /// By the step that made them.
   std::map<int, std::vector<Propagator>> propagators_;
 };
 
 SolverPrecision solver_precision(v1::Invert::Precision precision, v1::Invert::Reconstruct reconstruct);
+
+template <class Step>
+SolverSettings solver_settings(const Step& step) {
+  return {step.tolerance(), step.max_iterations(), solver_precision(step.precision(), step.reconstruct())};
+}
 
 }  // namespace quarry::worker

@@ -37,6 +37,8 @@ void dispatch(const v1::Step& step, StepContext& context) {
       return run_step(step.photon(), context);
     case v1::Step::kEigenvalues:
       return run_step(step.eigenvalues(), context);
+    case v1::Step::kFormFactors:
+      return run_step(step.form_factors(), context);
     case v1::Step::KIND_NOT_SET:
       throw Interruption(Interruption::Cause::failed, fmt::format("the step \"{}\" has no kind", step.name()));
   }

@@ -82,5 +82,6 @@ void run_step(const v1::Contract& step, StepContext& context);
 void run_step(const v1::Condensate& step, StepContext& context);
 void run_step(const v1::Photon& step, StepContext& context);
 void run_step(const v1::Eigenvalues& step, StepContext& context);
+void run_step(const v1::FormFactors& step, StepContext& context);
 
 }  // namespace quarry::worker

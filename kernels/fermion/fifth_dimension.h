@@ -1,0 +1,20 @@
+// Functions of L, the hop in the fifth dimension:
+//   (L psi)_s = P- psi_{s+1} + P+ psi_{s-1},  psi_ls = -m psi_0,  psi_{-1} = -m psi_{ls-1}.
+#pragma once
+
+#include "kernels/fermion/wilson_hop.h"
+
+namespace quarry {
+
+/// (same + next L) (1 - k L)^-1, with |k| < 1.
+struct FifthOperator {
+  int colours;
+  double mass;
+  double same, next;
+  double k = 0;
+
+  /// `out` may be `in`.
+  void apply(Dagger dagger, Field& out, const Field& in, const Mix& mix = {}) const;
+};
+
+}  // namespace quarry

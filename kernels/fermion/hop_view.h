@@ -1,0 +1,81 @@
+// What a kernel sees of a Hop's links.
+#pragma once
+
+#include "kernels/fermion/link_code.h"
+#include "kernels/gauge/links_view.h"
+
+namespace quarry {
+
+template <int N, Storage Kept>
+class HopView {
+ public:
+  using P = std::conditional_t<Kept == Storage::float64, Doubles, Floats>;
+
+  explicit HopView(const Hop& hop) {
+    for (std::size_t term = 0; term < hop.terms().size(); ++term) pairs_.at(term) = view<Complex<P>>(hop.terms()[term]);
+  }
+
+  /// Calls use(V, B) for a term that is stored with so many reals. Compressed links lack the hop's unitary_size().
+  template <int Reals, class Use>
+  SITE void with_links(unsigned pack, int term, const Use& use) const {
+    using Code = LinkCode<N, Reals, P>;
+    if constexpr (Kept == Storage::fixed16) {
+      const auto& words = pairs<FixedPair<N, Reals>>(term).load_once(pack, 0);
+      constexpr int kNumbers = View<Code>::kComponents;
+      Complex<P> units{splat<P>(kFixedUnit), splat<P>(kFixedUnit)};
+      if constexpr (Reals == kWholeLink) units = words.at[kNumbers];
+      Code forward;
+      Code back;
+      UNROLL for (int c = 0; c < kNumbers; ++c) {
+        forward.at[c] = from_fixed_word(words.at[c].re, units.re);
+        back.at[c] = from_fixed_word(words.at[c].im, units.im);
+      }
+      use(expanded<N, Reals, P>(forward), expanded<N, Reals, P>(back));
+    } else if constexpr (Reals == kWholeLink) {
+      const auto links = pairs<Matrix<N, P>>(term);
+      use(links.load_once(pack, 0), links.load_once(pack, 1));
+    } else {
+      const auto codes = pairs<Code>(term);
+      const Code& forward = codes.load_once(pack, 0);
+      const Code& back = codes.load_once(pack, 1);
+      use(expanded<N, Reals, P>(forward), expanded<N, Reals, P>(back));
+    }
+  }
+
+  /// A CPU's own prefetcher does not keep up with a stream of links for each term.
+  template <int Reals>
+  SITE void prefetch_after(unsigned pack, int term) const {
+    constexpr unsigned kPacksAhead = 2;
+    constexpr int kNumbers = Kept == Storage::fixed16 ? View<FixedPair<N, Reals>>::kComponents
+                                                      : 2 * View<LinkCode<N, Reals, P>>::kComponents;
+    pairs<Complex<P>>(term).template prefetch<kNumbers>(pack + kPacksAhead);
+  }
+
+ private:
+  template <class T>
+  SITE View<T> pairs(int term) const {
+    return {pairs_[term].data, 0, 1, pairs_[term].components};
+  }
+
+  std::array<View<Complex<P>>, Hop::kMostTerms> pairs_{};
+};
+
+template <Storage Kept>
+using StorageConstant = std::integral_constant<Storage, Kept>;
+
+/// Calls work(n, storage, reals) with constants.
+template <class Work>
+void with_link_form(const Hop& hop, const Work& work) {
+  const auto in_storage = [&](auto n, auto reals) {
+    if (hop.form().storage == Storage::float64) return work(n, StorageConstant<Storage::float64>{}, reals);
+    if (hop.form().storage == Storage::float32) return work(n, StorageConstant<Storage::float32>{}, reals);
+    work(n, StorageConstant<Storage::fixed16>{}, reals);
+  };
+  if (hop.compressed_terms() == 0) {
+    with_quark_colours(hop.colours(), [&](auto n) { in_storage(n, std::integral_constant<int, kWholeLink>{}); });
+  } else {
+    with_compression(hop.form().reals, [&](auto reals) { in_storage(std::integral_constant<int, 3>{}, reals); });
+  }
+}
+
+}  // namespace quarry

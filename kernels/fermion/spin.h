@@ -1,0 +1,45 @@
+// Dirac matrices in Grid's chiral basis. In blocks of 2 x 2, gamma_mu = [[0, e], [e†, 0]], with e = i sigma_1,
+// -i sigma_2, i sigma_3 and 1 for x, y, z and t. gamma_5 = diag(1, 1, -1, -1).
+// A spinor's numbers are [spin][colour], and in five dimensions [s][spin][colour].
+#pragma once
+
+#include <array>
+
+namespace quarry {
+
+inline constexpr int kSpins = 4;
+
+/// Each row has one entry, a power of i.
+struct SpinMatrix {
+  std::array<int, kSpins> column{0, 1, 2, 3};
+  std::array<int, kSpins> power{};
+
+  constexpr SpinMatrix operator*(const SpinMatrix& other) const {
+    SpinMatrix product;
+    for (int row = 0; row < kSpins; ++row) {
+      product.column[row] = other.column[column[row]];
+      product.power[row] = (power[row] + other.power[column[row]]) % 4;
+    }
+    return product;
+  }
+};
+
+constexpr SpinMatrix gamma_matrix(int mu) {
+  if (mu == 0) return {{3, 2, 1, 0}, {1, 1, 3, 3}};
+  if (mu == 1) return {{3, 2, 1, 0}, {2, 0, 0, 2}};
+  if (mu == 2) return {{2, 3, 0, 1}, {1, 3, 3, 1}};
+  return {{2, 3, 0, 1}, {0, 0, 0, 0}};
+}
+
+/// The product of the gamma_mu whose bits are set, with x first. 15 gives gamma_5.
+constexpr SpinMatrix gamma_product(unsigned directions) {
+  SpinMatrix product;
+  for (int mu = 0; mu < kSpins; ++mu) {
+    if ((directions >> mu & 1) != 0) product = product * gamma_matrix(mu);
+  }
+  return product;
+}
+
+inline constexpr unsigned kGamma5 = 15;
+
+}  // namespace quarry

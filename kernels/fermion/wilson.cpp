@@ -1,0 +1,48 @@
+#include "kernels/fermion/wilson.h"
+
+#include "kernels/fermion/clover.h"
+
+namespace quarry {
+
+SiteTerms::SiteTerms(int colours, const WilsonAction& action, const Field* clover, double mass)
+    : colours_(colours), mass_(mass), diagonal_(4 + mass), next_(0), b_(1), c_(0), clover_(clover) {
+  if (const auto& wall = action.wall) {
+    b_ = wall->b;
+    c_ = wall->c;
+    diagonal_ = b_ * (4 - wall->m5) + 1;
+    next_ = c_ * (4 - wall->m5) - 1;
+  }
+  if (clover != nullptr) inverse_ = inverse_blocks(*clover, colours, diagonal_);
+}
+
+FifthOperator SiteTerms::over_a(double same, double next) const {
+  return {colours_, mass_, same / diagonal_, next / diagonal_, -next_ / diagonal_};
+}
+
+void SiteTerms::apply_a(Field& out, const Field& in) const {
+  if (clover_ != nullptr) return apply_blocks(*clover_, out, in, {.x = &in, .own = diagonal_});
+  FifthOperator{colours_, mass_, diagonal_, next_}.apply(Dagger::no, out, in);
+}
+
+void SiteTerms::apply_b(Field& out, const Field& in) const {
+  FifthOperator{colours_, mass_, b_, c_}.apply(Dagger::no, out, in);
+}
+
+void SiteTerms::apply_a_inverse(Field& out, const Field& in, const Mix& mix) const {
+  if (inverse_) return apply_blocks(*inverse_, out, in, mix);
+  over_a(1, 0).apply(Dagger::no, out, in, mix);
+}
+
+void SiteTerms::apply_g(Dagger dagger, Field& out, const Field& in, const Mix& mix) const {
+  if (!inverse_) return over_a(b_, c_).apply(dagger, out, in, mix);
+  if (in.precision() == Precision::float64) return apply_blocks(*inverse_, out, in, mix);
+  if (!rounded_inverse_) rounded_inverse_.emplace(in.lattice(), Sites::all, inverse_->components()).assign(*inverse_);
+  apply_blocks(*rounded_inverse_, out, in, mix);
+}
+
+std::optional<double> SiteTerms::scalar_g() const {
+  if (inverse_ || next_ != 0 || c_ != 0) return std::nullopt;
+  return b_ / diagonal_;
+}
+
+}  // namespace quarry

@@ -1,0 +1,111 @@
+#include "kernels/measure/nucleon.h"
+
+#include "kernels/lattice/kernel.h"
+
+namespace quarry {
+namespace {
+
+constexpr int kColours = 3;
+
+/// One of the six orders of the colours.
+struct Order {
+  SITE explicit Order(int number)
+      : a(number % 3), b((a + 1 + number / 3) % 3), c(3 - a - b), turns(number < 3 ? 0 : 2) {}
+
+  int a, b, c;
+  /// Its sign is i to this power.
+  int turns;
+};
+
+/// Of a propagator.
+struct Entry {
+  SITE Entry(int spin, int colour, int source_spin, int source_colour)
+      : row(spin * kColours + colour), column(source_spin * kColours + source_colour) {}
+
+  int row, column;
+};
+
+/// The terms of 2n, each a power of i times one entry of d and two of u.
+class BaryonTerms {
+ public:
+  explicit BaryonTerms(const SpinMatrix& polarisation)
+      : diquark_(gamma_matrix(0) * gamma_matrix(2)), halves_{polarisation, gamma_matrix(kTime) * polarisation} {}
+
+  /// Calls use(power, d, u, u).
+  template <class Use>
+  SITE void for_each(const Use& use) const {
+    ROLLED for (int orders = 0; orders < 6 * 6; ++orders) {
+      const Order sink(orders / 6);
+      const Order source(orders % 6);
+      ROLLED for (int spins = 0; spins < 2 * kSpins * kSpins * kSpins; ++spins) {
+        const int h = spins % kSpins;
+        const int source_h = spins / kSpins % kSpins;
+        const int source_g = spins / (kSpins * kSpins) % kSpins;
+        const SpinMatrix& half = halves_[spins / (kSpins * kSpins * kSpins)];
+        const int g = half.column[source_g];
+        const int power =
+            sink.turns + source.turns + half.power[source_g] + diquark_.power[h] + diquark_.power[source_h];
+        const Entry down(diquark_.column[h], sink.b, diquark_.column[source_h], source.b);
+        use(power, down, Entry(h, sink.a, source_h, source.a), Entry(g, sink.c, source_g, source.c));
+        use(power + 2, down, Entry(h, sink.a, source_g, source.c), Entry(g, sink.c, source_h, source.a));
+      }
+    }
+  }
+
+ private:
+  SpinMatrix diquark_;
+  SpinMatrix halves_[2];
+};
+
+}  // namespace
+
+Field nucleon_density(const Propagator& propagator, int time_boundary) {
+  Field density(propagator.x.lattice(), Sites::all, 1);
+  const auto out = view<Complex<>>(density);
+  const auto s = view<Complex<>>(propagator.x);
+  const int* times = density.lattice().times();
+  const double start = propagator.position[kTime];
+  const BaryonTerms terms({});
+  for_each_pack(
+      density.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+        const auto at = [&](const Entry& entry) { return s.load(pack, entry.column, entry.row); };
+        Complex<> sum{};
+        terms.for_each([&](int power, const Entry& down, const Entry& first, const Entry& second) {
+          sum = sum + times_i(power, at(down) * at(first) * at(second));
+        });
+        out.store((load_labels<Doubles>(times, pack) < start ? splat(0.5 * time_boundary) : splat(0.5)) * sum, pack);
+      });
+  return density;
+}
+
+Field sequential_source(const Propagator& propagator, const BaryonSink& sink, Flavour flavour) {
+  Field source = Field::zero_like(propagator.x);
+  const auto out = view<Complex<>>(source);
+  const auto s = view<Complex<>>(propagator.x);
+  const int* times = source.lattice().times();
+  const int extent = source.lattice().extents()[kTime];
+  const int end = propagator.position[kTime] + sink.time;
+  const double slice = end % extent;
+  const double weight = end >= extent ? 0.5 * sink.time_boundary : 0.5;
+  const BaryonTerms terms(sink.polarisation);
+  for_each_pack(
+      source.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+        const Mask<Doubles> on_slice = load_labels<Doubles>(times, pack) == slice;
+        if (!any(on_slice)) return;
+        const Doubles factor = on_slice ? splat(weight) : Doubles{};
+        const auto at = [&](const Entry& entry) { return s.load(pack, entry.column, entry.row); };
+        const auto add = [&](const Entry& entry, int power, const Entry& a, const Entry& b) {
+          const int chirality = entry.row < 2 * kColours ? 0 : 2;
+          Complex<>& sum = *out.address(pack, entry.column, entry.row);
+          sum = fused(factor, conj(times_i(power + chirality, at(a) * at(b))), sum);
+        };
+        terms.for_each([&](int power, const Entry& down, const Entry& first, const Entry& second) {
+          if (flavour == Flavour::down) return add(down, power, first, second);
+          add(first, power, down, second);
+          add(second, power, down, first);
+        });
+      });
+  return source;
+}
+
+}  // namespace quarry

@@ -1,0 +1,108 @@
+#include "kernels/measure/three_point.h"
+
+#include <cmath>
+#include <map>
+#include <numbers>
+#include <numeric>
+
+namespace quarry {
+namespace {
+
+using Shell = std::vector<Momentum>;
+
+double component(const Momentum& n, int axis, const Coordinate& extents) {
+  return 2 * std::numbers::pi * n[axis] / extents[axis];
+}
+
+double squared(const Momentum& n, const Coordinate& extents) {
+  return std::pow(component(n, 0, extents), 2) + std::pow(component(n, 1, extents), 2) +
+         std::pow(component(n, 2, extents), 2);
+}
+
+std::vector<Shell> shells_up_to(int most_n2, const Coordinate& extents) {
+  const int reach = static_cast<int>(std::sqrt(most_n2));
+  const Coordinate cube{2 * reach + 1, 2 * reach + 1, 2 * reach + 1, 1};
+  std::map<std::int64_t, Shell> by_size;
+  for (std::uint64_t i = 0; i < volume_of(cube); ++i) {
+    const Coordinate corner = coordinate_of(i, cube);
+    const Momentum n{corner[0] - reach, corner[1] - reach, corner[2] - reach};
+    if (n[0] * n[0] + n[1] * n[1] + n[2] * n[2] <= most_n2)
+      by_size[std::llround(1e10 * squared(n, extents))].push_back(n);
+  }
+  std::vector<Shell> shells;
+  shells.reserve(by_size.size());
+  for (auto& [size, shell] : by_size) shells.push_back(std::move(shell));
+  return shells;
+}
+
+/// For each shell, the first `times` slices of the sum of exp(-i sign q.x) density(x), fitted to weight(q) times a
+/// constant. It is 0 where all weights are.
+void append_shell_means(std::vector<double>& out, const Field& density, const Coordinate& origin, int sign,
+                        const std::vector<Shell>& shells, int times,
+                        const std::function<double(const Momentum&)>& weight) {
+  for (const Shell& shell : shells) {
+    double norm = 0;
+    for (const Momentum& n : shell) norm += weight(n) * weight(n);
+    std::vector<double> mean(times);
+    for (const Momentum& n : shell) {
+      if (weight(n) == 0) continue;
+      const std::vector<double> slices = sum_by_time(density, origin, {sign * n[0], sign * n[1], sign * n[2]});
+      for (int t = 0; t < times; ++t) mean[t] += weight(n) / norm * slices[t];
+    }
+    out.insert(out.end(), mean.begin(), mean.end());
+  }
+}
+
+}  // namespace
+
+Field sequential_propagator(WilsonSolver& solver, const Propagator& forward, const BaryonSink& sink, Flavour flavour,
+                            InversionReport& report) {
+  Field z = sequential_source(forward, sink, flavour);
+  const int at_once = solver.sources_at_once();
+  for (int first = 0; first < z.depth(); first += at_once) {
+    Field eta(z.lattice(), Sites::all, z.components(), at_once);
+    copy_sources(eta, 0, z, first, at_once);
+    const WilsonSolution solution = solver.solve(eta);
+    copy_sources(z, first, solution.quark, 0, at_once);
+    report.iterations += std::accumulate(solution.iterations.begin(), solution.iterations.end(), 0.0) / z.depth();
+    report.residual = std::max(report.residual, solution.residual);
+  }
+  return z;
+}
+
+BaryonCorrelators measure_baryon(WilsonOperator& m, const FormFactorSetup& setup, const Pulse& pulse) {
+  const Coordinate& extents = m.exact().lattice().extents();
+  const int boundary = m.action().boundary[kTime];
+  const std::vector<Shell> shells = shells_up_to(setup.most_n2, extents);
+  BaryonCorrelators found;
+  for (const Shell& shell : shells) {
+    found.q2.push_back(squared(shell.front(), extents));
+    found.momenta.push_back(static_cast<double>(shell.size()));
+  }
+
+  std::optional<Propagator> forward;
+  found.report = invert(
+      m, {.masses = {setup.mass}, .sources = {{.position = setup.position}}, .solver = setup.solver},
+      [&](int, int, Propagator propagator) { forward = std::move(propagator); }, pulse);
+  const auto evenly = [](const Momentum&) { return 1.0; };
+  append_shell_means(found.two_point, nucleon_density(*forward, boundary), setup.position, 1, shells, extents[kTime],
+                     evenly);
+
+  WilsonSolver solver(m, setup.mass, setup.solver, pulse);
+  const auto insertion = [&](const SpinMatrix& polarisation, Flavour flavour, int current) {
+    const Field z =
+        sequential_propagator(solver, *forward, {setup.sink_time, boundary, polarisation}, flavour, found.report);
+    return site_overlaps(forward->x, z, gamma_product(kGamma5) * gamma_matrix(current), {});
+  };
+  constexpr SpinMatrix kI{.power = {1, 1, 1, 1}};
+  for (const Flavour flavour : {Flavour::up, Flavour::down}) {
+    append_shell_means(found.electric, insertion({}, flavour, kTime), setup.position, -1, shells, setup.sink_time + 1,
+                       evenly);
+    append_shell_means(found.magnetic, insertion(kI * gamma_matrix(0) * gamma_matrix(1), flavour, 0), setup.position,
+                       -1, shells, setup.sink_time + 1, [&](const Momentum& n) { return component(n, 1, extents); });
+  }
+  found.report.iterations /= 5;
+  return found;
+}
+
+}  // namespace quarry

@@ -1,0 +1,54 @@
+// What the solvers of all quarks share. Collective.
+#pragma once
+
+#include <memory>
+
+#include "kernels/solver/conjugate_gradient.h"
+#include "kernels/solver/precision.h"
+
+namespace quarry {
+
+struct EvenOdd {
+  Field even, odd;
+
+  static EvenOdd of(const Hop& hop, int sources) {
+    return {hop.quark_field(Sites::even, sources), hop.quark_field(Sites::odd, sources)};
+  }
+};
+
+using Half = Field EvenOdd::*;
+
+/// Re x† y for each source.
+Numbers real_dot(const EvenOdd& x, const EvenOdd& y);
+
+struct SolverSettings {
+  /// Of |b - M x| / |b|.
+  double tolerance = 1e-10;
+  /// For one source and mass.
+  int max_iterations = 100000;
+  SolverPrecision precision{};
+  /// Of the root of the mean over sites of |b - M x|^2 / |x|^2, which sees the tail of a heavy quark.
+  std::optional<double> heavy_quark_tolerance{};
+};
+
+Numbers plus(Numbers a, const Numbers& b);
+Active above(const Numbers& values, double limit);
+
+/// Gives system.a with links of another form.
+using InnerOperator = std::function<std::unique_ptr<NormalOperator>(const LinkForm&)>;
+
+/// CG with each form in turn, for as long as a source stalls.
+void iterate_through(const std::vector<LinkForm>& forms, const InnerOperator& inner, ShiftedSystem system, Field& x,
+                     Effort& effort, const Pulse& pulse);
+
+struct Goal {
+  const char* name = "residual";
+  const char* key = "tolerance";
+  double tolerance;
+};
+
+/// Throws NumericalError, with advice, unless all residuals are within the goal.
+void require_convergence(const Numbers& residuals, const Goal& goal, const SolverPrecision& precision,
+                         const Effort& effort);
+
+}  // namespace quarry

@@ -1,0 +1,174 @@
+#include "kernels/solver/wilson_solver.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/solver/bicgstab.h"
+
+namespace quarry {
+namespace {
+
+constexpr std::array kHalves{std::pair{&EvenOdd::even, &EvenOdd::odd}, std::pair{&EvenOdd::odd, &EvenOdd::even}};
+
+void round_to_single(Field& field) {
+  Field rounded(field.lattice().in(Precision::float32), field.sites(), field.components(), field.depth());
+  rounded.assign(field);
+  field.assign(rounded);
+}
+
+}  // namespace
+
+WilsonSolver::WilsonSolver(WilsonOperator& m, double mass, const SolverSettings& settings, const Pulse& pulse)
+    : m_(m),
+      terms_(m.terms(mass)),
+      modes_(m.modes(mass)),
+      settings_(settings),
+      pulse_(pulse),
+      // Spinors are most of the traffic, so smaller links would gain little for the work of expanding them.
+      forms_(forms_to_try(settings.precision, {Storage::float32})) {}
+
+Field WilsonSolver::spinors(Sites parity, int sources) const {
+  Field field(m_.exact().lattice(), parity, m_.action().slices() * kSpins * m_.exact().colours(), sources);
+  set_zero(field, kAllSources);
+  return field;
+}
+
+/// For domain walls it is (1 - c W) times P+ eta on the first slice and P- eta on the last, with W = 4 - m5 - H / 2.
+EvenOdd WilsonSolver::source_from(const Field& eta) const {
+  const int depth = eta.depth();
+  const int half = eta.components() / 2;
+  EvenOdd walls{spinors(Sites::even, depth), spinors(Sites::odd, depth)};
+  for (Field* field : {&walls.even, &walls.odd}) {
+    copy_components(*field, {}, eta, {}, depth, half);
+    copy_components(*field, {.component = field->components() - half}, eta, {.component = half}, depth, half);
+  }
+  const std::optional<DomainWall>& wall = m_.action().wall;
+  if (!wall || wall->c == 0) return walls;
+  EvenOdd chi{Field::like(walls.even), Field::like(walls.odd)};
+  for (const auto& [own, other] : kHalves) {
+    apply_wilson_hop(m_.exact(), Dagger::no, chi.*own, walls.*other,
+                     {.x = &(walls.*own), .own = 1 - wall->c * (4 - wall->m5), .hop = wall->c / 2});
+  }
+  return chi;
+}
+
+Field WilsonSolver::chiral_parts(const EvenOdd& psi, int upper_slice, int lower_slice) const {
+  const int half = 2 * m_.exact().colours();
+  const int depth = psi.even.depth();
+  Field whole(psi.even.lattice(), Sites::all, 2 * half, depth);
+  for (const Field* from : {&psi.even, &psi.odd}) {
+    Field parts(from->lattice(), from->sites(), 2 * half, depth);
+    copy_components(parts, {}, *from, {.component = 2 * upper_slice * half}, depth, half);
+    copy_components(parts, {.component = half}, *from, {.component = (2 * lower_slice + 1) * half}, depth, half);
+    copy_sources(whole, 0, parts, 0, depth);
+  }
+  return whole;
+}
+
+void WilsonSolver::add_half_hop(Field& out, const Field& in) const {
+  Field turned = Field::like(in);
+  terms_.apply_g(Dagger::no, turned, in);
+  apply_wilson_hop(m_.exact(), Dagger::no, out, turned, {.keep = 1, .hop = 0.5});
+}
+
+/// Moves what it can solve of S z = r from r to z, in rounds that the inner precision can carry.
+void WilsonSolver::try_bicgstab(Field& z, Field& r, const Numbers& goals, Effort& effort) {
+  const LinkForm form = forms_.front();
+  const double reach = form.storage == Storage::float64 ? 1e-28 : form.storage == Storage::float32 ? 1e-10 : 1e-6;
+  const SchurNormalOperator exact(m_.exact(), terms_, 1);
+  const SchurNormalOperator inner(m_.in(form), terms_, 1);
+  Numbers before(r.depth(), HUGE_VAL);
+  for (Active active = kAllSources;;) {
+    const Numbers rr = norm2(r);
+    Numbers sizes(r.depth());
+    Numbers scales(r.depth());
+    Numbers falls(r.depth());
+    for (int s = 0; s < r.depth(); ++s) {
+      active[s] = active[s] && rr[s] > goals[s] && rr[s] < before[s] / 4 && !effort.is_spent(s);
+      if (!active[s]) continue;
+      sizes[s] = std::sqrt(before[s] = rr[s]);
+      scales[s] = 1 / sizes[s];
+      falls[s] = std::max(reach, goals[s] / rr[s] / 2);
+    }
+    active &= above(sizes, 0);
+    if (active.none()) return;
+
+    Field scaled = inner.vector(r.depth());
+    axpby(scaled, scales, r, 0);
+    const auto schur = [&](Field& out, const Field& in, const Mix& mix) { inner.apply_schur(out, in, mix); };
+    Field gain = Field::like(r);
+    axpby(gain, sizes, bicgstab(schur, scaled, falls, active, effort, pulse_), 0);
+    axpby(z, 1, gain, 1, active);
+    exact.apply_schur(r, gain, {.keep = 1, .hop = -1, .active = active});
+  }
+}
+
+/// With z = A dpsi, M dpsi = r is S z_o = r_o + H G r_e / 2 and z_e = r_e + H G z_o / 2. z takes the place of r.
+void WilsonSolver::improve(EvenOdd& psi, EvenOdd& residual, const Numbers& goals, const Active& which, Effort& effort) {
+  add_half_hop(residual.odd, residual.even);
+  // BiCGStab fails on domain walls, and cannot use the modes.
+  std::optional<Field> z;
+  if (!m_.action().wall && modes_ == nullptr)
+    try_bicgstab(z.emplace(Field::zero_like(residual.odd)), residual.odd, goals, effort);
+
+  const int slices = m_.action().slices();
+  SchurNormalOperator exact(m_.exact(), terms_, slices);
+  const auto inner = [&](const LinkForm& form) {
+    return std::make_unique<SchurNormalOperator>(m_.in(form), terms_, slices);
+  };
+  Field y = Field::zero_like(residual.odd);
+  iterate_through(forms_, inner, {exact, 0, residual.odd, goals, modes_}, y, effort, pulse_);
+  exact.apply_adjoint(residual.odd, y);
+  if (z) axpby(residual.odd, 1, *z, 1);
+  add_half_hop(residual.even, residual.odd);
+  for (const auto& [own, other] : kHalves) {
+    terms_.apply_a_inverse(psi.*own, residual.*own, {.keep = 1, .active = which});
+    if (settings_.precision.rounds_solution) round_to_single(psi.*own);
+  }
+}
+
+void WilsonSolver::subtract_image(EvenOdd& residual, const EvenOdd& psi) const {
+  for (const auto& [own, other] : kHalves) {
+    Field within = Field::like(psi.*own);
+    Field beside = Field::like(psi.*other);
+    terms_.apply_a(within, psi.*own);
+    terms_.apply_b(beside, psi.*other);
+    apply_wilson_hop(m_.exact(), Dagger::no, residual.*own, beside, {.keep = 1, .x = &within, .own = -1, .hop = 0.5});
+  }
+}
+
+WilsonSolution WilsonSolver::solve(const Field& eta) {
+  const int depth = eta.depth();
+  Effort effort{std::vector<int>(depth), settings_.max_iterations};
+  EvenOdd psi{spinors(Sites::even, depth), spinors(Sites::odd, depth)};
+  EvenOdd residual = source_from(eta);
+  const Numbers source_norms = real_dot(residual, residual);
+  Numbers residuals(depth);
+  for (int s = 0; s < depth; ++s) residuals[s] = source_norms[s] == 0 ? 0 : 1;
+
+  // y is larger than psi by the condition number, and so is its rounding. A further round removes what that leaves.
+  for (const double margin : {0.9, 0.5, 0.1}) {
+    const Active missing = above(residuals, settings_.tolerance);
+    if (missing.none()) break;
+    Numbers goals(depth, HUGE_VAL);
+    for (int s = 0; s < depth; ++s) {
+      if (missing[s]) goals[s] = std::pow(margin * settings_.tolerance, 2) * source_norms[s];
+    }
+    improve(psi, residual, goals, missing, effort);
+    residual = source_from(eta);
+    subtract_image(residual, psi);
+    residuals = real_dot(residual, residual);
+    for (int s = 0; s < depth; ++s) {
+      if (!std::isfinite(residuals[s])) throw NumericalError("the true residual is not finite");
+      if (residuals[s] > 0) residuals[s] = std::sqrt(residuals[s] / source_norms[s]);
+    }
+  }
+  require_convergence(residuals, {.tolerance = settings_.tolerance}, settings_.precision, effort);
+
+  const int slices = m_.action().slices();
+  WilsonSolution solution{chiral_parts(psi, slices - 1, 0), {}, effort.iterations, std::ranges::max(residuals)};
+  if (m_.action().wall) solution.midpoint = chiral_parts(psi, slices / 2 - 1, slices / 2);
+  return solution;
+}
+
+}  // namespace quarry

@@ -1,0 +1,94 @@
+#include <fmt/core.h>
+
+#include "kernels/measure/propagator.h"
+#include "worker/bench/bench.h"
+#include "worker/bench/timing.h"
+#include "worker/stopwatch.h"
+
+namespace quarry::bench {
+namespace {
+
+constexpr double kWallMass = 0.01;
+constexpr int kSlices = 16;
+constexpr WilsonAction kMobius{{1, 1, 1, 1}, 0, DomainWall{kSlices}};
+
+int wall_extent() { return device::is_gpu() ? 24 : 16; }
+
+Field spinor_noise(const Lattice& lattice, Sites sites, int slices) {
+  Field field(lattice, sites, slices * kSpins * 3);
+  fill_gaussian_noise(field, {1, Purpose::volume_source});
+  return field;
+}
+
+/// For each site of the lattice, of `passes` over spinors on half of them.
+double spinor_bytes(const Hop& links, int slices, int passes) {
+  return passes * slices * 12.0 * complex_bytes(links.lattice().precision()) / 2;
+}
+
+void time_wilson_hop(Bench& bench, const char* name, const char* work, int extent, int slices) {
+  bench.with_field(3, extent, [&](GaugeField& u) {
+    const Hop links = wilson_links(u, kMobius.boundary).in({Storage::float32});
+    Field in(links.lattice(), Sites::even, slices * kSpins * 3);
+    in.assign(spinor_noise(u.lattice(), Sites::even, slices));
+    Field out(links.lattice(), Sites::odd, in.components());
+    bench.add(name, work, u, best_seconds(bench.team.ranks(), [&] { apply_wilson_hop(links, Dagger::no, out, in); }),
+              slices * wilson_hop_flops(3) / 2, links.link_bytes_per_site() / 2 + spinor_bytes(links, slices, 2));
+  });
+}
+
+void wilson_hop(Bench& bench) {
+  time_wilson_hop(bench, "wilson_hop", "Wilson hop, single", usual_extent(), 1);
+  time_wilson_hop(bench, "wall_hop", "domain-wall hop, Ls 16, single", wall_extent(), kSlices);
+}
+
+/// An iteration has four hops, four passes through the fifth dimension, and CG's own: 24 passes over spinors.
+void add_wall_iterations(Bench& bench, const std::string& name, const std::string& work, const GaugeField& u,
+                         const Hop& links, double seconds, int iterations = 1) {
+  bench.add(name, work, u, seconds, iterations * 2 * kSlices * wilson_hop_flops(3),
+            iterations * (2 * links.link_bytes_per_site() + spinor_bytes(links, kSlices, 24)));
+}
+
+void mobius_cg(Bench& bench) {
+  bench.with_field(3, wall_extent(), [&](GaugeField& u) {
+    WilsonOperator m(u, kMobius);
+    const SiteTerms terms = m.terms(kWallMass);
+    SchurNormalOperator exact(m.exact(), terms, kSlices);
+    const Field b = spinor_noise(u.lattice(), Sites::odd, kSlices);
+    for (const auto& [storage, word] : {std::pair{Storage::float64, "double"}, {Storage::float32, "single"}}) {
+      SchurNormalOperator inner(m.in({storage}), terms, kSlices);
+      NormalOperator& iterated = storage == Storage::float64 ? exact : inner;
+      Field x = Field::zero_like(b);
+      Effort effort{{0}, 1000};
+      const double seconds = iteration_seconds(bench.team.ranks(), [&](const Pulse& pulse) {
+        conjugate_gradient({exact, 0, b, {0}}, iterated, x, effort, pulse);
+      });
+      add_wall_iterations(bench, fmt::format("mobius_cg_{}", word),
+                          fmt::format("Moebius CG in {}, one iteration", word), u, m.in({storage}), seconds);
+    }
+  });
+}
+
+/// Its goal is the residual of M, which is stricter than that of the normal equations.
+void mobius_solve(Bench& bench) {
+  bench.with_field(3, device::is_gpu() ? 24 : 4, [&](GaugeField& u) {
+    u = thermalised(u.lattice(), 3, kBeta, kUpdatesForSolves);
+    WilsonOperator m(u, kMobius);
+    const Field eta = spinor_noise(u.lattice(), Sites::all, 1);
+    const SolverSettings settings{.tolerance = 1e-8};
+    const Pulse pulse = no_pulse;
+    const worker::Stopwatch watch;
+    const int iterations = WilsonSolver(m, kWallMass, settings, pulse).solve(eta).iterations.front();
+    const double seconds = watch.seconds();
+    add_wall_iterations(bench, "mobius_solve", fmt::format("Moebius solve to 1e-8: {} iterations", iterations), u,
+                        m.in({Storage::float32}), seconds, iterations);
+    bench.report.ratios.push_back({"mobius_memory",
+                                   "peak memory of a Moebius solve, in double vectors on half the sites",
+                                   peak_memory() / spinor_bytes(m.exact(), kSlices, 1) / u.lattice().local_volume()});
+  });
+}
+
+}  // namespace
+
+Rows wilson_rows() { return {{"wilson_hop", wilson_hop}, {"mobius_cg", mobius_cg}, {"mobius_solve", mobius_solve}}; }
+
+}  // namespace quarry::bench
