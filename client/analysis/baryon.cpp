@@ -35,7 +35,8 @@ class Baryon {
         electric[i].push_back(combined(means[3]) * std::sqrt(2 * energy / (energy + mass)));
         // A shell with no q_y has no magnetic signal.
         const bool has_slope = means[4][shell * (sink_ + 1)] != 0;
-        magnetic[i].push_back(has_slope ? combined(means[4]) * std::sqrt(2 * energy * (energy + mass)) : kUndefined.mean);
+        magnetic[i].push_back(has_slope ? combined(means[4]) * std::sqrt(2 * energy * (energy + mass))
+                                        : kUndefined.mean);
       }
     }
   }
@@ -90,7 +91,8 @@ class Baryon {
     double sum = 0;
     for (std::size_t tau = edge; tau <= sink_ - edge; ++tau) {
       sum += c3[(flavour * q2_.size() + shell) * (sink_ + 1) + tau] / c2(sink_, 0) *
-             std::sqrt(c2(sink_ - tau, shell) / c2(sink_ - tau, 0) * c2(tau, 0) / c2(tau, shell) * c2(sink_, 0) / c2(sink_, shell));
+             std::sqrt(c2(sink_ - tau, shell) / c2(sink_ - tau, 0) * c2(tau, 0) / c2(tau, shell) * c2(sink_, 0) /
+                       c2(sink_, shell));
     }
     return sum / static_cast<double>(sink_ - 2 * edge + 1);
   }
@@ -145,7 +147,8 @@ std::vector<Quantity> form_factors(const BaryonObservables& observables, const s
   const std::size_t radii = std::min({extents[0], extents[1], extents[2]}) / 2 + 1;
   const double volume = static_cast<double>(extents[0]) * extents[1] * extents[2];
   std::vector<Quantity> found;
-  const auto add = [&](const char* name, const std::vector<std::size_t>& shape, const std::function<Curve(const Baryon&)>& formula) {
+  const auto add = [&](const char* name, const std::vector<std::size_t>& shape,
+                       const std::function<Curve(const Baryon&)>& formula) {
     found.emplace_back(name, shape, observables.q2.count(),
                        jackknife({&observables.q2, &observables.momenta, &observables.two_point, &observables.electric,
                                   &observables.magnetic},

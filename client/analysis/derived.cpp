@@ -81,7 +81,8 @@ std::vector<Quantity> derived_from(std::span<const Ensemble> observables, const 
     const Ensemble* pion = find("pion", axes);
     if (midpoint != nullptr && pion != nullptr) add(residual_mass(*midpoint, *pion));
   }
-  const std::array baryon{find("q2", 1), find("momenta", 1), find("two_point", 2), find("electric", 3), find("magnetic", 3)};
+  const std::array baryon{find("q2", 1), find("momenta", 1), find("two_point", 2), find("electric", 3),
+                          find("magnetic", 3)};
   if (std::ranges::count(baryon, nullptr) == 0) {
     add(form_factors({*baryon[0], *baryon[1], *baryon[2], *baryon[3], *baryon[4]}, extents));
   }

@@ -48,8 +48,10 @@ std::vector<Estimate> jackknife(const std::vector<const Ensemble*>& observables,
   std::vector<double> variances(values.size(), count < kFewestBins ? kUndefined.error : 0);
   const std::size_t bins = count < kFewestBins ? 0 : count_bins(observables);
   for (std::size_t bin = 0; bin < bins; ++bin) {
-    const std::vector<double> sample = function(means_without(observables, count * bin / bins, count * (bin + 1) / bins));
-    for (std::size_t k = 0; k < values.size(); ++k) variances[k] += std::pow(sample[k] - values[k], 2) * (bins - 1) / bins;
+    const std::vector<double> sample =
+        function(means_without(observables, count * bin / bins, count * (bin + 1) / bins));
+    for (std::size_t k = 0; k < values.size(); ++k)
+      variances[k] += std::pow(sample[k] - values[k], 2) * (bins - 1) / bins;
   }
   std::vector<Estimate> estimates(values.size(), kUndefined);
   for (std::size_t k = 0; k < values.size(); ++k) {

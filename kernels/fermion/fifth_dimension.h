@@ -2,9 +2,11 @@
 //   (L psi)_s = P- psi_{s+1} + P+ psi_{s-1},  psi_ls = -m psi_0,  psi_{-1} = -m psi_{ls-1}.
 #pragma once
 
-#include "kernels/fermion/wilson_hop.h"
+#include "kernels/fermion/hop.h"
 
 namespace quarry {
+
+enum class Dagger { no, yes };
 
 /// (same + next L) (1 - k L)^-1, with |k| < 1.
 struct FifthOperator {

@@ -91,7 +91,7 @@ class HopKernel {
     }
   }
 
-  HopView<N, Kept> links_;
+  HopView<N, Kept, true> links_;
   Shifted<Vector> in_;
   MixView<N, P> mix_;
   int terms_, compressed_;

@@ -6,7 +6,8 @@
 
 namespace quarry {
 
-template <int N, Storage Kept>
+/// With `Once`, links are the first to leave a GPU's caches, which then keep the vectors.
+template <int N, Storage Kept, bool Once = false>
 class HopView {
  public:
   using P = std::conditional_t<Kept == Storage::float64, Doubles, Floats>;
@@ -20,7 +21,7 @@ class HopView {
   SITE void with_links(unsigned pack, int term, const Use& use) const {
     using Code = LinkCode<N, Reals, P>;
     if constexpr (Kept == Storage::fixed16) {
-      const auto& words = pairs<FixedPair<N, Reals>>(term).load_once(pack, 0);
+      const auto& words = load<FixedPair<N, Reals>>(pack, term, 0);
       constexpr int kNumbers = View<Code>::kComponents;
       Complex<P> units{splat<P>(kFixedUnit), splat<P>(kFixedUnit)};
       if constexpr (Reals == kWholeLink) units = words.at[kNumbers];
@@ -32,12 +33,10 @@ class HopView {
       }
       use(expanded<N, Reals, P>(forward), expanded<N, Reals, P>(back));
     } else if constexpr (Reals == kWholeLink) {
-      const auto links = pairs<Matrix<N, P>>(term);
-      use(links.load_once(pack, 0), links.load_once(pack, 1));
+      use(load<Matrix<N, P>>(pack, term, 0), load<Matrix<N, P>>(pack, term, 1));
     } else {
-      const auto codes = pairs<Code>(term);
-      const Code& forward = codes.load_once(pack, 0);
-      const Code& back = codes.load_once(pack, 1);
+      const Code& forward = load<Code>(pack, term, 0);
+      const Code& back = load<Code>(pack, term, 1);
       use(expanded<N, Reals, P>(forward), expanded<N, Reals, P>(back));
     }
   }
@@ -55,6 +54,15 @@ class HopView {
   template <class T>
   SITE View<T> pairs(int term) const {
     return {pairs_[term].data, 0, 1, pairs_[term].components};
+  }
+
+  template <class T>
+  SITE decltype(auto) load(unsigned pack, int term, unsigned part) const {
+    if constexpr (Once) {
+      return pairs<T>(term).load_once(pack, part);
+    } else {
+      return pairs<T>(term).load(pack, 0, part);
+    }
   }
 
   std::array<View<Complex<P>>, Hop::kMostTerms> pairs_{};

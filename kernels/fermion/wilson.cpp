@@ -40,6 +40,12 @@ void SiteTerms::apply_g(Dagger dagger, Field& out, const Field& in, const Mix& m
   apply_blocks(*rounded_inverse_, out, in, mix);
 }
 
+void SiteTerms::apply_g_after_hop(const Hop& links, Dagger dagger, Field& out, const Field& in, const Mix& mix) const {
+  if (!inverse_) return apply_wilson_hop(links, over_a(b_, c_), dagger, out, in, mix);
+  apply_wilson_hop(links, dagger, out, in, {.active = mix.active});
+  apply_g(dagger, out, out, mix);
+}
+
 std::optional<double> SiteTerms::scalar_g() const {
   if (inverse_ || next_ != 0 || c_ != 0) return std::nullopt;
   return b_ / diagonal_;

@@ -5,8 +5,8 @@
 
 #include <optional>
 
-#include "kernels/fermion/fifth_dimension.h"
 #include "kernels/fermion/spin.h"
+#include "kernels/fermion/wilson_hop.h"
 
 namespace quarry {
 
@@ -37,6 +37,8 @@ class SiteTerms {
 
   /// G = B A^-1, in either precision.
   void apply_g(Dagger dagger, Field& out, const Field& in, const Mix& mix = {}) const;
+  /// G H, or G† H†. `out` is not `in`, and mix.keep is 0.
+  void apply_g_after_hop(const Hop& links, Dagger dagger, Field& out, const Field& in, const Mix& mix) const;
   /// G, if it is a number.
   [[nodiscard]] std::optional<double> scalar_g() const;
 

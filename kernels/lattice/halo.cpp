@@ -2,11 +2,16 @@
 
 namespace quarry {
 
-void* Halo::add(const Field& field, const Shift& shift) {
+void* Halo::add(const Field& field, const Shift& shift, Extract extract) {
   if (shift.ghost_readers.empty()) return nullptr;
-  const PackSet ghosts{.count = shift.ghost_lanes / field.packing().lanes};
-  const Read& read =
-      reads_.emplace_back(Read{&field, &shift, {field.packing(), ghosts, field.components(), field.depth()}, bytes_});
+  if (!extract.gather) {
+    extract = {field.components(), [&field](const Shift& lanes, unsigned first, unsigned count, const FlatSites& to) {
+                 copy_sites_out(field, lanes.sent_slots.as<unsigned>() + first, count, to);
+               }};
+  }
+  PackArray ghosts(field.packing(), {.count = shift.ghost_lanes / field.packing().lanes}, extract.components,
+                   field.depth());
+  const Read& read = reads_.emplace_back(Read{std::move(extract), &shift, std::move(ghosts), bytes_});
   bytes_ += read.travelling_lanes() * read.site_bytes();
   return read.ghosts.buffer().data();
 }
@@ -23,14 +28,13 @@ void Halo::pack() {
   outgoing_ = MessageBuffer(bytes_, direct);
   incoming_ = MessageBuffer(bytes_, direct);
   for (const Read& read : reads_) {
-    copy_sites_out(*read.field, read.shift->sent_slots.as<unsigned>() + read.shift->own_lanes(),
-                   read.travelling_lanes(), read.part_of(outgoing_));
+    read.extract.gather(*read.shift, read.shift->own_lanes(), read.travelling_lanes(), read.part_of(outgoing_));
   }
   device::mark();
   for (Read& read : reads_) {
     const unsigned lanes = read.shift->own_lanes();
     const Buffer numbers(lanes * read.site_bytes());
-    copy_sites_out(*read.field, read.shift->sent_slots.as<unsigned>(), lanes, read.flat(numbers.data()));
+    read.extract.gather(*read.shift, 0, lanes, read.flat(numbers.data()));
     copy_sites_in(read.flat(numbers.data()), read.shift->ghost_slots.as<unsigned>(), lanes, read.ghosts);
   }
 }

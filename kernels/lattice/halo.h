@@ -9,12 +9,19 @@
 
 namespace quarry {
 
+/// What a ghost holds, if it is less than a whole site.
+struct Extract {
+  int components = 0;
+  /// Writes it for `count` of the shift's ghost lanes, from `first` on.
+  std::function<void(const Shift& shift, unsigned first, unsigned count, const FlatSites& to)> gather{};
+};
+
 class Halo {
  public:
   explicit Halo(const Geometry& geometry) : ranks_(geometry.ranks) {}
 
   /// Returns the ghost packs' memory, which finish() fills; null if the shift has none.
-  void* add(const Field& field, const Shift& shift);
+  void* add(const Field& field, const Shift& shift, Extract extract = {});
   /// Those that have ghosts.
   [[nodiscard]] std::vector<const Shift*> shifts() const;
   [[nodiscard]] bool empty() const { return reads_.empty(); }
@@ -28,13 +35,13 @@ class Halo {
 
  private:
   struct Read {
-    const Field* field;
+    Extract extract;
     const Shift* shift;
     PackArray ghosts;
     /// Where its legs start in the message buffers.
     std::size_t first_byte;
 
-    [[nodiscard]] std::size_t numbers_per_site() const { return std::size_t{1} * field->components() * field->depth(); }
+    [[nodiscard]] std::size_t numbers_per_site() const { return std::size_t{1} * ghosts.components() * ghosts.depth(); }
     [[nodiscard]] std::size_t site_bytes() const { return numbers_per_site() * complex_bytes(ghosts.precision()); }
     [[nodiscard]] unsigned travelling_lanes() const { return shift->ghost_lanes - shift->own_lanes(); }
     [[nodiscard]] FlatSites flat(void* memory) const { return {memory, ghosts.precision(), numbers_per_site()}; }

@@ -82,6 +82,7 @@ Shift::Shift(const Geometry& geometry, const Tiling& tiling, Sites sites, const 
   std::vector<Neighbour> table(row_length * offsets.size());
   std::vector<bool> reads_ghost(packs.count);
   Ghosts ghosts(geometry, tiling);
+  std::vector<std::uint8_t> offset_of_ghost;
   for (std::size_t k = 0; k < offsets.size(); ++k) {
     Neighbour* row = &table[k * row_length];
     fill_row(row, geometry, tiling, packs, offsets[k]);
@@ -89,6 +90,7 @@ Shift::Shift(const Geometry& geometry, const Tiling& tiling, Sites sites, const 
       if (row[i].is_ghost == 0) continue;
       row[i] = {ghosts.find(packs.first + i, offsets[k]), 0, 1};
       reads_ghost[i] = true;
+      if (row[i].pack == offset_of_ghost.size()) offset_of_ghost.push_back(k);
     }
     row[packs.count] = row[packs.count - 1];
   }
@@ -99,6 +101,7 @@ Shift::Shift(const Geometry& geometry, const Tiling& tiling, Sites sites, const 
   // All blocks are alike, so the slots that this rank wants from one side are those it owes to the other.
   std::vector<unsigned> sent;
   std::vector<unsigned> received;
+  std::vector<std::uint8_t> wanting;
   for (const auto& [owner, slots] : ghosts.wanted) {
     const auto& [is_another_rank, side] = owner;
     if (is_another_rank) {
@@ -108,12 +111,14 @@ Shift::Shift(const Geometry& geometry, const Tiling& tiling, Sites sites, const 
     for (const auto& [from, to] : slots) {
       sent.push_back(from);
       received.push_back(to);
+      wanting.push_back(offset_of_ghost[to / tiling.lanes()]);
     }
   }
   ghost_lanes = sent.size();
   neighbours = Buffer::holding(table);
   sent_slots = Buffer::holding(sent);
   ghost_slots = Buffer::holding(received);
+  wanting_offsets = Buffer::holding(wanting);
 }
 
 }  // namespace quarry

@@ -37,6 +37,8 @@ struct Shift {
   /// For each lane of the ghost packs: the slot that is sent, and the ghost slot that receives. First come those that
   /// this rank fills itself, then the legs.
   Buffer sent_slots, ghost_slots;
+  /// For the same lanes, a byte: the first offset that wants it.
+  Buffer wanting_offsets;
 };
 
 }  // namespace quarry

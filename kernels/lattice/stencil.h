@@ -28,8 +28,8 @@ struct Shifted {
   }
 
   template <int Count = View<T>::kComponents>
-  SITE T load(Neighbour neighbour, unsigned source, unsigned part = 0) const {
-    return flipped<Count>(home_of(neighbour).template load<Count>(neighbour.pack, source, part), neighbour.flip);
+  SITE T load(Neighbour neighbour, unsigned source) const {
+    return flipped<Count>(home_of(neighbour).template load<Count>(neighbour.pack, source), neighbour.flip);
   }
 
   template <int Count = View<T>::kComponents>
@@ -54,11 +54,12 @@ class Stencil {
     return read_all<T>(field, {offset});
   }
 
-  /// The same for several offsets, which share their ghosts and messages.
+  /// The same for several offsets, which share their ghosts and messages. With an Extract, the kernel must
+  /// find its own way through the ghosts.
   template <class T>
-  Shifted<T> read_all(const Field& field, const std::vector<Coordinate>& offsets) {
+  Shifted<T> read_all(const Field& field, const std::vector<Coordinate>& offsets, Extract extract = {}) {
     const Shift& shift = lattice_.shift(sites_, offsets);
-    return {view<T>(field), static_cast<typename View<T>::Component*>(halo_.add(field, shift)),
+    return {view<T>(field), static_cast<typename View<T>::Component*>(halo_.add(field, shift, std::move(extract))),
             shift.neighbours.as<Neighbour>(), lattice_.packs(sites_).first, shift.row_length};
   }
 

@@ -15,6 +15,11 @@ LinkForm fastest_staggered_form(int colours, double mass) {
           colours == 3 && device::is_gpu() ? 12 : kWholeLink};
 }
 
+LinkForm fastest_wilson_form(int colours, int slices) {
+  // Each slice would expand the links again, and with several, spinors are most of the traffic.
+  return {Storage::float32, colours == 3 && slices == 1 && device::is_gpu() ? 12 : kWholeLink};
+}
+
 std::vector<LinkForm> forms_to_try(const SolverPrecision& precision, const LinkForm& fastest) {
   std::vector<LinkForm> forms{{precision.storage.value_or(fastest.storage), precision.reals.value_or(fastest.reals)}};
   const auto add = [&](Storage storage) {

@@ -42,5 +42,6 @@ struct SolverPrecision {
 std::vector<LinkForm> forms_to_try(const SolverPrecision& precision, const LinkForm& fastest);
 
 LinkForm fastest_staggered_form(int colours, double mass);
+LinkForm fastest_wilson_form(int colours, int slices);
 
 }  // namespace quarry

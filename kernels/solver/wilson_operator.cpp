@@ -10,14 +10,13 @@ void SchurNormalOperator::apply_adjoint(Field& out, const Field& p, const Active
   Field even(p.lattice(), Sites::even, components_, p.depth());
   const Mix plain{.active = active};
   Mix last{.x = &p, .own = 1, .hop = -0.25, .active = active, .norms = norms};
-  apply_wilson_hop(links_, Dagger::yes, even, p, plain);
   if (const auto g = terms_.scalar_g()) {
+    apply_wilson_hop(links_, Dagger::yes, even, p, plain);
     last.hop = -0.25 * *g * *g;
     return apply_wilson_hop(links_, Dagger::yes, out, even, last);
   }
-  terms_.apply_g(Dagger::yes, even, even, plain);
-  apply_wilson_hop(links_, Dagger::yes, out, even, plain);
-  terms_.apply_g(Dagger::yes, out, out, last);
+  terms_.apply_g_after_hop(links_, Dagger::yes, even, p, plain);
+  terms_.apply_g_after_hop(links_, Dagger::yes, out, even, last);
 }
 
 void SchurNormalOperator::start(const Field& p, const Active& active, const Sums* norms) {
@@ -39,8 +38,7 @@ void SchurNormalOperator::apply_schur(Field& out, const Field& in, const Mix& mi
   } else {
     Field odd = Field::like(in);
     terms_.apply_g(Dagger::no, odd, in, plain);
-    apply_wilson_hop(links_, Dagger::no, even, odd, plain);
-    terms_.apply_g(Dagger::no, even, even, plain);
+    terms_.apply_g_after_hop(links_, Dagger::no, even, odd, plain);
   }
 
   // A hop mixes in one vector, and that must be the 1 of S.

@@ -24,8 +24,7 @@ WilsonSolver::WilsonSolver(WilsonOperator& m, double mass, const SolverSettings&
       modes_(m.modes(mass)),
       settings_(settings),
       pulse_(pulse),
-      // Spinors are most of the traffic, so smaller links would gain little for the work of expanding them.
-      forms_(forms_to_try(settings.precision, {Storage::float32})) {}
+      forms_(forms_to_try(settings.precision, fastest_wilson_form(m.exact().colours(), m.action().slices()))) {}
 
 Field WilsonSolver::spinors(Sites parity, int sources) const {
   Field field(m_.exact().lattice(), parity, m_.action().slices() * kSpins * m_.exact().colours(), sources);

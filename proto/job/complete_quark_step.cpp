@@ -72,8 +72,8 @@ class QuarkStepCompletion {
       refuse(at("fermion.action"), R"(must be "wilson", "shamir" or "mobius" for form factors)");
     if (step.position().empty()) step.mutable_position()->Resize(4, 0);
     check_position(step.position(), at("position"));
-    if (2 * step.sink_time() > extents_[3]) {
-      refuse(at("sink_time"), "must be at most half the time extent, {}, not {}", extents_[3] / 2, step.sink_time());
+    if (2 * step.sink_time() >= extents_[3]) {
+      refuse(at("sink_time"), "must be below half the time extent, {}, not {}", extents_[3] / 2, step.sink_time());
     }
     const int edge = std::min({extents_[0], extents_[1], extents_[2]}) / 2;
     if (step.max_n2() >= edge * edge) {

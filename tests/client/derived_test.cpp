@@ -219,6 +219,66 @@ TEST(Condensate, SusceptibilityLeavesOutTheNoiseAndAgreesWithABinnedJackknife) {
   EXPECT_THAT(mean_of(summarise(synthetic(1, observe)), "susceptibility"), IsNan());
 }
 
+TEST(ResidualMass, IsThePlateauOfARatioOfMeans) {
+  std::mt19937_64 random(3);
+  const Replica common = autoregressive(4000, 0.5, random);
+  const Replica own = autoregressive(common.size(), 0, random);
+  const Summary summary = summarise(synthetic(common.size(), [&](v1::StepResult& step, std::size_t i) {
+    const double size = 1 + 0.2 * common[i];
+    const double middle = size * (0.01 + 0.001 * own[i]);
+    measure(step, "pion", {size, size / 2, size / 4, size / 2}, {4});
+    measure(step, "midpoint", {size, middle / 2, middle / 4, middle / 2}, {4});
+  }));
+  const Quantity mass = named(summary, "residual_mass");
+  EXPECT_NEAR(mass.mean[0], 0.01, 3 * mass.error[0]);
+  EXPECT_NEAR(mass.error[0] * std::sqrt(4000) / 0.001, 1, 0.1);
+  EXPECT_NEAR(named(summary, "midpoint_ratio").mean[0], 1, 1e-12);
+}
+
+/// One state of mass 1.2, with G_E = 1 - Q^2 / 2 for each quark, G_M = 3 - Q^2 for u and -1 for d, and Z_V = 0.8.
+void measure_one_baryon(v1::StepResult& step, double magnetic_scale) {
+  const std::vector q2{0.0, 0.2, 0.4};
+  const auto energy = [&](std::size_t shell) { return std::sqrt(1.44 + q2[shell]); };
+  const auto weight = [&](std::size_t shell) { return (energy(shell) + 1.2) / energy(shell); };
+  std::vector<double> two_point(3 * 16);
+  for (std::size_t i = 0; i < two_point.size(); ++i)
+    two_point[i] = weight(i / 16) * std::exp(-energy(i / 16) * (i % 16));
+  std::vector<double> electric(2 * 3 * 7);
+  std::vector<double> magnetic(electric.size());
+  for (std::size_t i = 0; i < electric.size(); ++i) {
+    const std::size_t shell = i / 7 % 3;
+    const double transfer = 2.4 * (energy(shell) - 1.2);
+    const double decay = std::exp(-energy(shell) * (i % 7) - 1.2 * (6 - i % 7)) / 0.8;
+    electric[i] = weight(shell) * decay * (i < 21 ? 2 : 1) * (1 - transfer / 2);
+    magnetic[i] = shell == 0 ? 0 : magnetic_scale * decay * (i < 21 ? 3 - transfer : -1) / energy(shell);
+  }
+  measure(step, "q2", q2, {3});
+  measure(step, "momenta", {1, 6, 12}, {3});
+  measure(step, "two_point", two_point, {3, 16});
+  measure(step, "electric", electric, {2, 3, 7});
+  measure(step, "magnetic", magnetic, {2, 3, 7});
+}
+
+TEST(FormFactors, AreThoseOfASingleStateWithErrorsThatAllowForAutocorrelation) {
+  std::mt19937_64 random(4);
+  const Replica noise = autoregressive(3000, 0.6, random);
+  const Summary summary = summarise(synthetic(
+      noise.size(), [&](v1::StepResult& step, std::size_t i) { measure_one_baryon(step, 1 + 0.1 * noise[i]); }));
+  EXPECT_NEAR(mean_of(summary, "baryon_mass"), 1.2, 1e-12);
+  EXPECT_NEAR(mean_of(summary, "z_v"), 0.8, 1e-12);
+  EXPECT_NEAR(named(summary, "charge_radius_squared").mean[0], 0, 1e-10);
+  EXPECT_NEAR(named(summary, "charge_radius_squared").mean[1], 3, 1e-10);
+  EXPECT_NEAR(named(summary, "f1").mean[4] + named(summary, "f2").mean[4], named(summary, "g_m").mean[4], 1e-12);
+  EXPECT_THAT(named(summary, "g_m").mean[3], IsNan());
+  EXPECT_NEAR(named(summary, "charge_density").mean[9] * 4096,
+              1 + 6 * named(summary, "g_e").mean[4] + 12 * named(summary, "g_e").mean[5], 1e-10);
+
+  const Quantity moment = named(summary, "magnetic_moment");
+  EXPECT_NEAR(moment.mean[0], -5.0 / 3, 3 * moment.error[0]);
+  EXPECT_NEAR(moment.mean[1], 7.0 / 3, 3 * moment.error[1]);
+  EXPECT_NEAR(moment.error[1] / (0.7 / 3 * std::sqrt(2 * exact_tau(0.6) / 3000)), 1, 0.2);
+}
+
 /// t0 = 4 ln 2.5, and w0^2 = 4 W(1.5) with Lambert's function.
 double rising_curve(double t) { return 0.2 * std::expm1(t / 4); }
 const double kT0 = 4 * std::log(2.5);

@@ -3,7 +3,7 @@
 add_library(mpi_test_main OBJECT main.cpp)
 target_link_libraries(mpi_test_main PUBLIC MPI::MPI_CXX GTest::gtest)
 
-add_library(kernel_reference OBJECT plain_quarks.cpp reference.cpp)
+add_library(kernel_reference OBJECT plain_quarks.cpp plain_spinors.cpp reference.cpp)
 target_include_directories(kernel_reference PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(kernel_reference PUBLIC MPI::MPI_CXX)
 
@@ -17,7 +17,8 @@ add_library(kernel_tests OBJECT
   smearing_test.cpp
   solver_test.cpp
   target_test.cpp
-  update_test.cpp)
+  update_test.cpp
+  wilson_test.cpp)
 target_compile_options(kernel_tests PRIVATE -O0)
 target_link_libraries(kernel_tests PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX GTest::gtest)
 

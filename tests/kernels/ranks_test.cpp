@@ -112,6 +112,21 @@ TEST(Ranks, GiveTheSameBitsWithHalosThreeSitesDeep) {
       extents, 4);
 }
 
+std::vector<double> run_spinors(const Lattice& lattice) {
+  const GaugeField u = thermalised(lattice, {quark_colours().front()}, 1);
+  std::vector<double> found;
+  for (const WilsonAction& action : {WilsonAction{.csw = 1.2}, {.wall = DomainWall{2, 0.5}}}) {
+    WilsonOperator m(u, action);
+    found.push_back(measure_condensate(m, 1, 2, 1, {1e-5}, no_pulse).mean);
+  }
+  return found;
+}
+
+TEST(Ranks, GiveTheSameBitsForQuarksWithSpin) {
+  const std::vector<double> expected = run_spinors(WholeLattice(test_extents()));
+  on_every_grid([&](const Lattice& lattice) { EXPECT_EQ(run_spinors(lattice), expected); });
+}
+
 Outcome run_pure_gauge(const Lattice& lattice, Group group) {
   GaugeField u(lattice, group);
   set_hot(u, 1);

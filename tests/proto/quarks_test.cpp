@@ -1,6 +1,7 @@
 #include "proto/job/quarks.h"
 
 #include "proto/job/fit.h"
+#include "proto/job/memory.h"
 #include "tests/proto/job_text.h"
 
 namespace quarry {
@@ -62,6 +63,35 @@ TEST(QuarkSteps, ContractOnlyQuarksThatBelongTogether) {
       quark("a", "mass: 1", "source { type: TYPE_WALL }") + quark("b", "mass: 2", "source { type: TYPE_WALL }");
   EXPECT_THAT(chain("", walls + meson("channels: CHANNEL_RHO")), IsRefusedAt("step.2.channels", "point source"));
   EXPECT_THAT(chain("", walls + meson("momenta { values: [1, 0, 0] }")), IsRefusedAt("step.2.momenta", "point source"));
+}
+
+TEST(QuarkSteps, HoldEachActionToItsOwnKeysAndMasses) {
+  const auto with = [](const std::string& fermion, const std::string& rest = "") {
+    return chain("", "step { name: 'a' invert { fermion { action: ACTION_" + fermion + " } } } " + rest);
+  };
+  const v1::Fermion mobius = completed(with("MOBIUS mass: 0 ls: 8")).step(0).invert().fermion();
+  EXPECT_EQ((std::array{mobius.m5(), mobius.b(), mobius.c()}), (std::array{1.8, 1.5, 0.5}));
+  EXPECT_NO_THROW(completed(with("WILSON mass: -0.8")));
+  EXPECT_THAT(with("WILSON mass: -4"), IsRefusedAt("step.0.fermion.mass", "above -4"));
+  EXPECT_THAT(with("WILSON mass: 1 ls: 8"), IsRefusedAt("step.0.fermion.ls", "ignored"));
+  EXPECT_THAT(with("SHAMIR mass: 1"), IsRefusedAt("step.0.fermion.ls", "missing"));
+  EXPECT_THAT(with("SHAMIR mass: 1 ls: 7"), IsRefusedAt("step.0.fermion.ls", "even"));
+  EXPECT_THAT(with("SHAMIR mass: 1 ls: 8 b: 2"), IsRefusedAt("step.0.fermion.b", "ignored"));
+  EXPECT_THAT(with("WILSON mass: 1", quark("b") + meson()), IsRefusedAt("step.2.quarks", "staggered"));
+  EXPECT_THAT(with("WILSON mass: 1", "step { contract { quarks: ['a', 'a'] channels: CHANNEL_RHO } }"),
+              IsRefusedAt("step.1.channels", "vector_x"));
+  EXPECT_THAT(chain("", "step { form_factors { fermion { action: ACTION_WILSON mass: 1 } sink_time: 5 } }"),
+              IsRefusedAt("step.0.sink_time", "below half"));
+}
+
+TEST(QuarkSteps, BeyondMemoryNameTheRanksThatWouldDo) {
+  const v1::Job job = completed(chain("", "step { invert { fermion { action: ACTION_MOBIUS mass: 1 ls: 64 } } }"));
+  v1::Pool pool;
+  pool.set_ranks(1);
+  pool.set_memory_per_rank(memory_needed(job) / 7 + 1);
+  EXPECT_THAT(why_unfit(job, pool), testing::Optional(testing::HasSubstr("or 8 ranks")));
+  pool.set_ranks(8);
+  EXPECT_EQ(why_unfit(job, pool), std::nullopt);
 }
 
 TEST(QuarkSteps, ShareLinksUntilTheyChange) {

@@ -220,6 +220,10 @@ TEST(Memory, IsPredictedWithinAQuarter) {
             "step { condensate { fermion { action: ACTION_HISQ mass: 9 charge: 1 } sources: 20 } } "
             "step { invert { fermion { action: ACTION_HISQ mass: 8 } } }"),
            "} step { eigenvalues { fermion { action: ACTION_STAGGERED } tolerance: 1e-3 } }",
+           "} step { invert { fermion { action: ACTION_WILSON mass: 9 } } }",
+           "} step { invert { fermion { action: ACTION_MOBIUS mass: 1 ls: 8 } tolerance: 0.1 } }",
+           "} step { condensate { fermion { action: ACTION_WILSON mass: 9 csw: 1 } precision: PRECISION_DOUBLE } }",
+           "} step { form_factors { fermion { action: ACTION_SHAMIR mass: 1 ls: 2 } sink_time: 2 tolerance: 0.1 } }",
            "} step { smear { method: METHOD_HYP } }",
            "} step { flow { times: 0.01 } }",
            "} step { gluon_propagator {} }",

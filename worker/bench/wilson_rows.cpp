@@ -27,7 +27,7 @@ double spinor_bytes(const Hop& links, int slices, int passes) {
 
 void time_wilson_hop(Bench& bench, const char* name, const char* work, int extent, int slices) {
   bench.with_field(3, extent, [&](GaugeField& u) {
-    const Hop links = wilson_links(u, kMobius.boundary).in({Storage::float32});
+    const Hop links = wilson_links(u, kMobius.boundary).in(fastest_wilson_form(3, slices));
     Field in(links.lattice(), Sites::even, slices * kSpins * 3);
     in.assign(spinor_noise(u.lattice(), Sites::even, slices));
     Field out(links.lattice(), Sites::odd, in.components());
@@ -41,11 +41,12 @@ void wilson_hop(Bench& bench) {
   time_wilson_hop(bench, "wall_hop", "domain-wall hop, Ls 16, single", wall_extent(), kSlices);
 }
 
-/// An iteration has four hops, four passes through the fifth dimension, and CG's own: 24 passes over spinors.
+/// An iteration has four hops, three of them fused with the fifth dimension. With CG's own work, that is 18 passes over
+/// spinors.
 void add_wall_iterations(Bench& bench, const std::string& name, const std::string& work, const GaugeField& u,
                          const Hop& links, double seconds, int iterations = 1) {
   bench.add(name, work, u, seconds, iterations * 2 * kSlices * wilson_hop_flops(3),
-            iterations * (2 * links.link_bytes_per_site() + spinor_bytes(links, kSlices, 24)));
+            iterations * (2 * links.link_bytes_per_site() + spinor_bytes(links, kSlices, 18)));
 }
 
 void mobius_cg(Bench& bench) {
@@ -68,22 +69,32 @@ void mobius_cg(Bench& bench) {
   });
 }
 
-/// Its goal is the residual of M, which is stricter than that of the normal equations.
+/// Of the normal equations, to 1e-8.
 void mobius_solve(Bench& bench) {
   bench.with_field(3, device::is_gpu() ? 24 : 4, [&](GaugeField& u) {
     u = thermalised(u.lattice(), 3, kBeta, kUpdatesForSolves);
     WilsonOperator m(u, kMobius);
-    const Field eta = spinor_noise(u.lattice(), Sites::all, 1);
-    const SolverSettings settings{.tolerance = 1e-8};
+    const SolverSettings loose{.tolerance = 0.1};
     const Pulse pulse = no_pulse;
+    WilsonSolver(m, kWallMass, loose, pulse).solve(spinor_noise(u.lattice(), Sites::all, 1));
+
+    const SiteTerms terms = m.terms(kWallMass);
+    SchurNormalOperator exact(m.exact(), terms, kSlices);
+    SchurNormalOperator inner(m.in({Storage::float32}), terms, kSlices);
+    const Field b = spinor_noise(u.lattice(), Sites::odd, kSlices);
+    Field x = Field::zero_like(b);
+    Effort effort{{0}, 100000};
+    const double goal = 1e-16 * norm2(b).front();
     const worker::Stopwatch watch;
-    const int iterations = WilsonSolver(m, kWallMass, settings, pulse).solve(eta).iterations.front();
+    if (conjugate_gradient({exact, 0, b, {goal}}, inner, x, effort, pulse).front() > goal) {
+      throw NumericalError("the Moebius solve stalled");
+    }
     const double seconds = watch.seconds();
+    const int iterations = effort.iterations.front();
     add_wall_iterations(bench, "mobius_solve", fmt::format("Moebius solve to 1e-8: {} iterations", iterations), u,
                         m.in({Storage::float32}), seconds, iterations);
-    bench.report.ratios.push_back({"mobius_memory",
-                                   "peak memory of a Moebius solve, in double vectors on half the sites",
-                                   peak_memory() / spinor_bytes(m.exact(), kSlices, 1) / u.lattice().local_volume()});
+    bench.report.ratios.push_back({"mobius_memory", "peak memory of a Moebius solve, in kB for each site",
+                                   peak_memory() / 1e3 / u.lattice().local_volume()});
   });
 }
 

@@ -63,9 +63,7 @@ TEST_F(JobFile, NamesTheLineAndTheRemedyOfAnUnknownName) {
 }
 
 TEST_F(JobFile, RefusesReservedNamesAsNotSupported) {
-  for (const char* line :
-       {"u0 = 1", "action = 'One-Loop-Symanzik'", "[[scan]]", "[[step]]\nkind = 'Form-Factors'",
-        "[[step]]\nkind = 'invert'\nfermion.ls = 8", "[[step]]\nkind = 'invert'\nfermion.action = 'wilson'"}) {
+  for (const char* line : {"u0 = 1", "action = 'One-Loop-Symanzik'", "[[scan]]", "algorithm = 'hmc'"}) {
     EXPECT_THAT(refusal(kChain + line), HasSubstr("not supported by this release")) << line;
   }
 }

@@ -1,0 +1,272 @@
+#include <numbers>
+#include <numeric>
+
+#include "kernels/measure/condensate.h"
+#include "kernels/measure/three_point.h"
+#include "tests/kernels/plain_spinors.h"
+#include "tests/kernels/quark_fixture.h"
+
+namespace quarry {
+namespace {
+
+using namespace reference;
+
+constexpr WilsonAction kPlainWilson{};
+constexpr WilsonAction kClover{{-1, 1, 1, -1}, 1.3};
+constexpr WilsonAction kMobiusWall{{1, -1, 1, -1}, 0, DomainWall{6, 1.6, 1.7, 0.4}};
+
+Propagator spinor_propagator(WilsonOperator& m, const Inversion& inversion, InversionReport* report = nullptr) {
+  std::optional<Propagator> found;
+  const InversionReport made = invert(m, inversion, [&](int, int, Propagator x) { found = std::move(x); }, no_pulse);
+  if (report != nullptr) *report = made;
+  return std::move(*found);
+}
+
+double total(const std::vector<double>& slices) { return std::accumulate(slices.begin(), slices.end(), 0.0); }
+
+class Wilson : public QuarkFixture {
+ protected:
+  [[nodiscard]] EvenOdd spinors(const WilsonAction& action, unsigned seed, int sources = 1) const {
+    const int components = action.slices() * kSpins * n_;
+    return to_device(lattice_, components, random_numbers(lattice_.local_volume() * components * sources, seed));
+  }
+};
+
+TEST_P(Wilson, OperatorAgreesWithAPlainLoop) {
+  for (const WilsonAction& action : {kPlainWilson, kClover, kMobiusWall}) {
+    const WilsonOperator m(u_, action);
+    const SiteTerms terms = m.terms(0.2);
+    const EvenOdd psi = spinors(action, 1);
+    EvenOdd image = spinors(action, 1);
+    for (const auto& [own, other] : {std::pair{&EvenOdd::even, &EvenOdd::odd}, {&EvenOdd::odd, &EvenOdd::even}}) {
+      Field beside = Field::like(psi.*other);
+      terms.apply_b(beside, psi.*other);
+      terms.apply_a(image.*own, psi.*own);
+      apply_wilson_hop(m.exact(), Dagger::no, image.*own, beside, {.keep = 1, .hop = -0.5});
+    }
+    EXPECT_LT(distance(to_host(image), plain_wilson(u_, action, 0.2, to_host(psi))), 1e-14);
+  }
+}
+
+TEST_P(Wilson, InverseAndAdjointsAreWhatTheyClaim) {
+  for (const WilsonAction& action : {kPlainWilson, kClover, kMobiusWall}) {
+    const WilsonOperator m(u_, action);
+    const SiteTerms terms = m.terms(0.2);
+    const Field a = spinors(action, 2, 2).odd;
+    const Field b = spinors(action, 3, 2).odd;
+    Field left = Field::like(a);
+    Field right = Field::like(a);
+    terms.apply_a(left, a);
+    terms.apply_a_inverse(left, left, {.x = &a, .own = -1});
+    EXPECT_LT(norm2(left)[1], 1e-24);
+
+    terms.apply_g(Dagger::yes, left, a);
+    terms.apply_g(Dagger::no, right, b);
+    EXPECT_NEAR(real_dot(left, b)[1], real_dot(a, right)[1], 1e-11);
+
+    const SchurNormalOperator schur(m.exact(), terms, action.slices());
+    schur.apply_adjoint(left, a);
+    schur.apply_schur(right, b, {});
+    EXPECT_GT(std::abs(real_dot(left, b)[1]), 1);
+    EXPECT_NEAR(real_dot(left, b)[1], real_dot(a, right)[1], 1e-10);
+  }
+}
+
+TEST_P(Wilson, HopHasTheSameBitsWithProjectedHalos) {
+  Geometry geometry(MPI_COMM_SELF, {4, 2, 6, 4}, {1, 1, 1, 1});
+  const int components = kMobiusWall.slices() * kSpins * n_;
+  const std::vector<Number> numbers = random_numbers(volume_of(geometry.extents) * components * 2, 6);
+  const auto result = [&] {
+    const Lattice lattice(geometry);
+    const WilsonOperator m(thermalised(lattice, {n_}, 1), kMobiusWall);
+    const EvenOdd in = to_device(lattice, components, numbers);
+    EvenOdd out = to_device(lattice, components, numbers);
+    apply_wilson_hop(m.exact(), Dagger::no, out.even, in.odd);
+    m.terms(0.1).apply_g_after_hop(m.exact(), Dagger::yes, out.odd, in.even, {});
+    return to_host(out);
+  };
+  const std::vector<Number> expected = result();
+  geometry.forces_halos = true;
+  EXPECT_TRUE(result() == expected);
+}
+
+TEST_P(Wilson, FreeTraceIsTheSumOverMomenta) {
+  set_cold(u_);
+  double expected = 0;
+  for (const Coordinate& k : all_sites(lattice_.extents())) {
+    double mass = 0.3;
+    double sines = 0;
+    for (int mu = 0; mu < kDirections; ++mu) {
+      const double p = (2 * k[mu] + (kClover.boundary[mu] < 0 ? 1 : 0)) * std::numbers::pi / lattice_.extents()[mu];
+      mass += 1 - std::cos(p);
+      sines += std::pow(std::sin(p), 2);
+    }
+    expected += kSpins * n_ * mass / (mass * mass + sines) / lattice_.volume();
+  }
+  WilsonOperator m(u_, kClover);
+  EXPECT_NEAR(spinor_propagator(m, {{0.3}}).trace, expected, 1e-9);
+  EXPECT_NEAR(measure_condensate(m, 0.3, 10, 1, {}, no_pulse).mean / expected, 1, 0.01);
+}
+
+TEST_P(Wilson, DomainWallObeysTheWardIdentity) {
+  WilsonOperator m(u_, kMobiusWall);
+  const Propagator x = spinor_propagator(m, {{0.3}, {{QuarkSource::Shape::z2, {0, 0, 0, 5}, 3}}});
+  EXPECT_GT(total(x.midpoint), 0);
+  EXPECT_NEAR((0.3 * total(x.pion) + total(x.midpoint)) / x.trace, 1, 1e-8);
+}
+
+TEST_P(Wilson, CgTakesOverWhereBicgstabFails) {
+  // The spectrum surrounds the origin.
+  WilsonOperator m(u_, kPlainWilson);
+  const SolverSettings settings;
+  const Pulse pulse = no_pulse;
+  Field eta(lattice_, Sites::all, kSpins * n_);
+  fill_gaussian_noise(eta, {1, Purpose::volume_source});
+  const WilsonSolution solution = WilsonSolver(m, -1.8, settings, pulse).solve(eta);
+  EXPECT_LT(distance(plain_wilson(u_, kPlainWilson, -1.8, download({&solution.quark, 1})), download({&eta, 1})), 1e-10);
+  EXPECT_THROW(WilsonSolver(m, -1.8, {.max_iterations = 9}, pulse).solve(eta), NumericalError);
+}
+
+TEST_P(Wilson, ModesDeflateSolvesAtTheirMassAlone) {
+  WilsonOperator m(u_, kClover);
+  InversionReport by_bicgstab;
+  const Propagator before = spinor_propagator(m, {{0.1}}, &by_bicgstab);
+  m.find_modes(0.1, {8}, no_pulse);
+  EXPECT_EQ(m.modes(0.2), nullptr);
+  InversionReport deflated;
+  EXPECT_NEAR(spinor_propagator(m, {{0.1}}, &deflated).pion[3] / before.pion[3], 1, 1e-8);
+  EXPECT_NE(deflated.iterations, by_bicgstab.iterations);
+}
+
+TEST_P(Wilson, SmearedMesonsAreGaugeInvariantAndAgreeWithAPlainLoop) {
+  const auto solve = [&] {
+    WilsonOperator m(u_, kClover);
+    const QuarkSmearing smearing(u_, kClover.boundary, 1, 4, 1);
+    return spinor_propagator(m, {.masses = {0.3}, .smearing = &smearing, .sink_smearing = &smearing});
+  };
+  const Propagator x = solve();
+  const std::vector<Number> s = download({&x.x, 1});
+  const int size = kSpins * n_;
+  for (unsigned bits = 0; bits < 16; ++bits) {
+    Matrix g = plain_gamma(4);
+    for (int mu = 0; mu < kDirections; ++mu) g = (bits >> mu & 1) != 0 ? g * plain_gamma(mu) : g;
+    double expected = 0;
+    const std::size_t slice = s.size() / 8;
+    for (std::size_t i = 2 * slice; i < 3 * slice; ++i) {
+      const int row = static_cast<int>(i % size);
+      const int column = static_cast<int>(i / size % size);
+      for (int k = 0; k < kSpins * kSpins; ++k) {
+        const Number entry =
+            s[i - column * size - row + (k / kSpins * n_ + column % n_) * size + k % kSpins * n_ + row % n_];
+        expected += (std::conj(s[i]) * g(row / n_, k % kSpins) * entry * std::conj(g(column / n_, k / kSpins))).real();
+      }
+    }
+    EXPECT_NEAR(Meson(x, x, bits).correlator(MesonChannel::pion, {})[2], expected, 1e-14) << bits;
+  }
+  random_gauge_transform(u_, 2);
+  EXPECT_NEAR(solve().pion[2] / Meson(x, x).correlator(MesonChannel::pion, {})[2], 1, 1e-8);
+}
+
+INSTANTIATE_TEST_SUITE_P(Colours, Wilson, testing::ValuesIn(quark_colours()), testing::PrintToStringParamName());
+
+/// The sink lies past the edge in time.
+class Baryon : public testing::Test {
+ protected:
+  static constexpr Coordinate kOrigin{1, 0, 1, 6};
+  static constexpr BaryonSink kSink{3, -1};
+  static constexpr double kMass = 0.4;
+
+  [[nodiscard]] Propagator forward(WilsonOperator& m, double mass = kMass) const {
+    return spinor_propagator(m, {.masses = {mass}, .sources = {{.position = kOrigin}}, .solver = settings_});
+  }
+
+  [[nodiscard]] Field sequential(WilsonOperator& m, const Propagator& s, Flavour flavour) const {
+    WilsonSolver solver(m, kMass, settings_, pulse_);
+    InversionReport report;
+    return sequential_propagator(solver, s, kSink, flavour, report);
+  }
+
+  const WholeLattice lattice_{{4, 2, 2, 8}};
+  const GaugeField u_ = thermalised(lattice_, {3});
+  const SolverSettings settings_{.tolerance = 1e-13};
+  const Pulse pulse_ = no_pulse;
+};
+
+TEST_F(Baryon, OfThreeProjectorsIs36) {
+  Propagator s{{lattice_, Sites::all, 12, 12}, {}, {}, 0};
+  const Matrix projector = (Matrix(kSpins, 1) + plain_gamma(kTime)) * 0.5;
+  std::vector<Number> numbers(lattice_.local_volume() * 144);
+  for (int i = 0; i < 144; ++i) numbers[i] = i % 3 == i / 12 % 3 ? projector(i % 12 / 3, i / 36) : 0;
+  upload(numbers, {&s.x, 1});
+  EXPECT_EQ(sum_by_time(nucleon_density(s, -1), {}, {})[0], 36);
+}
+
+TEST_F(Baryon, SequentialSourcesCountTheQuarks) {
+  WilsonOperator m(u_, kClover);
+  const Propagator s = forward(m);
+  for (const auto& [flavour, quarks] : {std::pair{Flavour::up, 2}, {Flavour::down, 1}}) {
+    const Field density = site_overlaps(s.x, sequential_source(s, kSink, flavour), gamma_product(kGamma5), {});
+    EXPECT_NEAR(total(sum_by_time(density, kOrigin, {})) / s.nucleon[3], quarks, 1e-12);
+  }
+}
+
+TEST_F(Baryon, ScalarCurrentIsTheDerivativeByTheMass) {
+  for (const WilsonAction& action : {kClover, kMobiusWall}) {
+    WilsonOperator m(u_, action);
+    const Propagator s = forward(m);
+    double sum = 0;
+    for (const Flavour flavour : {Flavour::up, Flavour::down}) {
+      sum += total(sum_by_time(site_overlaps(s.x, sequential(m, s, flavour), gamma_product(kGamma5), {}), kOrigin, {}));
+    }
+    EXPECT_NEAR(sum * 2e-4 / (forward(m, kMass - 1e-4).nucleon[3] - forward(m, kMass + 1e-4).nucleon[3]), 1, 1e-5);
+  }
+}
+
+TEST_F(Baryon, ConservedChargeStepsByTheNumberOfQuarks) {
+  WilsonOperator m(u_, kClover);
+  const Propagator propagator = forward(m);
+  const std::vector<Number> s = download({&propagator.x, 1});
+  const Links links(u_);
+  const Coordinate& extents = lattice_.extents();
+  for (const auto& [flavour, quarks] : {std::pair{Flavour::up, 2}, {Flavour::down, 1}}) {
+    const Field sequel = sequential(m, propagator, flavour);
+    const std::vector<Number> z = download({&sequel, 1});
+    const auto across = [&](const Coordinate& from, const Coordinate& to, int sign) {
+      const Matrix spin = plain_gamma(4) * (Matrix(kSpins, 1) + plain_gamma(kTime) * sign);
+      std::vector<Number> moved(144);
+      for (int column = 0; column < 144; column += 12) {
+        add_spinor_product(&moved[column], 0.5 * sign, spin, links.path(to, {{kTime, -sign}}),
+                           &s[index_of(from, extents) * 144 + column]);
+      }
+      Number sum = 0;
+      for (int i = 0; i < 144; ++i) sum += std::conj(z[index_of(to, extents) * 144 + i]) * moved[i];
+      return sum.real();
+    };
+    std::array<double, 8> charge{};
+    for (const Coordinate& y : all_sites(extents)) {
+      const Coordinate next = wrapped(step(kTime, 1, y), extents);
+      charge[(y[kTime] + 2) % 8] +=
+          (next[kTime] == 0 ? -1 : 1) * (across(y, next, 1) + across(next, y, -1)) / propagator.nucleon[3];
+    }
+    for (int tau = 0; tau < 7; ++tau) EXPECT_NEAR(charge[tau] - charge[7], tau < 3 ? quarks : 0, 1e-8) << tau;
+  }
+}
+
+TEST(FreeBaryon, HasTheMagneticMomentsOfTheQuarkModel) {
+  const WholeLattice lattice({4, 4, 4, 16});
+  GaugeField unit(lattice, {3});
+  set_cold(unit);
+  WilsonOperator m(unit, kPlainWilson);
+  const BaryonCorrelators found =
+      measure_baryon(m, {.mass = 6, .sink_time = 4, .most_n2 = 1, .solver = {1e-14}}, no_pulse);
+  ASSERT_EQ(found.momenta, (std::vector{1.0, 6.0}));
+  const auto middle = [](const std::vector<double>& c3, int flavour, int shell) {
+    return c3[(2 * flavour + shell) * 5 + 2];
+  };
+  EXPECT_NEAR(middle(found.electric, 0, 0) / middle(found.electric, 1, 0), 2, 0.01);
+  EXPECT_GT(middle(found.magnetic, 0, 1), 0);
+  EXPECT_NEAR(middle(found.magnetic, 0, 1) / middle(found.magnetic, 1, 1), -4, 0.15);
+}
+
+}  // namespace
+}  // namespace quarry
