@@ -172,8 +172,11 @@ std::uint64_t steps_per_site(const v1::Job& job, const SiteBytes& bytes) {
     std::uint64_t own = scratch_per_site(step, bytes);
     if (step.has_photon()) keep(i + 1, job.step_size() - 1, kPhotonBytesPerSite);
     if (const auto last = last_use_of_propagators(job, i)) {
-      const std::uint64_t held = masses_of(step.invert()).size() * positions_of(step.invert().source()).size();
-      keep(i, *last, held * propagator_bytes(step.invert().fermion(), bytes));
+      const std::uint64_t each = masses_of(step.invert()).size() * propagator_bytes(step.invert().fermion(), bytes);
+      const std::uint64_t positions = positions_of(step.invert().source()).size();
+      // The last position's take the place of the solver's scratch.
+      keep(i, i, (positions - 1) * each);
+      keep(i + 1, *last, positions * each);
     }
     if (const v1::Fermion* fermion = fermion_of(step)) {
       own = hop_bytes(*fermion, bytes) + std::max(fattening_scratch(*fermion, bytes), own + modes[i]);
