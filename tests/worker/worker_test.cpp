@@ -149,6 +149,21 @@ TEST_F(Worker, ReportsASolveThatFailsAndGoesOn) {
   EXPECT_NE(result.blob(), "");
 }
 
+TEST_F(Worker, FailsAConfigurationWhoseResultsWouldNotFitACommit) {
+  v1::Task task;
+  v1::Job job = job_from(
+      "generate { lattice: [2, 2, 2, 100] beta: 6 } step { invert { fermion { action: ACTION_STAGGERED mass: 9 } } } "
+      "step { contract { quarks: ['invert', 'invert'] } }");
+  v1::Step large = job.step(1);
+  for (int i = 1; i < 1000; ++i) *large.mutable_contract()->add_momenta() = large.contract().momenta(0);
+  for (int i = 0; i < 45; ++i) (*job.add_step() = large).set_name(std::to_string(i));
+  *task.mutable_job() = job;
+  task.mutable_chain();
+  if (!run(coordinator_, task)) return;
+  EXPECT_THAT(coordinator_.results.at(0).failure().message(),
+              HasSubstr("step \"41\": the results of one configuration"));
+}
+
 TEST_F(Worker, ReadsWhatItStoredAndRefusesItDamaged) {
   run(coordinator_, chain_task("thermalize: 2"));
   const std::string blob = team_.leads() ? coordinator_.results.at(0).blob() : "";

@@ -20,9 +20,17 @@ inline int usual_extent() { return device::is_gpu() ? 32 : 16; }
 
 GaugeField thermalised(const Lattice& lattice, int colours, double beta, int updates);
 
+struct Needs {
+  int colours;
+  /// Of a hypercube, unless the settings name a lattice.
+  int extent;
+  double bytes_per_site = 3000;
+  /// Of an extent that is cut.
+  int least_part = 2;
+};
+
 struct Bench {
-  /// On a hypercube of this extent, unless the settings name a lattice.
-  void with_field(int colours, int extent, const std::function<void(GaugeField&)>& work) const;
+  void with_field(const Needs& needs, const std::function<void(GaugeField&)>& work) const;
   void add(const std::string& name, const std::string& work, const GaugeField& u, double seconds, double flops_per_site,
            double bytes_per_site);
   /// The peak since with_field began, over the links.

@@ -19,7 +19,7 @@ constexpr double kAlgebraBytes = 64;
 /// the other links, and reads and writes its own.
 void time_sweep(Bench& bench, const std::string& name, const std::string& work, Sweep sweep,
                 Precision precision = Precision::float64) {
-  bench.with_field(3, usual_extent(), [&](GaugeField& u) {
+  bench.with_field({3, usual_extent()}, [&](GaugeField& u) {
     u = u.copy_in(precision);
     bench.add(name, work, u, best_seconds(bench.team.ranks(), [&] { run_sweep(u, sweep), ++sweep.update; }),
               4 * (13 * product_flops(3) + 5 * 18 + 6 * 84), 8 * (3.5 * 6 + 9) * complex_bytes(precision));
@@ -39,7 +39,7 @@ void heatbath_single(Bench& bench) {
 }
 
 void iwasaki(Bench& bench) {
-  bench.with_field(3, usual_extent(), [&](GaugeField& u) {
+  bench.with_field({3, usual_extent()}, [&](GaugeField& u) {
     Sweep sweep{Move::heatbath, {2.6, -0.331}};
     const double seconds = best_seconds(bench.team.ranks(), [&] { run_sweep(u, sweep), ++sweep.update; });
     bench.add("iwasaki", "heatbath sweep, Iwasaki", u, seconds, 4 * 85 * product_flops(3), 32 * 4 * kLinkBytes);
@@ -47,7 +47,7 @@ void iwasaki(Bench& bench) {
 }
 
 void flow(Bench& bench) {
-  bench.with_field(3, usual_extent(), [&](GaugeField& u) {
+  bench.with_field({3, usual_extent()}, [&](GaugeField& u) {
     // Each of 3 stages and 4 directions sums staples, makes the generator, and applies its exponential.
     bench.add("flow", "Wilson flow, one step", u, best_seconds(bench.team.ranks(), [&] { wilson_flow_step(u, 0.01); }),
               12 * 19 * product_flops(3), 12 * (9 * kLinkBytes + 3 * kAlgebraBytes));
@@ -56,14 +56,14 @@ void flow(Bench& bench) {
 }
 
 void plaquette(Bench& bench) {
-  bench.with_field(3, usual_extent(), [&](GaugeField& u) {
+  bench.with_field({3, usual_extent()}, [&](GaugeField& u) {
     const double seconds = best_seconds(bench.team.ranks(), [&] { measure_plaquettes(u); });
     bench.add("plaquette", "plaquette", u, seconds, 6 * (2 * product_flops(3) + 72), 4 * kLinkBytes);
   });
 }
 
 void landau(Bench& bench) {
-  bench.with_field(3, usual_extent(), [&](GaugeField& u) {
+  bench.with_field({3, usual_extent()}, [&](GaugeField& u) {
     // A gradient reads two rows of the links and of g. A transform makes one pass for each direction, and
     // copying and weighting make three more.
     const double gradient_flops = 9 * product_flops(3);
@@ -88,7 +88,7 @@ void landau(Bench& bench) {
 }
 
 void landau_solve(Bench& bench) {
-  bench.with_field(3, device::is_gpu() ? 32 : 8, [&](GaugeField& u) {
+  bench.with_field({3, device::is_gpu() ? 32 : 8}, [&](GaugeField& u) {
     u = thermalised(u.lattice(), 3, kBeta, kUpdatesForSolves);
     const auto seconds = [&](GaugeMethod::Kind kind) {
       GaugeField copy = u.copy();
@@ -102,7 +102,7 @@ void landau_solve(Bench& bench) {
 }
 
 void loops(Bench& bench) {
-  bench.with_field(4, 8, [&](GaugeField& u) {
+  bench.with_field({4, 8}, [&](GaugeField& u) {
     const int size = std::ranges::min(u.lattice().extents()) / 2;
     const double seconds = best_seconds(bench.team.ranks(), [&] { measure_wilson_loops(u, size, size, no_pulse); });
     bench.add("loops", "SU(4) loops up to " + std::to_string(size) + "x" + std::to_string(size), u, seconds,
@@ -112,7 +112,7 @@ void loops(Bench& bench) {
 }
 
 void memory(Bench& bench) {
-  bench.with_field(3, usual_extent(), [&](GaugeField& u) {
+  bench.with_field({3, usual_extent()}, [&](GaugeField& u) {
     measure_plaquettes(u);
     measure_polyakov_loop(u);
     measure_wilson_loops(u, 2, 2, no_pulse);

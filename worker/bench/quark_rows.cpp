@@ -7,6 +7,7 @@
 #include "kernels/fermion/staggered.h"
 #include "kernels/measure/propagator.h"
 #include "kernels/solver/multi_shift.h"
+#include "proto/job/fit.h"
 #include "worker/bench/bench.h"
 #include "worker/bench/timing.h"
 #include "worker/stopwatch.h"
@@ -65,7 +66,7 @@ LinkForm usual_form(std::optional<Storage> storage = {}) {
 }
 
 void hop(Bench& bench) {
-  bench.with_field(3, device::is_gpu() ? 32 : 24, [&](GaugeField& u) {
+  bench.with_field({3, device::is_gpu() ? 32 : 24}, [&](GaugeField& u) {
     const Hop hop = staggered_hop(u, {});
     add_hop(bench, "hop", "staggered hop, one source", u, hop, 1);
     add_hop(bench, "hop_3", "staggered hop, 3 sources", u, hop, 3);
@@ -88,7 +89,7 @@ void compare_with_threads(Bench& bench, const Coordinate& extents, double second
 }
 
 void cg(Bench& bench) {
-  bench.with_field(3, usual_extent(), [&](GaugeField& u) {
+  bench.with_field({3, usual_extent()}, [&](GaugeField& u) {
     StaggeredOperator d(staggered_hop(u, {}));
     const double seconds = cg_seconds(d, {}, 3);
     add_iterations(bench, "cg", "staggered CG, one iteration for 3 sources", u, d.exact(), 3, seconds);
@@ -96,8 +97,10 @@ void cg(Bench& bench) {
   });
 }
 
+Needs hisq_needs(int extent = usual_extent()) { return {3, extent, 7000, kLeastImprovedPart}; }
+
 void hisq_links(Bench& bench) {
-  bench.with_field(3, usual_extent(), [&](GaugeField& u) {
+  bench.with_field(hisq_needs(), [&](GaugeField& u) {
     // For each direction and level, seven passes touch 38 fields. The Naik links and the folding touch 8 more.
     bench.add("hisq_links", "HISQ links", u, best_seconds(bench.team.ranks(), [&] { staggered_hop(u, kHisq); }),
               4 * 98 * product_flops(3), 4 * 84 * kLinkBytes);
@@ -105,7 +108,7 @@ void hisq_links(Bench& bench) {
 }
 
 void hisq_hop(Bench& bench) {
-  bench.with_field(3, usual_extent(), [&](GaugeField& u) {
+  bench.with_field(hisq_needs(), [&](GaugeField& u) {
     StaggeredOperator d(staggered_hop(u, kHisq));
     for (const auto& [storage, word] :
          {std::pair{Storage::float64, "double"}, {Storage::float32, "single"}, {Storage::fixed16, "half"}}) {
@@ -122,7 +125,7 @@ void hisq_hop(Bench& bench) {
 }
 
 void hisq_halos(Bench& bench) {
-  bench.with_field(3, usual_extent(), [&](GaugeField& u) {
+  bench.with_field(hisq_needs(), [&](GaugeField& u) {
     const double plain = hop_seconds(staggered_hop(u, kHisq), 1);
     Geometry geometry = u.lattice().geometry();
     geometry.forces_halos = true;
@@ -133,7 +136,7 @@ void hisq_halos(Bench& bench) {
 }
 
 void hisq_cg(Bench& bench) {
-  bench.with_field(3, usual_extent(), [&](GaugeField& u) {
+  bench.with_field(hisq_needs(), [&](GaugeField& u) {
     StaggeredOperator d(staggered_hop(u, kHisq));
     const auto time = [&](const char* name, const char* work, const LinkForm& form, int sources) {
       add_iterations(bench, name, work, u, d.in(form), sources, cg_seconds(d, form, sources));
@@ -156,7 +159,7 @@ void hisq_cg(Bench& bench) {
 }
 
 void hisq_solve(Bench& bench) {
-  bench.with_field(3, device::is_gpu() ? 32 : 8, [&](GaugeField& u) {
+  bench.with_field(hisq_needs(device::is_gpu() ? 32 : 8), [&](GaugeField& u) {
     u = thermalised(u.lattice(), 3, kBeta, kUpdatesForSolves);
     StaggeredOperator d(staggered_hop(u, kHisq));
     const auto time = [&](const char* name, const char* work, int sources, const std::vector<double>& masses) {
@@ -180,7 +183,7 @@ void hisq_solve(Bench& bench) {
 }
 
 void hisq_memory(Bench& bench) {
-  bench.with_field(3, usual_extent(), [&](GaugeField& u) {
+  bench.with_field(hisq_needs(), [&](GaugeField& u) {
     StaggeredOperator d(staggered_hop(u, kHisq));
     invert(d, {.masses = {1.0}}, [](int, int, const Propagator&) {}, no_pulse);
     bench.report.ratios.push_back({"hisq_memory", "peak memory of a HISQ propagator, in kB for each site",

@@ -33,18 +33,18 @@ GaugeField thermalised(const Lattice& lattice, int colours, double beta, int upd
   return u;
 }
 
-void Bench::with_field(int colours, int extent, const std::function<void(GaugeField&)>& work) const {
-  const Coordinate extents = settings.extents.value_or(Coordinate{extent, extent, extent, extent});
-  constexpr double kMostBytesPerSite = 25000;
-  if (kMostBytesPerSite * volume_of(extents) / team.size() > settings.memory_per_rank) {
+void Bench::with_field(const Needs& needs, const std::function<void(GaugeField&)>& work) const {
+  const Coordinate extents =
+      settings.extents.value_or(Coordinate{needs.extent, needs.extent, needs.extent, needs.extent});
+  if (needs.bytes_per_site * volume_of(extents) / team.size() > settings.memory_per_rank) {
     throw BadInput("the lattice is too large for the memory");
   }
   v1::Pool pool;
   pool.set_ranks(team.size());
   pool.mutable_grid()->Add(settings.grid.begin(), settings.grid.end());
   release_cached_memory();
-  const Lattice lattice(team.ranks(), extents, grid_for({extents, kLeastImprovedPart}, pool));
-  GaugeField u = thermalised(lattice, colours, colours == 3 ? kBeta : 11.0, device::is_gpu() ? 20 : 5);
+  const Lattice lattice(team.ranks(), extents, grid_for({extents, needs.least_part}, pool));
+  GaugeField u = thermalised(lattice, needs.colours, needs.colours == 3 ? kBeta : 11.0, device::is_gpu() ? 20 : 5);
   work(u);
 }
 

@@ -10,6 +10,7 @@ namespace {
 
 constexpr double kWallMass = 0.01;
 constexpr int kSlices = 16;
+constexpr double kWallBytesPerSite = 20000;
 constexpr WilsonAction kMobius{{1, 1, 1, 1}, 0, DomainWall{kSlices}};
 
 int wall_extent() { return device::is_gpu() ? 24 : 16; }
@@ -26,7 +27,7 @@ double spinor_bytes(const Hop& links, int slices, int passes) {
 }
 
 void time_wilson_hop(Bench& bench, const char* name, const char* work, int extent, int slices) {
-  bench.with_field(3, extent, [&](GaugeField& u) {
+  bench.with_field({3, extent, 3000 + kWallBytesPerSite * (slices - 1) / kSlices}, [&](GaugeField& u) {
     const Hop links = wilson_links(u, kMobius.boundary).in(fastest_wilson_form(3, slices));
     Field in(links.lattice(), Sites::even, slices * kSpins * 3);
     in.assign(spinor_noise(u.lattice(), Sites::even, slices));
@@ -50,7 +51,7 @@ void add_wall_iterations(Bench& bench, const std::string& name, const std::strin
 }
 
 void mobius_cg(Bench& bench) {
-  bench.with_field(3, wall_extent(), [&](GaugeField& u) {
+  bench.with_field({3, wall_extent(), kWallBytesPerSite}, [&](GaugeField& u) {
     WilsonOperator m(u, kMobius);
     const SiteTerms terms = m.terms(kWallMass);
     SchurNormalOperator exact(m.exact(), terms, kSlices);
@@ -71,7 +72,7 @@ void mobius_cg(Bench& bench) {
 
 /// Of the normal equations, to 1e-8.
 void mobius_solve(Bench& bench) {
-  bench.with_field(3, device::is_gpu() ? 24 : 4, [&](GaugeField& u) {
+  bench.with_field({3, device::is_gpu() ? 24 : 4, kWallBytesPerSite}, [&](GaugeField& u) {
     u = thermalised(u.lattice(), 3, kBeta, kUpdatesForSolves);
     WilsonOperator m(u, kMobius);
     const SolverSettings loose{.tolerance = 0.1};
