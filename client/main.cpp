@@ -2,7 +2,8 @@
 #include <iostream>
 #include <map>
 
-#include "client/commands/outcome.h"
+#include "client/commands/commands.h"
+#include "client/commands/faults.h"
 #include "client/output/json.h"
 #include "client/output/text.h"
 

@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "proto/rpc/launch.h"
+#include "proto/process/launch.h"
 
 namespace {
 

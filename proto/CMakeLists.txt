@@ -35,5 +35,6 @@ add_library(quarry_services STATIC ${service_code})
 target_link_libraries(quarry_services PUBLIC quarry_messages PkgConfig::GRPC)
 
 add_subdirectory(job)
+add_subdirectory(process)
 add_subdirectory(rpc)
 add_subdirectory(statistics)

@@ -8,7 +8,7 @@
 #include <array>
 
 #include "proto/job/bad_input.h"
-#include "proto/rpc/certificate.h"
+#include "proto/rpc/address.h"
 #include "proto/rpc/credentials.h"
 #include "server/config.h"
 #include "server/pools/local_pool.h"

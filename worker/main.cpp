@@ -8,7 +8,7 @@
 #include "kernels/target/device.h"
 #include "proto/job/bad_input.h"
 #include "proto/job/duration.h"
-#include "proto/rpc/certificate.h"
+#include "proto/rpc/address.h"
 #include "proto/rpc/sha256.h"
 #include "worker/interruption.h"
 #include "worker/machine.h"

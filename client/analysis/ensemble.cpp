@@ -1,34 +1,14 @@
 #include "client/analysis/ensemble.h"
 
-#include <numeric>
-
 namespace quarry::client {
 
-/// Where each measurement lies. Time follows the index, so a missing configuration leaves a gap and does not
-/// make neighbours of those around it. Its unit is the measurements' common spacing, such as input.every.
-std::vector<Ensemble::Place> Ensemble::places_of(const std::vector<Row>& rows, const Series& series) {
-  std::vector<Place> places;
-  const Row* first = nullptr;
-  std::size_t replicas = 0;
-  std::uint64_t spacing = 0;
+Ensemble::Ensemble(const std::vector<Row>& rows, const Series& series) : series_(&series) {
   for (std::size_t row = 0; row < rows.size(); ++row) {
     if (!series.is_measured(row)) continue;
-    if (first == nullptr || first->stream != rows[row].stream) {
-      first = &rows[row];
-      ++replicas;
-    }
-    places.push_back({row, replicas - 1, rows[row].index - first->index});
-    spacing = std::gcd(spacing, places.back().time);
+    measured_rows_.push_back(row);
+    timeline_.add(rows[row].stream, rows[row].index);
   }
-  if (spacing > 1) {
-    for (Place& place : places) place.time /= spacing;
-  }
-  return places;
-}
-
-Ensemble::Ensemble(const std::vector<Row>& rows, const Series& series)
-    : series_(&series), places_(places_of(rows, series)) {
-  if (places_.empty()) return;
+  if (measured_rows_.empty()) return;
   for (std::size_t element = 0; element < series.width(); ++element) {
     elements_.push_back(average([element](std::span<const double> row) { return row[element]; }));
   }
@@ -43,13 +23,7 @@ Estimate Ensemble::average_by_row(const std::function<double(std::size_t)>& numb
 }
 
 std::vector<Replica> Ensemble::chains(const std::function<double(std::size_t)>& number) const {
-  std::vector<Replica> replicas;
-  for (const Place& place : places_) {
-    replicas.resize(place.replica + 1);
-    replicas.back().resize(place.time, kUndefined.mean);
-    replicas.back().push_back(number(place.row));
-  }
-  return replicas;
+  return timeline_.replicas([&](std::size_t i) { return number(measured_rows_[i]); });
 }
 
 Estimate Ensemble::estimate(const Linearised& function) const {

@@ -9,7 +9,7 @@
 
 #include "client/analysis/linearised.h"
 #include "client/analysis/results.h"
-#include "proto/statistics/gamma_method.h"
+#include "proto/statistics/timeline.h"
 
 namespace quarry::client {
 
@@ -20,11 +20,11 @@ class Ensemble {
 
   [[nodiscard]] const Series& series() const { return *series_; }
   /// The configurations on which the observable was measured.
-  [[nodiscard]] std::size_t count() const { return places_.size(); }
+  [[nodiscard]] std::size_t count() const { return measured_rows_.size(); }
   /// Laid out as a row of the series. Empty if it was never measured.
   [[nodiscard]] const std::vector<Estimate>& elements() const { return elements_; }
   /// The row of the i-th configuration on which it was measured.
-  [[nodiscard]] std::span<const double> measurement(std::size_t i) const { return series_->row(places_.at(i).row); }
+  [[nodiscard]] std::span<const double> measurement(std::size_t i) const { return series_->row(measured_rows_.at(i)); }
   [[nodiscard]] Linearised mean(std::size_t element) const { return {elements_.at(element).mean, {{element, 1}}}; }
 
   /// Of a number that is computed from the configuration's place in the series.
@@ -37,16 +37,9 @@ class Ensemble {
   [[nodiscard]] Estimate estimate(const Linearised& function) const;
 
  private:
-  struct Place {
-    std::size_t row;
-    std::size_t replica;
-    std::uint64_t time;
-  };
-
-  static std::vector<Place> places_of(const std::vector<Row>& rows, const Series& series);
-
   const Series* series_;
-  std::vector<Place> places_;
+  std::vector<std::size_t> measured_rows_;
+  Timeline timeline_;
   std::vector<Estimate> elements_;
 };
 

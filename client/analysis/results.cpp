@@ -132,16 +132,4 @@ std::size_t Study::configurations() const {
   return count;
 }
 
-std::string state_name(v1::JobStatus::State state) {
-  if (!v1::JobStatus::State_IsValid(state)) return "unknown";
-  std::string name = v1::JobStatus::State_Name(state).substr(std::string_view("STATE_").size());
-  for (char& letter : name) letter = static_cast<char>(std::tolower(letter));
-  return name;
-}
-
-bool has_ended(const v1::JobStatus& status) {
-  return status.state() == v1::JobStatus::STATE_SUCCEEDED || status.state() == v1::JobStatus::STATE_FAILED ||
-         status.state() == v1::JobStatus::STATE_CANCELLED;
-}
-
 }  // namespace quarry::client

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "proto/job/status.h"
 #include "quarry/v1/jobs.pb.h"
 
 namespace quarry::client {
@@ -81,9 +82,5 @@ struct Study {
   [[nodiscard]] bool is_scan() const { return status.rows() > 0; }
   [[nodiscard]] std::size_t configurations() const;
 };
-
-/// Such as "succeeded".
-std::string state_name(v1::JobStatus::State state);
-bool has_ended(const v1::JobStatus& status);
 
 }  // namespace quarry::client

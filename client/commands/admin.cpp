@@ -5,9 +5,11 @@
 #include <fstream>
 #include <iostream>
 
-#include "client/commands/outcome.h"
+#include "client/commands/commands.h"
+#include "client/commands/subject.h"
+#include "client/output/json.h"
 #include "client/output/text.h"
-#include "client/service/interrupt.h"
+#include "client/system/interrupt.h"
 #include "proto/job/bad_input.h"
 #include "proto/job/spelling.h"
 #include "proto/rpc/certificate.h"
@@ -17,18 +19,12 @@ namespace quarry::client {
 namespace {
 
 ExitStatus answer_with(const Options& options, const nlohmann::ordered_json& json, const std::string& text) {
-  std::cout << (options.json ? json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n' : text);
+  std::cout << (options.json ? document(json) : text);
   return kDone;
 }
 
-std::string role_of(const v1::Token& token) {
-  return v1::Token::Role_IsValid(token.role())
-             ? choice_of(*v1::Token::Role_descriptor(), v1::Token::Role_Name(token.role()))
-             : "unknown";
-}
-
 nlohmann::ordered_json token_json(const v1::Token& token) {
-  nlohmann::ordered_json json{{"name", token.name()}, {"role", role_of(token)}, {"created", token.created()}};
+  nlohmann::ordered_json json{{"name", token.name()}, {"role", choice_of(token.role())}, {"created", token.created()}};
   if (!token.secret().empty()) json["token"] = token.secret();
   return json;
 }
@@ -38,7 +34,8 @@ ExitStatus list_tokens(const Coordinator& coordinator, const Options& options) {
   auto list = nlohmann::ordered_json::array();
   const v1::ListTokensResponse reply = coordinator.tokens();
   for (const v1::Token& token : reply.tokens()) {
-    lines.push_back({token.name(), role_of(token), fmt::format("{:%Y-%m-%d}", fmt::localtime(token.created()))});
+    lines.push_back(
+        {token.name(), choice_of(token.role()), fmt::format("{:%Y-%m-%d}", fmt::localtime(token.created()))});
     list.push_back(token_json(token));
   }
   return answer_with(options, {{"tokens", list}}, aligned(lines));

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "client/commands/commands.h"
-#include "client/service/child.h"
-#include "proto/rpc/launch.h"
+#include "proto/process/launch.h"
+#include "proto/process/spawn.h"
 
 namespace quarry::client {
 

@@ -8,7 +8,8 @@
 #include <sstream>
 #include <thread>
 
-#include "client/commands/outcome.h"
+#include "client/commands/commands.h"
+#include "client/commands/subject.h"
 #include "client/job_file/write_job.h"
 #include "client/output/json.h"
 #include "client/output/settings.h"

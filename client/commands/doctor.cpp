@@ -10,13 +10,14 @@
 #include <iostream>
 
 #include "client/analysis/known_answer.h"
-#include "client/commands/outcome.h"
+#include "client/commands/commands.h"
+#include "client/commands/subject.h"
 #include "client/output/json.h"
 #include "client/output/results_file.h"
 #include "client/output/text.h"
-#include "client/service/child.h"
-#include "client/service/interrupt.h"
-#include "proto/rpc/launch.h"
+#include "client/system/child.h"
+#include "client/system/interrupt.h"
+#include "proto/process/launch.h"
 
 namespace quarry::client {
 namespace {

@@ -6,9 +6,10 @@
 
 #include "client/commands/commands.h"
 #include "client/commands/values.h"
+#include "client/output/json.h"
 #include "client/output/text.h"
-#include "client/output/whole_file.h"
-#include "client/service/interrupt.h"
+#include "client/system/interrupt.h"
+#include "client/system/whole_file.h"
 #include "kernels/formats/file_source.h"
 #include "kernels/formats/gauge_writer.h"
 #include "kernels/formats/time_slices.h"
@@ -36,11 +37,6 @@ Facts facts_of(const std::string& file, const formats::Description& description)
           {"group", description.group},
           {"lattice", description.extents},
           {"precision", precision_name(description.bits)}};
-}
-
-/// A file's name need not be UTF-8.
-void print_facts_as_json(const Facts& facts) {
-  std::cout << facts.dump(2, ' ', false, Facts::error_handler_t::replace) << '\n';
 }
 
 void print_facts(const Facts& facts) {
@@ -118,7 +114,7 @@ ExitStatus show_file_info(const Options& options) {
       status = kBadInput;
     }
   }
-  if (options.json) print_facts_as_json({{"files", files}});
+  if (options.json) std::cout << document({{"files", files}});
   return status;
 }
 
@@ -153,7 +149,7 @@ ExitStatus convert_file(const Options& options) {
   require_new_target(options);
   file->commit();
 
-  if (options.json) print_facts_as_json(facts_of(options.target, written));
+  if (options.json) std::cout << document(facts_of(options.target, written));
   tell(fmt::format("wrote {}: {}, {} precision{}", options.target, format, precision_name(written.bits),
                    written.bits < reader.description().bits ? ", rounded from double" : ""));
   return kDone;

@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "client/commands/outcome.h"
+#include "client/commands/subject.h"
 #include "client/commands/values.h"
 #include "client/output/json.h"
 #include "client/output/text.h"

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "client/commands/outcome.h"
+#include "client/commands/subject.h"
 #include "client/output/json.h"
 #include "client/output/table.h"
 #include "client/output/text.h"

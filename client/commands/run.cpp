@@ -5,13 +5,15 @@
 #include <algorithm>
 #include <iostream>
 
+#include "client/commands/faults.h"
 #include "client/commands/outcome.h"
+#include "client/commands/subject.h"
 #include "client/commands/values.h"
 #include "client/output/json.h"
 #include "client/output/text.h"
-#include "client/service/interrupt.h"
 #include "client/service/local_service.h"
 #include "client/service/submission.h"
+#include "client/system/interrupt.h"
 #include "proto/job/bad_input.h"
 #include "proto/job/duration.h"
 #include "proto/job/facts.h"

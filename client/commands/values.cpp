@@ -62,7 +62,7 @@ std::int64_t parse_total(std::string_view text) {
 v1::Token::Role parse_role(std::string_view text) {
   for (const auto role :
        {v1::Token::ROLE_READER, v1::Token::ROLE_USER, v1::Token::ROLE_WORKER, v1::Token::ROLE_ADMIN}) {
-    if (choice_of(*v1::Token::Role_descriptor(), v1::Token::Role_Name(role)) == normalised(text)) return role;
+    if (choice_of(role) == normalised(text)) return role;
   }
   throw BadInput("expected reader, user, worker or admin");
 }

@@ -69,7 +69,7 @@ const EnumValueDescriptor* as_choice(const toml::node& node, const EnumDescripto
   const std::string wanted = normalised(typed);
   std::vector<std::string> choices;
   for (int i = 0; i < type.value_count(); ++i) {
-    choices.push_back(choice_of(type, type.value(i)->name()));
+    choices.push_back(choice_of(*type.value(i)));
     if (choices.back() == wanted) return type.value(i);
   }
   throw BadInput(unknown_choice(key, typed, choices), key);

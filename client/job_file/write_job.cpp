@@ -39,7 +39,7 @@ std::string real_value(double real) {
 }
 
 std::string choice_value(const google::protobuf::EnumValueDescriptor& value) {
-  const std::string choice = choice_of(*value.type(), value.name());
+  const std::string choice = choice_of(value);
   return choice.find_first_not_of("0123456789") == std::string::npos ? choice : text_value(choice);
 }
 

@@ -1,80 +1,25 @@
 #include "client/output/hdf5_node.h"
 
 #include <stdexcept>
-#include <string_view>
 
 namespace quarry::client::hdf5 {
 namespace {
 
-/// A file that could not be written cannot be closed either, and the library's clean-up at exit would crash on it.
-/// This counts only before the library's first use.
-[[maybe_unused]] const herr_t kNoCleanUpAtExit = H5dont_atexit();
-
-/// The most specific entry of the library's error stack.
-std::string last_error() {
-  std::string message = "HDF5 failed";
-  const auto keep_first = [](unsigned /*depth*/, const H5E_error2_t* error, void* text) -> herr_t {
-    if (error->desc != nullptr) *static_cast<std::string*>(text) = error->desc;
-    return 1;
-  };
-  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &message);
-  // The system's own words stand among offsets and addresses.
-  constexpr std::string_view kCause = "error message = '";
-  if (const auto cause = message.find(kCause); cause != std::string::npos) {
-    message.erase(0, cause + kCause.size());
-    return message.substr(0, message.find('\''));
-  }
-  return message;
-}
-
-template <class Result>
-Result checked(Result result) {
-  if (result < 0) throw std::runtime_error(last_error());
-  return result;
-}
-
-Handle file_access() {
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
-  // Locking fails on some shared mounts, and a file that is only ever replaced needs none.
-  checked(H5Pset_file_locking(access, false, true));
-  return access;
-}
-
-Handle timeless(hid_t kind) {
-  const Handle properties(H5Pcreate(kind));
-  checked(H5Pset_obj_track_times(properties, false));
-  return properties;
-}
+using namespace formats::hdf5;
 
 Handle utf8_link() {
-  const Handle properties(H5Pcreate(H5P_LINK_CREATE));
+  Handle properties(H5Pcreate(H5P_LINK_CREATE));
   checked(H5Pset_char_encoding(properties, H5T_CSET_UTF8));
   return properties;
 }
 
-Handle text_type() {
-  const Handle type(H5Tcopy(H5T_C_S1));
-  checked(H5Tset_size(type, H5T_VARIABLE));
-  checked(H5Tset_cset(type, H5T_CSET_UTF8));
-  return type;
-}
+Handle utf8_type() { return text_type(H5T_VARIABLE, H5T_CSET_UTF8); }
 
 Handle number_type(bool complex) {
-  if (!complex) return Handle(H5Tcopy(H5T_NATIVE_DOUBLE));
-  const Handle type(H5Tcreate(H5T_COMPOUND, 2 * sizeof(double)));
-  checked(H5Tinsert(type, "r", 0, H5T_NATIVE_DOUBLE));
-  checked(H5Tinsert(type, "i", sizeof(double), H5T_NATIVE_DOUBLE));
-  return type;
+  return complex ? complex_of(H5T_NATIVE_DOUBLE) : Handle(H5Tcopy(H5T_NATIVE_DOUBLE));
 }
 
 Handle ragged_type() { return Handle(H5Tvlen_create(H5T_NATIVE_DOUBLE)); }
-
-Handle space_of(const Shape& shape) {
-  if (shape.empty()) return Handle(H5Screate(H5S_SCALAR));
-  const std::vector<hsize_t> extents(shape.begin(), shape.end());
-  return Handle(H5Screate_simple(static_cast<int>(extents.size()), extents.data(), nullptr));
-}
 
 /// Frees a string that the library has allocated.
 std::string taken(char* text) {
@@ -84,8 +29,6 @@ std::string taken(char* text) {
 }
 
 }  // namespace
-
-Handle::Handle(hid_t id) : id_(checked(id)) {}
 
 Node Node::create(const std::filesystem::path& path) {
   const Handle access = file_access();
@@ -107,8 +50,9 @@ Node Node::add_group(const std::string& name) {
 }
 
 Node Node::add_dataset(const std::string& name, const Shape& shape, hid_t type, const void* values) {
-  const Node dataset(
-      H5Dcreate2(handle_, name.c_str(), type, space_of(shape), utf8_link(), timeless(H5P_DATASET_CREATE), H5P_DEFAULT));
+  const std::vector<hsize_t> extents(shape.begin(), shape.end());
+  Node dataset(H5Dcreate2(handle_, name.c_str(), type, space_of(extents), utf8_link(), timeless(H5P_DATASET_CREATE),
+                          H5P_DEFAULT));
   checked(H5Dwrite(dataset.handle_, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
   return dataset;
 }
@@ -129,7 +73,7 @@ void Node::add_integers(const std::string& name, std::span<const std::int64_t> v
 }
 
 void Node::add_texts(const std::string& name, const Shape& shape, std::span<const char* const> values) {
-  add_dataset(name, shape, text_type(), static_cast<const void*>(values.data()));
+  add_dataset(name, shape, utf8_type(), static_cast<const void*>(values.data()));
 }
 
 void Node::write_attribute(const std::string& name, hid_t type, const void* value) {
@@ -143,7 +87,7 @@ void Node::set_attribute(const std::string& name, std::int64_t value) {
 
 void Node::set_attribute(const std::string& name, const std::string& value) {
   const char* text = value.c_str();
-  write_attribute(name, text_type(), static_cast<const void*>(&text));
+  write_attribute(name, utf8_type(), static_cast<const void*>(&text));
 }
 
 std::vector<std::string> Node::names() const {
@@ -191,7 +135,7 @@ std::vector<std::int64_t> Node::integers() const { return read<std::int64_t>(H5T
 
 std::vector<std::string> Node::texts() const {
   std::vector<std::string> texts;
-  for (char* text : read<char*>(text_type())) texts.push_back(taken(text));
+  for (char* text : read<char*>(utf8_type())) texts.push_back(taken(text));
   return texts;
 }
 
@@ -210,7 +154,7 @@ std::int64_t Node::integer_attribute(const std::string& name) const {
 
 std::string Node::text_attribute(const std::string& name) const {
   char* text = nullptr;
-  read_attribute(name, text_type(), static_cast<void*>(&text));
+  read_attribute(name, utf8_type(), static_cast<void*>(&text));
   return taken(text);
 }
 

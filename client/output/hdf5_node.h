@@ -1,8 +1,6 @@
 // The little of HDF5 that results need. Faults throw std::runtime_error.
 #pragma once
 
-#include <hdf5.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -10,20 +8,9 @@
 #include <string>
 #include <vector>
 
+#include "kernels/formats/hdf5_library.h"
+
 namespace quarry::client::hdf5 {
-
-/// Owns an identifier of any kind.
-class Handle {
- public:
-  explicit Handle(hid_t id);
-  ~Handle() { H5Idec_ref(id_); }
-  Handle(const Handle& other) : id_(other.id_) { H5Iinc_ref(id_); }
-  Handle& operator=(const Handle&) = delete;
-  operator hid_t() const { return id_; }
-
- private:
-  hid_t id_;
-};
 
 /// Empty for one element.
 using Shape = std::vector<std::size_t>;
@@ -66,7 +53,7 @@ class Node {
   template <class T>
   std::vector<T> read(hid_t type, std::size_t per_element = 1) const;
 
-  Handle handle_;
+  formats::hdf5::Handle handle_;
 };
 
 }  // namespace quarry::client::hdf5

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "client/output/text.h"
-#include "client/output/whole_file.h"
+#include "client/system/whole_file.h"
 #include "proto/job/bad_input.h"
 
 namespace quarry::client {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "client/output/descriptor.h"
 #include "client/output/job_folder.h"
+#include "client/system/descriptor.h"
 
 namespace quarry::client {
 

@@ -10,8 +10,8 @@
 #include <string_view>
 #include <vector>
 
-#include "client/analysis/results.h"
 #include "client/output/text.h"
+#include "proto/job/status.h"
 
 namespace quarry::client {
 namespace {
@@ -39,20 +39,6 @@ std::string bar(std::string_view label, std::uint64_t done, std::uint64_t total,
 
 }  // namespace
 
-void Pace::record(std::uint64_t done, double now) {
-  if (last_ && done == last_->done) return;
-  if (last_ && done < last_->done) first_.reset();
-  if (last_ && !first_) first_ = {done, now};
-  last_ = {done, now};
-}
-
-std::optional<double> Pace::seconds_to(std::uint64_t total, double now) const {
-  if (!first_ || last_->done == first_->done || last_->done >= total) return std::nullopt;
-  const double each = (last_->time - first_->time) / static_cast<double>(last_->done - first_->done);
-  const double left = each * static_cast<double>(total - last_->done) - (now - last_->time);
-  return left > 0 ? std::optional(left) : std::nullopt;
-}
-
 Progress::Progress()
     : on_terminal_(is_terminal()), painter_([this](const std::stop_token& stop) { show_until(stop); }) {}
 
@@ -65,8 +51,7 @@ Progress::~Progress() {
 void Progress::update(const v1::JobStatus& status) {
   const std::scoped_lock lock(mutex_);
   status_ = status;
-  updates_.record(status.updates_done(), now());
-  configurations_.record(status.configurations_done(), now());
+  pace_.record(status, now());
 }
 
 void Progress::note(const std::string& message) {
@@ -120,10 +105,7 @@ void Progress::write_line() const {
 
 std::string Progress::outlook() const {
   std::string text = fmt::format("{} so far", duration_text(now()));
-  // Updates alone miss the cost of the steps, and configurations alone that of a later stream's thermalisation.
-  const std::optional<double> left = std::max(updates_.seconds_to(status_->updates_total(), now()),
-                                              configurations_.seconds_to(status_->configurations_total(), now()));
-  if (left && status_->state() == v1::JobStatus::STATE_RUNNING) {
+  if (const std::optional<double> left = pace_.seconds_left(*status_, now())) {
     text += fmt::format(", about {} left", duration_text(*left));
   }
   return fmt::format("{}: {}", text, status_->activity().empty() ? state_name(status_->state()) : status_->activity());

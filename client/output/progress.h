@@ -10,24 +10,9 @@
 #include <string>
 #include <thread>
 
-#include "quarry/v1/jobs.pb.h"
+#include "proto/job/pace.h"
 
 namespace quarry::client {
-
-/// The rate of a counter, taken from its first change so that start-up and earlier runs do not count.
-class Pace {
- public:
-  void record(std::uint64_t done, double now);
-  [[nodiscard]] std::optional<double> seconds_to(std::uint64_t total, double now) const;
-
- private:
-  struct Mark {
-    std::uint64_t done;
-    double time;
-  };
-  std::optional<Mark> first_;
-  std::optional<Mark> last_;
-};
 
 /// Draws bars on a terminal, and clears them at the end. Elsewhere it writes a line now and then.
 class Progress {
@@ -55,8 +40,7 @@ class Progress {
   std::mutex mutex_;
   std::optional<v1::JobStatus> status_;
   std::set<std::string> warnings_;
-  Pace updates_;
-  Pace configurations_;
+  JobPace pace_;
   std::jthread painter_;
 };
 

@@ -10,7 +10,7 @@
 
 #include "client/output/hdf5_node.h"
 #include "client/output/job_folder.h"
-#include "client/output/whole_file.h"
+#include "client/system/whole_file.h"
 #include "proto/job/bad_input.h"
 #include "proto/job/scan.h"
 
@@ -106,7 +106,7 @@ v1::JobStatus read_status(const Node& file) {
 }
 
 Node column(const Node& group, const std::string& name, std::size_t rows) {
-  const Node dataset = group.at(name);
+  Node dataset = group.at(name);
   if (dataset.shape() != hdf5::Shape{rows}) throw std::runtime_error(name + " has the wrong shape");
   return dataset;
 }

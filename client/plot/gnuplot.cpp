@@ -9,8 +9,8 @@
 #include <system_error>
 
 #include "client/output/text.h"
-#include "client/output/whole_file.h"
-#include "client/service/child.h"
+#include "client/system/child.h"
+#include "client/system/whole_file.h"
 
 namespace quarry::client {
 namespace {

@@ -10,7 +10,7 @@
 
 #include "client/job_file/write_job.h"
 #include "client/output/text.h"
-#include "client/service/interrupt.h"
+#include "client/system/interrupt.h"
 #include "proto/job/facts.h"
 #include "proto/job/scan.h"
 

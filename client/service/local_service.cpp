@@ -11,11 +11,12 @@
 #include <system_error>
 
 #include "client/output/text.h"
-#include "client/service/interrupt.h"
+#include "client/system/interrupt.h"
 #include "proto/job/bad_input.h"
 #include "proto/job/fit.h"
+#include "proto/process/launch.h"
+#include "proto/rpc/address.h"
 #include "proto/rpc/certificate.h"
-#include "proto/rpc/launch.h"
 
 namespace quarry::client {
 namespace {

@@ -7,9 +7,9 @@
 #include <stop_token>
 #include <thread>
 
-#include "client/service/child.h"
 #include "client/service/coordinator.h"
 #include "client/service/pool_shape.h"
+#include "client/system/child.h"
 
 namespace quarry::client {
 

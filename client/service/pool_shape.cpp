@@ -4,9 +4,9 @@
 
 #include <filesystem>
 
-#include "client/service/child.h"
+#include "client/system/child.h"
 #include "proto/job/bad_input.h"
-#include "proto/rpc/launch.h"
+#include "proto/process/launch.h"
 
 namespace quarry::client {
 

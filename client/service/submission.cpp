@@ -9,7 +9,7 @@
 #include <set>
 
 #include "client/output/text.h"
-#include "client/service/interrupt.h"
+#include "client/system/interrupt.h"
 #include "kernels/formats/file_source.h"
 #include "kernels/formats/gauge_reader.h"
 #include "kernels/formats/photon_reader.h"

@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "client/output/text.h"
-#include "client/output/whole_file.h"
-#include "client/service/interrupt.h"
+#include "client/system/interrupt.h"
+#include "client/system/whole_file.h"
 #include "kernels/formats/file_source.h"
 #include "proto/rpc/blob_transfer.h"
 #include "proto/rpc/sha256.h"

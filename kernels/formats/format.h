@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -28,6 +29,26 @@ class LinkStream {
   virtual ~LinkStream() = default;
   /// The next whole sites, in the common order. The checksums are verified before the last site is given.
   virtual void read(std::span<double> links) = 0;
+};
+
+/// For a format that is read in blocks of its own choice.
+class BlockStream : public LinkStream {
+ public:
+  void read(std::span<double> links) final {
+    while (!links.empty()) {
+      if (unread_.empty()) unread_ = next_block();
+      const std::size_t count = std::min(links.size(), unread_.size());
+      std::ranges::copy(unread_.first(count), links.begin());
+      links = links.subspan(count);
+      unread_ = unread_.subspan(count);
+    }
+  }
+
+ private:
+  /// In the common order, and good until the next call.
+  virtual std::span<const double> next_block() = 0;
+
+  std::span<const double> unread_;
 };
 
 /// The means of Re tr / N that a header states.

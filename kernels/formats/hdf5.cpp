@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "kernels/formats/groups.h"
-#include "kernels/formats/hdf5_library.h"
+#include "kernels/formats/hdf5_links.h"
 #include "kernels/formats/scratch_file.h"
 #include "kernels/formats/text.h"
 
@@ -174,35 +174,32 @@ bool check_storage(hid_t dataset, const Shape& shape, int bits, std::uint64_t fi
 }
 
 /// An open dataset keeps its file open.
-class Stream : public LinkStream {
+class Stream : public BlockStream {
  public:
   Stream(std::shared_ptr<Handle> dataset, const Description& description)
       : dataset_(std::move(dataset)), pieces_(description), piece_(pieces_.numbers()) {}
 
-  void read(std::span<double> links) override {
-    while (!links.empty()) {
-      if (unread_.empty()) {
-        blaming_the_file([&] {
-          checked(H5Dread(*dataset_, complex_of(H5T_NATIVE_DOUBLE), pieces_.memory_space(), pieces_.select_next(),
-                          H5P_DEFAULT, piece_.data()));
-        });
-        unread_ = piece_;
-      }
-      const std::size_t count = std::min(links.size(), unread_.size());
-      std::ranges::copy(unread_.first(count), links.begin());
-      links = links.subspan(count);
-      unread_ = unread_.subspan(count);
-    }
+ private:
+  std::span<const double> next_block() override {
+    blaming_the_file([&] {
+      checked(H5Dread(*dataset_, complex_of(H5T_NATIVE_DOUBLE), pieces_.memory_space(), pieces_.select_next(),
+                      H5P_DEFAULT, piece_.data()));
+    });
+    return piece_;
   }
 
- private:
   std::shared_ptr<Handle> dataset_;
   Pieces pieces_;
   std::vector<double> piece_;
-  std::span<const double> unread_;
 };
 
-bool recognises(std::string_view start) { return start.starts_with(kSignature); }
+/// A user block may come first, whose length is a power of two from 512.
+bool recognises(std::string_view start) {
+  for (std::size_t at = 0; at < start.size(); at = std::max<std::size_t>(512, 2 * at)) {
+    if (start.substr(at).starts_with(kSignature)) return true;
+  }
+  return false;
+}
 
 Header read_header(ByteSource& source, std::string_view /*start*/, const Expectation& expectation) {
   return blaming_the_file([&]() -> Header {

@@ -2,7 +2,18 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
+#include <string>
+#include <system_error>
+
 namespace quarry::formats::hdf5 {
+namespace {
+
+/// A file that could not be written cannot be closed either, and the library's clean-up at exit would crash on it.
+/// This counts only before the library's first use.
+[[maybe_unused]] const herr_t kNoCleanUpAtExit = H5dont_atexit();
+
+}  // namespace
 
 void throw_last_error() {
   std::string message = "no reason is given";
@@ -11,6 +22,13 @@ void throw_last_error() {
     return 1;
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &message);
+  // The system's reason stands among offsets and addresses.
+  constexpr std::string_view kReason = "errno = ";
+  if (const auto at = message.find(kReason); at != std::string::npos) {
+    int reason = 0;
+    std::from_chars(message.data() + at + kReason.size(), message.data() + message.size(), reason);
+    throw LibraryError(std::generic_category().message(reason));
+  }
   throw LibraryError(fmt::format("{:?}", message.substr(0, 300)));
 }
 
@@ -38,21 +56,15 @@ Handle text_type(std::size_t bytes, H5T_cset_t encoding) {
   return type;
 }
 
-Pieces::Pieces(const Description& description) {
-  std::copy(description.extents.rbegin(), description.extents.rend(), whole_.begin());
-  whole_[4] = 4;
-  whole_[5] = whole_[6] = description.colours;
-  piece_ = whole_;
-  piece_[0] = piece_[1] = 1;
-  if (numbers() * sizeof(double) > kChunkBytes) piece_[2] = 1;
+Handle timeless(hid_t kind) {
+  Handle properties(H5Pcreate(kind));
+  checked(H5Pset_obj_track_times(properties, false));
+  return properties;
 }
 
-Handle Pieces::select_next() {
-  const Shape start = {rows_done_ / whole_[2] / whole_[1], rows_done_ / whole_[2] % whole_[1], rows_done_ % whole_[2]};
-  rows_done_ += piece_[2];
-  Handle space(H5Screate_simple(kRank, whole_.data(), nullptr));
-  checked(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, piece_.data(), nullptr));
-  return space;
+Handle space_of(std::span<const hsize_t> shape) {
+  return Handle(shape.empty() ? H5Screate(H5S_SCALAR)
+                              : H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
 }
 
 }  // namespace quarry::formats::hdf5

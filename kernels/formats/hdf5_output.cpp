@@ -3,17 +3,6 @@
 namespace quarry::formats::hdf5 {
 namespace {
 
-Handle timeless(hid_t kind) {
-  Handle properties(H5Pcreate(kind));
-  checked(H5Pset_obj_track_times(properties, false));
-  return properties;
-}
-
-Handle space_of(std::span<const hsize_t> shape) {
-  return Handle(shape.empty() ? H5Screate(H5S_SCALAR)
-                              : H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
-}
-
 void write_attribute(hid_t owner, const char* name, const std::vector<hsize_t>& shape, hid_t file_type,
                      hid_t memory_type, const void* values) {
   const Handle attribute(H5Acreate2(owner, name, file_type, space_of(shape), H5P_DEFAULT, H5P_DEFAULT));

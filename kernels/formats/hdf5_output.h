@@ -4,7 +4,9 @@
 
 #include <fmt/format.h>
 
+#include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "kernels/formats/hdf5_library.h"

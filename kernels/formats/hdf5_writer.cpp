@@ -1,6 +1,7 @@
 // Writes HDF5 configurations.
 #include <vector>
 
+#include "kernels/formats/hdf5_links.h"
 #include "kernels/formats/hdf5_output.h"
 #include "kernels/formats/link_writer.h"
 #include "kernels/formats/scratch_file.h"

@@ -49,28 +49,20 @@ void for_each_link(const Extents& extents, int t, const auto& visit) {
 }
 
 /// Half of a slice's time links are stored with the next slice, so it holds two.
-class Stream : public LinkStream {
+class Stream : public BlockStream {
  public:
   Stream(ByteSource& source, const Extents& extents)
       : source_(source), extents_(extents), current_(slice_links(extents) * kLinkNumbers), next_(current_.size()) {
     load_part(0);
   }
 
-  void read(std::span<double> links) override {
-    while (!links.empty()) {
-      if (unread_.empty()) {
-        current_.swap(next_);
-        load_part(++slices_begun_ % extents_[3]);
-        unread_ = current_;
-      }
-      const std::size_t count = std::min(links.size(), unread_.size());
-      std::ranges::copy(unread_.first(count), links.begin());
-      links = links.subspan(count);
-      unread_ = unread_.subspan(count);
-    }
+ private:
+  std::span<const double> next_block() override {
+    current_.swap(next_);
+    load_part(++slices_begun_ % extents_[3]);
+    return current_;
   }
 
- private:
   /// Begins the slice t in next_, and completes the one before it in current_.
   void load_part(int t) {
     const std::uint64_t part_bytes = slice_links(extents_) * kLinkBytes;
@@ -94,7 +86,6 @@ class Stream : public LinkStream {
   std::vector<double> current_;
   std::vector<double> next_;
   std::vector<std::byte> chunk_;
-  std::span<const double> unread_;
   int slices_begun_ = 0;
 };
 

@@ -1,5 +1,7 @@
 #include "kernels/formats/propagator_writer.h"
 
+#include <algorithm>
+
 #include "kernels/formats/hdf5_output.h"
 #include "kernels/formats/scratch_file.h"
 

@@ -3,5 +3,5 @@ find_package(nlohmann_json REQUIRED GLOBAL)
 
 add_library(quarry_schema STATIC
   complete.cpp complete_fermion.cpp complete_hmc.cpp complete_quark_step.cpp complete_step.cpp cost.cpp dependencies.cpp duration.cpp ensemble.cpp facts.cpp
-  find_files.cpp fit.cpp group.cpp memory.cpp quarks.cpp rules.cpp scan.cpp spelling.cpp)
+  find_files.cpp fit.cpp group.cpp memory.cpp pace.cpp quarks.cpp rules.cpp scan.cpp spelling.cpp)
 target_link_libraries(quarry_schema PUBLIC quarry_messages PRIVATE Boost::headers nlohmann_json::nlohmann_json)

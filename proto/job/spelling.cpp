@@ -11,10 +11,11 @@ std::string normalised(std::string_view name) {
   return result;
 }
 
-std::string choice_of(const google::protobuf::EnumDescriptor& type, std::string_view value_name) {
+std::string choice_of(const google::protobuf::EnumValueDescriptor& value) {
+  const google::protobuf::EnumDescriptor& type = *value.type();
   // The prefix has an underscore for each capital of the type's name.
   const auto words = std::ranges::count_if(type.name(), [](unsigned char letter) { return std::isupper(letter); });
-  return normalised(value_name.substr(type.name().size() + words));
+  return normalised(value.name().substr(type.name().size() + words));
 }
 
 }  // namespace quarry

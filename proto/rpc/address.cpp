@@ -2,7 +2,9 @@
 
 #include <arpa/inet.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
+#include <array>
 #include <regex>
 
 #include "proto/job/bad_input.h"
@@ -15,7 +17,7 @@ Address Address::parse(const std::string& text) {
   static const std::regex form(R"(([\w.-]+|\[[0-9A-Fa-f:.]+\]):(\d{1,5}))");
   std::smatch parts;
   if (text.size() > kLongest || !std::regex_match(text, parts, form) || std::stoi(parts[2]) > kLastPort) {
-    throw BadInput(fmt::format("{:?} is not an address; write HOST:PORT, such as localhost:7878 or [::1]:7878",
+    throw BadInput(fmt::format("{:?} is not an address; write HOST:PORT, such as localhost:7400 or [::1]:7400",
                                text.substr(0, kLongest)));
   }
   return {parts[1], std::stoi(parts[2])};
@@ -33,6 +35,12 @@ bool Address::is_loopback() const {
   in_addr four{};
   return inet_pton(AF_INET, pinned().host.c_str(), &four) == 1 &&
          ntohl(four.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+}
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
 }
 
 }  // namespace quarry

@@ -18,4 +18,7 @@ struct Address {
   [[nodiscard]] bool is_loopback() const;
 };
 
+/// Of this machine.
+std::string host_name();
+
 }  // namespace quarry

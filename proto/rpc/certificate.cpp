@@ -76,10 +76,4 @@ void make_certificate(const std::vector<std::string>& hosts, int days, const std
   write_pem(folder / "cert.pem", 0644, [&](BIO* file) { return PEM_write_bio_X509(file, certificate.get()); });
 }
 
-std::string host_name() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
-
 }  // namespace quarry

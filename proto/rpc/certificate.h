@@ -10,6 +10,4 @@ namespace quarry {
 /// and holds for the hosts, which are names or IP addresses. Throws BadInput.
 void make_certificate(const std::vector<std::string>& hosts, int days, const std::filesystem::path& folder);
 
-std::string host_name();
-
 }  // namespace quarry

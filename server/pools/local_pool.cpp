@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "proto/rpc/launch.h"
+#include "proto/process/launch.h"
 #include "proto/rpc/sha256.h"
 
 namespace quarry::server {

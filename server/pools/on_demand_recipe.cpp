@@ -3,13 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <set>
 
 #include "proto/job/bad_input.h"
 #include "proto/job/duration.h"
+#include "proto/process/launch.h"
 #include "proto/rpc/address.h"
-#include "proto/rpc/launch.h"
 #include "proto/rpc/sha256.h"
+#include "server/pools/pool_keys.h"
 
 namespace quarry::server {
 namespace {
@@ -20,96 +22,6 @@ namespace fs = std::filesystem;
 constexpr std::size_t kLongestPoolName = 24;
 /// What a rank needs beside its fields.
 constexpr std::uint64_t kRankOverheadBytes = 400'000'000;
-
-/// Reads a table's keys, and knows which were never asked for.
-class PoolKeys {
- public:
-  PoolKeys(const toml::table& table, fs::path folder) : table_(table), folder_(std::move(folder)) {}
-
-  [[noreturn]] void refuse(std::string_view key, std::string_view fault) const {
-    const toml::source_region& place = table_.contains(key) ? table_.get(key)->source() : table_.source();
-    throw BadInput(fmt::format("{}:{}: \"{}\" in [[pool]] {}", place.path ? *place.path : "configuration",
-                               place.begin.line, key, fault));
-  }
-
-  const toml::node* find(std::string_view key) {
-    known_.emplace(key);
-    return table_.get(key);
-  }
-
-  /// Without a fallback, the key is required.
-  std::string text(std::string_view key, const std::optional<std::string>& fallback = {}) {
-    const toml::node* node = find(key);
-    if (node == nullptr && fallback) return *fallback;
-    if (node == nullptr) refuse(key, "is missing");
-    std::string value = node->value_or(std::string());
-    if (value.empty()) refuse(key, "must be a string that is not empty");
-    return value;
-  }
-
-  std::string choice(std::string_view key, const std::vector<std::string>& choices,
-                     const std::optional<std::string>& fallback = {}) {
-    std::string value = text(key, fallback);
-    if (std::ranges::count(choices, value) == 0) refuse(key, fmt::format("must be {}", fmt::join(choices, " or ")));
-    return value;
-  }
-
-  fs::path path(std::string_view key, const std::optional<std::string>& fallback = {}) {
-    const std::string value = text(key, fallback);
-    return value.empty() ? fs::path() : fs::absolute(folder_ / value).lexically_normal();
-  }
-
-  std::optional<double> number(std::string_view key, double least, double most) {
-    const toml::node* node = find(key);
-    if (node == nullptr) return std::nullopt;
-    const double value = node->value_or(least - 1);
-    if (value >= least && value <= most) return value;
-    refuse(key, fmt::format("must be a number from {} to {}", least, most));
-  }
-
-  int count(std::string_view key) {
-    constexpr int kMost = 10'000;
-    const toml::node* node = find(key);
-    if (node == nullptr) return 1;
-    const std::int64_t value = node->value_exact<std::int64_t>().value_or(0);
-    if (value < 1 || value > kMost) refuse(key, fmt::format("must be a whole number from 1 to {}", kMost));
-    return static_cast<int>(value);
-  }
-
-  std::vector<std::string> words(std::string_view key) {
-    std::vector<std::string> words;
-    const toml::node* node = find(key);
-    if (node == nullptr) return words;
-    if (!node->is_array()) refuse(key, "must be a list of strings");
-    for (const toml::node& word : *node->as_array()) {
-      if (!word.is_string()) refuse(key, "must be a list of strings");
-      words.push_back(word.as_string()->get());
-    }
-    return words;
-  }
-
-  /// A string, through a parser that throws BadInput.
-  auto parsed(std::string_view key, const auto& parse) {
-    const std::string value = text(key);
-    try {
-      return parse(value);
-    } catch (const BadInput& fault) {
-      refuse(key, fmt::format("is wrong: {}", fault.what()));
-    }
-  }
-
-  void refuse_unknown() const {
-    for (const auto& [key, value] : table_) {
-      if (known_.contains(key.str())) continue;
-      refuse(key.str(), fmt::format("is unknown; this provider's keys are {}", fmt::join(known_, ", ")));
-    }
-  }
-
- private:
-  const toml::table& table_;
-  fs::path folder_;
-  std::set<std::string, std::less<>> known_;
-};
 
 SlurmSettings read_slurm(PoolKeys& keys, const PoolRecipe& recipe) {
   SlurmSettings slurm{.token_file = keys.path("token_file"),
@@ -127,11 +39,20 @@ SlurmSettings read_slurm(PoolKeys& keys, const PoolRecipe& recipe) {
   return slurm;
 }
 
+/// Kubernetes promises a certificate for the address that it gives each pod, and none for the service's name.
+std::string api_of_own_cluster() {
+  const char* host = std::getenv("KUBERNETES_SERVICE_HOST");
+  const char* port = std::getenv("KUBERNETES_SERVICE_PORT_HTTPS");
+  if (host == nullptr || port == nullptr) return "https://kubernetes.default.svc";
+  const bool is_ipv6 = std::string_view(host).find(':') != std::string_view::npos;
+  return is_ipv6 ? fmt::format("https://[{}]:{}", host, port) : fmt::format("https://{}:{}", host, port);
+}
+
 KubernetesSettings read_kubernetes(PoolKeys& keys) {
   KubernetesSettings kubernetes{
       .image = keys.text("image"),
       .secret = keys.text("secret", "quarry-pool"),
-      .api = keys.text("api", "https://kubernetes.default.svc"),
+      .api = keys.text("api", api_of_own_cluster()),
       .account_folder = keys.path("account_folder", "/var/run/secrets/kubernetes.io/serviceaccount"),
       .pod = {}};
   if (!kubernetes.api.starts_with("https://")) keys.refuse("api", "must start with https://");

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <sstream>
 
 #include "server/pools/slurm_command.h"
@@ -9,20 +11,26 @@
 namespace quarry::server {
 namespace {
 
+/// squeue has many more states for a job that may yet run, such as RESIZING or RESV_DEL_HOLD.
+constexpr std::array<std::string_view, 12> kEndedStates{"BOOT_FAIL", "CANCELLED", "COMPLETED", "COMPLETING",
+                                                        "DEADLINE",  "FAILED",    "NODE_FAIL", "OUT_OF_MEMORY",
+                                                        "PREEMPTED", "REVOKED",   "STAGE_OUT", "TIMEOUT"};
+
 class Slurm : public Provider {
  public:
   Slurm(PoolRecipe recipe, std::stop_token stop) : recipe_(std::move(recipe)), stop_(std::move(stop)) {}
 
   std::vector<Allocation> list() override {
-    // A suspended job counts as not started, since its silence is no fault.
-    std::istringstream lines(run({"squeue", "--me", "--all", "--noheader", "--sort=i",
-                                  "--states=PENDING,CONFIGURING,RUNNING,SUSPENDED,STOPPED", "--format=%A %T %j"}));
+    std::istringstream lines(
+        run({"squeue", "--me", "--all", "--noheader", "--sort=i", "--states=all", "--format=%A %T %j"}));
     const std::string prefix = recipe_.family() + "-";
     std::vector<Allocation> allocations;
     for (std::string line; std::getline(lines, line);) {
       Allocation allocation;
       std::string state;
       std::istringstream(line) >> allocation.handle >> state >> allocation.id;
+      if (std::ranges::count(kEndedStates, state) > 0) continue;
+      // A suspended job counts as not started, since its silence is no fault.
       allocation.has_started = state == "RUNNING";
       if (allocation.id.starts_with(prefix)) allocations.push_back(allocation);
     }
@@ -43,7 +51,11 @@ class Slurm : public Provider {
       words.insert(words.end(), more.begin(), more.end());
     };
     if (recipe_.on_gpu) append({fmt::format("--gres=gpu:{}", recipe_.ranks_per_node)});
-    if (const auto memory = recipe_.mebibytes_per_node()) append({fmt::format("--mem={}M", *memory)});
+    // A later --mem overrides this one, but --mem-per-cpu and --mem-per-gpu exclude it.
+    const bool sets_memory =
+        std::ranges::any_of(slurm.options, [](const std::string& word) { return word.starts_with("--mem-per-"); });
+    if (const auto memory = recipe_.mebibytes_per_node(); memory && !sets_memory)
+      append({fmt::format("--mem={}M", *memory)});
     append(slurm.options);
     // Last, so that no option overrides them: the name finds the job again, and an id serves for one start.
     append({"--job-name=" + id, "--no-requeue"});
@@ -58,7 +70,7 @@ class Slurm : public Provider {
   void cancel(const Allocation& allocation) override { run({"scancel", allocation.handle}); }
 
  private:
-  std::string run(std::vector<std::string> words) { return output_of(std::move(words), kClusterTimeout, stop_); }
+  std::string run(const std::vector<std::string>& words) { return output_of(words, kClusterTimeout, stop_); }
 
   PoolRecipe recipe_;
   std::stop_token stop_;

@@ -1,9 +1,7 @@
 #include "server/pools/slurm_command.h"
 
 #include <boost/algorithm/string/trim.hpp>
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,6 +9,8 @@
 #include <csignal>
 #include <system_error>
 #include <thread>
+
+#include "proto/process/spawn.h"
 
 namespace quarry::server {
 namespace {
@@ -37,34 +37,15 @@ class MemoryFile {
   int descriptor_ = memfd_create("output", MFD_CLOEXEC);
 };
 
-pid_t spawn_group(std::vector<std::string>& words, const MemoryFile& out, const MemoryFile& err) {
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_adddup2(&files, out.descriptor(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&files, err.descriptor(), STDERR_FILENO);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, arguments[0], &files, &attributes, arguments.data(), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run " + words[0]);
-  return child;
-}
-
 }  // namespace
 
-std::string output_of(std::vector<std::string> words, Seconds timeout, const std::stop_token& stop) {
+std::string output_of(const std::vector<std::string>& words, Seconds timeout, const std::stop_token& stop) {
   const MemoryFile out;
   const MemoryFile err;
-  const pid_t child = spawn_group(words, out, err);
+  // A user's defaults, such as SQUEUE_PARTITION, are filters that would hide pools. Those for sbatch still serve.
+  std::vector<std::string> command = env_without({"SQUEUE_", "SCANCEL_"});
+  command.insert(command.end(), words.begin(), words.end());
+  const pid_t child = spawn(command, {.input = -1, .output = out.descriptor(), .errors = err.descriptor()});
   const auto deadline = std::chrono::steady_clock::now() + timeout;
   int status = -1;
   while (waitpid(child, &status, WNOHANG) == 0) {

@@ -8,8 +8,8 @@
 
 namespace quarry::server {
 
-/// Runs a program from PATH, with no shell, and returns its standard output. Throws with its standard error if it
-/// fails. At the timeout or on `stop`, kills it with its children and throws.
-std::string output_of(std::vector<std::string> words, Seconds timeout, const std::stop_token& stop);
+/// Runs one of Slurm's commands from PATH, with no shell, and returns its standard output. Throws with its standard
+/// error if it fails. At the timeout or on `stop`, kills it with its children and throws.
+std::string output_of(const std::vector<std::string>& words, Seconds timeout, const std::stop_token& stop);
 
 }  // namespace quarry::server

@@ -13,6 +13,7 @@
 #include <string>
 #include <vector>
 
+#include "proto/job/status.h"
 #include "server/clock.h"
 #include "server/limits.h"
 #include "server/scheduler/fair_queue.h"
@@ -41,10 +42,6 @@ struct Timing {
 /// Whether the caller of a waiting call has hung up.
 using Abandoned = std::function<bool()>;
 using Sender = std::function<bool(const v1::WatchJobResponse&)>;
-
-inline bool has_ended(const v1::JobStatus& status) {
-  return status.state() >= v1::JobStatus::STATE_SUCCEEDED && status.state() <= v1::JobStatus::STATE_CANCELLED;
-}
 
 /// By default the holder of the state's token file.
 struct Caller {

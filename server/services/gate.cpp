@@ -35,9 +35,8 @@ Caller Gate::identify(std::string_view authorization) {
 Caller Gate::admit(std::string_view authorization, Right right) {
   Caller caller = identify(authorization);
   if (!has_right(caller.role, right)) {
-    throw Refusal(Code::kPermissionDenied,
-                  fmt::format("the token {} has the role {}, which may not do this", caller.name,
-                              choice_of(*v1::Token::Role_descriptor(), v1::Token::Role_Name(caller.role))));
+    throw Refusal(Code::kPermissionDenied, fmt::format("the token {} has the role {}, which may not do this",
+                                                       caller.name, choice_of(caller.role)));
   }
   if (caller.role != v1::Token::ROLE_ADMIN && (right == Right::kReadJobs || right == Right::kChangeJobs))
     count_call(caller.name);

@@ -12,8 +12,6 @@
 namespace quarry::server {
 namespace {
 
-constexpr std::size_t kPageBytes = std::size_t{1} << 20;
-
 Database::Rows only(Database::Rows rows) {
   if (!rows.next()) throw Refusal(Code::kDataLoss, "the coordinator's state lacks a row");
   return rows;
@@ -193,81 +191,6 @@ void Store::add_failure(JobNumber number, const v1::Failure& failure, bool by_lo
 
 void Store::forget_lost_workers(JobNumber number) {
   database_.run("DELETE FROM failures WHERE job = ? AND by_lost_workers", number);
-}
-
-void Store::add_result(JobNumber job, const v1::ConfigurationResult& result) {
-  database_.run("UPDATE jobs SET configurations_done = configurations_done + 1, stored = stored + ? WHERE number = ?",
-                !result.blob().empty(), job);
-  database_.run("INSERT INTO results VALUES (?1, (SELECT configurations_done FROM jobs WHERE number = ?1), ?, ?, ?, ?)",
-                job, result.stream(), result.index(), result.blob(), result);
-  for (const v1::StepResult& step : result.steps()) add_saved_files(job, step);
-  if (result.has_failure()) add_failure(job, result.failure(), false);
-}
-
-v1::WatchJobResponse Store::events_after(JobNumber job, std::uint64_t event) {
-  v1::WatchJobResponse page;
-  auto rows = database_.query(
-      "SELECT event, length(result), result FROM results WHERE job = ? AND event > ? ORDER BY event", job, event);
-  for (std::size_t bytes = 0; rows.next();) {
-    bytes += rows.integer(1);
-    if (bytes > kPageBytes && !page.events().empty()) break;
-    v1::Event& next = *page.add_events();
-    next.set_number(rows.integer(0));
-    rows.parse(2, *next.mutable_configuration());
-  }
-  return page;
-}
-
-v1::ListResultsResponse Store::results_from(JobNumber job, std::optional<std::int64_t> event) {
-  std::int64_t stream = 0;
-  std::int64_t index = 0;
-  if (event) {
-    auto start = database_.query("SELECT stream, configuration FROM results WHERE job = ? AND event = ?", job, *event);
-    if (!start.next()) throw Refusal(Code::kInvalidArgument, "the page token is not one of this job's");
-    stream = start.integer(0);
-    index = start.integer(1);
-  }
-  v1::ListResultsResponse page;
-  auto rows = database_.query(
-      "SELECT event, length(result), result FROM results WHERE job = ? AND (stream, configuration) >= (?, ?) "
-      "ORDER BY stream, configuration",
-      job, stream, index);
-  for (std::size_t bytes = 0; rows.next();) {
-    bytes += rows.integer(1);
-    if (bytes > kPageBytes && !page.configurations().empty()) {
-      page.set_next_page_token(std::to_string(rows.integer(0)));
-      break;
-    }
-    rows.parse(2, *page.add_configurations());
-  }
-  return page;
-}
-
-std::optional<v1::ConfigurationResult> Store::result(JobNumber job, std::uint32_t stream, std::uint64_t index) {
-  auto rows = database_.query("SELECT result FROM results WHERE job = ? AND stream = ? AND configuration = ?", job,
-                              stream, index);
-  if (!rows.next()) return std::nullopt;
-  v1::ConfigurationResult found;
-  rows.parse(0, found);
-  return found;
-}
-
-void Store::keep_step(const std::string& key, JobNumber job, const KnownStep& step) {
-  database_.run("INSERT OR IGNORE INTO steps VALUES (?, ?, ?, ?)", key, job, step.digest, step.result);
-  add_saved_files(job, step.result);
-}
-
-std::optional<KnownStep> Store::find_step(const std::string& key) {
-  auto rows = database_.query("SELECT result, digest FROM steps WHERE key = ?", key);
-  if (!rows.next()) return std::nullopt;
-  KnownStep step{{}, rows.text(1)};
-  rows.parse(0, step.result);
-  return step;
-}
-
-void Store::add_saved_files(JobNumber job, const v1::StepResult& step) {
-  for (const v1::SavedFile& file : step.files())
-    database_.run("REPLACE INTO saved_files VALUES (?, ?)", job, file.blob());
 }
 
 }  // namespace quarry::server

@@ -128,6 +128,7 @@ class Store {
   void move_tasks(JobNumber job, TaskState from, TaskState to);
   void requeue_finished_chains(JobNumber job);
 
+  // Results and known steps: store_results.cpp.
   /// As the job's next event.
   void add_result(JobNumber job, const v1::ConfigurationResult& result);
   /// One page.

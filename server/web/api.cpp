@@ -30,10 +30,6 @@ std::string shortened(const std::string& text) {
 
 std::string text_of(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
-std::string name_of(v1::JobStatus::State state) {
-  return choice_of(*v1::JobStatus::State_descriptor(), v1::JobStatus::State_Name(state));
-}
-
 /// The places of a long list that one answer holds.
 struct Window {
   /// If the list has shrunk to before `wanted`, it is the last window.
@@ -56,7 +52,7 @@ Json pool_json(const v1::PoolStatus& status, const std::vector<v1::JobStatus>& j
   return {{"name", pool.name()},
           {"ranks", pool.ranks()},
           {"threads", pool.threads()},
-          {"device", choice_of(*v1::Pool::Device_descriptor(), v1::Pool::Device_Name(pool.device()))},
+          {"device", choice_of(pool.device())},
           {"model", pool.platform().device()},
           {"memory_per_rank", pool.memory_per_rank()},
           {"seconds_left", pool.has_seconds_left() ? Json(pool.seconds_left()) : Json()},
@@ -71,8 +67,7 @@ Json source_json(const v1::Job& job) {
     return {{"group", chain.group()},
             {"lattice", list(chain.lattice())},
             {"beta", chain.beta()},
-            {"algorithm",
-             choice_of(*v1::Generate::Algorithm_descriptor(), v1::Generate::Algorithm_Name(chain.algorithm()))},
+            {"algorithm", choice_of(chain.algorithm())},
             {"streams", chain.streams()}};
   }
   const v1::Input& input = job.input();
@@ -155,7 +150,7 @@ Json Api::status_json(const v1::JobStatus& status) {
   return {{"id", status.id()},
           {"name", status.name()},
           {"owner", status.owner()},
-          {"state", name_of(status.state())},
+          {"state", state_name(status.state())},
           {"submitted", status.submitted()},
           {"configurations_done", status.configurations_done()},
           {"configurations_total", status.configurations_total()},
@@ -179,7 +174,7 @@ Json Api::overview(const Query& query) {
     if (!status.scan().empty()) continue;
     if (!find.empty() && !boost::icontains(status.name(), find) && status.id() != find && status.owner() != find)
       continue;
-    const std::string its_state = name_of(status.state());
+    const std::string its_state = state_name(status.state());
     ++counts[its_state];
     if (state.empty() || state == its_state) matches.push_back(&status);
   }

@@ -1,8 +1,9 @@
 #include "server/web/history.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
+
+#include "proto/statistics/timeline.h"
 
 namespace quarry::server::web {
 
@@ -24,23 +25,16 @@ CountedEstimate History::estimate() {
   return estimator_.latest(count_, [this] { return replicas(); });
 }
 
-/// As the client lays them out: time follows the index in units of the common spacing, so a missing configuration
-/// leaves a gap.
 std::vector<Replica> History::replicas() const {
-  std::uint64_t spacing = 0;
+  Timeline timeline;
+  std::vector<double> values;
   for (const auto& [number, stream] : streams_) {
-    for (const Measurement& measured : stream) spacing = std::gcd(spacing, measured.index - stream.front().index);
-  }
-  spacing = std::max<std::uint64_t>(spacing, 1);
-  std::vector<Replica> replicas;
-  for (const auto& [number, stream] : streams_) {
-    Replica& replica = replicas.emplace_back();
     for (const Measurement& measured : stream) {
-      replica.resize((measured.index - stream.front().index) / spacing, kUndefined.mean);
-      replica.push_back(measured.value);
+      timeline.add(number, measured.index);
+      values.push_back(measured.value);
     }
   }
-  return replicas;
+  return timeline.replicas([&](std::size_t i) { return values[i]; });
 }
 
 std::vector<Measurement> thinned(std::span<const Measurement> measurements, std::size_t most) {

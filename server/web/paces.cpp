@@ -5,23 +5,11 @@
 #include <condition_variable>
 
 namespace quarry::server::web {
+namespace {
 
-void Paces::Pace::record(std::uint64_t done, Time now) {
-  constexpr std::size_t kMostMarks = 300;
-  if (done_ && done < *done_) marks_.clear();
-  if (done_ && done > *done_) marks_.push_back({done, now});
-  if (marks_.size() > kMostMarks) marks_.pop_front();
-  done_ = done;
-}
+double in_seconds(Time time) { return Seconds(time.time_since_epoch()).count(); }
 
-std::optional<Seconds> Paces::Pace::time_to(std::uint64_t total, Time now) const {
-  if (marks_.size() < 2 || marks_.back().done >= total) return std::nullopt;
-  const Mark& first = marks_.front();
-  const Mark& last = marks_.back();
-  const Seconds each = Seconds(last.time - first.time) / static_cast<double>(last.done - first.done);
-  const Seconds left = each * static_cast<double>(total - last.done) - (now - last.time);
-  return left > Seconds(0) ? std::optional(left) : std::nullopt;
-}
+}  // namespace
 
 Paces::Paces(Coordinator& coordinator)
     : coordinator_(coordinator), watcher_([this](const std::stop_token& stop) { watch(stop); }) {}
@@ -29,11 +17,9 @@ Paces::Paces(Coordinator& coordinator)
 std::optional<Seconds> Paces::time_left(const v1::JobStatus& status) {
   const std::lock_guard lock(mutex_);
   const auto found = jobs_.find(status.id());
-  if (found == jobs_.end() || status.state() != v1::JobStatus::STATE_RUNNING) return std::nullopt;
-  const Time now = Time::clock::now();
-  // Updates alone miss the cost of the steps, and configurations alone that of a later stream's thermalisation.
-  return std::max(found->second.updates.time_to(status.updates_total(), now),
-                  found->second.configurations.time_to(status.configurations_total(), now));
+  if (found == jobs_.end()) return std::nullopt;
+  const std::optional<double> left = found->second.pace.seconds_left(status, in_seconds(Time::clock::now()));
+  return left ? std::optional(Seconds(*left)) : std::nullopt;
 }
 
 void Paces::watch(const std::stop_token& stop) {
@@ -56,10 +42,9 @@ void Paces::record(const std::vector<v1::JobStatus>& running) {
   const std::lock_guard lock(mutex_);
   const Time now = Time::clock::now();
   for (const v1::JobStatus& status : running) {
-    JobPace& pace = jobs_[status.id()];
-    pace.updates.record(status.updates_done(), now);
-    pace.configurations.record(status.configurations_done(), now);
-    pace.seen = now;
+    Watched& job = jobs_[status.id()];
+    job.pace.record(status, in_seconds(now));
+    job.seen = now;
   }
   std::erase_if(jobs_, [&](const auto& entry) { return now - entry.second.seen > kLongestGap; });
 }

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <deque>
 #include <map>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <thread>
 
+#include "proto/job/pace.h"
 #include "server/scheduler/coordinator.h"
 
 namespace quarry::server::web {
@@ -21,23 +21,8 @@ class Paces {
   std::optional<Seconds> time_left(const v1::JobStatus& status);
 
  private:
-  /// The last times at which a count grew.
-  class Pace {
-   public:
-    void record(std::uint64_t done, Time now);
-    [[nodiscard]] std::optional<Seconds> time_to(std::uint64_t total, Time now) const;
-
-   private:
-    struct Mark {
-      std::uint64_t done;
-      Time time;
-    };
-    std::optional<std::uint64_t> done_;
-    std::deque<Mark> marks_;
-  };
-
-  struct JobPace {
-    Pace updates, configurations;
+  struct Watched {
+    JobPace pace;
     Time seen;
   };
 
@@ -46,7 +31,7 @@ class Paces {
 
   Coordinator& coordinator_;
   std::mutex mutex_;
-  std::map<std::string, JobPace> jobs_;
+  std::map<std::string, Watched> jobs_;
   std::jthread watcher_;
 };
 

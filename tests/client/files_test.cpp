@@ -12,7 +12,7 @@
 #include "client/output/json.h"
 #include "client/output/out_folder.h"
 #include "client/output/results_file.h"
-#include "client/output/whole_file.h"
+#include "client/system/whole_file.h"
 #include "proto/job/bad_input.h"
 #include "tests/client/synthetic.h"
 
@@ -136,7 +136,7 @@ TEST_F(ResultsFile, StaysAsItWasWhereverAWriteFails) {
 }
 
 TEST_F(ResultsFile, HasNoTimeStamps) {
-  const hdf5::Handle file(H5Fopen(written(sample_results()).c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
+  const formats::hdf5::Handle file(H5Fopen(written(sample_results()).c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
   const auto stamped = [](hid_t, const char*, const H5O_info_t* info, void*) -> herr_t {
     return info->ctime != 0 || info->mtime != 0 ? 1 : 0;
   };

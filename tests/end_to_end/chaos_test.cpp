@@ -7,7 +7,7 @@
 #include <random>
 #include <set>
 
-#include "proto/rpc/launch.h"
+#include "proto/process/launch.h"
 #include "proto/rpc/sha256.h"
 #include "tests/end_to_end/harness.h"
 #include "tests/support/relay.h"

@@ -91,6 +91,13 @@ TEST_F(LocalRun, ThatIsExtendedGivesTheBitsOfOneLongerJob) {
   EXPECT_EQ(longer["configurations"][0], shorter["configurations"][0]);
 }
 
+TEST_F(LocalRun, WorksInAShellThatSrunHasStarted) {
+  const Words in_step{
+      "/usr/bin/env", "SLURM_JOBID=7", "SLURM_NODELIST=node", "SLURM_STEP_ID=0", "PMIX_NAMESPACE=slurm.pmix.7.0",
+      "PMIX_RANK=0"};
+  EXPECT_EQ(json_of(in_step + local_run(short_job, out))["state"], "succeeded");
+}
+
 TEST_F(LocalRun, RefusesAChangedJobAndKeepsTheResults) {
   const Json before = json_of(local_run(short_job, out));
   const Outcome changed = run(local_run(short_job, out, {"--set", "generate.beta=6.0"}));

@@ -2,7 +2,7 @@
 #include <csignal>
 #include <set>
 
-#include "proto/rpc/launch.h"
+#include "proto/process/launch.h"
 #include "tests/end_to_end/harness.h"
 #include "tests/support/relay.h"
 

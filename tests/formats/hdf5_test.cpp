@@ -1,10 +1,12 @@
 // HDF5 configurations as other programs write them, sound or not.
 #include <gmock/gmock.h>
+#include <sys/resource.h>
 
+#include <csignal>
 #include <sstream>
 
 #include "kernels/formats/file_source.h"
-#include "kernels/formats/hdf5_library.h"
+#include "kernels/formats/hdf5_links.h"
 #include "tests/formats/sample_files.h"
 #include "tests/formats/scratch_folder.h"
 #include "tests/formats/written_files.h"
@@ -20,7 +22,7 @@ class Hdf5 : public testing::Test {
  protected:
   std::string made(const std::function<void(hid_t file, hid_t dataset)>& finish = {}) {
     {
-      const Handle file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));
+      const Handle file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation, H5P_DEFAULT));
       const Handle space(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
       const Handle dataset(H5Dcreate2(file, name, type, space, H5P_DEFAULT, layout, H5P_DEFAULT));
       if (has_data) write(dataset, H5S_ALL);
@@ -52,6 +54,7 @@ class Hdf5 : public testing::Test {
   const char* group = "U(2)";
   std::vector<hsize_t> shape = {5, 3, 2, 1, 4, 2, 2};
   Handle type = hdf5::complex_of(H5T_IEEE_F64BE);
+  Handle creation{H5Pcreate(H5P_FILE_CREATE)};
   Handle layout{H5Pcreate(H5P_DATASET_CREATE)};
   bool has_data = true;
 };
@@ -70,6 +73,26 @@ TEST_F(Hdf5, IsReadPlainOrCompressed) {
   reader.read(links);
   EXPECT_EQ(links, numbers);
   EXPECT_FALSE(reader.has_checksum());
+}
+
+TEST_F(Hdf5, IsReadAfterAUserBlock) {
+  H5Pset_userblock(creation, 2048);
+  EXPECT_EQ(read_links(made()), numbers);
+}
+
+TEST_F(Hdf5, ThatFillsTheDiskSaysSoAndLetsTheProgramEndInGoodOrder) {
+  const auto write_too_much = [&] {
+    const rlimit room{1024, 1024};
+    setrlimit(RLIMIT_FSIZE, &room);
+    std::signal(SIGXFSZ, SIG_IGN);
+    try {
+      written_file(kind, numbers);
+    } catch (const std::runtime_error& error) {
+      std::fputs(error.what(), stderr);
+    }
+    std::exit(0);
+  };
+  EXPECT_EXIT(write_too_much(), testing::ExitedWithCode(0), "File too large");
 }
 
 TEST_F(Hdf5, WithoutAGroupTakesTheJobs) {

@@ -1,3 +1,5 @@
+add_subdirectory(pools)
+
 quarry_test(server_test
   SOURCES access_test.cpp ensembles_test.cpp jobs_test.cpp leases_test.cpp program_test.cpp scans_test.cpp
           scheduling_test.cpp storage_test.cpp

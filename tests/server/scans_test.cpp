@@ -103,7 +103,7 @@ TEST_F(Scan, IsWatchedFromEachRowsOwnEventToItsEnd) {
   const auto receive = [&](const v1::WatchJobResponse& reply) {
     for (const v1::Event& event : reply.events()) seen.emplace_back(reply.row(), event.configuration().index());
     if (reply.has_row_status()) rows[reply.row()] = reply.row_status().state();
-    if (reply.has_status() && !server::has_ended(reply.status())) coordinator->commit(chain_commit(acquire(), 1, 0, 2));
+    if (reply.has_status() && !has_ended(reply.status())) coordinator->commit(chain_commit(acquire(), 1, 0, 2));
     last = reply.status();
     return true;
   };

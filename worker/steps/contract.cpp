@@ -9,8 +9,7 @@ namespace quarry::worker {
 namespace {
 
 struct Channel {
-  explicit Channel(int choice)
-      : name(choice_of(*v1::Contract::Channel_descriptor(), v1::Contract::Channel_Name(choice))) {
+  explicit Channel(int choice) : name(choice_of(static_cast<v1::Contract::Channel>(choice))) {
     if (choice >= v1::Contract::CHANNEL_SCALAR) gamma = choice - v1::Contract::CHANNEL_SCALAR;
     if (choice == v1::Contract::CHANNEL_PION_05) sign = MesonChannel::pion_05;
     if (choice == v1::Contract::CHANNEL_RHO) sign = MesonChannel::rho;

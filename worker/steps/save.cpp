@@ -6,7 +6,7 @@
 namespace quarry::worker {
 
 void run_step(const v1::Save& step, StepContext& context) {
-  const std::string name = choice_of(*v1::Save::Format_descriptor(), v1::Save::Format_Name(step.format()));
+  const std::string name = choice_of(step.format());
   const formats::WritableFormat format = formats::writable_format(name);
   int bits = format.most_bits;
   if (step.has_precision()) bits = step.precision() == v1::Save::PRECISION_SINGLE ? 32 : 64;

@@ -12,7 +12,7 @@ namespace quarry {
 std::filesystem::path sibling_program(std::string_view name);
 
 /// The words that start an MPI program on this machine, up to and including the program; its arguments follow.
-/// One rank starts without mpirun. The first word is to be looked up in PATH.
+/// One rank starts without mpirun. The first word is to be looked up in PATH. The options are Open MPI 4's.
 std::vector<std::string> mpi_command(int ranks, const std::filesystem::path& program);
 
 }  // namespace quarry

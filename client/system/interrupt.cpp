@@ -1,4 +1,4 @@
-#include "client/service/interrupt.h"
+#include "client/system/interrupt.h"
 
 #include <semaphore.h>
 #include <unistd.h>

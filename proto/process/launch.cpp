@@ -1,6 +1,8 @@
-#include "proto/rpc/launch.h"
+#include "proto/process/launch.h"
 
 #include <sched.h>
+
+#include "proto/process/spawn.h"
 
 namespace quarry {
 namespace {
@@ -17,8 +19,10 @@ std::filesystem::path sibling_program(std::string_view name) {
 }
 
 std::vector<std::string> mpi_command(int ranks, const std::filesystem::path& program) {
+  // In a shell that srun has started, a lone rank would take itself for one of srun's, and fail to find the others.
+  std::vector<std::string> words = ranks == 1 ? env_without({"SLURM_", "PMI_", "PMIX_"}) : env_without({});
   // One machine needs no search for networks and PCI devices, which is most of Open MPI's start.
-  std::vector<std::string> words{"env", "HWLOC_COMPONENTS=-gl,-opencl,-pci,-linuxio", "OMPI_MCA_pml=ob1"};
+  words.insert(words.end(), {"HWLOC_COMPONENTS=-gl,-opencl,-pci,-linuxio", "OMPI_MCA_pml=ob1"});
   if (ranks == 1) {
     words.insert(words.end(), {"OMPI_MCA_btl=self", "OMPI_MCA_ess_singleton_isolated=1"});
   } else {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "client/output/descriptor.h"
+#include "client/system/descriptor.h"
 
 namespace quarry::client {
 
@@ -33,8 +33,5 @@ class Child {
   pid_t id_ = 0;
   std::optional<int> status_;
 };
-
-/// Replaces this process. The first word is looked up in PATH. Throws std::system_error.
-[[noreturn]] void become(const std::vector<std::string>& words);
 
 }  // namespace quarry::client

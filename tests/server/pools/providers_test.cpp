@@ -86,11 +86,33 @@ TEST(Slurm, ListsOnlyThisCoordinatorsPools) {
                                    testing::FieldsAre(recipe.family() + "-c", "10", false)));
 }
 
+TEST(Slurm, ListsAPoolInAnyStateButAnEndedOneWhateverTheUsersFilters) {
+  const PoolRecipe recipe = recipe_of(kSlurmKeys, script_key());
+  const FakeCommands commands;
+  commands.add("squeue", R"(test -n "$SQUEUE_PARTITION" || echo '7 RESV_DEL_HOLD )" + recipe.family() +
+                             "-a\n8 TIMEOUT " + recipe.family() + "-b'");
+  setenv("SQUEUE_PARTITION", "another", 1);
+  EXPECT_THAT(slurm_provider(recipe, {})->list(),
+              testing::ElementsAre(testing::FieldsAre(recipe.family() + "-a", "7", false)));
+  unsetenv("SQUEUE_PARTITION");
+}
+
+TEST(Slurm, AsksForMemoryInOneWayOnly) {
+  const FakeCommands commands;
+  commands.add("sbatch", R"(echo "$@" > "$0.words")");
+  const auto words_with = [&](const std::string& options) {
+    slurm_provider(recipe_of(kSlurmKeys, script_key() + "gigabytes_per_rank=1\n" + options), {})->request("some-id");
+    return test::contents_of(commands.folder / "sbatch.words");
+  };
+  EXPECT_THAT(words_with(""), HasSubstr("--mem="));
+  EXPECT_THAT(words_with("options=['--mem-per-cpu=2G']"), testing::Not(HasSubstr("--mem=")));
+}
+
 TEST(SlurmCommand, FailsWithTheProgramsWords) {
   const auto fail = [] { output_of({"sh", "-c", "echo no partition >&2; false"}, Seconds(30), {}); };
   EXPECT_THAT(fail, ThrowsMessage<std::runtime_error>(HasSubstr("no partition")));
   const auto miss = [] { output_of({"/no/sbatch"}, Seconds(30), {}); };
-  EXPECT_THAT(miss, ThrowsMessage<std::runtime_error>(HasSubstr("cannot run /no/sbatch")));
+  EXPECT_THAT(miss, ThrowsMessage<std::runtime_error>(HasSubstr("/no/sbatch failed")));
 }
 
 TEST(SlurmCommand, EndsAtItsTimeoutOrOnAStop) {
@@ -100,6 +122,18 @@ TEST(SlurmCommand, EndsAtItsTimeoutOrOnAStop) {
     const auto wait = [&] { output_of({"sleep", "1000"}, Seconds(1000), stop); };
     EXPECT_THAT(wait, ThrowsMessage<std::runtime_error>(HasSubstr("broken off")));
   });
+}
+
+TEST(Kubernetes, IsReachedAtTheAddressThatAPodIsGiven) {
+  const auto api_at = [](const char* host) {
+    setenv("KUBERNETES_SERVICE_HOST", host, 1);
+    setenv("KUBERNETES_SERVICE_PORT_HTTPS", "443", 1);
+    const PoolRecipe recipe = recipe_of(kKubernetesKeys);
+    unsetenv("KUBERNETES_SERVICE_HOST");
+    return std::get<KubernetesSettings>(recipe.cluster).api;
+  };
+  EXPECT_EQ(api_at("192.0.2.1"), "https://192.0.2.1:443");
+  EXPECT_EQ(api_at("2001:db8::1"), "https://[2001:db8::1]:443");
 }
 
 TEST(MpiJob, GivesGpusAndTheTokenToWorkerPodsAlone) {

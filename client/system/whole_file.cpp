@@ -1,4 +1,4 @@
-#include "client/output/whole_file.h"
+#include "client/system/whole_file.h"
 
 #include <unistd.h>
 

@@ -1,0 +1,1 @@
+add_library(quarry_launch STATIC launch.cpp spawn.cpp)
