@@ -1,7 +1,7 @@
 # Everything here is compiled once, and linked with the kernels of each target.
 
 
-add_library(quarry_team STATIC machine.cpp team.cpp)
+add_library(quarry_team STATIC control_groups.cpp machine.cpp team.cpp)
 target_link_libraries(quarry_team PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX)
 
 add_library(quarry_tasks STATIC
@@ -10,6 +10,7 @@ add_library(quarry_tasks STATIC
   file_task.cpp
   keys.cpp
   links_transfer.cpp
+  observables.cpp
   propagator_file.cpp
   serve.cpp
   task_run.cpp
@@ -29,7 +30,6 @@ add_library(quarry_tasks STATIC
   steps/run_steps.cpp
   steps/save.cpp
   steps/smear.cpp
-  steps/step.cpp
   steps/wilson_loops.cpp)
 target_link_libraries(quarry_tasks PUBLIC quarry_team quarry_schema quarry_formats quarry_sha256 spdlog::spdlog)
 

@@ -5,12 +5,11 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <filesystem>
 #include <fstream>
 #include <limits>
-#include <vector>
 
 #include "kernels/target/device.h"
+#include "worker/control_groups.h"
 
 namespace quarry::worker {
 namespace {
@@ -18,30 +17,13 @@ namespace {
 /// The libraries, the slabs and the messages of one process.
 constexpr std::uint64_t kProcessBytes = 300'000'000;
 
-/// This process's control group and those above it, through which Slurm and containers set their limits.
-std::vector<std::filesystem::path> control_groups() {
-  const std::filesystem::path root = "/sys/fs/cgroup";
-  std::vector<std::filesystem::path> groups{root};
-  std::ifstream membership("/proc/self/cgroup");
-  for (std::string line; std::getline(membership, line);) {
-    if (!line.starts_with("0::/")) continue;
-    for (std::filesystem::path group = line.substr(4); !group.empty(); group = group.parent_path()) {
-      groups.push_back(root / group);
-    }
-  }
-  return groups;
-}
-
 std::uint64_t host_memory() {
   std::uint64_t bytes = std::numeric_limits<std::uint64_t>::max();
   std::ifstream table("/proc/meminfo");
   for (std::string word; table >> word;) {
     if (std::uint64_t kibibytes = 0; word == "MemAvailable:" && table >> kibibytes) bytes = 1024 * kibibytes;
   }
-  for (const auto& group : control_groups()) {
-    if (std::uint64_t limit = 0; std::ifstream(group / "memory.max") >> limit) bytes = std::min(bytes, limit);
-  }
-  return bytes;
+  return std::min(bytes, control_group_limits().memory_bytes);
 }
 
 int share_of_cores(MPI_Comm node, int ranks_on_node) {
@@ -49,12 +31,7 @@ int share_of_cores(MPI_Comm node, int ranks_on_node) {
   sched_getaffinity(0, sizeof cores, &cores);
   const int own = CPU_COUNT(&cores);
   MPI_Allreduce(MPI_IN_PLACE, &cores, sizeof cores, MPI_BYTE, MPI_BOR, node);
-  int on_node = CPU_COUNT(&cores);
-  for (const auto& group : control_groups()) {
-    int quota = 0;
-    int period = 0;
-    if (std::ifstream(group / "cpu.max") >> quota >> period) on_node = std::min(on_node, quota / period);
-  }
+  const auto on_node = static_cast<int>(std::min<std::int64_t>(CPU_COUNT(&cores), control_group_limits().cores));
   return std::max(1, std::min(own, on_node / ranks_on_node));
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
+#include <stdexcept>
 #include <thread>
 
 #include "kernels/lattice/geometry.h"
@@ -66,6 +67,9 @@ std::string Team::ask_leader(const std::function<std::string()>& work) const {
 MpiSession::MpiSession() {
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  // The call succeeds even if it grants less than was asked for.
+  if (provided < MPI_THREAD_FUNNELED)
+    throw std::runtime_error("this MPI allows no threads; use one with MPI_THREAD_FUNNELED");
 }
 
 MpiSession::~MpiSession() { MPI_Finalize(); }

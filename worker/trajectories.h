@@ -3,7 +3,7 @@
 
 #include "kernels/dynamics/hmc.h"
 #include "quarry/v1/tasks.pb.h"
-#include "worker/steps/step.h"
+#include "worker/observables.h"
 
 namespace quarry::worker {
 

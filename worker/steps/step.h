@@ -1,7 +1,6 @@
 // What a step is given and what it gives. Each kind of step is one overload of run_step, in a file of its own.
 #pragma once
 
-#include <complex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +9,7 @@
 #include "kernels/lattice/errors.h"
 #include "quarry/v1/job.pb.h"
 #include "quarry/v1/result.pb.h"
+#include "worker/observables.h"
 #include "worker/steps/quarks.h"
 #include "worker/task_run.h"
 
@@ -31,33 +31,6 @@ class Configuration {
   const GaugeField* borrowed_ = nullptr;
   std::optional<GaugeField> own_;
   std::string identity_;
-};
-
-/// Adding a number that is not finite throws NumericalError.
-class Observables {
- public:
-  explicit Observables(v1::StepResult& result) : result_(result) {}
-
-  void add(const std::string& name, double value) { append(name, v1::Observable::TYPE_REAL, {}, {value}); }
-  void add_count(const std::string& name, int count) { append(name, v1::Observable::TYPE_INTEGER, {}, {1.0 * count}); }
-  void add(const std::string& name, std::complex<double> value) {
-    append(name, v1::Observable::TYPE_COMPLEX, {}, {value.real(), value.imag()});
-  }
-  void add(const std::string& name, const std::vector<int>& shape, const std::vector<double>& values) {
-    append(name, v1::Observable::TYPE_REAL, shape, values);
-  }
-  void add(const std::string& name, const std::vector<double>& list) {
-    add(name, {static_cast<int>(list.size())}, list);
-  }
-  /// A list whose length varies between configurations.
-  void add_history(const std::string& name, const std::vector<double>& list);
-  void add_nothing(const std::string& name) { append(name, v1::Observable::TYPE_REAL, {}, {}); }
-
- private:
-  void append(const std::string& name, v1::Observable::Type type, const std::vector<int>& shape,
-              const std::vector<double>& values);
-
-  v1::StepResult& result_;
 };
 
 struct StepContext {

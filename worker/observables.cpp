@@ -1,7 +1,9 @@
-#include "worker/steps/step.h"
+#include "worker/observables.h"
 
 #include <algorithm>
 #include <cmath>
+
+#include "kernels/lattice/errors.h"
 
 namespace quarry::worker {
 

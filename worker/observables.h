@@ -1,0 +1,38 @@
+#pragma once
+
+#include <complex>
+#include <string>
+#include <vector>
+
+#include "quarry/v1/result.pb.h"
+
+namespace quarry::worker {
+
+/// What a step or a chain reports. Adding a number that is not finite throws NumericalError.
+class Observables {
+ public:
+  explicit Observables(v1::StepResult& result) : result_(result) {}
+
+  void add(const std::string& name, double value) { append(name, v1::Observable::TYPE_REAL, {}, {value}); }
+  void add_count(const std::string& name, int count) { append(name, v1::Observable::TYPE_INTEGER, {}, {1.0 * count}); }
+  void add(const std::string& name, std::complex<double> value) {
+    append(name, v1::Observable::TYPE_COMPLEX, {}, {value.real(), value.imag()});
+  }
+  void add(const std::string& name, const std::vector<int>& shape, const std::vector<double>& values) {
+    append(name, v1::Observable::TYPE_REAL, shape, values);
+  }
+  void add(const std::string& name, const std::vector<double>& list) {
+    add(name, {static_cast<int>(list.size())}, list);
+  }
+  /// A list whose length varies between configurations.
+  void add_history(const std::string& name, const std::vector<double>& list);
+  void add_nothing(const std::string& name) { append(name, v1::Observable::TYPE_REAL, {}, {}); }
+
+ private:
+  void append(const std::string& name, v1::Observable::Type type, const std::vector<int>& shape,
+              const std::vector<double>& values);
+
+  v1::StepResult& result_;
+};
+
+}  // namespace quarry::worker
