@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 
@@ -39,6 +40,12 @@ def test_a_files_header_gives_the_group(server, client, small_job, group, form):
     job.wait()
     server.command("fetch", job.id, "--out", "out")
     assert client.submit({"input": {"files": ["out/saved/save/*"]}}).results().job["input"]["group"] == group
+
+
+def test_an_hdf5_file_may_begin_with_a_user_block(client):
+    with h5py.File("links.h5", "w", userblock_size=1024) as file:
+        file["links"] = np.broadcast_to(np.eye(2, dtype=complex), (2, 2, 2, 4, 4, 2, 2))
+    assert client.submit({"input": {"files": ["links.h5"]}}).results().job["input"]["lattice"] == [4, 2, 2, 2]
 
 
 def test_single_precision_links_are_widened(stored):

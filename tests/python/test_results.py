@@ -1,5 +1,6 @@
 """Results are the same from a coordinator and from a folder, and files are verified."""
 
+import fcntl
 import shutil
 from pathlib import Path
 
@@ -41,6 +42,15 @@ def test_a_folder_gives_the_results_of_the_coordinator(measured):
     for name in remote:
         assert (remote[name].shape, remote[name].dtype) == (local[name].shape, local[name].dtype)
         np.testing.assert_equal(list(remote[name]), list(local[name]))
+
+
+def test_a_file_is_read_where_it_cannot_be_locked_or_is_already_open(measured):
+    job, folder = measured
+    with (folder / "results.h5").open("rb") as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        assert quarry.load(folder).id == job.id
+    with h5py.File(folder / "results.h5"):
+        assert quarry.load(folder).id == job.id
 
 
 def test_arrays_have_the_numbers_of_the_json(server, results):

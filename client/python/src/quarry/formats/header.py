@@ -8,9 +8,9 @@ import h5py
 
 from quarry.errors import BadInput
 from quarry.formats import lime
+from quarry.formats.hdf5 import is_hdf5, open_hdf5
 
 _MILC_MAGIC = 20103
-_HDF5_MAGIC = b"\x89HDF\r\n\x1a\n"
 _LONGEST_NERSC_HEADER = 64 << 10
 
 
@@ -20,7 +20,7 @@ def group_and_lattice(file: IO[bytes]) -> tuple[str | None, list[int]]:
     if start.startswith(lime.MAGIC):
         records = lime.scan_lime(file)
         return records.group(), records.lattice()
-    if start.startswith(_HDF5_MAGIC):
+    if is_hdf5(start):
         return _of_hdf5(file)
     if start.lstrip().startswith(b"BEGIN_HEADER"):
         return _of_nersc(start.partition(b"END_HEADER")[0].decode("latin-1"))
@@ -44,7 +44,7 @@ def _of_nersc(header: str) -> tuple[str, list[int]]:
 
 
 def _of_hdf5(file: IO[bytes]) -> tuple[str, list[int]]:
-    with h5py.File(file) as root:
+    with open_hdf5(file) as root:
         links = root.get("links")
         if not isinstance(links, h5py.Dataset) or links.ndim != 7:
             raise BadInput("no dataset /links of the shape [nt, nz, ny, nx, 4, N, N]")

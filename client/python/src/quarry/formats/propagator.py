@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-import h5py
 import numpy as np
 from numpy.typing import NDArray
 
 from quarry.errors import BadInput, located
+from quarry.formats.hdf5 import open_hdf5
 from quarry.job_file.reading import PathLike
 
 _FORMAT_VERSION = 1
@@ -30,7 +30,7 @@ def read_propagator(path: PathLike) -> Propagator:
 
 
 def propagator_in(file: IO[bytes]) -> Propagator:
-    with h5py.File(file) as root:
+    with open_hdf5(file) as root:
         dataset = root.get("propagator")
         if dataset is None:
             raise BadInput("no dataset /propagator")
