@@ -13,8 +13,11 @@ export SLURM_MPI_TYPE=${SLURM_MPI_TYPE:-pmix}
 # Some versions of srun do not inherit it.
 export SRUN_CPUS_PER_TASK=${SLURM_CPUS_PER_TASK:-1}
 
+# One task of an array has the id of the whole array, and a user's defaults for squeue could hide the job.
+job=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}
+unset "${!SQUEUE_@}"
 limit=()
-end=$(SLURM_TIME_FORMAT=%s squeue --noheader --jobs="$SLURM_JOB_ID" --format=%e)
+end=$(SLURM_TIME_FORMAT=%s squeue --noheader --jobs="$job" --format=%e)
 [[ $end =~ ^[0-9]+$ ]] && limit=(--time-limit $((end - EPOCHSECONDS)))
 
 # A cancelled job also stops with 75, and must stay cancelled. Slurm itself requeues one that it pre-empts.
@@ -24,6 +27,6 @@ trap signalled=true TERM
 status=0
 quarry run --launcher 'srun --kill-on-bad-exit' "${limit[@]}" "$@" || status=$?
 if ((status == 75)) && ! $signalled; then
-  scontrol requeue "$SLURM_JOB_ID"
+  scontrol requeue "$job"
 fi
 exit "$status"
