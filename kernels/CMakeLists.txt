@@ -24,6 +24,7 @@ add_library(quarry_algorithms OBJECT
   gauge/gauge_descent.cpp
   gauge/gauge_fixing.cpp
   gauge/gradient.cpp
+  gauge/paths.cpp
   gauge/smearing.cpp
   gauge/sweep.cpp
   gauge/update.cpp
@@ -80,7 +81,7 @@ foreach(target IN LISTS QUARRY_TARGETS QUARRY_CPU_LEVELS)
     gauge/gauge_condition.cpp
     gauge/gauge_field.cpp
     gauge/link_maps.cpp
-    gauge/paths.cpp
+    gauge/path_walk.cpp
     gauge/photon.cpp
     gauge/update_links.cpp
     gauge/update_wilson_links.cpp

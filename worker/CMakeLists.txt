@@ -36,8 +36,8 @@ target_link_libraries(quarry_tasks PUBLIC quarry_team quarry_schema quarry_forma
 add_library(quarry_worker_main OBJECT main.cpp remote_coordinator.cpp stop_signal.cpp)
 target_link_libraries(quarry_worker_main PUBLIC quarry_tasks quarry_rpc CLI11::CLI11)
 
-add_library(quarry_bench_main OBJECT bench/dynamics_rows.cpp bench/gauge_rows.cpp bench/main.cpp bench/quark_rows.cpp
-  bench/rows.cpp bench/timing.cpp bench/wilson_rows.cpp)
+add_library(quarry_bench_main OBJECT bench/dynamics_rows.cpp bench/gauge_rows.cpp bench/halo_rows.cpp bench/main.cpp
+  bench/quark_rows.cpp bench/rows.cpp bench/staggered.cpp bench/timing.cpp bench/wilson_rows.cpp)
 target_link_libraries(quarry_bench_main PUBLIC quarry_team quarry_schema CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 function(quarry_programs target suffix)

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <limits>
+#include <vector>
 
 #include "kernels/target/device.h"
 #include "worker/control_groups.h"
@@ -45,12 +46,15 @@ MachineShare claim_machine(const Team& team, int threads) {
   MPI_Comm_rank(node, &rank_on_node);
   MPI_Comm_size(node, &ranks_on_node);
   const int cores = share_of_cores(node, ranks_on_node);
+  const std::uint64_t own_device = device::select(rank_on_node);
+  std::vector<std::uint64_t> devices(ranks_on_node);
+  MPI_Allgather(&own_device, 1, MPI_UINT64_T, devices.data(), 1, MPI_UINT64_T, node);
   MPI_Comm_free(&node);
 
   if (threads == 0) threads = std::getenv("OMP_NUM_THREADS") != nullptr ? omp_get_max_threads() : cores;
   omp_set_num_threads(threads);
 
-  const int sharers = device::select(rank_on_node, ranks_on_node);
+  const std::uint64_t sharers = std::ranges::count(devices, own_device);
   const std::uint64_t share = device::free_memory().value_or(host_memory()) / sharers;
   std::uint64_t memory = share - std::min(share / 2, kProcessBytes);
   MPI_Allreduce(MPI_IN_PLACE, &memory, 1, MPI_UINT64_T, MPI_MIN, team.ranks());

@@ -45,7 +45,7 @@ std::string code_id() {
 
 int probe() {
   try {
-    device::select(0, 1);
+    device::select(0);
     fmt::print("{}\n", device::model());
     return 0;
   } catch (const std::exception& error) {

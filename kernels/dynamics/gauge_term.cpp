@@ -17,6 +17,12 @@ std::vector<Leg> legs_along(const GaugeField& u, int least, int other) {
   return legs;
 }
 
+Leg twice(const Leg& leg, const GaugeField& u, LinkGradient& doubles) {
+  const int nu = static_cast<int>(leg.links - &u[0]);
+  const Leg forward(doubles[nu].field(), step(nu, 2));
+  return leg.sign > 0 ? forward : forward.reversed();
+}
+
 class GaugeTerm final : public Term {
  public:
   explicit GaugeTerm(const LoopWeights& weights) : weights_(weights) {}
@@ -34,17 +40,28 @@ class GaugeTerm final : public Term {
 
   void add_gradient(Evaluation& on) override {
     const GaugeField& u = on.u;
-    std::vector<PathSum> doubles;
-    for (int mu = 0; mu < kDirections && weights_.rectangle != 0; ++mu)
-      doubles.emplace_back(u).add({{std::vector(2, Leg(&u[mu], mu, 1))}});
+    const bool is_special = u.group().is_special;
+    std::vector<PathTask> tasks;
+    LinkGradient doubles = zero_gradient(u);
+    LinkGradient round_two_links = zero_gradient(u);
+    for (int mu = 0; mu < kDirections && weights_.rectangle != 0; ++mu) {
+      doubles[mu].plan(tasks, {{.legs = std::vector(2, Leg(&u[mu], mu, 1)), .is_special = is_special}});
+    }
+    for (int mu = 0; mu < kDirections && weights_.rectangle != 0; ++mu) {
+      round_two_links[mu].plan(tasks, in_group(wide_staples(u, mu, doubles), is_special));
+    }
     for (int mu = 0; mu < kDirections; ++mu) {
       std::vector<Path> staples = staples_of(u, mu, kDirections, weights_.plaquette);
-      PathSum round_two_links(u);
-      if (weights_.rectangle != 0) add_rectangle_staples(staples, u, mu, doubles, round_two_links);
       if (weights_.cube != 0) add_cube_staples(staples, u, mu);
+      if (weights_.rectangle != 0) add_tall_staples(staples, u, mu, doubles);
+      staples = in_group(std::move(staples), is_special);
+      if (weights_.rectangle != 0) add_long_sides(staples, u, mu, round_two_links[mu].field());
       for (Path& path : staples) path.weight /= -u.colours();
-      on.gradient()[mu].add(staples);
-      if (weights_.adjoint != 0) add_adjoint_gradient(on.gradient()[mu].field(), u, mu);
+      on.gradient()[mu].plan(tasks, std::move(staples));
+    }
+    sum_paths(tasks, u.colours());
+    for (int mu = 0; mu < kDirections && weights_.adjoint != 0; ++mu) {
+      add_adjoint_gradient(on.gradient()[mu].field(), u, mu);
     }
   }
 
@@ -67,24 +84,28 @@ class GaugeTerm final : public Term {
     return loops;
   }
 
-  /// A rectangle is a plaquette with two double links. The link is a short side, or either half of a long one.
-  void add_rectangle_staples(std::vector<Path>& staples, const GaugeField& u, int mu, std::vector<PathSum>& doubles,
-                             PathSum& round_two_links) const {
-    const auto twice = [&](const Leg& leg) {
-      const int nu = static_cast<int>(leg.links - &u[0]);
-      const Leg forward(doubles[nu].field(), step(nu, 2));
-      return leg.sign > 0 ? forward : forward.reversed();
-    };
-    const Leg ahead{&u[mu], mu, 1};
+  // A rectangle is a plaquette with two double links. The link is a short side, or either half of a long one.
+
+  void add_tall_staples(std::vector<Path>& staples, const GaugeField& u, int mu, LinkGradient& doubles) const {
+    for (const Leg& side : legs_along(u, 0, mu)) {
+      const Leg up = twice(side, u, doubles);
+      staples.push_back({{up, {&u[mu], mu, 1}, up.reversed()}, weights_.rectangle});
+    }
+  }
+
+  static std::vector<Path> wide_staples(const GaugeField& u, int mu, LinkGradient& doubles) {
     std::vector<Path> wide;
     for (const Leg& side : legs_along(u, 0, mu)) {
-      staples.push_back({{twice(side), ahead, twice(side).reversed()}, weights_.rectangle});
-      wide.push_back({{side, twice(ahead), side.reversed()}});
+      wide.push_back({{side, twice({&u[mu], mu, 1}, u, doubles), side.reversed()}});
     }
-    round_two_links.add(wide);
-    const Leg round(round_two_links.field(), step(mu, 2));
-    staples.push_back({{round, ahead.reversed()}, weights_.rectangle});
-    staples.push_back({{ahead.reversed(), round}, weights_.rectangle});
+    return wide;
+  }
+
+  void add_long_sides(std::vector<Path>& staples, const GaugeField& u, int mu, const Field& round_two_links) const {
+    const Leg round(round_two_links, step(mu, 2));
+    const Leg back{&u[mu], mu, -1};
+    staples.push_back({{round, back}, weights_.rectangle});
+    staples.push_back({{back, round}, weights_.rectangle});
   }
 
   /// Staples that share links come together, for the caches. Fields of link pairs would cost more traffic than they

@@ -12,18 +12,20 @@ Fattening::Fattening(const GaugeField& u, const PathWeights& weights, bool is_un
   }
 }
 
-void Fattening::make_fat(Field& fat, int mu) { sum_paths(fat, u_.colours(), prepare(mu).back().paths); }
-
-void Fattening::pull_back_fat(const Field& of_fat, int mu, LinkGradient& gradient) {
-  add_gradient_through(prepare(mu), of_fat, u_, gradient);
+void Fattening::make_fat(Field& fat, int mu) {
+  std::vector<PathTask> all = stages(mu);
+  all.back().out = &fat;
+  sum_paths(all, u_.colours());
 }
 
-std::vector<PathStage> Fattening::prepare(int mu) {
-  std::vector<PathStage> stages;
-  const auto compute = [&](Field& result, const std::vector<Path>& paths) {
-    sum_paths(result, u_.colours(), paths);
-    stages.push_back({&result, paths});
-  };
+void Fattening::pull_back_fat(const Field& of_fat, int mu, LinkGradient& gradient) {
+  const std::vector<PathTask> all = stages(mu);
+  sum_paths({all.begin(), all.end() - 1}, u_.colours());
+  add_gradient_through(all, of_fat, u_, gradient);
+}
+
+std::vector<PathTask> Fattening::stages(int mu) {
+  std::vector<PathTask> all;
   const auto side = [&](int i) { return (mu + 1 + i) % kDirections; };
   const auto alone = [&](const Field& links, double weight) { return std::vector{Path{{{&links, mu, 1}}, weight}}; };
   const auto add_staples = [&](std::vector<Path>& paths, int i, const Field& top, double weight) {
@@ -33,7 +35,7 @@ std::vector<PathStage> Fattening::prepare(int mu) {
   for (int i = 0; i < kSides; ++i) {
     std::vector<Path> paths = alone(u_[mu], weights_.five);
     add_staples(paths, i, u_[mu], weights_.seven);
-    compute(inner_[i], paths);
+    all.push_back({&inner_[i], paths});
   }
   // S_nu(U) is (inner - five U) / seven.
   const double of_inner = nested_lepage_ / weights_.seven;
@@ -42,15 +44,15 @@ std::vector<PathStage> Fattening::prepare(int mu) {
     if (of_inner != 0) paths.push_back(alone(inner_[i], of_inner).front());
     add_staples(paths, (i + 1) % kSides, inner_[(i + 2) % kSides], 1);
     add_staples(paths, (i + 2) % kSides, inner_[(i + 1) % kSides], 1);
-    compute(middle_[i], paths);
+    all.push_back({&middle_[i], paths});
   }
   std::vector<Path> paths = alone(u_[mu], weights_.one - 2 * kSides * nested_lepage_);
   for (int i = 0; i < kSides; ++i) {
     add_staples(paths, i, middle_[i], 1);
     if (weights_.lepage != nested_lepage_) add_lepage_paths(paths, mu, side(i));
   }
-  stages.push_back({nullptr, paths});
-  return stages;
+  all.push_back({nullptr, paths});
+  return all;
 }
 
 void Fattening::add_lepage_paths(std::vector<Path>& paths, int mu, int nu) const {

@@ -28,8 +28,8 @@ class Fattening {
   }
 
  private:
-  /// Computes all stages but the last, which gives the fat links.
-  std::vector<PathStage> prepare(int mu);
+  /// The last gives the fat links, and has no `out`.
+  std::vector<PathTask> stages(int mu);
   [[nodiscard]] std::vector<Path> long_paths(int mu) const {
     return {{std::vector(3, Leg(&u_[mu], mu, 1)), weights_.naik}};
   }

@@ -10,19 +10,23 @@ namespace quarry {
 template <int N, class P>
 class FifthView {
  public:
-  FifthView(const FifthOperator& op, Dagger dagger, Field& out, const Field& in, const Mix& mix)
+  using Vector = ColourVector<N, P>;
+
+  /// `rereads` says that the input lies in `out`.
+  FifthView(const FifthOperator& op, Dagger dagger, Field& out, const Mix& mix, bool rereads)
       : op_(op),
-        x_(view<Vector>(in)),
-        result_(out, mix),
-        slices_(in.components() / (kSpins * N)),
+        result_(out, mix, rereads),
+        slices_(out.components() / (kSpins * N)),
         wall_(-op.mass / (1 + op.mass * std::pow(op.k, slices_))),
         upper_spins_rise_(dagger == Dagger::no) {}
 
   /// The items of a pack: each active source's spins.
   [[nodiscard]] unsigned depth() const { return kSpins * result_.sources.count; }
 
+  SITE const MixView<N, P>& result() const { return result_; }
+
   /// y_s = x_s + k y_{s-1} runs up or down through the slices. A first pass finds the y at its start.
-  SITE void operator()(unsigned pack, unsigned item) const {
+  SITE void apply(const View<Vector>& in, unsigned pack, unsigned item) const {
     const unsigned source = result_.sources.at[item / kSpins];
     const unsigned spin = item % kSpins;
     const bool rises = (spin < 2) == upper_spins_rise_;
@@ -35,7 +39,7 @@ class FifthView {
     Vector before{};
     Vector run[kRun]{};
     const auto load_run = [&](int first) INLINED {
-      over_run(first, [&](int j) INLINED { run[j] = x_.load(pack, source, part(first + j)); });
+      over_run(first, [&](int j) INLINED { run[j] = in.load(pack, source, part(first + j)); });
     };
     ROLLED for (int first = op_.k == 0 ? slices_ - 1 : 0; first < slices_; first += kRun) {
       load_run(first);
@@ -45,10 +49,10 @@ class FifthView {
 
     const P twist = splat<P>(rises ? op_.twist : -op_.twist);
     P norm{};
-    Vector mixed[kRun]{};
+    typename MixView<N, P>::Operands mixed[kRun]{};
     ROLLED for (int first = 0; first < slices_; first += kRun) {
       load_run(first);
-      over_run(first, [&](int j) INLINED { result_.load_x(mixed[j], pack, source, part(first + j)); });
+      over_run(first, [&](int j) INLINED { result_.template load<false>(mixed[j], pack, source, part(first + j)); });
       over_run(first, [&](int j) INLINED {
         const Vector y = after(before, run[j]);
         Vector sum;
@@ -56,7 +60,7 @@ class FifthView {
           sum.at[c] = fused(splat<P>(op_.same), y.at[c], splat<P>(op_.next) * before.at[c]);
           if (op_.twist != 0) sum.at[c] = fused(twist, times_i(1, y.at[c]), sum.at[c]);
         }
-        norm += result_.store_with(sum, [&]() INLINED { return mixed[j]; }, pack, source, part(first + j));
+        norm += result_.template store<false>(sum, mixed[j], pack, source, part(first + j));
         before = y;
       });
     }
@@ -64,8 +68,6 @@ class FifthView {
   }
 
  private:
-  using Vector = ColourVector<N, P>;
-
   /// A GPU loads so many slices together, or it would wait for each in turn.
   static constexpr int kRun = kOnGpu ? 4 : 1;
 
@@ -77,7 +79,6 @@ class FifthView {
   }
 
   FifthOperator op_;
-  View<Vector> x_;
   MixView<N, P> result_;
   int slices_;
   double wall_;

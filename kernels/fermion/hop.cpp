@@ -22,10 +22,10 @@ class HopKernel {
   HopKernel(Stencil& stencil, const Hop& hop, Field& out, const Field& in, const Mix& mix)
       : links_(hop),
         in_(stencil.read_all<Vector>(in, hop.offsets())),
-        mix_(out, mix),
+        mix_(out, mix.with_hop_times(hop.scales().other)),
         terms_(static_cast<int>(hop.terms().size())),
-        compressed_(hop.compressed_terms()),
-        compressed_size_(hop.unitary_size()) {}
+        unitary_terms_(hop.unitary_terms()),
+        unitary_scale_(hop.scales().unitary / hop.scales().other) {}
 
   [[nodiscard]] unsigned groups() const { return (mix_.sources.count + Width - 1) / Width; }
 
@@ -36,29 +36,38 @@ class HopKernel {
     item.first = kOnGpu ? group * Width : 0;
     item.ahead = in_.find(pack, 0);
     item.behind = in_.find(pack, 1);
+    load_ahead(item);
     OVER_SOURCES for (int i = 0; i < count; ++i) item.sums[i] = {};
 
-    if constexpr (Reals != kWholeLink) {
-      ROLLED for (int term = 0; term < compressed_; ++term) add_term<Reals>(item, term);
+    int term = 0;
+    if constexpr (Reals != kWholeLink || Kept == Storage::fixed16) {
+      ROLLED for (; term < unitary_terms_; ++term) add_term<Reals>(item, term);
       OVER_SOURCES for (int i = 0; i < count; ++i) {
-        UNROLL for (int c = 0; c < N; ++c) item.sums[i].at[c] = splat<P>(compressed_size_) * item.sums[i].at[c];
+        UNROLL for (int c = 0; c < N; ++c) item.sums[i].at[c] = splat<P>(unitary_scale_) * item.sums[i].at[c];
       }
     }
-    ROLLED for (int term = compressed_; term < terms_; ++term) add_term<kWholeLink>(item, term);
+    ROLLED for (; term < terms_; ++term) add_term<kWholeLink>(item, term);
 
+    typename MixView<N, P>::Operands operands[kOnGpu ? Width : 1];
+    OVER_SOURCES for (int i = 0; kOnGpu && i < count; ++i)
+        mix_.load(operands[i], pack, mix_.sources.at[item.first + i]);
     OVER_SOURCES for (int i = 0; i < count; ++i) {
       if (item.first + i >= mix_.sources.count) continue;
       const unsigned s = mix_.sources.at[item.first + i];
-      mix_.add_norm(s, mix_.store(item.sums[i], pack, s));
+      mix_.add_norm(s, mix_.store(item.sums[i], operands[kOnGpu ? i : 0], pack, s));
     }
   }
 
  private:
+  /// Otherwise the compiler loads a vector only after it has expanded the links, and a GPU waits twice for each term.
+  static constexpr bool kLoadsAhead = kOnGpu && Width == 1 && Kept != Storage::float64;
+
   struct Item {
     unsigned pack;
     int first;
     /// Of the coming term. They are looked up early, so that a GPU loads a term's links and vectors together.
     Neighbour ahead, behind;
+    Vector vectors[2];
     Vector sums[Width];
   };
 
@@ -66,36 +75,43 @@ class HopKernel {
 
   template <int Stored>
   SITE void add_term(Item& item, int term) const {
-    links_.template prefetch_after<Stored>(item.pack, term);
-    links_.template with_links<Stored>(
-        item.pack, term, [&](const auto& forward, const auto& back) INLINED { add_hops(item, term, forward, back); });
-  }
-
-  SITE void add_hops(Item& item, int term, const Matrix<N, P>& forward, const Matrix<N, P>& back) const {
     const int count = width();
     const Neighbour ahead = item.ahead;
     const Neighbour behind = item.behind;
+    const auto source = [&](int i) INLINED { return mix_.sources.at[item.first + i]; };
+    links_.template prefetch_after<Stored>(item.pack, term);
     const int next = term + 1 < terms_ ? term + 1 : term;
-    item.ahead = in_.find(item.pack, 2 * next);
-    item.behind = in_.find(item.pack, 2 * next + 1);
-    OVER_SOURCES for (int i = 0; i < count; ++i) {
-      const unsigned s = mix_.sources.at[item.first + i];
-      if constexpr (!kOnGpu) {
-        in_.prefetch(in_.find(item.pack + 1, 2 * term), s);
-        in_.prefetch(in_.find(item.pack + 1, 2 * term + 1), s);
+    const Lookup next_ahead = in_.begin_find(item.pack, 2 * next);
+    const Lookup next_behind = in_.begin_find(item.pack, 2 * next + 1);
+    links_.template with_links<Stored>(item.pack, term, [&](const auto& forward, const auto& back) INLINED {
+      item.ahead = in_.end_find(next_ahead, item.pack);
+      item.behind = in_.end_find(next_behind, item.pack);
+      OVER_SOURCES for (int i = 0; i < count; ++i) {
+        if constexpr (!kOnGpu) {
+          in_.prefetch(in_.find(item.pack + 1, 2 * term), source(i));
+          in_.prefetch(in_.find(item.pack + 1, 2 * term + 1), source(i));
+        }
+        Vector sum = item.sums[i];
+        add_product(sum, forward, kLoadsAhead ? item.vectors[0] : in_.load(ahead, source(i)));
+        subtract_adjoint_product(sum, back, kLoadsAhead ? item.vectors[1] : in_.load(behind, source(i)));
+        item.sums[i] = sum;
       }
-      Vector sum = item.sums[i];
-      add_product(sum, forward, in_.load(ahead, s));
-      subtract_adjoint_product(sum, back, in_.load(behind, s));
-      item.sums[i] = sum;
+    });
+    load_ahead(item);
+  }
+
+  SITE void load_ahead(Item& item) const {
+    if constexpr (kLoadsAhead) {
+      item.vectors[0] = in_.load(item.ahead, mix_.sources.at[0]);
+      item.vectors[1] = in_.load(item.behind, mix_.sources.at[0]);
     }
   }
 
   HopView<N, Kept, true> links_;
   Shifted<Vector> in_;
   MixView<N, P> mix_;
-  int terms_, compressed_;
-  double compressed_size_;
+  int terms_, unitary_terms_;
+  double unitary_scale_;
 };
 
 template <int N, Storage Kept, int Reals, int Width>
@@ -103,7 +119,8 @@ void run_hop_kernel(const Hop& hop, Field& out, const Field& in, const Mix& mix)
   Stencil stencil(out.lattice(), out.sites());
   const HopKernel<N, Kept, Reals, Width> kernel(stencil, hop, out, in, mix);
   // As many as leave a thread the registers for two links, its vectors and its sums.
-  constexpr int kBlocks = (Width == 1 ? 8 : 5) / (Kept == Storage::float64 ? 2 : 1) / (N > 3 ? 2 : 1);
+  constexpr int kInSingle = Width == 1 ? 8 : Width == 6 ? 3 : Kept == Storage::fixed16 && N == 3 ? 6 : 5;
+  constexpr int kBlocks = kInSingle / (Kept == Storage::float64 ? 2 : 1) / (N > 3 ? 2 : 1);
   stencil.for_each_pack<kBlocks>(kernel.groups(), kernel);
 }
 
@@ -111,9 +128,14 @@ template <int N, Storage Kept, int Reals>
 void run_hop(const Hop& hop, Field& out, const Field& in, const Mix& mix) {
   if constexpr (!kOnGpu) {
     run_hop_kernel<N, Kept, Reals, kMostSources>(hop, out, in, mix);
-  } else if (SourceList(mix.active, out.depth()).count == 1) {
-    run_hop_kernel<N, Kept, Reals, 1>(hop, out, in, mix);
   } else {
+    const int sources = SourceList(mix.active, out.depth()).count;
+    if (sources == 1) return run_hop_kernel<N, Kept, Reals, 1>(hop, out, in, mix);
+    // The usual form has more widths, since expanding its links costs as much as two sources do.
+    if constexpr (Reals == kCayleyLink && Kept == Storage::fixed16) {
+      if (sources == 2) return run_hop_kernel<N, Kept, Reals, 2>(hop, out, in, mix);
+      if ((sources + 2) / 3 % 2 == 0) return run_hop_kernel<N, Kept, Reals, 6>(hop, out, in, mix);
+    }
     run_hop_kernel<N, Kept, Reals, N == 3 ? 3 : 2>(hop, out, in, mix);
   }
 }

@@ -15,10 +15,12 @@ enum class Storage { float64, float32, fixed16 };
 
 /// Stands for all 2 N^2 reals of a link, whatever N.
 inline constexpr int kWholeLink = 18;
+/// As in cayley.h.
+inline constexpr int kCayleyLink = 9;
 
 struct LinkForm {
   Storage storage = Storage::float64;
-  /// Of a unitary link. Fewer are for three colours: 12, 10 or 8, with the determinant beside them.
+  /// Of a unitary link. Fewer are for three colours: kCayleyLink, or 12, 10 or 8 with the determinant beside them.
   int reals = kWholeLink;
 
   bool operator==(const LinkForm&) const = default;
@@ -35,6 +37,12 @@ struct Mix {
   Active active = kAllSources;
   /// Receives |out|^2 for each source.
   const Sums* norms = nullptr;
+
+  [[nodiscard]] Mix with_hop_times(double factor) const {
+    Mix scaled = *this;
+    for (double& each : scaled.hop.at) each *= factor;
+    return scaled;
+  }
 };
 
 /// It keeps links of its own, with their signs folded in, and reads each once for several sources.
@@ -49,6 +57,11 @@ class Hop {
     laplacian,
     /// V and B as they are, for wilson_hop.h.
     plain,
+  };
+
+  /// The factors that stored links lack.
+  struct Scales {
+    double unitary = 1, other = 1;
   };
 
   /// A hop is multiplied by boundary[mu] each time that it crosses the edge in mu.
@@ -66,10 +79,10 @@ class Hop {
   [[nodiscard]] const Lattice& lattice() const { return terms_.front().lattice(); }
   [[nodiscard]] int colours() const { return colours_; }
   [[nodiscard]] const LinkForm& form() const { return form_; }
-  /// V and B of each term, for hop_view.h. The compressed ones come first.
+  /// V and B of each term, for hop_view.h. The unitary ones come first.
   [[nodiscard]] const std::vector<Field>& terms() const { return terms_; }
-  [[nodiscard]] int compressed_terms() const { return form_.reals == kWholeLink ? 0 : unitary_terms_; }
-  [[nodiscard]] double unitary_size() const { return unitary_size_; }
+  [[nodiscard]] int unitary_terms() const { return unitary_terms_; }
+  [[nodiscard]] const Scales& scales() const { return scales_; }
   /// d and -d of each term.
   [[nodiscard]] const std::vector<Coordinate>& offsets() const { return offsets_; }
   [[nodiscard]] Field quark_field(Sites parity, int sources) const { return {lattice(), parity, colours_, sources}; }
@@ -89,6 +102,7 @@ class Hop {
   std::vector<Coordinate> offsets_;
   int unitary_terms_ = 0;
   double unitary_size_ = 1;
+  Scales scales_;
 };
 
 }  // namespace quarry

@@ -1,4 +1,6 @@
 // Makes the links of a Hop.
+#include <span>
+
 #include "kernels/fermion/hop_signs.h"
 #include "kernels/fermion/link_code.h"
 #include "kernels/gauge/links_view.h"
@@ -25,15 +27,28 @@ void fold_links(Field& pairs, const Field& links, int mu, int distance, double b
       });
 }
 
+template <int Reals, int Numbers>
+SITE void encode(ColourVector<Numbers, Doubles>& pair, int end, const Matrix<3>& link) {
+  if constexpr (Reals == kCayleyLink) {
+    const CayleyCode<Doubles> code = cayley_code(link);
+    UNROLL for (int c = 0; c < Numbers; ++c)(end == 0 ? pair.at[c].re : pair.at[c].im) = code.at[c];
+  } else {
+    const auto code = compressed<Reals>(link);
+    UNROLL for (int c = 0; c < Numbers / 2; ++c) pair.at[end * Numbers / 2 + c] = code.at[c];
+  }
+}
+
 template <int Reals>
 Field compress_links(const Field& pairs, double size) {
-  using Code = LinkCode<3, Reals, Doubles>;
-  Field codes(pairs.lattice(), Sites::all, 2 * View<Code>::kComponents);
+  Field codes(pairs.lattice(), Sites::all, kPairNumbers<3, Storage::float64, Reals>);
   const auto in = view<Matrix<3>>(pairs);
-  const auto out = view<Code>(codes);
+  const auto out = view<Complex<>>(codes);
   for_each_pack(
-      pairs.packs(), 2, SITE_LAMBDA(unsigned pack, unsigned end) {
-        out.store(compressed<Reals>(scaled(splat(1 / size), in.load(pack, 0, end))), pack, 0, end);
+      pairs.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+        ColourVector<kPairNumbers<3, Storage::float64, Reals>, Doubles> pair;
+        ROLLED for (int end = 0; end < 2; ++end)
+            encode<Reals>(pair, end, scaled(splat(1 / size), in.load(pack, 0, end)));
+        UNROLL for (int c = 0; c < View<decltype(pair)>::kComponents; ++c) out.store(pair.at[c], pack, 0, c);
       });
   return codes;
 }
@@ -44,30 +59,64 @@ Field in_single(const Field& pairs) {
   return rounded;
 }
 
-/// To the FixedPair of link_code.h. A whole link is scaled by its own largest real.
-Field in_16_bits(const Field& pairs, bool whole) {
+/// A little above every real of these terms. A sum of high powers has the same bits on any grid, as other sums have.
+double bound_of(std::span<const Field> terms) {
+  if (terms.empty()) return 1;
+  constexpr int kSquarings = 7;
+  const Field& first = terms.front();
+  const double typical = std::sqrt(norm2(first).front() / first.lattice().volume()) + 1e-30;
+  const Sums sums(first.lattice(), 1);
+  const auto total = view(sums);
+  for (const Field& pairs : terms) {
+    const auto in = view<Complex<>>(pairs);
+    for_each_pack(
+        pairs.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+          Doubles largest{};
+          // B is some other site's V.
+          for (unsigned c = 0; c < in.components / 2; ++c) {
+            const Complex<> z = in.load(pack, 0, c);
+            largest = z.re * z.re > largest ? z.re * z.re : largest;
+            largest = z.im * z.im > largest ? z.im * z.im : largest;
+          }
+          largest *= 1 / (typical * typical);
+          UNROLL for (int i = 1; i < kSquarings; ++i) largest *= largest;
+          total.add(0, largest);
+        });
+  }
+  return typical * std::pow(sums.totals().front() + 1e-200, 1.0 / (1 << kSquarings));
+}
+
+Field in_16_bits(const Field& pairs, double bound) {
   const unsigned numbers = pairs.components() / 2;
-  Field words(pairs.lattice(), Sites::all, static_cast<int>(numbers) + (whole ? 1 : 0));
+  Field words(pairs.lattice(), Sites::all, static_cast<int>(numbers));
   const auto in = view<Complex<Floats>>(pairs);
   const auto out = view<Complex<Floats>>(words);
   for_each_pack(
       pairs.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
-        const auto largest_from = [&](unsigned first) {
-          Floats square = splat<Floats>(whole ? 1e-30 : 1);
-          for (unsigned c = first; whole && c < first + numbers; ++c) {
-            const Complex<Floats> z = in.load(pack, 0, c);
-            square = z.re * z.re > square ? z.re * z.re : square;
-            square = z.im * z.im > square ? z.im * z.im : square;
-          }
-          return square_root(square);
-        };
-        const Complex<Floats> sizes{largest_from(0), largest_from(numbers)};
+        const Floats scale = splat<Floats>(1 / bound);
         for (unsigned c = 0; c < numbers; ++c) {
-          out.store({fixed_word(1 / sizes.re * in.load(pack, 0, c)),
-                     fixed_word(1 / sizes.im * in.load(pack, 0, numbers + c))},
-                    pack, 0, c);
+          out.store({fixed_word(scale * in.load(pack, 0, c)), fixed_word(scale * in.load(pack, 0, numbers + c))}, pack,
+                    0, c);
         }
-        if (whole) out.store(splat<Floats>(kFixedUnit) * sizes, pack, 0, numbers);
+      });
+  return words;
+}
+
+Field in_cayley_words(const Field& codes) {
+  Field words(codes.lattice(), Sites::all, CayleyWords::kWords);
+  const auto in = view<Complex<Floats>>(codes);
+  const auto out = view<Complex<Floats>>(words);
+  for_each_pack(
+      codes.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+        CayleyCode<Floats> forward;
+        CayleyCode<Floats> back;
+        UNROLL for (int c = 0; c < kCayleyLink; ++c) {
+          forward.at[c] = in.load(pack, 0, c).re;
+          back.at[c] = in.load(pack, 0, c).im;
+        }
+        const CayleyWords v = fixed_words(forward);
+        const CayleyWords b = fixed_words(back);
+        UNROLL for (int c = 0; c < CayleyWords::kWords; ++c) out.store({v.at[c], b.at[c]}, pack, 0, c);
       });
   return words;
 }
@@ -93,13 +142,25 @@ Hop Hop::in(const LinkForm& form) const {
   copy.form_ = form;
   copy.offsets_ = offsets_;
   copy.unitary_terms_ = unitary_terms_;
-  copy.unitary_size_ = unitary_size_;
+  const bool is_fixed = form.storage == Storage::fixed16;
+  const std::span all(terms_);
+  if (is_fixed) copy.scales_.other = bound_of(all.subspan(unitary_terms_)) / kFixedOne;
+  if (form.reals != kWholeLink) {
+    copy.scales_.unitary = unitary_size_;
+  } else if (is_fixed) {
+    copy.scales_.unitary = bound_of(all.first(unitary_terms_)) / kFixedOne;
+  }
   for (const Field& exact : terms_) {
-    const bool whole = form.reals == kWholeLink || std::ssize(copy.terms_) >= unitary_terms_;
+    const bool is_unitary = std::ssize(copy.terms_) < unitary_terms_;
+    const int reals = is_unitary ? form.reals : kWholeLink;
     std::optional<Field> pairs;
-    if (!whole) with_compression(form.reals, [&](auto reals) { pairs = compress_links<reals>(exact, unitary_size_); });
+    if (reals != kWholeLink) with_compression(reals, [&](auto n) { pairs = compress_links<n>(exact, unitary_size_); });
     if (form.storage != Storage::float64) pairs = in_single(pairs ? *pairs : exact);
-    if (form.storage == Storage::fixed16) pairs = in_16_bits(*pairs, whole);
+    if (is_fixed) {
+      const double bound =
+          reals != kWholeLink ? 1 : kFixedOne * (is_unitary ? copy.scales_.unitary : copy.scales_.other);
+      pairs = reals == kCayleyLink ? in_cayley_words(*pairs) : in_16_bits(*pairs, bound);
+    }
     copy.terms_.push_back(pairs ? std::move(*pairs) : exact.copy());
   }
   return copy;

@@ -16,22 +16,13 @@ class HopView {
     for (std::size_t term = 0; term < hop.terms().size(); ++term) pairs_.at(term) = view<Complex<P>>(hop.terms()[term]);
   }
 
-  /// Calls use(V, B) for a term that is stored with so many reals. Compressed links lack the hop's unitary_size().
+  /// Calls use(V, B) for a term that is stored with so many reals. They lack one of the hop's scales().
   template <int Reals, class Use>
   SITE void with_links(unsigned pack, int term, const Use& use) const {
     using Code = LinkCode<N, Reals, P>;
-    if constexpr (Kept == Storage::fixed16) {
-      const auto& words = load<FixedPair<N, Reals>>(pack, term, 0);
-      constexpr int kNumbers = View<Code>::kComponents;
-      Complex<P> units{splat<P>(kFixedUnit), splat<P>(kFixedUnit)};
-      if constexpr (Reals == kWholeLink) units = words.at[kNumbers];
-      Code forward;
-      Code back;
-      UNROLL for (int c = 0; c < kNumbers; ++c) {
-        forward.at[c] = from_fixed_word(words.at[c].re, units.re);
-        back.at[c] = from_fixed_word(words.at[c].im, units.im);
-      }
-      use(expanded<N, Reals, P>(forward), expanded<N, Reals, P>(back));
+    if constexpr (Reals == kCayleyLink || Kept == Storage::fixed16) {
+      const auto& pair = load<ColourVector<kPairNumbers<N, Kept, Reals>, P>>(pack, term, 0);
+      use(unpacked<Reals, &Complex<P>::re>(pair), unpacked<Reals, &Complex<P>::im>(pair));
     } else if constexpr (Reals == kWholeLink) {
       use(load<Matrix<N, P>>(pack, term, 0), load<Matrix<N, P>>(pack, term, 1));
     } else {
@@ -45,12 +36,30 @@ class HopView {
   template <int Reals>
   SITE void prefetch_after(unsigned pack, int term) const {
     constexpr unsigned kPacksAhead = 2;
-    constexpr int kNumbers = Kept == Storage::fixed16 ? View<FixedPair<N, Reals>>::kComponents
-                                                      : 2 * View<LinkCode<N, Reals, P>>::kComponents;
-    pairs<Complex<P>>(term).template prefetch<kNumbers>(pack + kPacksAhead);
+    pairs<Complex<P>>(term).template prefetch<kPairNumbers<N, Kept, Reals>>(pack + kPacksAhead);
   }
 
  private:
+  template <int Reals, P Complex<P>::* End, int Numbers>
+  SITE static Matrix<N, P> unpacked(const ColourVector<Numbers, P>& pair) {
+    if constexpr (Reals == kCayleyLink) {
+      std::conditional_t<Kept == Storage::fixed16, CayleyWords, CayleyCode<P>> code;
+      UNROLL for (int c = 0; c < Numbers; ++c) code.at[c] = pair.at[c].*End;
+      if constexpr (Kept == Storage::fixed16) {
+        return from_cayley_code(from_fixed_words(code));
+      } else {
+        return from_cayley_code(code);
+      }
+    } else {
+      LinkCode<N, Reals, P> code;
+      UNROLL for (int c = 0; c < Numbers; ++c) {
+        code.at[c] = from_fixed_word(pair.at[c].*End);
+        if constexpr (Reals != kWholeLink) code.at[c] = splat<P>(1 / kFixedOne) * code.at[c];
+      }
+      return expanded<N, Reals, P>(code);
+    }
+  }
+
   template <class T>
   SITE View<T> pairs(int term) const {
     return {pairs_[term].data, 0, 1, pairs_[term].components};
@@ -79,7 +88,7 @@ void with_link_form(const Hop& hop, const Work& work) {
     if (hop.form().storage == Storage::float32) return work(n, StorageConstant<Storage::float32>{}, reals);
     work(n, StorageConstant<Storage::fixed16>{}, reals);
   };
-  if (hop.compressed_terms() == 0) {
+  if (hop.form().reals == kWholeLink || hop.unitary_terms() == 0) {
     with_quark_colours(hop.colours(), [&](auto n) { in_storage(n, std::integral_constant<int, kWholeLink>{}); });
   } else {
     with_compression(hop.form().reals, [&](auto reals) { in_storage(std::integral_constant<int, 3>{}, reals); });

@@ -1,12 +1,12 @@
 // How a hop's links are stored: whole or compressed, in floating point or in 16 bits.
 #pragma once
 
+#include "kernels/fermion/fixed_point.h"
 #include "kernels/fermion/hop.h"
-#include "kernels/gauge/group.h"
 
 namespace quarry {
 
-/// The complex numbers that stand for one link.
+/// The complex numbers that stand for one link, unless it has a CayleyCode.
 template <int N, int Reals, class P>
 using LinkCode = ColourVector<Reals == kWholeLink ? N * N : Reals / 2 + 1, P>;
 
@@ -14,6 +14,7 @@ using LinkCode = ColourVector<Reals == kWholeLink ? N * N : Reals / 2 + 1, P>;
 template <class Work>
 void with_compression(int reals, const Work& work) {
   if (reals == 12) return work(std::integral_constant<int, 12>{});
+  if (reals == kCayleyLink) return work(std::integral_constant<int, kCayleyLink>{});
   if (reals == 10) return work(std::integral_constant<int, 10>{});
   work(std::integral_constant<int, 8>{});
 }
@@ -77,27 +78,11 @@ SITE Matrix<N, P> expanded(const LinkCode<N, Reals, P>& code) {
   }
 }
 
-inline constexpr double kFixedOne = 32767;
-
-/// Two reals within ±1, in 16 bits each. The real part has the low half; the whole word is nearest to the other.
-SITE Floats fixed_word(const Complex<Floats>& z) {
-  const auto rounded = [](Floats x) { return same_bits_as<HalfWords>(x + splat<Floats>(0x1.8p23)) & 0xffffU; };
-  const HalfWords low = rounded(z.re * splat<Floats>(kFixedOne));
-  const HalfWords high = rounded(z.im * splat<Floats>(kFixedOne) - to_real<Floats>(low) * splat<Floats>(0x1p-16));
-  return same_bits_as<Floats>(high << 16 | low);
-}
-
-/// `unit` is the value of the word's lowest bit.
-SITE Complex<Floats> from_fixed_word(Floats word, Floats unit) {
-  const auto bits = same_bits_as<HalfWords>(word);
-  return {unit * from_signed(bits << 16), unit * from_signed(bits)};
-}
-
-inline constexpr double kFixedUnit = 0x1p-16 / kFixedOne;
-
-/// V and B of one term in 16 bits: the "real parts" are V's words, and the "imaginary parts" B's. Whole links end
-/// with their own units.
-template <int N, int Reals>
-using FixedPair = ColourVector<Reals == kWholeLink ? N * N + 1 : Reals / 2 + 1, Floats>;
+/// The complex numbers that hold V and B of one term. In 16 bits, and for a CayleyCode, their real parts are V's and
+/// their imaginary parts B's. Otherwise B follows V.
+template <int N, Storage Kept, int Reals>
+inline constexpr int kPairNumbers =
+    Reals == kCayleyLink ? (Kept == Storage::fixed16 ? CayleyWords::kWords : kCayleyLink)
+                         : (Kept == Storage::fixed16 ? 1 : 2) * (Reals == kWholeLink ? N * N : Reals / 2 + 1);
 
 }  // namespace quarry

@@ -13,38 +13,65 @@ class MixView {
  public:
   using Vector = ColourVector<K, P>;
 
-  MixView(Field& out, const Mix& mix)
+  /// `rereads` says that the kernel itself reads `out`.
+  MixView(Field& out, const Mix& mix, bool rereads = false)
       : sources(mix.active, out.depth()),
         out_(view<Vector>(out)),
         x_(mix.x != nullptr ? view<Vector>(*mix.x) : View<Vector>{}),
         norms_(mix.norms != nullptr ? view(*mix.norms) : SumsView{}),
         keep_(mix.keep),
         own_(mix.own),
-        hop_(mix.hop) {}
+        hop_(mix.hop),
+        streams_(!rereads && mix.keep == 0 && mix.x != &out && device::outgrows_caches(out.buffer().bytes())) {}
+
+  /// What a GPU has loaded of Mix::x and of `out`. A CPU reads them as it stores.
+  struct Operands {
+    Vector x, old;
+  };
 
   /// Mixes in what the kernel has computed, and returns the squared norm of what is stored.
   SITE P store(const Vector& sum, unsigned pack, unsigned s, unsigned part = 0) const {
-    return store_with(sum, [&]() INLINED -> decltype(auto) { return x_.load(pack, s, part); }, pack, s, part);
+    Operands operands;
+    load(operands, pack, s, part);
+    return store(sum, operands, pack, s, part);
   }
 
-  /// For a kernel that stores many parts, since a GPU moves no load ahead of a store.
-  SITE void load_x(Vector& x, unsigned pack, unsigned s, unsigned part) const {
-    if (x_.data != nullptr) x = x_.load(pack, s, part);
+  /// A GPU moves no load ahead of a store, so a kernel that stores several parts loads for all of them first. With
+  /// `Old` false here and in store, `out` is read late, which saves registers.
+  template <bool Old = true>
+  SITE void load(Operands& operands, unsigned pack, unsigned s, unsigned part = 0) const {
+    if constexpr (kOnGpu) {
+      operands = {};
+      if (x_.data != nullptr) operands.x = x_.load(pack, s, part);
+      if (Old && keep_ != 0) operands.old = out_.load(pack, s, part);
+    }
   }
 
-  /// x() gives the part of Mix::x, if there is one.
-  template <class X>
-  SITE P store_with(Vector sum, const X& x, unsigned pack, unsigned s, unsigned part) const {
+  template <bool Old = true>
+  SITE P store(Vector sum, const Operands& operands, unsigned pack, unsigned s, unsigned part = 0) const {
     UNROLL for (int c = 0; c < K; ++c) sum.at[c] = splat<P>(hop_.at[s]) * sum.at[c];
     const auto add = [&](double factor, const Vector& v) {
       UNROLL for (int c = 0; c < K; ++c) sum.at[c] = fused(splat<P>(factor), v.at[c], sum.at[c]);
     };
-    if (x_.data != nullptr) add(own_.at[s], x());
-    if (keep_ != 0) add(keep_, out_.load(pack, s, part));
-    out_.store(sum, pack, s, part);
+    if (x_.data != nullptr) add(own_.at[s], kOnGpu ? operands.x : x_.load(pack, s, part));
+    if (keep_ != 0) add(keep_, kOnGpu && Old ? operands.old : out_.load(pack, s, part));
+    if constexpr (kOnGpu) {
+      out_.store(sum, pack, s, part);
+    } else {
+      streams_ ? out_.stream(sum, pack, s, part) : out_.store(sum, pack, s, part);
+    }
     P norm{};
     UNROLL for (int c = 0; c < K; ++c) norm = add_real_dot(norm, sum.at[c], sum.at[c]);
     return norm;
+  }
+
+  template <int Parts = 1>
+  SITE void prefetch_x(unsigned pack, unsigned s, unsigned part) const {
+    if (x_.data != nullptr) x_.template prefetch<Parts * K>(pack, s, part);
+  }
+  template <int Parts = 1>
+  SITE void prefetch_out(unsigned pack, unsigned s, unsigned part) const {
+    if (!streams_) out_.template prefetch<Parts * K>(pack, s, part);
   }
 
   SITE void add_norm(unsigned s, P norm) const {
@@ -58,6 +85,7 @@ class MixView {
   SumsView norms_;
   double keep_;
   Factors own_, hop_;
+  bool streams_;
 };
 
 }  // namespace quarry

@@ -1,42 +1,14 @@
 #include "kernels/fermion/wilson_hop.h"
 
 #include "kernels/fermion/fifth_view.h"
+#include "kernels/fermion/half_spinors.h"
 #include "kernels/fermion/hop_view.h"
 #include "kernels/target/last_team.h"
 
 namespace quarry {
 namespace {
 
-/// The two upper spins of (1 ± gamma_mu) psi are all that a neighbour needs, so halos carry no more.
-template <class P>
-void gather_half_spinors(const Field& in, int n, double forward_sign, const Shift& shift, unsigned first,
-                         unsigned count, const FlatSites& to) {
-  const auto field = view<Complex<P>>(in);
-  const unsigned* slots = shift.sent_slots.as<unsigned>() + first;
-  const std::uint8_t* offsets = shift.wanting_offsets.as<std::uint8_t>() + first;
-  const unsigned slices = in.components() / (kSpins * n);
-  const std::array gammas{gamma_matrix(0), gamma_matrix(1), gamma_matrix(2), gamma_matrix(3)};
-  for_each_index(
-      count, in.depth() * slices, SITE_LAMBDA(unsigned i, unsigned item) {
-        const SpinMatrix& gamma = gammas[offsets[i] / 2];
-        const int turns = (offsets[i] % 2 == 0) == (forward_sign > 0) ? 0 : 2;
-        const auto psi = [&](int spin, int c) {
-          const Complex<P>& pack =
-              *field.address(slots[i] / kLanes<P>, item / slices, (item % slices * kSpins + spin) * n + c);
-          return Complex<P>{splat<P>(lane_of(pack.re, slots[i] % kLanes<P>)),
-                            splat<P>(lane_of(pack.im, slots[i] % kLanes<P>))};
-        };
-        auto* half = static_cast<Number<Scalar<P>>*>(to.data) + i * to.site_stride + item * 2 * n;
-        for (int row = 0; row < 2; ++row) {
-          for (int c = 0; c < n; ++c) {
-            const auto sum = psi(row, c) + times_i(gamma.power[row] + turns, psi(gamma.column[row], c));
-            half[row * n + c] = {lane_of(sum.re, 0), lane_of(sum.im, 0)};
-          }
-        }
-      });
-}
-
-/// An item is a pack, a source and a slice. The slice varies fastest, so memory gives a link once for all of them.
+/// An item is a pack, a source and, on a GPU, a slice. It varies fastest, so memory gives a link once for all slices.
 /// With a fifth-dimensional operator, the last team to finish a source's slices then takes a spin each.
 template <int N, Storage Kept, int Reals>
 class WilsonKernel {
@@ -49,15 +21,15 @@ class WilsonKernel {
       : forward_sign_(dagger == Dagger::yes ? 1 : -1),
         links_(links),
         in_(stencil.read_all<Spinor>(in, links.offsets(), halves_of(in, forward_sign_))),
-        mix_(out, after != nullptr ? Mix{.active = mix.active} : mix),
-        fifth_(after != nullptr ? *after : FifthOperator{}, dagger, out, out, mix),
         is_fused_(after != nullptr),
         slices_(in.components() / (kSpins * N)),
-        members_(!is_fused_ ? slices_
-                 : kOnGpu   ? (slices_ + kTeam - 1) / kTeam * kTeam
-                            : kTeam),
-        last_team_(counters, members_ / kTeam),
-        first_pack_(out.packs().first) {}
+        mix_(out, is_fused_ ? Mix{.active = mix.active} : mix, is_fused_ && passes_through_out()),
+        fifth_(is_fused_ ? *after : FifthOperator{}, dagger, out, mix, passes_through_out()),
+        out_(view<ColourVector<N, P>>(out)),
+        members_(!kOnGpu     ? 1
+                 : is_fused_ ? (slices_ + kTeam - 1) / kTeam * kTeam
+                             : slices_),
+        last_team_(counters, members_ / kTeam) {}
 
   [[nodiscard]] unsigned depth() const { return mix_.sources.count * members_; }
 
@@ -65,20 +37,22 @@ class WilsonKernel {
     static_assert(kTeam == kSpins);
     const unsigned nth_source = item / members_;
     const unsigned member = item % members_;
-    const bool takes_all = is_fused_ && !kOnGpu;
-    if (!takes_all || member == 0) {
-      const unsigned end = takes_all || member >= slices_ ? slices_ : member + 1;
-      ROLLED for (unsigned slice = member; slice < end; ++slice)
-          hop({pack, nth_source, mix_.sources.at[nth_source], slice});
-    }
-    if (is_fused_ && last_team_.arrives((pack - first_pack_) * mix_.sources.count + nth_source)) {
-      fifth_(pack, nth_source * kSpins + member % kTeam);
+    const Place place{pack, nth_source, mix_.sources.at[nth_source], member, 1};
+    if constexpr (kOnGpu) {
+      do_slice(place);
+    } else {
+      do_all_slices(place);
     }
   }
 
  private:
+  /// A CPU takes so many slices through each direction. Their sums stay in its first cache, and the loop over them is
+  /// short and has no addresses to find.
+  static constexpr unsigned kRun = kOnGpu ? 1 : 16;
+
+  /// `count` slices, from `slice` on.
   struct Place {
-    unsigned pack, nth_source, source, slice;
+    unsigned pack, nth_source, source, slice, count;
   };
   using HalfSpinor = ColourVector<2 * N, P>;
 
@@ -89,14 +63,46 @@ class WilsonKernel {
             }};
   }
 
-  SITE void hop(const Place& place) const {
-    Spinor sum{};
-    if constexpr (N == 3 && Kept != Storage::fixed16 && (Reals == kWholeLink || (kOnGpu && Reals == 12))) {
-      UNROLL for (int mu = 0; mu < kDirections; ++mu) add_direction(sum, place, mu);
-    } else {
-      ROLLED for (int mu = 0; mu < kDirections; ++mu) add_direction(sum, place, mu);
+  /// Whether the fifth dimension finds the hop's result in `out`, or else still in one run's sums.
+  [[nodiscard]] constexpr bool passes_through_out() const { return kOnGpu || slices_ > kRun; }
+
+  SITE void do_slice(const Place& place) const {
+    if (place.slice < slices_) {
+      Spinor sum;
+      hop(&sum, place);
+      store(&sum, place);
     }
-    mix_.add_norm(place.source, mix_.store(sum, place.pack, place.source, place.slice));
+    if (is_fused_ && last_team_.arrives((place.pack - out_.first_pack) * mix_.sources.count + place.nth_source)) {
+      fifth_.apply(out_, place.pack, place.nth_source * kSpins + place.slice % kTeam);
+    }
+  }
+
+  SITE void do_all_slices(Place place) const {
+    Spinor sums[kRun];
+    ROLLED for (; place.slice < slices_; place.slice += kRun) {
+      place.count = std::min(+kRun, slices_ - place.slice);
+      hop(sums, place);
+      if (!is_fused_ || passes_through_out()) store(sums, place);
+    }
+    if (!is_fused_) return;
+    const auto hopped = passes_through_out() ? out_ : View<ColourVector<N, P>>::at(sums[0].at);
+    ROLLED for (unsigned spin = 0; spin < kSpins; ++spin)
+        fifth_.apply(hopped, place.pack, place.nth_source * kSpins + spin);
+  }
+
+  SITE void store(const Spinor* sums, const Place& place) const {
+    ROLLED for (unsigned i = 0; i < place.count; ++i) {
+      mix_.add_norm(place.source, mix_.store(sums[i], place.pack, place.source, place.slice + i));
+    }
+  }
+
+  SITE void hop(Spinor* sums, const Place& place) const {
+    ROLLED for (unsigned i = 0; i < place.count; ++i) { UNROLL for (Complex<P>& sum : sums[i].at) sum = Complex<P>{}; }
+    if constexpr (N == 3 && Kept != Storage::fixed16 && (Reals == kWholeLink || (kOnGpu && Reals == kCayleyLink))) {
+      UNROLL for (int mu = 0; mu < kDirections; ++mu) add_direction(sums, place, mu);
+    } else {
+      ROLLED for (int mu = 0; mu < kDirections; ++mu) add_direction(sums, place, mu);
+    }
   }
 
   SITE View<HalfSpinor> halves_at(Neighbour neighbour) const {
@@ -104,13 +110,14 @@ class WilsonKernel {
     return {home.data, home.first_pack, home.depth, home.components >> neighbour.is_ghost};
   }
 
-  SITE void prefetch_next(const Place& place, Neighbour from, unsigned offset) const {
-    const bool ends_source = place.slice + 1 == slices_;
+  /// What the run after this one reads at an offset.
+  SITE View<Spinor> coming(const Place& place, Neighbour from, unsigned offset) const {
+    const bool ends_source = place.slice + place.count == slices_;
     const bool ends_pack = ends_source && static_cast<int>(place.nth_source) + 1 == mix_.sources.count;
     if (ends_pack) from = in_.find(place.pack + 1, offset);
-    if (from.is_ghost != 0) return;
-    in_.prefetch(from, mix_.sources.at[ends_pack ? 0 : place.nth_source + ends_source],
-                 ends_source ? 0 : place.slice + 1);
+    const unsigned source = mix_.sources.at[ends_pack ? 0 : place.nth_source + ends_source];
+    return View<Spinor>::at(
+        halves_at(from).address(from.pack, source, ends_source ? 0 : (place.slice + kRun) * (2 - from.is_ghost)));
   }
 
   /// Calls work(mu) with a constant, even where the loop over mu is rolled.
@@ -122,42 +129,67 @@ class WilsonKernel {
     work(std::integral_constant<int, 3>{});
   }
 
-  SITE void add_direction(Spinor& sum, const Place& place, int mu) const {
+  SITE void add_direction(Spinor* sums, const Place& place, int mu) const {
     if (!kOnGpu && place.nth_source + place.slice == 0) links_.template prefetch_after<Reals>(place.pack, mu);
     links_.template with_links<Reals>(place.pack, mu, [&](const auto& forward, const auto& back) INLINED {
-      add_projected<false>(sum, place, mu, forward);
-      add_projected<true>(sum, place, mu, back);
+      add_neighbour<false>(sums, place, mu, forward);
+      add_neighbour<true>(sums, place, mu, back);
     });
   }
 
+  template <bool Back>
+  SITE void add_neighbour(Spinor* sums, const Place& place, int mu, const Matrix<N, P>& link) const {
+    const Neighbour from = in_.find(place.pack, 2 * mu + Back);
+    // A ghost is projected already. It stands for both halves, the second with no weight, so there is no branch.
+    const unsigned lower = 1 - from.is_ghost;
+    const auto halves = View<HalfSpinor>::at(halves_at(from).address(from.pack, place.source, place.slice << lower));
+    const P sign = splat<P>(Back ? -forward_sign_ : forward_sign_);
+    const P weight = lower != 0 ? sign : P{};
+    View<Spinor> next{};
+    if constexpr (!kOnGpu) next = coming(place, from, 2 * mu + Back);
+    ROLLED for (unsigned i = 0; i < place.count; ++i) {
+      next.prefetch(0, 0, i);
+      if constexpr (!kOnGpu) {
+        if (mu == 1) prefetch_operand<Back>(place, place.slice + i);
+      }
+      add_projected<Back>(sums[i], halves.load(0, 0, i << lower), halves.load(0, 0, (i << lower) + lower),
+                          {mu, sign, weight, from.flip}, link);
+    }
+  }
+
+  template <bool Out>
+  SITE void prefetch_operand(const Place& place, unsigned slice) const {
+    if (Out) return mix_.prefetch_out(place.pack, place.source, slice);
+    mix_.prefetch_x(place.pack, place.source, slice);
+    if (is_fused_) fifth_.result().template prefetch_x<kSpins>(place.pack, place.source, slice * kSpins);
+  }
+
+  struct Projection {
+    int mu;
+    P sign, weight;
+    unsigned flip;
+  };
+
   /// 1 ± gamma has rank two, so only the two upper spins are moved.
   template <bool Back>
-  SITE void add_projected(Spinor& sum, const Place& place, int mu, const Matrix<N, P>& link) const {
-    const Neighbour from = in_.find(place.pack, 2 * mu + Back);
-    if constexpr (!kOnGpu) prefetch_next(place, from, 2 * mu + Back);
-    const P sign = splat<P>(Back ? -forward_sign_ : forward_sign_);
-    // A ghost is projected already. It stands for both halves, the second with no weight, so there is no branch.
-    const bool is_ghost = from.is_ghost != 0;
-    const HalfSpinor& upper = halves_at(from).load(from.pack, place.source, is_ghost ? place.slice : 2 * place.slice);
-    const HalfSpinor& lower =
-        halves_at(from).load(from.pack, place.source, is_ghost ? place.slice : 2 * place.slice + 1);
-    const P weight = is_ghost ? P{} : sign;
+  SITE static void add_projected(Spinor& sum, const HalfSpinor& upper, const HalfSpinor& lower,
+                                 const Projection& projection, const Matrix<N, P>& link) {
     UNROLL for (int row = 0; row < 2; ++row) {
       ColourVector<N, P> half;
-      with_gamma(mu, [&](auto direction) INLINED {
+      with_gamma(projection.mu, [&](auto direction) INLINED {
         constexpr SpinMatrix kGamma = gamma_matrix(decltype(direction)::value);
         UNROLL for (int c = 0; c < N; ++c) {
-          half.at[c] = fused(weight, times_i(kGamma.power[row], lower.at[(kGamma.column[row] - 2) * N + c]),
+          half.at[c] = fused(projection.weight, times_i(kGamma.power[row], lower.at[(kGamma.column[row] - 2) * N + c]),
                              upper.at[row * N + c]);
         }
       });
-      const ColourVector<N, P> moved = times<Back>(link, flipped<N>(half, from.flip));
+      const ColourVector<N, P> moved = times<Back>(link, flipped<N>(half, projection.flip));
       UNROLL for (int c = 0; c < N; ++c) sum.at[row * N + c] = sum.at[row * N + c] + moved.at[c];
-      with_gamma(mu, [&](auto direction) INLINED {
+      with_gamma(projection.mu, [&](auto direction) INLINED {
         constexpr SpinMatrix kGamma = gamma_matrix(decltype(direction)::value);
         UNROLL for (int c = 0; c < N; ++c) {
           Complex<P>& partner = sum.at[kGamma.column[row] * N + c];
-          partner = fused(sign, times_i(4 - kGamma.power[row], moved.at[c]), partner);
+          partner = fused(projection.sign, times_i(4 - kGamma.power[row], moved.at[c]), partner);
         }
       });
     }
@@ -178,12 +210,13 @@ class WilsonKernel {
   /// Compressed links are for a single slice, which reads them once.
   HopView<N, Kept, Reals != kWholeLink> links_;
   Shifted<Spinor> in_;
+  bool is_fused_;
+  unsigned slices_;
   MixView<kSpins * N, P> mix_;
   FifthView<N, P> fifth_;
-  bool is_fused_;
-  unsigned slices_, members_;
+  View<ColourVector<N, P>> out_;
+  unsigned members_;
   LastTeam last_team_;
-  unsigned first_pack_;
 };
 
 void run_wilson_hop(const Hop& links, const FifthOperator* after, Dagger dagger, Field& out, const Field& in,
@@ -191,7 +224,8 @@ void run_wilson_hop(const Hop& links, const FifthOperator* after, Dagger dagger,
   const Buffer counters = LastTeam::counters(after != nullptr ? std::size_t{out.packs().count} * out.depth() : 0);
   with_link_form(links, [&](auto n, auto storage, auto reals) {
     Stencil stencil(out.lattice(), out.sites());
-    const WilsonKernel<n, storage, reals> kernel(stencil, links, after, dagger, out, in, mix, counters);
+    const WilsonKernel<n, storage, reals> kernel(stencil, links, after, dagger, out, in,
+                                                 mix.with_hop_times(links.scales().unitary), counters);
     constexpr int kBlocks = (storage == Storage::float64 ? 2 : 4) / (n > 3 ? 2 : 1);
     stencil.for_each_pack<kBlocks>(kernel.depth(), kernel);
   });

@@ -91,6 +91,13 @@ constexpr int kBlocks = N <= 3 ? 3 : 1;
 
 enum Quantity { kFunctional, kTheta, kOverlaps };
 
+GaugeCondition condition_of(const GaugeProblem& problem, const Sums& sums) {
+  std::vector<ByPart> means = means_of(problem, sums);
+  // Each link leaves two sites.
+  for (double& functional : means[kFunctional]) functional /= 2 * problem.directions;
+  return {means[kFunctional], means[kTheta], {means.begin() + kOverlaps, means.end()}};
+}
+
 template <int N, class P>
 void add_gradient(const GaugeProblem& problem, const Field& g, Field* delta, const std::vector<const Field*>& partners,
                   const Sums& sums) {
@@ -137,11 +144,13 @@ void turn_each(const GaugeProblem& problem, Field& result, const double* factors
 }
 
 template <int N, class P>
-void overrelax_each(const GaugeProblem& problem, Field& g, const Pass& pass, double omega) {
+void overrelax_each(const GaugeProblem& problem, Field& g, const Pass& pass, double omega, const Sums& sums) {
   Stencil stencil(g.lattice(), pass.sites);
   const LinksAround<N, P> around(stencil, problem, g);
   const auto here = view<Matrix<N, P>>(g);
   const bool special = problem.u.group().is_special;
+  const Parts parts(problem);
+  const auto total = view(sums);
   stencil.for_each_pack<kBlocks<N>>(
       1, SITE_LAMBDA(unsigned pack, unsigned) {
         const Mask<P> active = lanes_in<P>(pass, pack);
@@ -149,6 +158,13 @@ void overrelax_each(const GaugeProblem& problem, Field& g, const Pass& pass, dou
         const Matrix<N, P> k = around.sum(pack);
         Matrix<N, P> m = here.load(pack);
         Matrix<N, P> leaving = m * k;
+        P terms[kOverlaps]{};
+        const auto measure = [&]() INLINED {
+          const Algebra<N, P> gradient = splat<P>(-2) * Algebra<N, P>::from(leaving, special);
+          terms[kFunctional] = trace(leaving).re;
+          terms[kTheta] = dot(gradient, gradient);
+        };
+        if (pass.sites == Sites::odd) measure();
         for_each_subgroup<N, true>(special, [&](const Subgroup& subgroup) {
           Quaternion<P> r = splat<P>(omega) * adjoint(normalised(subgroup.project(leaving)));
           r.a.re -= splat<P>(omega - 1);
@@ -156,8 +172,13 @@ void overrelax_each(const GaugeProblem& problem, Field& g, const Pass& pass, dou
           subgroup.rotate(m, r);
           subgroup.rotate(leaving, r);
         });
+        if (pass.sites == Sites::even) measure();
         reunitarise(m, special);
         here.store(pass.colours == nullptr ? m : select(active, m, here.load(pack)), pack);
+        if (pass.sites == Sites::all) return;
+        ROLLED for (int quantity = 0; quantity < kOverlaps; ++quantity) {
+          parts.add(total, quantity, pack, quantity == kTheta ? terms[kTheta] : terms[kFunctional]);
+        }
       });
 }
 
@@ -194,10 +215,7 @@ GaugeCondition gauge_gradient(const GaugeProblem& problem, const Field& g, Field
   const Sums sums(g.lattice(), (kOverlaps + static_cast<int>(partners.size())) * problem.parts());
   with_colours_and_pack(problem.u.colours(), g,
                         [&]<class P>(auto n, P) { add_gradient<n, P>(problem, g, delta, partners, sums); });
-  std::vector<ByPart> means = means_of(problem, sums);
-  // Each link leaves two sites.
-  for (double& functional : means[kFunctional]) functional /= 2 * problem.directions;
-  return {means[kFunctional], means[kTheta], {means.begin() + kOverlaps, means.end()}};
+  return condition_of(problem, sums);
 }
 
 void turn(const GaugeProblem& problem, Field& out, const ByPart& factor, const Field& direction, const Field& g) {
@@ -206,9 +224,13 @@ void turn(const GaugeProblem& problem, Field& out, const ByPart& factor, const F
                         [&]<class P>(auto n, P) { turn_each<n, P>(problem, out, factors.as<double>(), direction, g); });
 }
 
-void overrelax(const GaugeProblem& problem, Field& g, const Pass& pass, double omega) {
-  with_colours_and_pack(problem.u.colours(), g,
-                        [&]<class P>(auto n, P) { overrelax_each<n, P>(problem, g, pass, omega); });
+GaugeCondition overrelax(const GaugeProblem& problem, Field& g, double omega) {
+  const Sums sums(g.lattice(), kOverlaps * problem.parts());
+  for (const Pass& pass : site_passes(g.lattice())) {
+    with_colours_and_pack(problem.u.colours(), g,
+                          [&]<class P>(auto n, P) { overrelax_each<n, P>(problem, g, pass, omega, sums); });
+  }
+  return g.lattice().geometry().has_parity() ? condition_of(problem, sums) : gauge_gradient(problem, g, nullptr);
 }
 
 ByPart overlap(const GaugeProblem& problem, const Field& a, const Field& b) {

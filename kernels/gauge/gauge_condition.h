@@ -41,9 +41,10 @@ GaugeCondition gauge_gradient(const GaugeProblem& problem, const Field& g, Field
 /// out = (1 + factor * direction) g, reunitarised: the exponential to first order. `out` may be g.
 void turn(const GaugeProblem& problem, Field& out, const ByPart& factor, const Field& direction, const Field& g);
 
-/// Maximises the functional in each subgroup at the sites of one pass, with each rotation r stretched to
-/// 1 + omega (r - 1), normalised.
-void overrelax(const GaugeProblem& problem, Field& g, const Pass& pass, double omega);
+/// One sweep. It maximises the functional in each subgroup at each site, with each rotation r stretched to
+/// 1 + omega (r - 1), normalised. Returns the condition between the even and the odd sites' turns, which costs no
+/// pass of its own; with an odd extent, that at the end.
+GaugeCondition overrelax(const GaugeProblem& problem, Field& g, double omega);
 
 /// The mean of Re tr a b† / N, for algebra fields.
 ByPart overlap(const GaugeProblem& problem, const Field& a, const Field& b);

@@ -18,8 +18,8 @@ double functional_rounding(const Field& g) { return g.precision() == Precision::
 /// Weights each mode by p²_max / p², and drops the zero mode.
 class Acceleration {
  public:
-  Acceleration(const GaugeProblem& problem, const Field& delta)
-      : fft_(delta.lattice(), delta.components(), problem.directions) {
+  Acceleration(const GaugeProblem& problem, const Field& delta, Precision precision)
+      : fft_(delta.lattice(), delta.components(), problem.directions, precision) {
     const Coordinate& extents = delta.lattice().extents();
     std::array<std::vector<double>, kDirections> terms;
     for (int mu = 0; mu < kDirections; ++mu) {
@@ -44,7 +44,7 @@ class SteepestDescent final : public GaugeDescent {
  public:
   SteepestDescent(const GaugeProblem& problem, Field& g, double alpha, bool accelerated)
       : problem_(problem), g_(g), alpha_(alpha), delta_(problem.u.algebra_field()) {
-    if (accelerated) acceleration_.emplace(problem, delta_);
+    if (accelerated) acceleration_.emplace(problem, delta_, g.precision());
     now_ = gauge_gradient(problem_, g_, &delta_);
   }
 
@@ -64,10 +64,14 @@ class SteepestDescent final : public GaugeDescent {
 };
 
 /// Polak-Ribière. Near the end the functional changes by less than its rounding, so the line search uses slopes.
+/// The acceleration only shapes the directions, so single precision is enough for it.
 class ConjugateDescent final : public GaugeDescent {
  public:
   ConjugateDescent(const GaugeProblem& problem, Field& g, double alpha)
-      : problem_(problem), g_(g), trial_step_(problem.parts(), alpha / 2), acceleration_(problem, delta_) {
+      : problem_(problem),
+        g_(g),
+        trial_step_(problem.parts(), alpha / 2),
+        acceleration_(problem, delta_, Precision::float32) {
     now_ = gauge_gradient(problem_, g_, &delta_);
     acceleration_.apply(accelerated_, delta_);
     direction_.assign(accelerated_);
@@ -128,10 +132,7 @@ class Overrelaxation final : public GaugeDescent {
     now_ = gauge_gradient(problem_, g_, nullptr);
   }
 
-  void iterate(double /*goal*/) override {
-    for (const Pass& pass : site_passes(g_.lattice())) overrelax(problem_, g_, pass, omega_);
-    now_ = gauge_gradient(problem_, g_, nullptr);
-  }
+  void iterate(double /*goal*/) override { now_ = overrelax(problem_, g_, omega_); }
 
  private:
   const GaugeProblem& problem_;

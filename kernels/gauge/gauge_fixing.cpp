@@ -85,8 +85,8 @@ GaugeFixingReport fix_gauge(GaugeField& u, const GaugeFixing& settings, const Pu
     if (!best || copy.functional > best->functional) best.emplace(std::move(copy));
   }
 
-  // The links themselves decide. They differ from what was iterated on by rounding, or by much more if they are
-  // not quite unitary and their third rows were rebuilt.
+  // The links themselves decide. They differ from what was iterated on by rounding, by half a sweep of overrelaxation,
+  // or by much more if they are not quite unitary and their third rows were rebuilt.
   for (double goal = settings.tolerance;; goal /= 2) {
     gauge_transform(u, best->g);
     set_identity(best->g, u.group());

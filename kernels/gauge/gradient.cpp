@@ -23,19 +23,20 @@ void append_other_ways(std::vector<Path>& ways, const Path& path, const Field& s
 
 }  // namespace
 
-void PathSum::add(const std::vector<Path>& paths) {
-  for (auto next = paths.begin(); next != paths.end();) {
-    std::vector<Path> pass;
-    if (sum_) {
-      pass.push_back({{Leg(*sum_, {})}});
-    } else {
-      sum_.emplace(*lattice_, Sites::all, colours_ * colours_);
-    }
-    for (std::size_t legs = 1; next != paths.end() && (legs += next->legs.size()) <= kMostLegs; ++next) {
-      pass.push_back(*next);
-    }
-    sum_paths(*sum_, colours_, pass);
+void PathSum::plan(std::vector<PathTask>& tasks, std::vector<Path> paths) {
+  if (paths.empty()) return;
+  if (sum_) {
+    paths.insert(paths.begin(), {{Leg(*sum_, {})}});
+  } else {
+    sum_.emplace(*lattice_, Sites::all, colours_ * colours_);
   }
+  tasks.push_back({&*sum_, std::move(paths)});
+}
+
+void PathSum::add(const std::vector<Path>& paths) {
+  std::vector<PathTask> tasks;
+  plan(tasks, paths);
+  sum_paths(tasks, colours_);
 }
 
 Field& PathSum::field() {
@@ -43,7 +44,7 @@ Field& PathSum::field() {
   return *sum_;
 }
 
-void add_gradient_through(const std::vector<PathStage>& stages, const Field& last_gradient, const GaugeField& u,
+void add_gradient_through(const std::vector<PathTask>& stages, const Field& last_gradient, const GaugeField& u,
                           LinkGradient& gradient) {
   std::vector<PathSum> of_results;
   of_results.reserve(stages.size());
@@ -57,11 +58,13 @@ void add_gradient_through(const std::vector<PathStage>& stages, const Field& las
     }
     return ways;
   };
+  std::vector<PathTask> tasks;
   for (auto i = std::ssize(stages) - 2; i >= 0; --i) {
-    of_results.emplace_back(u).add(ways_round(*stages[i].result));
+    of_results.emplace_back(u).plan(tasks, ways_round(*stages[i].out));
     known[i] = &of_results.back().field();
   }
-  for (int mu = 0; mu < kDirections; ++mu) gradient[mu].add(ways_round(u[mu]));
+  for (int mu = 0; mu < kDirections; ++mu) gradient[mu].plan(tasks, ways_round(u[mu]));
+  sum_paths(tasks, u.colours());
 }
 
 }  // namespace quarry

@@ -13,8 +13,9 @@ class PathSum {
  public:
   explicit PathSum(const GaugeField& u) : lattice_(&u.lattice()), colours_(u.colours()) {}
 
-  /// Any number of them.
   void add(const std::vector<Path>& paths);
+  /// The same, once the tasks have run.
+  void plan(std::vector<PathTask>& tasks, std::vector<Path> paths);
   Field& field();
 
  private:
@@ -28,16 +29,10 @@ using LinkGradient = std::array<PathSum, kDirections>;
 
 inline LinkGradient zero_gradient(const GaugeField& u) { return {PathSum(u), PathSum(u), PathSum(u), PathSum(u)}; }
 
-/// A field that is the sum of some paths, which all end at the same offset.
-struct PathStage {
-  /// Null if no later stage reads it.
-  const Field* result;
-  std::vector<Path> paths;
-};
-
-/// The chain rule. Each stage reads the links and the results of earlier ones. From the gradient with respect to the
-/// last stage's sum, it adds that with respect to the links.
-void add_gradient_through(const std::vector<PathStage>& stages, const Field& last_gradient, const GaugeField& u,
+/// The chain rule. Each stage reads the links and the results of earlier ones, and its paths all end at the same
+/// offset. From the gradient with respect to the last stage's sum, whose `out` may be null, it adds that with respect
+/// to the links.
+void add_gradient_through(const std::vector<PathTask>& stages, const Field& last_gradient, const GaugeField& u,
                           LinkGradient& gradient);
 
 }  // namespace quarry

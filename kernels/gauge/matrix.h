@@ -76,21 +76,25 @@ SITE void add_scaled(Matrix<N, P>& sum, P factor, const M& m) {
   }
 }
 
+/// Row i of a b. `product` may be a.
+template <MatrixLike A, MatrixLike B, int N = A::kSize>
+SITE void set_row_of_product(MatrixOf<A>& product, int i, const A& a, const B& b) {
+  Complex<typename A::Pack> row[N];
+  UNROLL for (int j = 0; j < N; ++j) row[j] = a(i, 0) * b(0, j);
+  const auto add_terms = [&](int k) { UNROLL for (int j = 0; j < N; ++j) row[j] = fused(a(i, k), b(k, j), row[j]); };
+  if constexpr (N <= 4) {
+    UNROLL for (int k = 1; k < N; ++k) add_terms(k);
+  } else {
+    ROLLED for (int k = 1; k < N; ++k) add_terms(k);
+  }
+  UNROLL for (int j = 0; j < N; ++j) product(i, j) = row[j];
+}
+
 /// The first rows of a b; the others are undefined.
 template <int Rows, MatrixLike A, MatrixLike B, int N = A::kSize>
 SITE MatrixOf<A> first_rows_of_product(const A& a, const B& b) {
   MatrixOf<A> product;
-  OVER_COLOURS for (int i = 0; i < Rows; ++i) {
-    Complex<typename A::Pack> row[N];
-    UNROLL for (int j = 0; j < N; ++j) row[j] = a(i, 0) * b(0, j);
-    const auto add_terms = [&](int k) { UNROLL for (int j = 0; j < N; ++j) row[j] = fused(a(i, k), b(k, j), row[j]); };
-    if constexpr (N <= 4) {
-      UNROLL for (int k = 1; k < N; ++k) add_terms(k);
-    } else {
-      ROLLED for (int k = 1; k < N; ++k) add_terms(k);
-    }
-    UNROLL for (int j = 0; j < N; ++j) product(i, j) = row[j];
-  }
+  OVER_COLOURS for (int i = 0; i < Rows; ++i) set_row_of_product(product, i, a, b);
   return product;
 }
 

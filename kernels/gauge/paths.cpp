@@ -1,78 +1,27 @@
 #include "kernels/gauge/paths.h"
 
-#include <map>
+#include <algorithm>
+#include <stdexcept>
 
-#include "kernels/gauge/links_view.h"
+#include "kernels/gauge/path_walk.h"
 
 namespace quarry {
 namespace {
 
-/// The paths as a table that one rolled loop walks, so that all shapes share a kernel.
-template <int N, class P>
-struct PathTable {
-  struct Step {
-    double weight;
-    std::uint8_t read, part;
-    bool backward, starts_path, ends_path, ends_part;
-  };
-
-  PathTable(Stencil& stencil, const std::vector<Path>& paths) {
-    std::map<std::pair<const Field*, Coordinate>, int> known;
-    for (const Path& path : paths) {
-      Coordinate x{};
-      for (const Leg& leg : path.legs) {
-        const Coordinate link_start = leg.sign > 0 ? x : leg.end_from(x);
-        x = leg.end_from(x);
-        const auto [entry, is_new] = known.try_emplace({leg.links, link_start}, known.size());
-        if (is_new) reads.at(entry->second) = stencil.read<Matrix<N, P>>(*leg.links, link_start);
-        const bool ends_path = &leg == &path.legs.back();
-        const bool ends_part = ends_path && (&path == &paths.back() || (&path)[1].part != path.part);
-        steps.at(count++) = {path.weight,
-                             static_cast<std::uint8_t>(entry->second),
-                             static_cast<std::uint8_t>(path.part),
-                             leg.sign < 0,
-                             &leg == &path.legs.front(),
-                             ends_path,
-                             ends_part};
-      }
+/// Tasks of which each fits a walk. Each goes on from the sum of the one before.
+void append_in_pieces(std::vector<PathTask>& pieces, const PathTask& task) {
+  PathWalk size;
+  pieces.push_back({task.out, {}});
+  for (const Path& path : task.paths) {
+    if (!size.take(path)) {
+      if (task.paths.back().part != 0) throw std::logic_error("paths of several parts have too many legs");
+      pieces.push_back({task.out, {{{Leg(*task.out, {})}}}});
+      size = {};
+      size.take(pieces.back().paths.front());
+      size.take(path);
     }
+    pieces.back().paths.push_back(path);
   }
-
-  std::array<Shifted<Matrix<N, P>>, kMostLegs> reads{};
-  std::array<Step, kMostLegs + 1> steps{};
-  int count = 0;
-};
-
-template <int N, class P>
-void walk_paths(Field& result, const std::vector<Path>& paths, const Pass& pass) {
-  Stencil stencil(result.lattice(), result.sites());
-  const PathTable<N, P> table(stencil, paths);
-  const auto out = view<Matrix<N, P>>(result);
-  stencil.for_each_pack<N <= 3 ? 3 : 1>(
-      1, SITE_LAMBDA(unsigned pack, unsigned) {
-        if (!any(lanes_in<P>(pass, pack))) return;
-        Matrix<N, P> sum{};
-        Matrix<N, P> product{};
-        Neighbour coming = table.reads[0].find(pack);
-        ROLLED for (int i = 0; i < table.count; ++i) {
-          const auto& next = table.steps[i];
-          const auto& field = table.reads[next.read];
-          if constexpr (!kOnGpu) field.prefetch(field.find(pack + 1), 0);
-          const Matrix<N, P> link = field.load(coming, 0);
-          // Looked up early, so that a GPU waits once for each leg.
-          coming = table.reads[table.steps[i + 1].read].find(pack);
-          if (next.starts_path) {
-            product = next.backward ? scaled(splat<P>(1), adjoint(link)) : link;
-          } else {
-            product = next.backward ? product * adjoint(link) : product * link;
-          }
-          if (next.ends_path) add_scaled(sum, splat<P>(next.weight), product);
-          if (next.ends_part) {
-            out.store(sum, pack, 0, next.part);
-            sum = {};
-          }
-        }
-      });
 }
 
 }  // namespace
@@ -95,8 +44,52 @@ std::vector<Path> clover_leaves(const GaugeField& u, int mu, int nu) {
   return leaves;
 }
 
-void sum_paths(Field& out, int colours, const std::vector<Path>& paths, const Pass& pass) {
-  with_colours_and_pack(colours, out, [&]<class P>(auto n, P) { walk_paths<n, P>(out, paths, pass); });
+void sum_paths(const std::vector<PathTask>& tasks, int colours, const Pass& pass) {
+  std::vector<PathTask> pieces;
+  for (const PathTask& task : tasks) append_in_pieces(pieces, task);
+  PathWalk walk;
+  for (const PathTask& piece : pieces) {
+    if (walk.take(piece)) continue;
+    walk_paths(walk, colours, pass);
+    walk = {};
+    walk.take(piece);
+  }
+  if (!walk.tasks.empty()) walk_paths(walk, colours, pass);
+}
+
+bool PathWalk::take(const Path& path) {
+  const std::size_t known = reads.size();
+  const std::size_t first = steps.size();
+  Coordinate x{};
+  for (const Leg& leg : path.legs) {
+    const Read read{leg.links, leg.sign > 0 ? x : leg.end_from(x)};
+    x = leg.end_from(x);
+    const auto place = std::ranges::find(reads, read) - reads.begin();
+    if (place == std::ssize(reads)) reads.push_back(read);
+    steps.push_back({static_cast<std::uint8_t>(place), static_cast<std::uint8_t>(paths.size()), leg.sign < 0,
+                     steps.size() == first, &leg == &path.legs.back(), path.is_special});
+  }
+  paths.push_back({path.weight, static_cast<std::uint8_t>(path.part), false});
+  if (reads.size() <= kMostReads && steps.size() <= kMostSteps && paths.size() <= kMostPaths) return true;
+  reads.resize(known);
+  steps.resize(first);
+  paths.pop_back();
+  return false;
+}
+
+bool PathWalk::take(const PathTask& task) {
+  const auto is_written = [&](const Field* field) { return std::ranges::count(tasks, field, &Task::out) > 0; };
+  if (tasks.size() == kMostTasks || is_written(task.out) || std::ranges::count(reads, task.out, &Read::field) > 0) {
+    return false;
+  }
+  PathWalk grown = *this;
+  for (const Path& path : task.paths) {
+    if (std::ranges::any_of(path.legs, is_written, &Leg::links) || !grown.take(path)) return false;
+    grown.paths.back().ends_part = &path == &task.paths.back() || (&path)[1].part != path.part;
+  }
+  grown.tasks.push_back({task.out, static_cast<int>(steps.size()), static_cast<int>(grown.steps.size())});
+  *this = std::move(grown);
+  return true;
 }
 
 }  // namespace quarry

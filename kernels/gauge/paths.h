@@ -34,11 +34,18 @@ struct Path {
   double weight = 1;
   /// Which of the site's matrices it adds to.
   int part = 0;
+  /// Every leg is in SU(N). For N = 3, last rows are then rebuilt, which is cheaper than reading and multiplying them.
+  bool is_special = false;
 };
 
 /// Up along nu, along mu, and down again.
 inline Path staple(const Field& side, int nu, int sign, const Field& top, int mu, double weight = 1) {
   return {{{&side, nu, sign}, {&top, mu, 1}, {&side, nu, -sign}}, weight};
+}
+
+inline std::vector<Path> in_group(std::vector<Path> paths, bool is_special) {
+  for (Path& path : paths) path.is_special = is_special;
+  return paths;
 }
 
 /// The staples from x to x + mu in the planes with the first `directions` directions.
@@ -47,12 +54,19 @@ std::vector<Path> staples_of(const GaugeField& u, int mu, int directions = kDire
 /// The four plaquettes from x to x that turn like U_mu(x) U_nu(x + mu) U_mu(x + nu)† U_nu(x)†.
 std::vector<Path> clover_leaves(const GaugeField& u, int mu, int nu);
 
-/// Enough for the staples of plaquettes and rectangles, with the six of the adjoint term beside them.
-inline constexpr int kMostLegs = 128;
+/// Sets each part of `out` at x to the sum of its paths from x. Paths come in order of their parts, and reach at most
+/// two sites. They may read `out` at x alone, and with several parts have at most 128 legs in all.
+struct PathTask {
+  Field* out;
+  std::vector<Path> paths;
+};
 
-/// Sets each part of `out` at x to the sum of its paths from x. Paths come in order of their parts, have at most
-/// kMostLegs legs in all, and reach at most two sites. Packs with no site in the pass are skipped. In any precision.
-/// Collective.
-void sum_paths(Field& out, int colours, const std::vector<Path>& paths, const Pass& pass = {});
+/// As if one after another, but tasks that do not depend on each other share a pass over memory. Their fields have the
+/// same sites. Packs with no site in `pass` are skipped. In any precision. Collective.
+void sum_paths(const std::vector<PathTask>& tasks, int colours, const Pass& pass = {});
+
+inline void sum_paths(Field& out, int colours, const std::vector<Path>& paths, const Pass& pass = {}) {
+  sum_paths({{&out, paths}}, colours, pass);
+}
 
 }  // namespace quarry

@@ -46,7 +46,8 @@ double run_sweep(GaugeField& u, const Sweep& sweep) {
                         u.group().is_special && u.colours() <= 3;
   const Sums accepted(lattice, 1);
   for (int mu = 0; mu < kDirections; ++mu) {
-    const std::vector<Path> paths = is_plain ? std::vector<Path>() : paths_of(action, u, mu);
+    const std::vector<Path> paths =
+        is_plain ? std::vector<Path>() : in_group(paths_of(action, u, mu), u.group().is_special);
     for (const Pass& pass : link_passes(lattice, mu, action.c1 != 0)) {
       if (is_plain) {
         update_wilson_links(u, mu, pass.sites, sweep, accepted);

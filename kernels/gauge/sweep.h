@@ -13,11 +13,10 @@ struct GaugeAction {
   double beta_adjoint = 0;
 };
 
-/// What is done to a link in each of its subgroups.
+/// What is done to a link in each of its subgroups. Heatbath and Metropolis also reunitarise it.
 enum class Move {
-  /// Not with the adjoint term. Reunitarises.
+  /// Not with the adjoint term.
   heatbath,
-  /// Reunitarises.
   metropolis,
   /// A reflection that keeps the linear part of the action, with an accept step for the adjoint term.
   overrelaxation,
@@ -33,6 +32,8 @@ struct Sweep {
   /// Metropolis proposals for each link, each a rotation of about `step` radians in one subgroup.
   int hits = 1;
   double step = 0;
+  /// The links go next to another sweep of this action. If that will not read their last rows, none is written.
+  bool is_followed = false;
 };
 
 /// Returns the share of Metropolis hits that were accepted, or 1.

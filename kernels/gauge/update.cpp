@@ -10,15 +10,18 @@ double update(GaugeField& u, ChainState& state, const UpdateScheme& scheme) {
     for (Field& links : u.directions()) reunitarise(links, u.group());
   }
 
-  const double acceptance =
-      run_sweep(u, {scheme.move, scheme.action, state.key, state.updates, 0, scheme.hits, state.metropolis_step});
+  const double acceptance = run_sweep(u, {scheme.move, scheme.action, state.key, state.updates, 0, scheme.hits,
+                                          state.metropolis_step, scheme.overrelaxation > 0});
   if (scheme.move == Move::metropolis && state.updates < scheme.thermalisation) {
     // At strong coupling every step is accepted too often, and past this one proposals get no wider.
     constexpr double kWidestStep = 2;
     state.metropolis_step = std::min(state.metropolis_step * (0.5 + acceptance), kWidestStep);
   }
-  for (int i = 0; i < scheme.overrelaxation; ++i)
-    run_sweep(u, {Move::overrelaxation, scheme.action, state.key, state.updates, i});
+  for (int i = 0; i < scheme.overrelaxation; ++i) {
+    Sweep sweep{Move::overrelaxation, scheme.action, state.key, state.updates, i};
+    sweep.is_followed = i + 1 < scheme.overrelaxation;
+    run_sweep(u, sweep);
+  }
   ++state.updates;
   return acceptance;
 }

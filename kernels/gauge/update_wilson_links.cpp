@@ -16,7 +16,8 @@ void update_in_one_pass(GaugeField& u, int mu, Sites parity, const Sweep& sweep,
       1, SITE_LAMBDA(unsigned pack, unsigned) {
         links.prefetch(pack);
         const Matrix<N, P> around = staples.sum(pack);
-        Matrix<N, P> link = links.load(pack);
+        Matrix<N, P> link = links.template load<(N - 1) * N>(pack);
+        rebuild_last_row(link);
         Matrix<N, P> loops = link * adjoint(around);
         LinkMoves<N, P> moves(sweep, true, sites.indices<P>(pack), mu);
         for_each_subgroup<N, true>(true, [&](const Subgroup& subgroup) {
@@ -24,8 +25,13 @@ void update_in_one_pass(GaugeField& u, int mu, Sites parity, const Sweep& sweep,
           subgroup.rotate(link, r);
           subgroup.rotate(loops, r);
         });
-        if (Kind != Move::overrelaxation) reunitarise(link, true);
-        links.store(link, pack);
+        // Even after a reflection, since rebuilding the last row would magnify the rounding from sweep to sweep.
+        reunitarise(link, true);
+        if (sweep.is_followed) {
+          links.template store<(N - 1) * N>(link, pack);
+        } else {
+          links.store(link, pack);
+        }
         if (Kind == Move::metropolis) total.add(0, moves.accepted_hits);
       });
 }

@@ -13,7 +13,7 @@ std::size_t sites_below(int mu, const Coordinate& extents) {
   return sites;
 }
 
-LineShares shares_along(int mu, const Lattice& lattice, int components) {
+LineShares shares_along(int mu, const Lattice& lattice, int components, Precision precision) {
   const Geometry& geometry = lattice.geometry();
   const auto length = static_cast<unsigned>(geometry.local[mu]);
   const auto ranks = static_cast<unsigned>(geometry.grid[mu]);
@@ -23,7 +23,7 @@ LineShares shares_along(int mu, const Lattice& lattice, int components) {
           lines,
           (lines + ranks - 1) / ranks,
           ranks,
-          lattice.precision()};
+          precision};
 }
 
 }  // namespace
@@ -68,17 +68,18 @@ class Fft::Transposed {
   MPI_Comm row_{};
 };
 
-Fft::Fft(const Lattice& lattice, int components, int directions)
+Fft::Fft(const Lattice& lattice, int components, int directions, Precision precision)
     : lattice_(lattice),
       components_(components),
       directions_(directions),
-      data_(complex_bytes(lattice.precision()) * lattice.local_volume() * components) {
+      precision_(precision),
+      data_(complex_bytes(precision) * lattice.local_volume() * components) {
   const Geometry& geometry = lattice.geometry();
   const auto plan_in_place = [&](int first, int end) {
     const std::vector<int> slowest_first(geometry.local.rend() - end, geometry.local.rend() - first);
     const std::size_t outer = std::size_t{lattice.local_volume()} * components / sites_below(end, geometry.local);
     in_place_.push_back(std::make_unique<FftPlan>(
-        FftShape{outer, slowest_first, sites_below(first, geometry.local), lattice.precision()}, data_.data()));
+        FftShape{outer, slowest_first, sites_below(first, geometry.local), precision}, data_.data()));
   };
 
   // cuFFT takes up to three adjacent directions at once, and a middle direction only by many small calls.
@@ -89,12 +90,13 @@ Fft::Fft(const Lattice& lattice, int components, int directions)
 
   const int end = geometry.is_cut(kTime) ? directions : kTime;
   std::size_t numbers = 0;
-  for (int mu = leading; mu < end; ++mu) numbers = std::max(numbers, shares_along(mu, lattice, components).numbers());
-  parts_ = MessageBuffer(numbers * complex_bytes(lattice.precision()));
-  lines_ = MessageBuffer(numbers * complex_bytes(lattice.precision()));
+  for (int mu = leading; mu < end; ++mu)
+    numbers = std::max(numbers, shares_along(mu, lattice, components, precision).numbers());
+  parts_ = MessageBuffer(numbers * complex_bytes(precision));
+  lines_ = MessageBuffer(numbers * complex_bytes(precision));
   for (int mu = leading; mu < end; ++mu) {
     transposed_.push_back(
-        std::make_unique<Transposed>(geometry, mu, shares_along(mu, lattice, components), parts_, lines_));
+        std::make_unique<Transposed>(geometry, mu, shares_along(mu, lattice, components, precision), parts_, lines_));
   }
 }
 
@@ -119,12 +121,12 @@ Buffer Fft::tabulate(const std::function<double(const Coordinate&)>& weight) con
 void Fft::filter(Field& out, const Field& in, const Buffer& weights) {
   load(in);
   run(FftSign::forward);
-  weigh_modes(data_.data(), lattice_.precision(), weights.as<double>(), lattice_.local_volume(), components_);
+  weigh_modes(data_.data(), precision_, weights.as<double>(), lattice_.local_volume(), components_);
   run(FftSign::backward);
   store(out);
 }
 
-FlatSites Fft::flat() const { return {data_.data(), lattice_.precision(), 1, lattice_.local_volume()}; }
+FlatSites Fft::flat() const { return {data_.data(), precision_, 1, lattice_.local_volume()}; }
 void Fft::load(const Field& field) { copy_sites_out(field, lattice_.slots(), lattice_.local_volume(), flat()); }
 void Fft::store(Field& field) const { copy_sites_in(flat(), lattice_.slots(), lattice_.local_volume(), field); }
 

@@ -15,8 +15,11 @@ namespace quarry {
 
 class Fft {
  public:
-  /// For fields on all sites, with one source. It runs along all four directions, or the first three.
-  Fft(const Lattice& lattice, int components, int directions = kDirections);
+  /// For fields on all sites, with one source. It runs along all four directions, or the first three, and may have less
+  /// precision than the fields.
+  Fft(const Lattice& lattice, int components, int directions, Precision precision);
+  Fft(const Lattice& lattice, int components, int directions = kDirections)
+      : Fft(lattice, components, directions, lattice.precision()) {}
   ~Fft();
   Fft(const Fft&) = delete;
   Fft& operator=(const Fft&) = delete;
@@ -40,6 +43,7 @@ class Fft {
   const Lattice& lattice_;
   int components_;
   int directions_;
+  Precision precision_;
   /// [component][t][z][y][x]
   Buffer data_;
   std::vector<std::unique_ptr<FftPlan>> in_place_;

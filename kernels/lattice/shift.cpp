@@ -1,5 +1,6 @@
 #include "kernels/lattice/shift.h"
 
+#include <bit>
 #include <map>
 #include <stdexcept>
 
@@ -41,6 +42,26 @@ void fill_row(Neighbour* row, const Geometry& geometry, const Tiling& tiling, co
   }
 }
 
+std::vector<std::uint32_t> in_runs_and_patterns(const std::vector<Neighbour>& table, unsigned packs, unsigned offsets) {
+  constexpr unsigned kRun = device::kItemBlock;
+  const std::size_t row_length = table.size() / offsets;
+  const unsigned runs = (packs + kRun - 1) / kRun;
+  // Patterns start on a cache line.
+  std::vector<std::uint32_t> words((std::size_t{2} * runs * offsets + kRun - 1) / kRun * kRun);
+  std::map<std::array<std::uint32_t, kRun>, std::uint32_t> known;
+  for (std::size_t i = 0; i < std::size_t{runs} * offsets; ++i) {
+    const Neighbour* run = &table[i % offsets * row_length + i / offsets * kRun];
+    const auto first = std::bit_cast<std::uint32_t>(run[0]);
+    std::array<std::uint32_t, kRun> pattern{};
+    for (unsigned lane = 0; lane < kRun; ++lane) pattern[lane] = std::bit_cast<std::uint32_t>(run[lane]) - first;
+    const auto [entry, is_new] = known.try_emplace(pattern, words.size());
+    if (is_new) words.insert(words.end(), pattern.begin(), pattern.end());
+    words[2 * i] = first;
+    words[2 * i + 1] = entry->second;
+  }
+  return words;
+}
+
 class Ghosts {
  public:
   Ghosts(const Geometry& geometry, const Tiling& tiling) : geometry_(geometry), tiling_(tiling) {}
@@ -76,9 +97,9 @@ class Ghosts {
 
 }  // namespace
 
-Shift::Shift(const Geometry& geometry, const Tiling& tiling, Sites sites, const std::vector<Coordinate>& offsets)
-    : row_length(tiling.packs(sites).count + device::kItemBlock) {
+Shift::Shift(const Geometry& geometry, const Tiling& tiling, Sites sites, const std::vector<Coordinate>& offsets) {
   const PackSet packs = tiling.packs(sites);
+  const std::size_t row_length = packs.count + device::kItemBlock;
   std::vector<Neighbour> table(row_length * offsets.size());
   std::vector<bool> reads_ghost(packs.count);
   Ghosts ghosts(geometry, tiling);
@@ -115,7 +136,9 @@ Shift::Shift(const Geometry& geometry, const Tiling& tiling, Sites sites, const 
     }
   }
   ghost_lanes = sent.size();
-  neighbours = Buffer::holding(table);
+  stride = device::is_gpu() ? offsets.size() : row_length;
+  neighbours =
+      device::is_gpu() ? Buffer::holding(in_runs_and_patterns(table, packs.count, stride)) : Buffer::holding(table);
   sent_slots = Buffer::holding(sent);
   ghost_slots = Buffer::holding(received);
   wanting_offsets = Buffer::holding(wanting);

@@ -14,6 +14,12 @@ struct Neighbour {
   std::uint32_t pack : 28, flip : 3, is_ghost : 1;
 };
 
+/// The Neighbours of a warp's packs at one offset, as 32-bit words: the first, and where the table has their
+/// differences from it. Few such patterns occur, so they stay in a GPU's caches, and the table costs no bandwidth.
+struct alignas(8) RunOfNeighbours {
+  std::uint32_t first, pattern;
+};
+
 struct Shift {
   /// The sites that cross to one other block. Every rank sends and receives the same places of its lists.
   struct Leg {
@@ -26,10 +32,11 @@ struct Shift {
 
   [[nodiscard]] unsigned own_lanes() const { return legs.empty() ? ghost_lanes : legs.front().first; }
 
-  /// A row for each offset, with a Neighbour for each pack of `sites`. Rows are padded, so that the last pack can
-  /// prefetch as the others do.
+  /// On a CPU, a row of `stride` for each offset, with a Neighbour for each pack of `sites`. Rows are padded, so that
+  /// the last pack can prefetch as the others do. On a GPU, a row of `stride` for each warp, with a RunOfNeighbours for
+  /// each offset, and then the patterns.
   Buffer neighbours;
-  unsigned row_length;
+  unsigned stride;
   /// The packs that read a ghost. Offsets that want the same ghost share it.
   std::vector<unsigned> ghost_readers;
   unsigned ghost_lanes = 0;

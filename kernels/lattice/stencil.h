@@ -7,6 +7,8 @@
 
 namespace quarry {
 
+using Lookup = std::conditional_t<kOnGpu, RunOfNeighbours, Neighbour>;
+
 /// A field as it is seen at one offset, or at several.
 template <class T>
 struct Shifted {
@@ -14,7 +16,7 @@ struct Shifted {
   typename View<T>::Component* ghosts;
   const Neighbour* neighbours;
   unsigned first_reader;
-  unsigned row_length;
+  unsigned stride;
 
   /// Components past Count are left undefined.
   template <int Count = View<T>::kComponents>
@@ -23,8 +25,18 @@ struct Shifted {
     return load<Count>(find(pack), source);
   }
 
-  SITE Neighbour find(unsigned pack, unsigned offset = 0) const {
-    return neighbours[std::size_t{offset} * row_length + (pack - first_reader)];
+  SITE Neighbour find(unsigned pack, unsigned offset = 0) const { return end_find(begin_find(pack, offset), pack); }
+
+  /// The two loads of find, for a kernel that has other work to put between them.
+  SITE Lookup begin_find(unsigned pack, unsigned offset = 0) const {
+    const unsigned place = pack - first_reader;
+    return reinterpret_cast<const Lookup*>(
+        neighbours)[kOnGpu ? place / kInterleaved * stride + offset : std::size_t{offset} * stride + place];
+  }
+  SITE Neighbour end_find(Neighbour found, unsigned /*pack*/) const { return found; }
+  SITE Neighbour end_find(RunOfNeighbours run, unsigned pack) const {
+    const Neighbour difference = neighbours[run.pattern + (pack - first_reader) % kInterleaved];
+    return same_bits_as<Neighbour>(run.first + same_bits_as<std::uint32_t>(difference));
   }
 
   template <int Count = View<T>::kComponents>
@@ -60,7 +72,7 @@ class Stencil {
   Shifted<T> read_all(const Field& field, const std::vector<Coordinate>& offsets, Extract extract = {}) {
     const Shift& shift = lattice_.shift(sites_, offsets);
     return {view<T>(field), static_cast<typename View<T>::Component*>(halo_.add(field, shift, std::move(extract))),
-            shift.neighbours.as<Neighbour>(), lattice_.packs(sites_).first, shift.row_length};
+            shift.neighbours.as<Neighbour>(), lattice_.packs(sites_).first, shift.stride};
   }
 
   /// Interior packs run while messages fly, and boundary packs after.

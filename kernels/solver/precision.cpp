@@ -10,14 +10,14 @@ constexpr double kLeastMassFor16Bits = 0.004;
 }  // namespace
 
 LinkForm fastest_staggered_form(int colours, double mass) {
-  // 10 and 8 reals lose digits near their singular point. On a CPU, expanding a link costs as much as reading it.
+  // On a CPU, expanding a link costs more than reading it.
   return {mass >= kLeastMassFor16Bits ? Storage::fixed16 : Storage::float32,
-          colours == 3 && device::is_gpu() ? 12 : kWholeLink};
+          colours == 3 && device::is_gpu() ? kCayleyLink : kWholeLink};
 }
 
 LinkForm fastest_wilson_form(int colours, int slices) {
   // Each slice would expand the links again, and with several, spinors are most of the traffic.
-  return {Storage::float32, colours == 3 && slices == 1 && device::is_gpu() ? 12 : kWholeLink};
+  return {Storage::float32, colours == 3 && slices == 1 && device::is_gpu() ? kCayleyLink : kWholeLink};
 }
 
 std::vector<LinkForm> forms_to_try(const SolverPrecision& precision, const LinkForm& fastest) {

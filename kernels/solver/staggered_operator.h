@@ -20,11 +20,7 @@ class StaggeredNormalOperator final : public NormalOperator {
     hop_.apply(*hopped_, p, {.active = active, .norms = norms});
   }
 
-  void finish(Field& out, const Mix& mix) override {
-    Mix negated = mix;
-    for (double& factor : negated.hop.at) factor = -factor;
-    hop_.apply(out, *hopped_, negated);
-  }
+  void finish(Field& out, const Mix& mix) override { hop_.apply(out, *hopped_, mix.with_hop_times(-1)); }
 
  private:
   const Hop& hop_;

@@ -7,8 +7,10 @@
 namespace quarry {
 namespace {
 
-/// About as far as the true residuals of a multi-shift in single precision follow the recursive ones.
-constexpr double kSingleShiftTolerance = 2e-6;
+/// About as far as the true residuals of a multi-shift, which has no reliable updates, follow the recursive ones.
+constexpr double reach_of_shifts(Storage storage) {
+  return storage == Storage::float64 ? 0 : storage == Storage::float32 ? 2e-6 : 5e-5;
+}
 
 class StaggeredSolver {
  public:
@@ -47,11 +49,12 @@ class StaggeredSolver {
     const Field& b = b_.*own;
     Numbers goals = norm2(b);
     if (std::ranges::max(goals) == 0) return;
-    // There are no reliable updates here, and 16 bits would leave most of the work to the refinement.
     LinkForm form = forms_.front();
-    const bool is_single = form.storage != Storage::float64;
-    if (is_single) form.storage = Storage::float32;
-    const double tolerance = std::max(settings_.tolerance, is_single ? kSingleShiftTolerance : 0);
+    // Where single precision needs no refinement, it is faster than 16 bits.
+    if (form.storage == Storage::fixed16 && settings_.tolerance >= reach_of_shifts(Storage::float32)) {
+      form.storage = Storage::float32;
+    }
+    const double tolerance = std::max(settings_.tolerance, reach_of_shifts(form.storage));
     for (double& goal : goals) goal *= tolerance * tolerance;
 
     StaggeredNormalOperator normal(d_.in(form), b.sites());

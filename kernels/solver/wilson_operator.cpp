@@ -47,8 +47,7 @@ void SchurNormalOperator::apply_schur(Field& out, const Field& in, const Mix& mi
     axpby(out, mix.own, *mix.x, mix.keep, mix.active);
     last.keep = 1;
   }
-  for (double& factor : last.hop.at) factor *= -0.25 * g.value_or(1) * g.value_or(1);
-  apply_wilson_hop(links_, Dagger::no, out, even, last);
+  apply_wilson_hop(links_, Dagger::no, out, even, last.with_hop_times(-0.25 * g.value_or(1) * g.value_or(1)));
 }
 
 WilsonOperator::WilsonOperator(const GaugeField& u, const WilsonAction& action)

@@ -1,6 +1,7 @@
 #include "kernels/target/accumulator.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "kernels/target/loop.h"
 
@@ -8,14 +9,35 @@ namespace quarry {
 
 #ifdef __CUDACC__
 
+namespace {
+
+constexpr int kMostSpareSums = 32;
+
+Buffer zeros(std::size_t bytes) {
+  Buffer buffer(bytes);
+  device::zero(buffer.data(), bytes);
+  return buffer;
+}
+
+/// It is cleared while the host waits for one sum, and so is ready for the next.
+Buffer& spare() {
+  static auto* const buffer = new Buffer;
+  return *buffer;
+}
+
+}  // namespace
+
 Buffer make_accumulators(int count) {
-  Buffer accumulators(sizeof(Accumulator) * Accumulator::kCopies * count);
-  device::zero(accumulators.data(), accumulators.bytes());
-  return accumulators;
+  const std::size_t bytes = sizeof(Accumulator) * Accumulator::kCopies * count;
+  return spare().bytes() == bytes ? std::move(spare()) : zeros(bytes);
 }
 
 std::vector<BinnedSum> read_accumulators(const Buffer& accumulators, int count) {
+  // No sum reaches it.
+  constexpr std::int64_t kUnwritten = std::numeric_limits<std::int64_t>::min();
   const Buffer on_host(count * sizeof(BinnedSum), device::Memory::pinned_host);
+  const std::size_t words = on_host.bytes() / sizeof(std::int64_t);
+  std::fill_n(on_host.as<std::int64_t>(), words, kUnwritten);
   auto* const sums = on_host.as<BinnedSum>();
   auto* const copies = accumulators.as<Accumulator>();
   for_each_index(
@@ -28,7 +50,8 @@ std::vector<BinnedSum> read_accumulators(const Buffer& accumulators, int count) 
         if (k == 0) sums[which].top = top;
         sums[which].digits[k] = static_cast<std::int64_t>(total);
       });
-  device::finish();
+  if (spare().bytes() != accumulators.bytes() && count <= kMostSpareSums) spare() = zeros(accumulators.bytes());
+  device::await_change(on_host.as<std::int64_t>(), words, kUnwritten);
   return {sums, sums + count};
 }
 

@@ -1,3 +1,4 @@
+#include <omp.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -23,7 +24,7 @@ void in_shares(std::size_t bytes, const Work& work) {
 
 bool is_gpu() { return false; }
 int lanes(Precision precision) { return precision == Precision::float64 ? kLanes<Doubles> : kLanes<Floats>; }
-int select(int /*rank_on_node*/, int ranks_on_node) { return ranks_on_node; }
+std::uint64_t select(int /*rank_on_node*/) { return 0; }
 
 std::string model() {
   std::ifstream processors("/proc/cpuinfo");
@@ -44,6 +45,11 @@ std::string build() {
 }
 
 std::optional<std::uint64_t> free_memory() { return std::nullopt; }
+
+bool outgrows_caches(std::size_t bytes) {
+  constexpr std::size_t kBytesPerThread = 8 << 20;
+  return bytes > kBytesPerThread * omp_get_max_threads();
+}
 
 void* allocate(std::size_t bytes, Memory /*memory*/) {
   void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -1,7 +1,10 @@
 #include <cuda_runtime.h>
 
+#include <atomic>
+#include <chrono>
 #include <new>
 #include <stdexcept>
+#include <string_view>
 
 #include "kernels/target/device.h"
 
@@ -40,11 +43,13 @@ const SideStream& side() {
 bool is_gpu() { return true; }
 int lanes(Precision /*precision*/) { return 1; }
 
-int select(int rank_on_node, int ranks_on_node) {
+std::uint64_t select(int rank_on_node) {
   int gpus = 0;
   check(cudaGetDeviceCount(&gpus));
   check(cudaSetDevice(rank_on_node % gpus));
-  return (ranks_on_node + gpus - 1) / gpus;
+  // A launcher may show each rank its own GPU alone, so the GPUs' numbers do not tell them apart.
+  const cudaUUID_t uuid = properties().uuid;
+  return std::hash<std::string_view>()({uuid.bytes, sizeof uuid.bytes});
 }
 
 std::string model() { return properties().name; }
@@ -60,6 +65,8 @@ std::optional<std::uint64_t> free_memory() {
   check(cudaMemGetInfo(&free, &total));
   return free;
 }
+
+bool outgrows_caches(std::size_t /*bytes*/) { return false; }
 
 void* allocate(std::size_t bytes, Memory memory) {
   void* data = nullptr;
@@ -93,5 +100,22 @@ void copy_aside(void* to, const void* from, std::size_t bytes) {
 void zero(void* data, std::size_t bytes) { check(cudaMemsetAsync(data, 0, bytes)); }
 void finish() { check(cudaDeviceSynchronize()); }
 void check_launch() { check(cudaGetLastError()); }
+
+bool turn_round() {
+  static bool backwards = false;
+  return backwards = !backwards;
+}
+
+void await_change(const std::int64_t* values, std::size_t count, std::int64_t from) {
+  // A kernel that has failed writes nothing, and a long one is better waited for by CUDA.
+  constexpr auto kPatience = std::chrono::milliseconds(2);
+  const auto deadline = std::chrono::steady_clock::now() + kPatience;
+  for (const volatile std::int64_t* value = values; value != values + count; ++value) {
+    while (*value == from) {
+      if (std::chrono::steady_clock::now() > deadline) return finish();
+    }
+  }
+  std::atomic_thread_fence(std::memory_order_acquire);
+}
 
 }  // namespace quarry::device

@@ -33,14 +33,18 @@ bool is_gpu();
 /// The sites in a pack.
 int lanes(Precision precision = Precision::float64);
 
-/// Takes this rank's GPU, and returns how many ranks of the node share it. Throws if there is none.
-int select(int rank_on_node, int ranks_on_node);
+/// Takes one of the GPUs that this rank sees, and returns a number that only the ranks of the node which share its
+/// memory have. Throws if there is none.
+std::uint64_t select(int rank_on_node);
 /// The processor's or the GPU's model.
 std::string model();
 /// What the kernels were compiled for, and by what.
 std::string build();
 /// Nothing if kernels use the host's memory.
 std::optional<std::uint64_t> free_memory();
+
+/// Whether a CPU has lost the start of a field of this size from its caches when it has written the end.
+bool outgrows_caches(std::size_t bytes);
 
 /// Throws std::bad_alloc.
 void* allocate(std::size_t bytes, Memory memory);
@@ -56,6 +60,11 @@ void zero(void* data, std::size_t bytes);
 /// Waits for every kernel.
 void finish();
 void check_launch();
+/// Whether a GPU runs the next kernel from its last item to its first. Kernels take turns, so that each starts on what
+/// the one before has left in the cache.
+bool turn_round();
+/// Returns once a kernel has replaced each of these values in pinned memory, which is sooner than finish() would.
+void await_change(const std::int64_t* values, std::size_t count, std::int64_t from);
 
 }  // namespace device
 }  // namespace quarry

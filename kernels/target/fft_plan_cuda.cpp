@@ -1,6 +1,7 @@
 #include <cufft.h>
 
 #include <functional>
+#include <new>
 #include <numeric>
 #include <stdexcept>
 #include <string>
@@ -12,6 +13,7 @@ namespace quarry {
 namespace {
 
 void check(cufftResult result) {
+  if (result == CUFFT_ALLOC_FAILED) throw std::bad_alloc();
   if (result != CUFFT_SUCCESS) throw std::runtime_error("cuFFT failed with code " + std::to_string(result));
 }
 

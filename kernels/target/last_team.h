@@ -17,7 +17,7 @@ class LastTeam {
 
   LastTeam(const Buffer& counters, unsigned teams) : counters_(counters.as<unsigned>()), teams_(teams) {}
 
-  /// Every member calls it, with a key that only the teams of its index share. On a CPU there must be one team.
+  /// Every member calls it, with a key that only the teams of its index share. It is for a GPU.
   SITE bool arrives([[maybe_unused]] unsigned key) const {
 #ifdef __CUDACC__
     __threadfence();

@@ -14,11 +14,30 @@ inline constexpr unsigned kBlockWarps = kBlockThreads / device::kItemBlock;
 
 template <int Blocks, class Body>
 __global__ void __launch_bounds__(kBlockThreads, Blocks)
-    run_items(unsigned count, unsigned depth, const __grid_constant__ Body body) {
-  const unsigned warp = blockIdx.x * kBlockWarps + threadIdx.x / device::kItemBlock;
+    run_items(unsigned count, unsigned depth, bool backwards, const __grid_constant__ Body body) {
+#if __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+  cudaTriggerProgrammaticLaunchCompletion();
+#endif
+  const unsigned block = backwards ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
+  const unsigned warp = block * kBlockWarps + threadIdx.x / device::kItemBlock;
   const unsigned run = depth == 1 ? warp : warp / depth;
   const unsigned index = run * device::kItemBlock + threadIdx.x % device::kItemBlock;
   if (index < count) body(index, warp - run * depth);
+}
+
+/// From Hopper on, blocks are placed while the kernel before drains, and wait for its end in run_items.
+template <int Blocks, class Body>
+void launch(unsigned blocks, unsigned count, unsigned depth, const Body& body) {
+  static const bool waits_itself = [] {
+    cudaFuncAttributes attributes{};
+    cudaFuncGetAttributes(&attributes, run_items<Blocks, Body>);
+    return attributes.ptxVersion >= 90;
+  }();
+  cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
+  early.val.programmaticStreamSerializationAllowed = 1;
+  cudaLaunchConfig_t config{blocks, kBlockThreads, 0, nullptr, &early, waits_itself ? 1U : 0U};
+  cudaLaunchKernelEx(&config, run_items<Blocks, Body>, count, depth, device::turn_round(), body);
 }
 #endif
 
@@ -32,21 +51,25 @@ SITE void wait_for_team() {
 #endif
 }
 
-/// Calls body(index, source) for each index below count; the source varies fastest, on a GPU from warp to warp. A GPU
-/// caps the body's registers so that `Blocks` blocks share a multiprocessor.
+/// Calls body(index, source) for each index below count, in any order; the source varies fastest, on a GPU from warp to
+/// warp. A GPU caps the body's registers so that `Blocks` blocks share a multiprocessor.
 template <int Blocks = 1, class Body>
 void for_each_index(unsigned count, unsigned depth, const Body& body) {
   if (count == 0 || depth == 0) return;
 #ifdef __CUDACC__
   const unsigned warps = (count + device::kItemBlock - 1) / device::kItemBlock * depth;
-  run_items<Blocks><<<(warps + kBlockWarps - 1) / kBlockWarps, kBlockThreads>>>(count, depth, body);
+  launch<Blocks>((warps + kBlockWarps - 1) / kBlockWarps, count, depth, body);
   device::check_launch();
 #else
   // Fewer are not worth waking the threads.
   constexpr unsigned kLeastSharedItems = 16;
-#pragma omp parallel for schedule(static) firstprivate(body) if (count >= kLeastSharedItems)
-  for (unsigned index = 0; index < count; ++index) {
-    for (unsigned source = 0; source < depth; ++source) body(index, source);
+#pragma omp parallel firstprivate(body) if (count >= kLeastSharedItems)
+  {
+#pragma omp for schedule(static) nowait
+    for (unsigned index = 0; index < count; ++index) {
+      for (unsigned source = 0; source < depth; ++source) body(index, source);
+    }
+    finish_stores();
   }
 #endif
 }

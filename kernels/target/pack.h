@@ -91,6 +91,9 @@ SITE Doubles fused(Doubles a, Doubles b, Doubles c) { return fma(a, b, c); }
 SITE Floats fused(Floats a, Floats b, Floats c) { return fmaf(a, b, c); }
 SITE Doubles square_root(Doubles x) { return sqrt(x); }
 SITE Floats square_root(Floats x) { return sqrtf(x); }
+SITE Doubles reciprocal(Doubles x) { return 1 / x; }
+/// To the last place but one, for 2^-126 < |x| < 2^126. Division proper has a branch, which no load can cross.
+SITE Floats reciprocal(Floats x) { return __fdividef(1, x); }
 SITE bool any(bool mask) { return mask; }
 SITE Words wide_product(Words a, std::uint32_t b) { return Words{static_cast<std::uint32_t>(a)} * b; }
 SITE HalfWords low_halves(Words first, Words /*second*/) { return static_cast<HalfWords>(first); }
@@ -143,6 +146,27 @@ SITE P square_root(P x) {
 #else
   UNROLL for (int lane = 0; lane < kLanes<P>; ++lane) x[lane] = std::sqrt(x[lane]);
   return x;
+#endif
+}
+
+template <IsPack P>
+SITE P reciprocal(P x) {
+  return 1 / x;
+}
+
+/// Other threads see it after a finish_stores().
+template <IsPack P>
+SITE void store_past_caches(P* to, P x) {
+#ifdef QUARRY_AVX2
+  _mm256_stream_ps(reinterpret_cast<float*>(to), same_bits_as<Floats>(x));
+#else
+  *to = x;
+#endif
+}
+
+SITE void finish_stores() {
+#ifdef QUARRY_AVX2
+  _mm_sfence();
 #endif
 }
 

@@ -2,6 +2,7 @@
 // On a CPU these are adjacent. On a GPU a warp's packs of one source are interleaved, so that loads coalesce.
 #pragma once
 
+#include <array>
 #include <cstddef>
 
 #include "kernels/target/complex.h"
@@ -35,6 +36,9 @@ struct View {
   unsigned first_pack;
   unsigned depth;
   unsigned components;
+
+  /// The parts of one item, as pack 0. On a CPU, as any pack and source.
+  SITE static View at(Component* item) { return {item, 0, 0, 0}; }
 
   SITE Component* address(unsigned pack, unsigned source, unsigned part) const {
     const unsigned place = pack - first_pack;
@@ -72,9 +76,10 @@ struct View {
     }
     return value;
   }
+  template <int Count = kComponents>
   SITE void store(const T& value, unsigned pack, unsigned source = 0, unsigned part = 0) const {
     Component* to = address(pack, source, part);
-    UNROLL for (int c = 0; c < kComponents; ++c) to[c * kInterleaved] = reinterpret_cast<const Component*>(&value)[c];
+    UNROLL for (int c = 0; c < Count; ++c) to[c * kInterleaved] = reinterpret_cast<const Component*>(&value)[c];
   }
 #else
   template <int Count = kComponents>
@@ -82,8 +87,16 @@ struct View {
     return *reinterpret_cast<const T*>(address(pack, source, part));
   }
   SITE const T& load_once(unsigned pack, unsigned part) const { return load(pack, 0, part); }
+  template <int Count = kComponents>
   SITE void store(const T& value, unsigned pack, unsigned source = 0, unsigned part = 0) const {
-    *reinterpret_cast<T*>(address(pack, source, part)) = value;
+    using First = std::array<Component, Count>;
+    *reinterpret_cast<First*>(address(pack, source, part)) = reinterpret_cast<const First&>(value);
+  }
+  /// Past the caches, which saves reading the memory first.
+  SITE void stream(const T& value, unsigned pack, unsigned source, unsigned part) const {
+    using P = typename T::Pack;
+    P* to = &address(pack, source, part)->re;
+    UNROLL for (int i = 0; i < 2 * kComponents; ++i) store_past_caches(to + i, reinterpret_cast<const P*>(&value)[i]);
   }
 #endif
 };

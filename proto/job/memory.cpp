@@ -77,7 +77,7 @@ std::uint64_t inner_hop_bytes(const Solve& step, std::uint64_t masses, const Sit
   const bool compressed = step.reconstruct() == v1::Invert::RECONSTRUCT_AUTO
                               ? bytes.compresses
                               : step.reconstruct() != v1::Invert::RECONSTRUCT_18;
-  if (step.precision() == v1::Invert::PRECISION_DOUBLE) return compressed ? whole * 5 / 6 : 0;
+  if (step.precision() == v1::Invert::PRECISION_DOUBLE) return compressed ? whole * 4 / 5 : 0;
   const bool single = step.precision() == v1::Invert::PRECISION_DOUBLE_SINGLE ||
                       step.precision() == v1::Invert::PRECISION_SINGLE || masses > 1;
   return whole / (single ? 2 : 4);
@@ -228,7 +228,7 @@ std::uint64_t sea_quark_scratch(const v1::Fermion& fermion, bool displaces, cons
 /// Beside the chain's own links.
 std::uint64_t trajectory_per_site(const v1::Generate& generate, const SiteBytes& bytes) {
   const bool displaces = generate.hmc().integrator() == v1::Hmc::INTEGRATOR_FORCE_GRADIENT;
-  const std::uint64_t pairs = generate.c1() != 0 || generate.has_u0() ? 5 : 0;
+  const std::uint64_t pairs = generate.c1() != 0 || generate.has_u0() ? 8 : 0;
   std::uint64_t scratch = (4 + pairs + (displaces ? 4 : 0)) * bytes.matrix + (displaces ? 8 : 4) * bytes.algebra;
   std::uint64_t held = 4 * (bytes.matrix + bytes.algebra);
   std::vector<v1::Fermion> quarks(generate.fermion().begin(), generate.fermion().end());
@@ -276,8 +276,8 @@ std::uint64_t memory_needed(const v1::Job& job, v1::Pool::Device device, int bat
   const std::uint64_t scratch = std::max(update_per_site(job, bytes), steps_per_site(job, bytes));
   std::uint64_t sites = 1;
   for (const int extent : shape.extents) sites *= extent;
-  if (device == v1::Pool::DEVICE_CUDA) return sites * (held + scratch + tables);
-  // A table has one entry for a whole pack.
+  // On a GPU warps share the entries of a table, and on a CPU the sites of a pack do.
+  if (device == v1::Pool::DEVICE_CUDA) return sites * (held + scratch + tables / 4);
   return sites * lanes_per_site(shape.extents) * (held + scratch + tables / 2);
 }
 

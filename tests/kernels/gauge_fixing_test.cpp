@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "kernels/lattice/linear_algebra.h"
 #include "kernels/measure/plaquette.h"
 #include "tests/kernels/reference.h"
 
@@ -61,6 +62,22 @@ TEST_P(GaugeFixer, ReachesBothGaugesByEveryMethod) {
       EXPECT_NEAR(report.theta_history.front(), mean_of(plain_condition(u_, directions).first), 1e-11);
     }
   }
+}
+
+TEST_P(GaugeFixer, OverrelaxationReportsTheConditionBetweenItsTwoHalves) {
+  Field g = Field::like(u_[0]);
+  set_identity(g, u_.group());
+  const GaugeCondition reported = overrelax({u_, 3}, g, 1.7);
+  // The odd sites were still at the identity.
+  Field odd(lattice_, Sites::odd, g.components());
+  Field unit = Field::like(g);
+  set_identity(unit, u_.group());
+  copy_components(odd, {}, unit, {}, 1, g.components());
+  copy_sources(g, 0, odd, 0, 1);
+  gauge_transform(u_, g);
+  const auto [thetas, functional] = plain_condition(u_, 3);
+  EXPECT_NEAR(mean_of(reported.functional), functional, 1e-13);
+  for (std::size_t t = 0; t < thetas.size(); ++t) EXPECT_NEAR(reported.theta[t], thetas[t], 1e-11);
 }
 
 TEST_P(GaugeFixer, WorksInSinglePrecisionAndInBothInTurn) {

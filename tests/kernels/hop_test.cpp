@@ -1,3 +1,5 @@
+#include <numbers>
+
 #include "kernels/gauge/photon.h"
 #include "tests/kernels/quark_fixture.h"
 
@@ -22,7 +24,7 @@ std::vector<Number> hopped(const Hop& hop, const EvenOdd& in) {
 std::vector<LinkForm> all_forms(int colours) {
   std::vector<LinkForm> forms;
   for (const Storage storage : {Storage::float64, Storage::float32, Storage::fixed16}) {
-    for (const int reals : {kWholeLink, 12, 10, 8}) {
+    for (const int reals : {kWholeLink, 12, 10, kCayleyLink, 8}) {
       if (colours == 3 || reals == kWholeLink) forms.push_back({storage, reals});
     }
   }
@@ -50,7 +52,7 @@ TEST_P(StaggeredHop, UsesLinksThatAreNotQuiteUnitaryAsTheyAre) {
 
 TEST_P(StaggeredHop, IsTheSameInEveryFormButForRounding) {
   const GaugeField charged = charged_links(u_, draw_photon(lattice_, 1), 0.7);
-  for (const int sources : {1, 5}) {
+  for (const int sources : {1, 2, 5, 7}) {
     const EvenOdd in = on_device(random_quarks(sources, 2));
     for (const StaggeredAction& action : {kNaive, kAsqtad, kHisq}) {
       const Hop exact = staggered_hop(charged, action);
@@ -70,6 +72,35 @@ TEST_P(StaggeredHop, CompressesAUnitField) {
     // With 8 reals, a modulus of 0 is the root of a rounding error.
     const double rounding = form.reals == 8 ? std::sqrt(rounding_of(form)) : rounding_of(form);
     EXPECT_LT(distance(hopped(exact.in(form), in), hopped(exact, in)), rounding) << form.reals;
+  }
+}
+
+TEST_P(StaggeredHop, LosesNoDigitsInNineRealsWhereverTheEigenvaluesLie) {
+  if (n_ != 3) GTEST_SKIP() << "only three colours are compressed";
+  // Every choice of three eighth roots of unity, on the diagonal or shifted round it.
+  std::vector<Number> links;
+  for (unsigned link = 0; link < kDirections * lattice_.local_volume(); ++link) {
+    Matrix m(3, 0);
+    for (int i = 0; i < 3; ++i)
+      m(i, (i + link / 512) % 3) = std::polar(1.0, std::numbers::pi / 4 * (link >> 3 * i & 7));
+    links.insert(links.end(), m.at.begin(), m.at.end());
+  }
+  upload(links, u_.directions());
+  const Hop exact = staggered_hop(u_, kNaive);
+  const EvenOdd in = on_device(random_quarks(1, 2));
+  for (const Storage storage : {Storage::float64, Storage::float32, Storage::fixed16}) {
+    const LinkForm form{storage, kCayleyLink};
+    EXPECT_LT(distance(hopped(exact.in(form), in), hopped(exact, in)), rounding_of(form));
+  }
+}
+
+TEST_P(StaggeredHop, KeepsLinksOfAnySizeIn16Bits) {
+  const EvenOdd in = on_device(random_quarks(1, 2));
+  for (const double u0 : {0.1, 3.0}) {
+    StaggeredAction action = kAsqtad;
+    action.u0 = u0;
+    const Hop exact = staggered_hop(u_, action);
+    EXPECT_LT(distance(hopped(exact.in({Storage::fixed16}), in), hopped(exact, in)), rounding_of({Storage::fixed16}));
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <numbers>
 
+#include "kernels/gauge/paths.h"
 #include "kernels/lattice/errors.h"
 #include "kernels/measure/field_strength.h"
 #include "kernels/measure/plaquette.h"
@@ -58,6 +59,23 @@ TEST_P(Smearing, StoutAgreesWithAPlainLoop) {
       }
     }
   }
+}
+
+TEST_P(Smearing, PathTasksSeeEachOthersResultsInOrder) {
+  const auto results = [&](bool together) {
+    GaugeField v = u_.copy();
+    std::vector<Path> many;
+    for (int i = 0; i < 30; ++i) std::ranges::copy(staples_of(u_, 2, kDirections, 0.1), std::back_inserter(many));
+    // The second writes what the first reads, the third reads what the second writes, and the last fills two walks.
+    const std::vector<PathTask> tasks{{&v[0], {staple(u_[3], 3, 1, v[1], 1)}},
+                                      {&v[1], staples_of(u_, 1)},
+                                      {&v[3], {staple(u_[0], 0, -1, v[1], 1)}},
+                                      {&v[2], together ? many : staples_of(u_, 2, kDirections, 3)}};
+    if (together) sum_paths(tasks, u_.colours());
+    for (std::size_t i = 0; !together && i < tasks.size(); ++i) sum_paths({tasks[i]}, u_.colours());
+    return v;
+  };
+  EXPECT_LT(largest_difference(results(true), results(false)), 1e-12);
 }
 
 TEST_P(Smearing, ApeGivesThePolarFactor) {

@@ -122,6 +122,17 @@ TEST_P(Update, OverrelaxationMovesTheLinksAndKeepsTheAction) {
   EXPECT_LT(Links(u).distance_from_group(), 1e-12);
 }
 
+TEST_P(Update, GivesTheLinksOfItsSweepsMadeOneByOne) {
+  GaugeField u = thermalised(lattice_, group_);
+  GaugeField apart = u.copy();
+  const GaugeAction action{0.6 * n_ * n_};
+  ChainState state{.key = 3, .updates = 1};
+  update(u, state, {.action = action, .overrelaxation = 2});
+  run_sweep(apart, {Move::heatbath, action, 3, 1});
+  for (int i = 0; i < 2; ++i) run_sweep(apart, {Move::overrelaxation, action, 3, 1, i});
+  EXPECT_TRUE(download(u.directions()) == download(apart.directions()));
+}
+
 TEST_P(Update, BothAlgorithmsGiveTheStrongCouplingPlaquette) {
   const double beta = (n_ == 2 ? 0.15 : 0.25) * n_ * n_;
   // The first correction, from cubes, is 4 u^5.

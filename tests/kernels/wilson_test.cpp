@@ -1,3 +1,5 @@
+#include <omp.h>
+
 #include <numbers>
 
 #include "kernels/measure/condensate.h"
@@ -99,6 +101,49 @@ TEST_P(Wilson, HopHasTheSameBitsWithProjectedHalos) {
   const std::vector<Number> expected = result();
   geometry.forces_halos = true;
   EXPECT_TRUE(result() == expected);
+}
+
+TEST_P(Wilson, HopIsTheSameInEveryFormButForRounding) {
+  const WilsonOperator m(u_, kPlainWilson);
+  const auto hopped = [&](const Hop& links) {
+    Field in(links.lattice(), Sites::even, kSpins * n_);
+    in.assign(spinors(kPlainWilson, 1).even);
+    Field out(links.lattice(), Sites::odd, kSpins * n_);
+    apply_wilson_hop(links, Dagger::no, out, in);
+    EvenOdd result = spinors(kPlainWilson, 2);
+    result.odd.assign(out);
+    return to_host(result);
+  };
+  for (const auto& [storage, rounding] :
+       {std::pair{Storage::float64, 1e-14}, {Storage::float32, 1e-6}, {Storage::fixed16, 3e-4}}) {
+    for (const int reals : {kWholeLink, 12, kCayleyLink}) {
+      if (n_ != 3 && reals != kWholeLink) continue;
+      EXPECT_LT(distance(hopped(m.exact().in({storage, reals})), hopped(m.exact())), rounding) << reals;
+    }
+  }
+}
+
+/// On one thread a CPU streams such fields past its caches, and it takes more than 16 slices in several runs.
+TEST_P(Wilson, FusedHopOfLargeFieldsIsTheHopAndThenTheFifthDimension) {
+  const WholeLattice lattice({8, 8, 8, 12});
+  const GaugeField u = thermalised(lattice, {n_}, 1);
+  const int threads = omp_get_max_threads();
+  for (const int slices : {16, 18}) {
+    const WilsonOperator m(u, {.wall = DomainWall{slices}});
+    const SiteTerms terms = m.terms(0.1);
+    Field in(lattice, Sites::even, slices * kSpins * n_);
+    fill_gaussian_noise(in, {1, Purpose::volume_source});
+    Field fused(lattice, Sites::odd, in.components());
+    Field apart = Field::like(fused);
+    Field difference = Field::like(fused);
+    omp_set_num_threads(1);
+    terms.apply_g_after_hop(m.exact(), Dagger::no, fused, in, {});
+    apply_wilson_hop(m.exact(), Dagger::no, apart, in);
+    omp_set_num_threads(threads);
+    terms.apply_g(Dagger::no, difference, apart, {.x = &fused, .own = -1});
+    EXPECT_GT(norm2(fused)[0], 1);
+    EXPECT_EQ(norm2(difference)[0], 0);
+  }
 }
 
 TEST_P(Wilson, FreeTraceIsTheSumOverMomenta) {

@@ -45,6 +45,7 @@ using Rows = std::vector<std::pair<std::string, void (*)(Bench&)>>;
 
 Rows gauge_rows();
 Rows quark_rows();
+Rows halo_rows();
 Rows wilson_rows();
 Rows dynamics_rows();
 

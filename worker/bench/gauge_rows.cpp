@@ -22,13 +22,16 @@ void time_sweep(Bench& bench, const std::string& name, const std::string& work, 
   bench.with_field({3, usual_extent()}, [&](GaugeField& u) {
     u = u.copy_in(precision);
     bench.add(name, work, u, best_seconds(bench.team.ranks(), [&] { run_sweep(u, sweep), ++sweep.update; }),
-              4 * (13 * product_flops(3) + 5 * 18 + 6 * 84), 8 * (3.5 * 6 + 9) * complex_bytes(precision));
+              4 * (13 * product_flops(3) + 5 * 18 + 6 * 84),
+              8 * (3.5 * 6 + (sweep.is_followed ? 6 : 7.5)) * complex_bytes(precision));
   });
 }
 
 void heatbath(Bench& bench) { time_sweep(bench, "heatbath", "heatbath sweep", {Move::heatbath, {kBeta}}); }
 void overrelaxation(Bench& bench) {
-  time_sweep(bench, "overrelaxation", "overrelaxation sweep", {Move::overrelaxation, {kBeta}});
+  time_sweep(bench, "overrelaxation", "overrelaxation sweep",
+             {.move = Move::overrelaxation, .action = {kBeta}, .is_followed = true});
+  time_sweep(bench, "overrelaxation_last", "overrelaxation sweep, an update's last", {Move::overrelaxation, {kBeta}});
 }
 void metropolis(Bench& bench) {
   time_sweep(bench, "metropolis", "Metropolis sweep, 9 hits",
@@ -81,8 +84,8 @@ void landau(Bench& bench) {
          gradient_bytes + turn_bytes + filter_bytes);
     time("fourier_cg", GaugeMethod::Kind::fourier_cg, 2 * (gradient_flops + product_flops(3)) + filter_flops,
          2 * (gradient_bytes + turn_bytes) + filter_bytes + 8 * kAlgebraBytes);
-    time("overrelaxation", GaugeMethod::Kind::overrelaxation, 2 * gradient_flops + 500,
-         3 * gradient_bytes + kLinkBytes);
+    time("overrelaxation", GaugeMethod::Kind::overrelaxation, gradient_flops + 500,
+         2 * gradient_bytes + 2 * kLinkBytes);
     bench.add_memory("landau_memory", "peak memory of gauge fixing on a copy, over the links", u);
   });
 }

@@ -4,38 +4,22 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/fermion/staggered.h"
 #include "kernels/measure/propagator.h"
 #include "kernels/solver/multi_shift.h"
 #include "proto/job/fit.h"
 #include "proto/job/memory.h"
-#include "worker/bench/bench.h"
+#include "worker/bench/staggered.h"
 #include "worker/bench/timing.h"
 #include "worker/stopwatch.h"
 
 namespace quarry::bench {
 namespace {
 
-constexpr double kMass = 0.01;
-constexpr StaggeredAction kHisq{StaggeredAction::Kind::hisq};
 /// Added to 4 m^2, as in a rational approximation.
 constexpr std::array kShifts{0.0, 2e-4, 1e-3, 5e-3, 0.025, 0.12, 0.6, 3.0, 20.0};
 
-Field even_noise(const Hop& hop, int sources) {
-  Field field(hop.lattice().in(Precision::float64), Sites::even, hop.colours(), sources);
-  fill_gaussian_noise(field, {1, Purpose::volume_source});
-  return field;
-}
-
 /// For each site of the lattice, of `passes` over the vectors on half of them.
 double vector_bytes(const Hop& hop, int passes) { return passes * 3.0 * complex_bytes(hop.lattice().precision()) / 2; }
-
-double hop_seconds(const Hop& hop, int sources) {
-  Field in = hop.quark_field(Sites::even, sources);
-  in.assign(even_noise(hop, sources));
-  Field out = hop.quark_field(Sites::odd, sources);
-  return best_seconds(hop.lattice().geometry().ranks, [&] { hop.apply(out, in); });
-}
 
 void add_hop(Bench& bench, const std::string& name, const std::string& work, const GaugeField& u, const Hop& hop,
              int sources) {
@@ -43,27 +27,11 @@ void add_hop(Bench& bench, const std::string& name, const std::string& work, con
             hop.link_bytes_per_site() / 2 + vector_bytes(hop, 2 * sources));
 }
 
-double cg_seconds(StaggeredOperator& d, const LinkForm& form, int sources) {
-  StaggeredNormalOperator exact(d.exact());
-  StaggeredNormalOperator inner(d.in(form));
-  const Field b = even_noise(d.exact(), sources);
-  Field x = Field::zero_like(b);
-  Effort effort{std::vector<int>(sources), 1000};
-  return iteration_seconds(x.lattice().geometry().ranks, [&](const Pulse& pulse) {
-    conjugate_gradient({exact, 4 * kMass * kMass, b, Numbers(sources)}, form == LinkForm{} ? exact : inner, x, effort,
-                       pulse);
-  });
-}
-
 /// An iteration makes two hops, and 11 passes over each source's vectors.
 void add_iterations(Bench& bench, const std::string& name, const std::string& work, const GaugeField& u, const Hop& hop,
                     int sources, double seconds, int iterations = 1) {
   bench.add(name, work, u, seconds, iterations * sources * hop.flops_per_site(),
             iterations * (hop.link_bytes_per_site() + vector_bytes(hop, 11 * sources)));
-}
-
-LinkForm usual_form(std::optional<Storage> storage = {}) {
-  return forms_to_try({storage}, fastest_staggered_form(3, kMass)).front();
 }
 
 void hop(Bench& bench) {
@@ -98,8 +66,6 @@ void cg(Bench& bench) {
   });
 }
 
-Needs hisq_needs(int extent = usual_extent()) { return {3, extent, 7000, kLeastImprovedPart}; }
-
 void hisq_links(Bench& bench) {
   bench.with_field(hisq_needs(), [&](GaugeField& u) {
     // For each direction and level, seven passes touch 38 fields. The Naik links and the folding touch 8 more.
@@ -113,7 +79,7 @@ void hisq_hop(Bench& bench) {
     StaggeredOperator d(staggered_hop(u, kHisq));
     for (const auto& [storage, word] :
          {std::pair{Storage::float64, "double"}, {Storage::float32, "single"}, {Storage::fixed16, "half"}}) {
-      for (const int reals : {kWholeLink, 12, 10, 8}) {
+      for (const int reals : {kWholeLink, 12, 10, kCayleyLink, 8}) {
         add_hop(bench, fmt::format("hisq_hop_{}_{}", word, reals), fmt::format("HISQ hop, {}, {} reals", word, reals),
                 u, d.in({storage, reals}), 1);
       }
@@ -122,17 +88,6 @@ void hisq_hop(Bench& bench) {
       add_hop(bench, fmt::format("hisq_hop_sources_{}", sources), fmt::format("HISQ hop, auto, {} sources", sources), u,
               d.in(usual_form()), sources);
     }
-  });
-}
-
-void hisq_halos(Bench& bench) {
-  bench.with_field(hisq_needs(), [&](GaugeField& u) {
-    const double plain = hop_seconds(staggered_hop(u, kHisq), 1);
-    Geometry geometry = u.lattice().geometry();
-    geometry.forces_halos = true;
-    const Lattice cut(geometry);
-    bench.report.ratios.push_back({"hisq_halos", "time of a HISQ hop with halos in all directions, over that without",
-                                   hop_seconds(staggered_hop(thermalised(cut, 3, kBeta, 1), kHisq), 1) / plain});
   });
 }
 
@@ -153,7 +108,7 @@ void hisq_cg(Bench& bench) {
     for (const double shift : kShifts) systems.shifts.push_back(4 * kMass * kMass + shift);
     Effort effort{{0}, 1000};
     bench.add(
-        "hisq_shifts", "HISQ multi-shift CG, one iteration for 9 shifts", u,
+        "hisq_shifts", "HISQ CG in single, one iteration for 9 shifts", u,
         iteration_seconds(bench.team.ranks(), [&](const Pulse& pulse) { multi_shift_cg(systems, effort, pulse); }),
         hop.flops_per_site(), hop.link_bytes_per_site() + vector_bytes(hop, 6 + 5 * kShifts.size()));
   });
@@ -200,7 +155,6 @@ Rows quark_rows() {
           {"cg", cg},
           {"hisq_links", hisq_links},
           {"hisq_hop", hisq_hop},
-          {"hisq_halos", hisq_halos},
           {"hisq_cg", hisq_cg},
           {"hisq_solve", hisq_solve},
           {"hisq_memory", hisq_memory}};

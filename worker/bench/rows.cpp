@@ -12,7 +12,7 @@ namespace {
 
 Rows all_rows() {
   Rows rows = gauge_rows();
-  for (const Rows& more : {quark_rows(), wilson_rows(), dynamics_rows()})
+  for (const Rows& more : {quark_rows(), halo_rows(), wilson_rows(), dynamics_rows()})
     rows.insert(rows.end(), more.begin(), more.end());
   return rows;
 }

@@ -1,0 +1,68 @@
+#include "kernels/lattice/halo.h"
+#include "worker/bench/staggered.h"
+#include "worker/bench/timing.h"
+
+namespace quarry::bench {
+namespace {
+
+void hisq_halos(Bench& bench) {
+  bench.with_field(hisq_needs(), [&](GaugeField& u) {
+    const double plain = hop_seconds(staggered_hop(u, kHisq), 1);
+    Geometry geometry = u.lattice().geometry();
+    geometry.forces_halos = true;
+    const Lattice cut(geometry);
+    bench.report.ratios.push_back({"hisq_halos", "time of a HISQ hop with halos in all directions, over that without",
+                                   hop_seconds(staggered_hop(thermalised(cut, 3, kBeta, 1), kHisq), 1) / plain});
+  });
+}
+
+double slowest_rank(const Bench& bench, double seconds) {
+  MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, bench.team.ranks());
+  return seconds;
+}
+
+double iteration_on(const Bench& bench, const Geometry& geometry) {
+  const Lattice lattice(geometry);
+  StaggeredOperator d(staggered_hop(thermalised(lattice, 3, kBeta, 1), kHisq));
+  MPI_Barrier(bench.team.ranks());
+  return slowest_rank(bench, cg_seconds(d, usual_form(), 1));
+}
+
+/// The parts of a CG iteration on several ranks, for tests/benchmarks/scaling. One rank forces halos on.
+void hisq_scaling(Bench& bench) {
+  bench.with_field(hisq_needs(), [&](GaugeField& u) {
+    const auto add = [&](const char* name, const char* work, double seconds) {
+      bench.add(name, work, u, seconds, 0, 0);
+    };
+    Geometry geometry = u.lattice().geometry();
+    add("scaling_alone", "HISQ CG iteration, each rank's block alone",
+        iteration_on(bench, Geometry(MPI_COMM_SELF, geometry.local, {1, 1, 1, 1})));
+    geometry.forces_halos = bench.team.size() == 1;
+    add("scaling_iteration", "HISQ CG iteration with halos", iteration_on(bench, geometry));
+
+    const Lattice lattice(geometry, Precision::float32);
+    const Field field = Field::zero_like({lattice, Sites::even, 3});
+    std::vector<Coordinate> offsets;
+    for (const int distance : {3, 1}) {
+      for (int mu = 0; mu < kDirections; ++mu) offsets.insert(offsets.end(), {step(mu, distance), step(mu, -distance)});
+    }
+    const Shift& shift = lattice.shift(Sites::odd, offsets);
+    add("scaling_halo", "the halo of one hop alone", best_seconds(geometry.ranks, [&] {
+          Halo halo(geometry);
+          halo.add(field, shift);
+          halo.pack();
+          halo.start();
+          halo.finish();
+        }));
+    add("scaling_sum", "a sum over ranks alone",
+        best_seconds(geometry.ranks, [&] { static_cast<void>(Sums(lattice, 1).totals()); }));
+    bench.report.ratios.push_back(
+        {"scaling_halo_sites", "ghost sites of one hop on each rank", 1.0 * shift.ghost_lanes});
+  });
+}
+
+}  // namespace
+
+Rows halo_rows() { return {{"hisq_halos", hisq_halos}, {"hisq_scaling", hisq_scaling}}; }
+
+}  // namespace quarry::bench
