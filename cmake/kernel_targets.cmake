@@ -26,7 +26,7 @@ function(quarry_kernel_sources name target)
   if(NOT target STREQUAL "cuda")
     target_sources(${name} PRIVATE ${ARGN})
     # Packs never cross a library's boundary, so their calling convention does not matter.
-    target_compile_options(${name} PRIVATE -O3 -fno-math-errno -fno-strict-aliasing -Wno-psabi)
+    target_compile_options(${name} PRIVATE ${QUARRY_KERNEL_OPTIMISATION} -fno-math-errno -fno-strict-aliasing -Wno-psabi)
     if(target IN_LIST QUARRY_CPU_LEVELS)
       target_compile_options(${name} PRIVATE -march=${target})
     elseif(NOT QUARRY_CPU MATCHES "^(portable|dispatch)$")

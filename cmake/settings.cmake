@@ -5,6 +5,14 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 # The kernels ask for -O3 themselves; elsewhere it costs build time and gains nothing.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(QUARRY_KERNEL_OPTIMISATION -O3)
+
+option(QUARRY_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+if(QUARRY_SANITIZE)
+  # Their checks make optimising several times slower.
+  set(CMAKE_CXX_FLAGS_RELEASE "-O0 -DNDEBUG -fsanitize=address,undefined -fno-sanitize-recover=all")
+  set(QUARRY_KERNEL_OPTIMISATION -O1)
+endif()
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
