@@ -1,5 +1,10 @@
 find_package(GTest REQUIRED)
 
+set(test_seconds 600)
+if(QUARRY_SANITIZE)
+  set(test_seconds 3600)
+endif()
+
 # quarry_test(NAME SOURCES ... LIBRARIES ...) makes a GoogleTest program, which CTest runs whole.
 # It finds the programs in QUARRY_BIN_DIR.
 function(quarry_test name)
@@ -9,14 +14,14 @@ function(quarry_test name)
   target_compile_options(${name} PRIVATE -O0)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT QUARRY_BIN_DIR=${PROJECT_BINARY_DIR}/bin)
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${test_seconds} ENVIRONMENT QUARRY_BIN_DIR=${PROJECT_BINARY_DIR}/bin)
 endfunction()
 
 # Runs a program on ranks of one thread each, however few the cores.
 function(quarry_mpi_test name program ranks)
   add_test(NAME ${name} COMMAND mpirun --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1
                                 --mca btl self,vader -n ${ranks} $<TARGET_FILE:${program}> ${ARGN})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT "OMP_NUM_THREADS=1;OMPI_MCA_mpi_yield_when_idle=1")
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${test_seconds} ENVIRONMENT "OMP_NUM_THREADS=1;OMPI_MCA_mpi_yield_when_idle=1")
 endfunction()
 
 add_subdirectory(support)

@@ -17,8 +17,8 @@ struct Accuracy {
 
 class Evaluation {
  public:
-  Evaluation(const GaugeField& links, const Accuracy& wanted, const Pulse& beat)
-      : u(links), accuracy(wanted), pulse(beat), gradient_(zero_gradient(links)) {}
+  Evaluation(const GaugeField& links, const Accuracy& wanted, Pulse beat)
+      : u(links), accuracy(wanted), pulse(std::move(beat)), gradient_(zero_gradient(links)) {}
 
   /// An operator lasts until another is asked for.
   StaggeredOperator& staggered(const StaggeredAction& action);
@@ -34,7 +34,7 @@ class Evaluation {
 
   const GaugeField& u;
   const Accuracy accuracy;
-  const Pulse& pulse;
+  const Pulse pulse;
   /// Of all solves so far.
   std::int64_t iterations = 0;
 

@@ -36,36 +36,19 @@ std::vector<unsigned> lane_shifts(const Geometry& geometry) {
   return group;
 }
 
-/// In Z-order, sites near each other stay near in memory at every cache size at once.
-std::uint64_t place_in_z_order(const Coordinate& x) {
-  std::uint64_t bits = 0;
-  for (int mu = 0; mu < kDirections; ++mu) {
-    for (int bit = 0; x[mu] >> bit != 0; ++bit) bits |= static_cast<std::uint64_t>(x[mu] >> bit & 1) << (4 * bit + mu);
-  }
-  return bits;
-}
-
-/// A GPU has one large cache. It goes through time in columns that are narrow enough for that to hold a few slices.
-std::uint64_t place_in_columns(const Coordinate& x, const Coordinate& extents) {
-  constexpr int kMostSitesAcross = 1 << 14;
-  int wide = extents[1];
-  int deep = (extents[2] + 1) / 2;
-  while (std::int64_t{extents[0]} * wide * deep > kMostSitesAcross && wide * deep > 1) {
-    int& longer = wide > deep ? wide : deep;
-    longer = (longer + 1) / 2;
-  }
-  const std::uint64_t slice =
-      index_of({x[kTime], x[1] / wide, x[2] / deep, 0}, {extents[kTime], extents[1], extents[2], 1});
-  return slice << 36 | place_in_z_order({0, x[1] % wide, x[2] % deep, 0});
-}
-
-/// A GPU keeps each row in x whole, so that the neighbours of a warp's sites are adjacent too.
-std::vector<unsigned> visiting_order(const Coordinate& extents, bool is_for_gpu) {
-  const unsigned run = is_for_gpu ? extents[0] : 2 - extents[0] % 2;
+/// In Z-order, sites near each other stay near in memory at every cache size at once. A GPU keeps each row
+/// in x whole, so that the neighbours of a warp's sites are adjacent too.
+std::vector<unsigned> visiting_order(const Coordinate& extents, bool whole_rows) {
+  const auto spread = [](int value) {
+    std::uint64_t bits = 0;
+    for (int bit = 0; value >> bit != 0; ++bit) bits |= static_cast<std::uint64_t>(value >> bit & 1) << (4 * bit);
+    return bits;
+  };
+  const unsigned run = whole_rows ? extents[0] : 2 - extents[0] % 2;
   std::vector<std::pair<std::uint64_t, unsigned>> runs;
   for (unsigned first = 0; first < volume_of(extents); first += run) {
     const Coordinate x = coordinate_of(first, extents);
-    runs.emplace_back(is_for_gpu ? place_in_columns(x, extents) : place_in_z_order(x), first);
+    runs.emplace_back(spread(x[0]) | spread(x[1]) << 1 | spread(x[2]) << 2 | spread(x[3]) << 3, first);
   }
   std::ranges::sort(runs);
   std::vector<unsigned> order(volume_of(extents));

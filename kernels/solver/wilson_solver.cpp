@@ -16,12 +16,12 @@ void round_to_single(Field& field) {
 
 }  // namespace
 
-WilsonSolver::WilsonSolver(WilsonOperator& m, double mass, const SolverSettings& settings, const Pulse& pulse)
+WilsonSolver::WilsonSolver(WilsonOperator& m, double mass, const SolverSettings& settings, Pulse pulse)
     : m_(m),
       terms_(m.terms(mass)),
       modes_(m.modes(mass)),
       settings_(settings),
-      pulse_(pulse),
+      pulse_(std::move(pulse)),
       forms_(forms_to_try(settings.precision, fastest_wilson_form(m.exact().colours(), m.action().slices()))) {}
 
 Field WilsonSolver::spinors(Sites parity, int sources) const {

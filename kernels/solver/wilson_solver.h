@@ -20,7 +20,7 @@ struct WilsonSolution {
 
 class WilsonSolver {
  public:
-  WilsonSolver(WilsonOperator& m, double mass, const SolverSettings& settings, const Pulse& pulse);
+  WilsonSolver(WilsonOperator& m, double mass, const SolverSettings& settings, Pulse pulse);
 
   [[nodiscard]] int sources_at_once() const { return settings_.vectors_at_once; }
 
@@ -41,8 +41,8 @@ class WilsonSolver {
   WilsonOperator& m_;
   SiteTerms terms_;
   const Modes* modes_;
-  const SolverSettings& settings_;
-  const Pulse& pulse_;
+  SolverSettings settings_;
+  Pulse pulse_;
   std::vector<LinkForm> forms_;
 };
 

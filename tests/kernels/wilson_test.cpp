@@ -174,13 +174,12 @@ TEST_P(Wilson, DomainWallObeysTheWardIdentity) {
 TEST_P(Wilson, CgTakesOverWhereBicgstabFails) {
   // The spectrum surrounds the origin.
   WilsonOperator m(u_, kPlainWilson);
-  const SolverSettings settings;
-  const Pulse pulse = no_pulse;
   Field eta(lattice_, Sites::all, kSpins * n_);
   fill_gaussian_noise(eta, {1, Purpose::volume_source});
-  const WilsonSolution solution = WilsonSolver(m, -1.8, settings, pulse).solve(eta);
+  WilsonSolver solver(m, -1.8, {}, no_pulse);
+  const WilsonSolution solution = solver.solve(eta);
   EXPECT_LT(distance(plain_wilson(u_, kPlainWilson, -1.8, download({&solution.quark, 1})), download({&eta, 1})), 1e-10);
-  EXPECT_THROW(WilsonSolver(m, -1.8, {.max_iterations = 9}, pulse).solve(eta), NumericalError);
+  EXPECT_THROW(WilsonSolver(m, -1.8, {.max_iterations = 9}, no_pulse).solve(eta), NumericalError);
 }
 
 TEST_P(Wilson, ModesDeflateSolvesAtTheirMassAlone) {

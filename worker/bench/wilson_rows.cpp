@@ -76,8 +76,7 @@ void mobius_solve(Bench& bench) {
     u = thermalised(u.lattice(), 3, kBeta, kUpdatesForSolves);
     WilsonOperator m(u, kMobius);
     const SolverSettings loose{.tolerance = 0.1};
-    const Pulse pulse = no_pulse;
-    WilsonSolver(m, kWallMass, loose, pulse).solve(spinor_noise(u.lattice(), Sites::all, 1));
+    WilsonSolver(m, kWallMass, loose, no_pulse).solve(spinor_noise(u.lattice(), Sites::all, 1));
 
     const SiteTerms terms = m.terms(kWallMass);
     SchurNormalOperator exact(m.exact(), terms, kSlices);
@@ -87,7 +86,7 @@ void mobius_solve(Bench& bench) {
     Effort effort{{0}, 100000};
     const double goal = 1e-16 * norm2(b).front();
     const worker::Stopwatch watch;
-    if (conjugate_gradient({exact, 0, b, {goal}}, inner, x, effort, pulse).front() > goal) {
+    if (conjugate_gradient({exact, 0, b, {goal}}, inner, x, effort, no_pulse).front() > goal) {
       throw NumericalError("the Moebius solve stalled");
     }
     const double seconds = watch.seconds();
