@@ -121,6 +121,17 @@ Field in_cayley_words(const Field& codes) {
   return words;
 }
 
+/// Unless links are whole and in floating point, they are divided by `size`.
+Field in_form(const Field& exact, const LinkForm& form, double size) {
+  const bool is_whole = form.reals == kWholeLink;
+  std::optional<Field> pairs;
+  if (!is_whole) with_compression(form.reals, [&](auto reals) { pairs = compress_links<reals>(exact, size); });
+  if (form.storage == Storage::float64) return pairs ? std::move(*pairs) : exact.copy();
+  pairs = in_single(pairs ? *pairs : exact);
+  if (form.storage == Storage::float32) return std::move(*pairs);
+  return form.reals == kCayleyLink ? in_cayley_words(*pairs) : in_16_bits(*pairs, is_whole ? size : 1);
+}
+
 }  // namespace
 
 void Hop::add_term(const Field& links, int mu, int distance) {
@@ -143,26 +154,16 @@ Hop Hop::in(const LinkForm& form) const {
   copy.offsets_ = offsets_;
   copy.unitary_terms_ = unitary_terms_;
   const bool is_fixed = form.storage == Storage::fixed16;
-  const std::span all(terms_);
-  if (is_fixed) copy.scales_.other = bound_of(all.subspan(unitary_terms_)) / kFixedOne;
-  if (form.reals != kWholeLink) {
-    copy.scales_.unitary = unitary_size_;
-  } else if (is_fixed) {
-    copy.scales_.unitary = bound_of(all.first(unitary_terms_)) / kFixedOne;
-  }
-  for (const Field& exact : terms_) {
-    const bool is_unitary = std::ssize(copy.terms_) < unitary_terms_;
-    const int reals = is_unitary ? form.reals : kWholeLink;
-    std::optional<Field> pairs;
-    if (reals != kWholeLink) with_compression(reals, [&](auto n) { pairs = compress_links<n>(exact, unitary_size_); });
-    if (form.storage != Storage::float64) pairs = in_single(pairs ? *pairs : exact);
-    if (is_fixed) {
-      const double bound =
-          reals != kWholeLink ? 1 : kFixedOne * (is_unitary ? copy.scales_.unitary : copy.scales_.other);
-      pairs = reals == kCayleyLink ? in_cayley_words(*pairs) : in_16_bits(*pairs, bound);
-    }
-    copy.terms_.push_back(pairs ? std::move(*pairs) : exact.copy());
-  }
+  const std::span unitary = std::span(terms_).first(unitary_terms_);
+  const std::span others = std::span(terms_).subspan(unitary_terms_);
+  const auto add = [&](std::span<const Field> terms, int reals) {
+    const bool is_scaled = is_fixed && reals == kWholeLink;
+    const double size = is_scaled ? bound_of(terms) : reals == kWholeLink ? 1 : unitary_size_;
+    for (const Field& exact : terms) copy.terms_.push_back(in_form(exact, {form.storage, reals}, size));
+    return is_scaled ? size / kFixedOne : size;
+  };
+  copy.scales_.unitary = add(unitary, form.reals);
+  copy.scales_.other = add(others, kWholeLink);
   return copy;
 }
 

@@ -97,6 +97,14 @@ def test_a_state_that_the_data_lack_fails_the_fit():
         fit(noisy(state(1, 0.5), 0.05), 4, 16, states=3)
 
 
+@pytest.mark.parametrize("seed", range(1, 5))
+def test_a_state_that_only_the_first_time_sees_fails_the_fit(seed):
+    # A partner would lower the second time, and these data raise it.
+    bump = np.select([TIMES == 2, TIMES == 3], [0.2, 0.003])
+    with pytest.raises(FitFailed):
+        fit(noisy(state(1, 0.5) + bump + np.roll(bump[::-1], 1), 0.01, seed), 2, 10, partners=1)
+
+
 @pytest.mark.parametrize(
     ("first", "last", "states", "message"),
     [

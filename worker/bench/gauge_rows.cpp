@@ -83,7 +83,7 @@ void landau(Bench& bench) {
     time("fourier", GaugeMethod::Kind::fourier, gradient_flops + product_flops(3) + filter_flops,
          gradient_bytes + turn_bytes + filter_bytes);
     time("fourier_cg", GaugeMethod::Kind::fourier_cg, 2 * (gradient_flops + product_flops(3)) + filter_flops,
-         2 * (gradient_bytes + turn_bytes) + filter_bytes + 8 * kAlgebraBytes);
+         2 * (gradient_bytes + turn_bytes) + filter_bytes / 2 + 9 * kAlgebraBytes);
     time("overrelaxation", GaugeMethod::Kind::overrelaxation, gradient_flops + 500,
          2 * gradient_bytes + 2 * kLinkBytes);
     bench.add_memory("landau_memory", "peak memory of gauge fixing on a copy, over the links", u);

@@ -24,6 +24,7 @@ _Array = NDArray[np.float64]
 
 _TRIAL_ENERGIES = np.geomspace(0.03, 4, 16)
 _MOST_STATES_OF_ONE_KIND = 3
+_LEAST_VISIBLE = 1e-3
 
 
 class FitFailed(QuarryError):
@@ -122,8 +123,10 @@ def fit(
         raise FitFailed(f"{fault} Try fewer states, or other times.") from fault
     order = sorted(range(count), key=lambda state: (state >= states, found[state].value))
     energies = _analyse([found[state] for state in order])
-    for energy in energies:
-        if not energy.dvalue < energy.value:
+    for state, energy in zip(order, energies, strict=True):
+        # A state that only the first time sees fits any large energy, and the error of the one found means nothing.
+        at_second_time = abs(found[count + state].value) * np.exp(-abs(energy.value) * (times[1] - first))
+        if not energy.dvalue < energy.value or at_second_time < _LEAST_VISIBLE * points[1].dvalue:
             raise FitFailed(f"the data do not determine the energy {energy}; try fewer states, or other times")
     amplitudes = _analyse([scale * found[count + state] * np.exp(first * found[state]) for state in order])
     return Fit(
