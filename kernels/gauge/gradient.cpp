@@ -26,7 +26,7 @@ void append_other_ways(std::vector<Path>& ways, const Path& path, const Field& s
 void PathSum::plan(std::vector<PathTask>& tasks, std::vector<Path> paths) {
   if (paths.empty()) return;
   if (sum_) {
-    paths.insert(paths.begin(), {{Leg(*sum_, {})}});
+    paths.insert(paths.begin(), value_of(*sum_));
   } else {
     sum_.emplace(*lattice_, Sites::all, colours_ * colours_);
   }

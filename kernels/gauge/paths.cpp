@@ -15,7 +15,7 @@ void append_in_pieces(std::vector<PathTask>& pieces, const PathTask& task) {
   for (const Path& path : task.paths) {
     if (!size.take(path)) {
       if (task.paths.back().part != 0) throw std::logic_error("paths of several parts have too many legs");
-      pieces.push_back({task.out, {{{Leg(*task.out, {})}}}});
+      pieces.push_back({task.out, {value_of(*task.out)}});
       size = {};
       size.take(pieces.back().paths.front());
       size.take(path);

@@ -38,6 +38,9 @@ struct Path {
   bool is_special = false;
 };
 
+/// Adds what a field holds at x, so that a sum can go on from itself.
+inline Path value_of(const Field& field) { return {{Leg(field, {})}}; }
+
 /// Up along nu, along mu, and down again.
 inline Path staple(const Field& side, int nu, int sign, const Field& top, int mu, double weight = 1) {
   return {{{&side, nu, sign}, {&top, mu, 1}, {&side, nu, -sign}}, weight};

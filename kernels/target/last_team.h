@@ -5,6 +5,9 @@
 
 namespace quarry {
 
+/// Within one index, the sources 4k to 4k + 3 form a team, which on a GPU is a block.
+inline constexpr unsigned kTeam = 4;
+
 /// Lets several teams of one index work apart, and the last of them go on with what all have stored. No team waits.
 class LastTeam {
  public:
@@ -20,8 +23,9 @@ class LastTeam {
   /// Every member calls it, with a key that only the teams of its index share. It is for a GPU.
   SITE bool arrives([[maybe_unused]] unsigned key) const {
 #ifdef __CUDACC__
+    static_assert(kBlockWarps == kTeam);
     __threadfence();
-    wait_for_team();
+    __syncthreads();
     const bool is_last = threadIdx.x == 0 && atomicAdd(counters_ + key, 1) + 1 == teams_;
     if (is_last) __threadfence();
     return __syncthreads_or(is_last) != 0;

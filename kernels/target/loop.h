@@ -41,16 +41,6 @@ void launch(unsigned blocks, unsigned count, unsigned depth, const Body& body) {
 }
 #endif
 
-/// Within one index, the sources 4k to 4k + 3 form a team. On a CPU they run in turn. On a GPU they run together, and
-/// this waits until each has stored its work.
-inline constexpr unsigned kTeam = 4;
-SITE void wait_for_team() {
-#ifdef __CUDACC__
-  static_assert(kBlockWarps == kTeam);
-  __syncthreads();
-#endif
-}
-
 /// Calls body(index, source) for each index below count, in any order; the source varies fastest, on a GPU from warp to
 /// warp. A GPU caps the body's registers so that `Blocks` blocks share a multiprocessor.
 template <int Blocks = 1, class Body>

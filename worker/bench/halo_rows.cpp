@@ -42,11 +42,7 @@ void hisq_scaling(Bench& bench) {
 
     const Lattice lattice(geometry, Precision::float32);
     const Field field = Field::zero_like({lattice, Sites::even, 3});
-    std::vector<Coordinate> offsets;
-    for (const int distance : {3, 1}) {
-      for (int mu = 0; mu < kDirections; ++mu) offsets.insert(offsets.end(), {step(mu, distance), step(mu, -distance)});
-    }
-    const Shift& shift = lattice.shift(Sites::odd, offsets);
+    const Shift& shift = lattice.shift(Sites::odd, staggered_hop(u, kHisq).offsets());
     add("scaling_halo", "the halo of one hop alone", best_seconds(geometry.ranks, [&] {
           Halo halo(geometry);
           halo.add(field, shift);
