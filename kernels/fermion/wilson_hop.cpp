@@ -3,6 +3,7 @@
 #include "kernels/fermion/fifth_view.h"
 #include "kernels/fermion/half_spinors.h"
 #include "kernels/fermion/hop_view.h"
+#include "kernels/target/joined.h"
 #include "kernels/target/last_team.h"
 
 namespace quarry {
@@ -55,6 +56,9 @@ class WilsonKernel {
     unsigned pack, nth_source, source, slice, count;
   };
   using HalfSpinor = ColourVector<2 * N, P>;
+  struct JoinedVector {
+    Joined<P> at[N];
+  };
 
   static Extract halves_of(const Field& in, double forward_sign) {
     return {in.components() / 2,
@@ -78,7 +82,7 @@ class WilsonKernel {
   }
 
   SITE void do_all_slices(Place place) const {
-    Spinor sums[kRun];
+    alignas(sizeof(Joined<P>)) Spinor sums[kRun];
     ROLLED for (; place.slice < slices_; place.slice += kRun) {
       place.count = std::min(+kRun, slices_ - place.slice);
       hop(sums, place);
@@ -175,30 +179,33 @@ class WilsonKernel {
   SITE static void add_projected(Spinor& sum, const HalfSpinor& upper, const HalfSpinor& lower,
                                  const Projection& projection, const Matrix<N, P>& link) {
     UNROLL for (int row = 0; row < 2; ++row) {
-      ColourVector<N, P> half;
+      JoinedVector half;
       with_gamma(projection.mu, [&](auto direction) INLINED {
         constexpr SpinMatrix kGamma = gamma_matrix(decltype(direction)::value);
         UNROLL for (int c = 0; c < N; ++c) {
-          half.at[c] = fused(projection.weight, times_i(kGamma.power[row], lower.at[(kGamma.column[row] - 2) * N + c]),
-                             upper.at[row * N + c]);
+          half.at[c] = fused_times_i(projection.weight, kGamma.power[row],
+                                     joined(lower.at[(kGamma.column[row] - 2) * N + c]), joined(upper.at[row * N + c]));
         }
       });
-      const ColourVector<N, P> moved = times<Back>(link, flipped<N>(half, projection.flip));
-      UNROLL for (int c = 0; c < N; ++c) sum.at[row * N + c] = sum.at[row * N + c] + moved.at[c];
+      if (projection.flip != 0) {
+        UNROLL for (Joined<P>& colour : half.at) colour = flip_lanes(colour, projection.flip);
+      }
+      const JoinedVector moved = times<Back>(link, half);
+      UNROLL for (int c = 0; c < N; ++c) joined(sum.at[row * N + c]) = joined(sum.at[row * N + c]) + moved.at[c];
       with_gamma(projection.mu, [&](auto direction) INLINED {
         constexpr SpinMatrix kGamma = gamma_matrix(decltype(direction)::value);
         UNROLL for (int c = 0; c < N; ++c) {
-          Complex<P>& partner = sum.at[kGamma.column[row] * N + c];
-          partner = fused(projection.sign, times_i(4 - kGamma.power[row], moved.at[c]), partner);
+          Joined<P>& partner = joined(sum.at[kGamma.column[row] * N + c]);
+          partner = fused_times_i(projection.sign, 4 - kGamma.power[row], moved.at[c], partner);
         }
       });
     }
   }
 
   template <bool Adjoint>
-  SITE static ColourVector<N, P> times(const Matrix<N, P>& link, const ColourVector<N, P>& v) {
+  SITE static JoinedVector times(const Matrix<N, P>& link, const JoinedVector& v) {
     const auto entry = [&](int i, int j) { return Adjoint ? conj(link(j, i)) : link(i, j); };
-    ColourVector<N, P> product;
+    JoinedVector product;
     UNROLL for (int i = 0; i < N; ++i) {
       product.at[i] = entry(i, 0) * v.at[0];
       UNROLL for (int j = 1; j < N; ++j) product.at[i] = fused(entry(i, j), v.at[j], product.at[i]);
