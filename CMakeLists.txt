@@ -7,8 +7,6 @@ include(cmake/settings.cmake)
 
 add_subdirectory(proto)
 add_subdirectory(kernels/formats)
-# Its files share private names, and have light headers.
-set_target_properties(quarry_formats PROPERTIES UNITY_BUILD OFF)
 set(programs quarry)
 
 if(NOT QUARRY_CLIENT_ONLY)
