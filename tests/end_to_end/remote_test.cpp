@@ -194,8 +194,9 @@ TEST_F(Service, LetsAPoolGoAtItsTimeLimitOrWhenItIsIdle) {
 TEST_F(Service, RunsThroughALauncherUntilItsTimeLimit) {
   const Words launched{"--launcher",
                        "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca btl self,vader -n 2"};
+  const std::string limit = std::to_string(8 * kSlowness) + "s";
   const Outcome stopped = run(
-      local_run(short_job, out, launched + Words{"--time-limit", "8s", "--set", "generate.configurations=1000000"}));
+      local_run(short_job, out, launched + Words{"--time-limit", limit, "--set", "generate.configurations=1000000"}));
   EXPECT_EQ(stopped.status, 75) << stopped.err;
   EXPECT_EQ(bits_of(Json::parse(stopped.out)).at(2), undisturbed(kShortJob).at(2));
 }

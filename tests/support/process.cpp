@@ -18,12 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-#ifdef __SANITIZE_ADDRESS__
-constexpr int kSlowness = 10;
-#else
-constexpr int kSlowness = 1;
-#endif
-
 bool comes_true(const std::function<bool()>& condition, std::chrono::seconds patience) {
   const auto deadline = std::chrono::steady_clock::now() + kSlowness * patience;
   while (!condition()) {

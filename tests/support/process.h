@@ -13,6 +13,13 @@
 
 namespace quarry::test {
 
+/// The factor on every deadline, since sanitized programs are slow.
+#ifdef __SANITIZE_ADDRESS__
+inline constexpr int kSlowness = 10;
+#else
+inline constexpr int kSlowness = 1;
+#endif
+
 using Words = std::vector<std::string>;
 
 Words operator+(Words words, const Words& more);
