@@ -59,4 +59,9 @@ SITE Complex<P> select(Mask<P> mask, const Complex<P>& a, const Complex<P>& b) {
   return {mask ? a.re : b.re, mask ? a.im : b.im};
 }
 
+template <class P>
+SITE Complex<P> flip_lanes(const Complex<P>& z, unsigned flip) {
+  return {flip_lanes(z.re, flip), flip_lanes(z.im, flip)};
+}
+
 }  // namespace quarry

@@ -65,11 +65,6 @@ SITE Complex<P> fused_times_i(P a, int power, const Complex<P>& b, const Complex
   return fused(a, times_i(power, b), c);
 }
 
-template <class P>
-SITE Complex<P> flip_lanes(const Complex<P>& z, unsigned flip) {
-  return {flip_lanes(z.re, flip), flip_lanes(z.im, flip)};
-}
-
 #endif
 
 template <class P>

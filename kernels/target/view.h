@@ -113,7 +113,7 @@ SITE T flipped(const T& value, unsigned flip) {
     if (flip == 0) {
       UNROLL for (int c = 0; c < Count; ++c) to[c] = {from[c].re, from[c].im};
     } else {
-      UNROLL for (int c = 0; c < Count; ++c) to[c] = {flip_lanes(from[c].re, flip), flip_lanes(from[c].im, flip)};
+      UNROLL for (int c = 0; c < Count; ++c) to[c] = flip_lanes(from[c], flip);
     }
     return result;
   }
