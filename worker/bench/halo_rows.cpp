@@ -21,11 +21,17 @@ double slowest_rank(const Bench& bench, double seconds) {
   return seconds;
 }
 
-double iteration_on(const Bench& bench, const Geometry& geometry) {
+struct Iteration {
+  double seconds;
+  /// Those of its hop.
+  std::vector<Coordinate> offsets;
+};
+
+Iteration iteration_on(const Bench& bench, const Geometry& geometry) {
   const Lattice lattice(geometry);
   StaggeredOperator d(staggered_hop(thermalised(lattice, 3, kBeta, 1), kHisq));
   MPI_Barrier(bench.team.ranks());
-  return slowest_rank(bench, cg_seconds(d, usual_form(), 1));
+  return {slowest_rank(bench, cg_seconds(d, usual_form(), 1)), d.exact().offsets()};
 }
 
 /// The parts of a CG iteration on several ranks, for tests/benchmarks/scaling. One rank forces halos on.
@@ -36,13 +42,14 @@ void hisq_scaling(Bench& bench) {
     };
     Geometry geometry = u.lattice().geometry();
     add("scaling_alone", "HISQ CG iteration, each rank's block alone",
-        iteration_on(bench, Geometry(MPI_COMM_SELF, geometry.local, {1, 1, 1, 1})));
+        iteration_on(bench, Geometry(MPI_COMM_SELF, geometry.local, {1, 1, 1, 1})).seconds);
     geometry.forces_halos = bench.team.size() == 1;
-    add("scaling_iteration", "HISQ CG iteration with halos", iteration_on(bench, geometry));
+    const Iteration with_halos = iteration_on(bench, geometry);
+    add("scaling_iteration", "HISQ CG iteration with halos", with_halos.seconds);
 
     const Lattice lattice(geometry, Precision::float32);
     const Field field = Field::zero_like({lattice, Sites::even, 3});
-    const Shift& shift = lattice.shift(Sites::odd, staggered_hop(u, kHisq).offsets());
+    const Shift& shift = lattice.shift(Sites::odd, with_halos.offsets);
     add("scaling_halo", "the halo of one hop alone", best_seconds(geometry.ranks, [&] {
           Halo halo(geometry);
           halo.add(field, shift);
