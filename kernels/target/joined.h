@@ -28,7 +28,7 @@ struct [[gnu::packed]] alignas(Complex<P>) Joined {
 
   /// i^power swaps the parts or not, and changes signs. The signs go to `a`, which a whole loop shares.
   SITE friend Joined fused_times_i(P a, int power, const Joined& b, const Joined& c) {
-    const auto sign_bits = same_bits_as<TwoFloats>(times_i(power, Complex<P>{}));
+    const auto sign_bits = side_by_side(times_i(power, Complex<P>{}));
     const auto factor = same_bits_as<Parts>(_mm512_xor_ps(same_bits_as<TwoFloats>(twice(a)), sign_bits));
     const Parts turned = (power & 1) != 0 ? swapped(b.parts) : b.parts;
     if constexpr (kIsDouble<P>) return {_mm512_fmadd_pd(factor, turned, c.parts)};
@@ -45,6 +45,11 @@ struct [[gnu::packed]] alignas(Complex<P>) Joined {
   /// g++ 12 warns of an uninitialised value in the intrinsics that take no mask.
   static constexpr __mmask16 kAllLanes = 0xffff;
 
+  /// Not same_bits_as. Unless it tunes for a Xeon, g++ 12 would store the halves and load the whole, which stalls.
+  SITE static TwoFloats side_by_side(const Complex<P>& z) {
+    return same_bits_as<TwoFloats>(
+        __builtin_shufflevector(same_bits_as<Doubles>(z.re), same_bits_as<Doubles>(z.im), 0, 1, 2, 3, 4, 5, 6, 7));
+  }
   SITE static Parts twice(P x) {
     return same_bits_as<Parts>(_mm512_maskz_broadcast_f32x8(kAllLanes, same_bits_as<Floats>(x)));
   }
