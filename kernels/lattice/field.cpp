@@ -16,7 +16,13 @@ PackArray::PackArray(const Packing& packing, const PackSet& packs, int component
       packs_(packs),
       components_(components),
       depth_(depth),
-      buffer_(padded_items(packs, depth) * components * packing.lanes * complex_bytes(packing.precision)) {}
+      buffer_(padded_items(packs, depth) * components * packing.lanes * complex_bytes(packing.precision)) {
+  // No kernel writes the padding, but a copy reads it, which compute-sanitizer's initcheck would report.
+  if (!device::is_gpu() || packs.count % device::kItemBlock == 0) return;
+  const std::size_t blocks = packs.count / device::kItemBlock + 1;
+  const std::size_t block_bytes = buffer_.bytes() / blocks;
+  device::zero(buffer_.as<char>() + buffer_.bytes() - block_bytes, block_bytes);
+}
 
 Field Field::zero_like(const Field& other) {
   Field zero = like(other);
