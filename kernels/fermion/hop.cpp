@@ -23,7 +23,7 @@ class HopKernel {
       : links_(hop),
         in_(stencil.read_all<Vector>(in, hop.offsets())),
         mix_(out, mix.with_hop_times(hop.scales().other)),
-        terms_(static_cast<int>(hop.terms().size())),
+        terms_(hop.terms().count()),
         unitary_terms_(hop.unitary_terms()),
         unitary_scale_(hop.scales().unitary / hop.scales().other) {}
 

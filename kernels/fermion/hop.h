@@ -5,6 +5,7 @@
 
 #include <vector>
 
+#include "kernels/fermion/term_links.h"
 #include "kernels/lattice/linear_algebra.h"
 #include "kernels/lattice/sums.h"
 
@@ -64,8 +65,10 @@ class Hop {
     double unitary = 1, other = 1;
   };
 
-  /// A hop is multiplied by boundary[mu] each time that it crosses the edge in mu.
-  Hop(int colours, Signs signs, const Coordinate& boundary) : colours_(colours), signs_(signs), boundary_(boundary) {}
+  /// A hop is multiplied by boundary[mu] each time that it crosses the edge in mu. All `terms` must be added before
+  /// it is used.
+  Hop(const Lattice& lattice, int colours, int terms, Signs signs, const Coordinate& boundary)
+      : Hop(colours, signs, boundary, {lattice, std::vector(terms, 2 * colours * colours)}) {}
 
   /// `links` go from x to x + distance mu. All distances are even, or all are odd.
   void add_term(const Field& links, int mu, int distance);
@@ -76,11 +79,11 @@ class Hop {
   /// anti-Hermitian.
   [[nodiscard]] Hop in(const LinkForm& form) const;
 
-  [[nodiscard]] const Lattice& lattice() const { return terms_.front().lattice(); }
+  [[nodiscard]] const Lattice& lattice() const { return terms_.lattice(); }
   [[nodiscard]] int colours() const { return colours_; }
   [[nodiscard]] const LinkForm& form() const { return form_; }
   /// V and B of each term, for hop_view.h. The unitary ones come first.
-  [[nodiscard]] const std::vector<Field>& terms() const { return terms_; }
+  [[nodiscard]] const TermLinks& terms() const { return terms_; }
   [[nodiscard]] int unitary_terms() const { return unitary_terms_; }
   [[nodiscard]] const Scales& scales() const { return scales_; }
   /// d and -d of each term.
@@ -91,14 +94,19 @@ class Hop {
 
   /// For each site written, and for flops each source.
   [[nodiscard]] double flops_per_site() const { return 2.0 * colours_ * (4.0 * colours_ * offsets_.size() - 1); }
-  [[nodiscard]] double link_bytes_per_site() const;
+  [[nodiscard]] double link_bytes_per_site() const { return terms_.bytes_per_site(); }
 
  private:
+  Hop(int colours, Signs signs, const Coordinate& boundary, TermLinks terms)
+      : colours_(colours), signs_(signs), boundary_(boundary), terms_(std::move(terms)) {}
+
+  [[nodiscard]] int added_terms() const { return static_cast<int>(offsets_.size() / 2); }
+
   int colours_;
   Signs signs_;
   Coordinate boundary_;
   LinkForm form_;
-  std::vector<Field> terms_;
+  TermLinks terms_;
   std::vector<Coordinate> offsets_;
   int unitary_terms_ = 0;
   double unitary_size_ = 1;

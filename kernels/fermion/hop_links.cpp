@@ -1,20 +1,20 @@
 // Makes the links of a Hop.
-#include <span>
+#include <algorithm>
 
 #include "kernels/fermion/hop_signs.h"
 #include "kernels/fermion/link_code.h"
+#include "kernels/fermion/term_view.h"
 #include "kernels/gauge/links_view.h"
 
 namespace quarry {
 namespace {
 
 template <int N>
-void fold_links(Field& pairs, const Field& links, int mu, int distance, double boundary, Hop::Signs signs) {
+void fold_links(View<Matrix<N>> out, const Field& links, int mu, int distance, double boundary, Hop::Signs signs) {
   const bool staggered = signs == Hop::Signs::staggered;
   Stencil stencil(links.lattice(), Sites::all);
   const auto here = view<Matrix<N>>(links);
   const auto behind = stencil.read<Matrix<N>>(links, step(mu, -distance));
-  const auto out = view<Matrix<N>>(pairs);
   const auto sites = view(links.lattice());
   const double length = distance;
   stencil.for_each_pack(
@@ -59,21 +59,23 @@ Field in_single(const Field& pairs) {
   return rounded;
 }
 
-/// A little above every real of these terms. A sum of high powers has the same bits on any grid, as other sums have.
-double bound_of(std::span<const Field> terms) {
-  if (terms.empty()) return 1;
+/// A little above every real of the terms from `first` to before `end`. A sum of high powers has the same bits on any
+/// grid, as other sums have.
+double bound_of(const TermLinks& terms, int first, int end, unsigned link_numbers) {
+  if (first == end) return 1;
   constexpr int kSquarings = 7;
-  const Field& first = terms.front();
-  const double typical = std::sqrt(norm2(first).front() / first.lattice().volume()) + 1e-30;
-  const Sums sums(first.lattice(), 1);
+  const Lattice& lattice = terms.lattice();
+  const double square = terms.with_term(first, [](const Field& pairs) { return norm2(pairs).front(); });
+  const double typical = std::sqrt(square / lattice.volume()) + 1e-30;
+  const Sums sums(lattice, 1);
   const auto total = view(sums);
-  for (const Field& pairs : terms) {
-    const auto in = view<Complex<>>(pairs);
+  for (int term = first; term < end; ++term) {
+    const auto in = view<Complex<>>(terms, term);
     for_each_pack(
-        pairs.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+        lattice.packs(Sites::all), 1, SITE_LAMBDA(unsigned pack, unsigned) {
           Doubles largest{};
           // B is some other site's V.
-          for (unsigned c = 0; c < in.components / 2; ++c) {
+          for (unsigned c = 0; c < link_numbers; ++c) {
             const Complex<> z = in.load(pack, 0, c);
             largest = z.re * z.re > largest ? z.re * z.re : largest;
             largest = z.im * z.im > largest ? z.im * z.im : largest;
@@ -121,6 +123,17 @@ Field in_cayley_words(const Field& codes) {
   return words;
 }
 
+int pair_numbers(int colours, const LinkForm& form) {
+  const bool is_fixed = form.storage == Storage::fixed16;
+  int numbers = (is_fixed ? 1 : 2) * colours * colours;
+  if (form.reals != kWholeLink) {
+    with_compression(form.reals, [&](auto reals) {
+      numbers = is_fixed ? kPairNumbers<3, Storage::fixed16, reals> : kPairNumbers<3, Storage::float64, reals>;
+    });
+  }
+  return numbers;
+}
+
 /// Unless links are whole and in floating point, they are divided by `size`.
 Field in_form(const Field& exact, const LinkForm& form, double size) {
   const bool is_whole = form.reals == kWholeLink;
@@ -135,13 +148,16 @@ Field in_form(const Field& exact, const LinkForm& form, double size) {
 }  // namespace
 
 void Hop::add_term(const Field& links, int mu, int distance) {
-  Field& pairs = terms_.emplace_back(links.lattice(), Sites::all, 2 * links.components());
+  const int term = added_terms();
+  if (term == terms_.count()) throw std::logic_error("a hop was given more terms than it has room for");
   offsets_.insert(offsets_.end(), {step(mu, distance), step(mu, -distance)});
-  with_quark_colours(colours_, [&](auto n) { fold_links<n>(pairs, links, mu, distance, boundary_[mu], signs_); });
+  with_quark_colours(colours_, [&](auto n) {
+    fold_links<n>(view<Matrix<n>>(terms_, term), links, mu, distance, boundary_[mu], signs_);
+  });
 }
 
 void Hop::declare_unitary(double size) {
-  unitary_terms_ = static_cast<int>(terms_.size());
+  unitary_terms_ = added_terms();
   unitary_size_ = size;
 }
 
@@ -149,28 +165,24 @@ Hop Hop::in(const LinkForm& form) const {
   if (form_ != LinkForm{} || (form.reals != kWholeLink && colours_ != 3)) {
     throw std::invalid_argument("only whole SU(3) links in double precision can be compressed");
   }
-  Hop copy(colours_, signs_, boundary_);
+  std::vector numbers(terms_.count(), pair_numbers(colours_, {form.storage}));
+  std::fill_n(numbers.begin(), unitary_terms_, pair_numbers(colours_, form));
+  const Precision precision = form.storage == Storage::float64 ? Precision::float64 : Precision::float32;
+  Hop copy(colours_, signs_, boundary_, {lattice().in(precision), numbers});
   copy.form_ = form;
   copy.offsets_ = offsets_;
   copy.unitary_terms_ = unitary_terms_;
-  const bool is_fixed = form.storage == Storage::fixed16;
-  const std::span unitary = std::span(terms_).first(unitary_terms_);
-  const std::span others = std::span(terms_).subspan(unitary_terms_);
-  const auto add = [&](std::span<const Field> terms, int reals) {
-    const bool is_scaled = is_fixed && reals == kWholeLink;
-    const double size = is_scaled ? bound_of(terms) : reals == kWholeLink ? 1 : unitary_size_;
-    for (const Field& exact : terms) copy.terms_.push_back(in_form(exact, {form.storage, reals}, size));
+  const auto convert = [&](int first, int end, int reals) {
+    const bool is_scaled = form.storage == Storage::fixed16 && reals == kWholeLink;
+    const double plain_size = reals == kWholeLink ? 1 : unitary_size_;
+    const double size = is_scaled ? bound_of(terms_, first, end, colours_ * colours_) : plain_size;
+    const auto converted = [&](const Field& exact) { return in_form(exact, {form.storage, reals}, size); };
+    for (int term = first; term < end; ++term) copy.terms_.replace(term, terms_.with_term(term, converted));
     return is_scaled ? size / kFixedOne : size;
   };
-  copy.scales_.unitary = add(unitary, form.reals);
-  copy.scales_.other = add(others, kWholeLink);
+  copy.scales_.unitary = convert(0, unitary_terms_, form.reals);
+  copy.scales_.other = convert(unitary_terms_, terms_.count(), kWholeLink);
   return copy;
-}
-
-double Hop::link_bytes_per_site() const {
-  double bytes = 0;
-  for (const Field& pairs : terms_) bytes += 1.0 * pairs.components() * complex_bytes(pairs.precision());
-  return bytes;
 }
 
 }  // namespace quarry

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/fermion/link_code.h"
+#include "kernels/fermion/term_view.h"
 #include "kernels/gauge/links_view.h"
 
 namespace quarry {
@@ -13,7 +14,7 @@ class HopView {
   using P = std::conditional_t<Kept == Storage::float64, Doubles, Floats>;
 
   explicit HopView(const Hop& hop) {
-    for (std::size_t term = 0; term < hop.terms().size(); ++term) pairs_.at(term) = view<Complex<P>>(hop.terms()[term]);
+    for (int term = 0; term < hop.terms().count(); ++term) pairs_.at(term) = view<Complex<P>>(hop.terms(), term);
   }
 
   /// Calls use(V, B) for a term that is stored with so many reals. They lack one of the hop's scales().
@@ -32,7 +33,7 @@ class HopView {
     }
   }
 
-  /// A CPU's own prefetcher does not keep up with a stream of links for each term.
+  /// A CPU's own prefetcher does not keep up with the links.
   template <int Reals>
   SITE void prefetch_after(unsigned pack, int term) const {
     constexpr unsigned kPacksAhead = 2;

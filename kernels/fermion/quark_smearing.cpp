@@ -5,7 +5,7 @@
 namespace quarry {
 
 QuarkSmearing::QuarkSmearing(const GaugeField& u, const Coordinate& boundary, double width, int steps, int stride)
-    : hop_(u.colours(), Hop::Signs::laplacian, boundary),
+    : hop_(u.lattice(), u.colours(), kTime, Hop::Signs::laplacian, boundary),
       steps_(steps),
       neighbour_weight_(width * width / (4.0 * stride * stride * steps)) {
   Field links = Field::like(u[0]);

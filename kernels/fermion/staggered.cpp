@@ -21,10 +21,19 @@ PathWeights second_level_weights(double epsilon) {
   return {1 + epsilon / 8, kFat7.three, kFat7.five, kFat7.seven, -1.0 / 8, -(1 + epsilon) / 24};
 }
 
-void add_improved_terms(Hop& hop, const GaugeField& u, const PathWeights& weights, bool is_unitary) {
+Hop naive_hop(const GaugeField& u, const Coordinate& boundary) {
+  Hop hop(u.lattice(), u.colours(), kDirections, Hop::Signs::staggered, boundary);
+  for (int mu = 0; mu < kDirections; ++mu) hop.add_term(u[mu], mu, 1);
+  hop.declare_unitary(1);
+  return hop;
+}
+
+Hop improved_hop(const GaugeField& u, const Coordinate& boundary, const PathWeights& weights, bool is_unitary) {
+  const int long_terms = weights.naik == 0 ? 0 : kDirections;
+  Hop hop(u.lattice(), u.colours(), long_terms + kDirections, Hop::Signs::staggered, boundary);
   Field links = Field::like(u[0]);
   Fattening fattening(u, weights, is_unitary);
-  for (int mu = 0; mu < kDirections && weights.naik != 0; ++mu) {
+  for (int mu = 0; mu < long_terms; ++mu) {
     fattening.make_long(links, mu);
     hop.add_term(links, mu, 3);
   }
@@ -33,6 +42,7 @@ void add_improved_terms(Hop& hop, const GaugeField& u, const PathWeights& weight
     fattening.make_fat(links, mu);
     hop.add_term(links, mu, 1);
   }
+  return hop;
 }
 
 /// HISQ's first level: Fat7, projected into U(N). `unprojected` may be null.
@@ -98,21 +108,12 @@ void pull_back(HopGradient of_hop, const GaugeField& u, LinkGradient& gradient) 
 }
 
 Hop staggered_hop(const GaugeField& u, const StaggeredAction& action) {
-  Hop hop(u.colours(), Hop::Signs::staggered, action.boundary);
-  switch (action.kind) {
-    case StaggeredAction::Kind::naive:
-      for (int mu = 0; mu < kDirections; ++mu) hop.add_term(u[mu], mu, 1);
-      hop.declare_unitary(1);
-      break;
-    case StaggeredAction::Kind::asqtad:
-      // Links from a 32-bit file are unitary only to 1e-7, and are used as read.
-      add_improved_terms(hop, u, asqtad_weights(action.u0), false);
-      break;
-    case StaggeredAction::Kind::hisq:
-      add_improved_terms(hop, first_level(u), second_level_weights(action.naik_epsilon), true);
-      break;
+  if (action.kind == StaggeredAction::Kind::naive) return naive_hop(u, action.boundary);
+  // Links from a 32-bit file are unitary only to 1e-7, and are used as read.
+  if (action.kind == StaggeredAction::Kind::asqtad) {
+    return improved_hop(u, action.boundary, asqtad_weights(action.u0), false);
   }
-  return hop;
+  return improved_hop(first_level(u), action.boundary, second_level_weights(action.naik_epsilon), true);
 }
 
 }  // namespace quarry

@@ -241,7 +241,7 @@ void run_wilson_hop(const Hop& links, const FifthOperator* after, Dagger dagger,
 }  // namespace
 
 Hop wilson_links(const GaugeField& u, const Coordinate& boundary) {
-  Hop links(u.colours(), Hop::Signs::plain, boundary);
+  Hop links(u.lattice(), u.colours(), kDirections, Hop::Signs::plain, boundary);
   for (int mu = 0; mu < kDirections; ++mu) links.add_term(u[mu], mu, 1);
   links.declare_unitary(1);
   return links;
