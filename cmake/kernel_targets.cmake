@@ -9,14 +9,10 @@ if(QUARRY_CPU STREQUAL "dispatch" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   set(QUARRY_CPU_LEVELS x86-64 x86-64-v3)
 endif()
 
-# g++ 12 takes a Xeon newer than itself for a Cooper Lake, and tunes for no CPU. Overrelaxation then takes a quarter longer.
-set(QUARRY_CPU_TUNING "")
-if(QUARRY_CPU STREQUAL "native")
-  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -march=native -Q --help=target OUTPUT_VARIABLE native_options ERROR_QUIET)
-  if(native_options MATCHES "-march=[ \t]+cooperlake.*-mtune=[ \t]+generic")
-    set(QUARRY_CPU_TUNING -mtune=icelake-server)
-  endif()
-endif()
+# Unless it tunes for a Xeon that it knows, g++ 12 copies a pack in halves, and the load of the whole then stalls.
+# Overrelaxation takes a quarter to a third longer.
+include(CheckCXXCompilerFlag)
+check_cxx_compiler_flag(-mmove-max=256 QUARRY_HAS_MOVE_MAX)
 
 set(targets cpu)
 if(QUARRY_CUDA)
@@ -36,10 +32,13 @@ function(quarry_kernel_sources name target)
     target_sources(${name} PRIVATE ${ARGN})
     # Packs never cross a library's boundary, so their calling convention does not matter.
     target_compile_options(${name} PRIVATE ${QUARRY_KERNEL_OPTIMISATION} -fno-math-errno -fno-strict-aliasing -Wno-psabi)
+    if(QUARRY_HAS_MOVE_MAX)
+      target_compile_options(${name} PRIVATE -mmove-max=256 -mstore-max=256)
+    endif()
     if(target IN_LIST QUARRY_CPU_LEVELS)
       target_compile_options(${name} PRIVATE -march=${target})
     elseif(NOT QUARRY_CPU MATCHES "^(portable|dispatch)$")
-      target_compile_options(${name} PRIVATE -march=${QUARRY_CPU} ${QUARRY_CPU_TUNING})
+      target_compile_options(${name} PRIVATE -march=${QUARRY_CPU})
     endif()
     return()
   endif()
