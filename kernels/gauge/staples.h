@@ -24,6 +24,7 @@ class Staples {
   SITE Matrix<N, P> sum(unsigned pack) const {
     Matrix<N, P> total{};
     ROLLED for (const Plane& plane : planes_) {
+      plane.up.template prefetch<kRead>(pack + 1);
       total += path(plane.up.template load<kRead>(pack), link(plane.above, pack), adjoint(link(plane.up_ahead, pack)));
       total += path(adjoint(link(plane.down, pack)), link(plane.below, pack), link(plane.down_ahead, pack));
     }
