@@ -108,12 +108,16 @@ void pull_back(HopGradient of_hop, const GaugeField& u, LinkGradient& gradient) 
 }
 
 Hop staggered_hop(const GaugeField& u, const StaggeredAction& action) {
-  if (action.kind == StaggeredAction::Kind::naive) return naive_hop(u, action.boundary);
-  // Links from a 32-bit file are unitary only to 1e-7, and are used as read.
-  if (action.kind == StaggeredAction::Kind::asqtad) {
-    return improved_hop(u, action.boundary, asqtad_weights(action.u0), false);
+  switch (action.kind) {
+    case StaggeredAction::Kind::naive:
+      return naive_hop(u, action.boundary);
+    case StaggeredAction::Kind::asqtad:
+      // Links from a 32-bit file are unitary only to 1e-7, and are used as read.
+      return improved_hop(u, action.boundary, asqtad_weights(action.u0), false);
+    case StaggeredAction::Kind::hisq:
+      return improved_hop(first_level(u), action.boundary, second_level_weights(action.naik_epsilon), true);
   }
-  return improved_hop(first_level(u), action.boundary, second_level_weights(action.naik_epsilon), true);
+  throw std::logic_error("unknown staggered action");
 }
 
 }  // namespace quarry
