@@ -89,7 +89,6 @@ foreach(target IN LISTS QUARRY_TARGETS QUARRY_CPU_LEVELS)
     fermion/fifth_dimension.cpp
     fermion/hop.cpp
     fermion/hop_links.cpp
-    fermion/term_links.cpp
     fermion/outer_product.cpp
     fermion/source.cpp
     fermion/wilson_hop.cpp

@@ -23,7 +23,7 @@ class HopKernel {
       : links_(hop),
         in_(stencil.read_all<Vector>(in, hop.offsets())),
         mix_(out, mix.with_hop_times(hop.scales().other)),
-        terms_(hop.terms().count()),
+        terms_(hop.terms()),
         unitary_terms_(hop.unitary_terms()),
         unitary_scale_(hop.scales().unitary / hop.scales().other) {}
 
@@ -78,24 +78,28 @@ class HopKernel {
     const int count = width();
     const Neighbour ahead = item.ahead;
     const Neighbour behind = item.behind;
-    const auto source = [&](int i) INLINED { return mix_.sources.at[item.first + i]; };
-    links_.template prefetch_after<Stored>(item.pack, term);
+    const auto coming_links = links_.template coming<Stored>(item.pack, term);
     const int next = term + 1 < terms_ ? term + 1 : term;
     const Lookup next_ahead = in_.begin_find(item.pack, 2 * next);
     const Lookup next_behind = in_.begin_find(item.pack, 2 * next + 1);
     links_.template with_links<Stored>(item.pack, term, [&](const auto& forward, const auto& back) INLINED {
       item.ahead = in_.end_find(next_ahead, item.pack);
       item.behind = in_.end_find(next_behind, item.pack);
-      OVER_SOURCES for (int i = 0; i < count; ++i) {
-        if constexpr (!kOnGpu) {
-          in_.prefetch(in_.find(item.pack + 1, 2 * term), source(i));
-          in_.prefetch(in_.find(item.pack + 1, 2 * term + 1), source(i));
-        }
+      const auto add_source = [&](int i, bool prefetches_links) INLINED {
+        const unsigned source = mix_.sources.at[item.first + i];
+        const auto prefetches = [&](int end) INLINED {
+          return [&, end, vector = in_.coming(item.pack, 2 * term + end, source)](int share) INLINED {
+            vector.template prefetch_share<N>(share);
+            if (prefetches_links) coming_links.template prefetch_share<2 * N>(end * N + share);
+          };
+        };
         Vector sum = item.sums[i];
-        add_product(sum, forward, kLoadsAhead ? item.vectors[0] : in_.load(ahead, source(i)));
-        subtract_adjoint_product(sum, back, kLoadsAhead ? item.vectors[1] : in_.load(behind, source(i)));
+        add_product(sum, forward, kLoadsAhead ? item.vectors[0] : in_.load(ahead, source), prefetches(0));
+        subtract_adjoint_product(sum, back, kLoadsAhead ? item.vectors[1] : in_.load(behind, source), prefetches(1));
         item.sums[i] = sum;
-      }
+      };
+      add_source(0, true);
+      OVER_SOURCES for (int i = 1; i < count; ++i) add_source(i, false);
     });
     load_ahead(item);
   }

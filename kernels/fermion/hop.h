@@ -5,7 +5,6 @@
 
 #include <vector>
 
-#include "kernels/fermion/term_links.h"
 #include "kernels/lattice/linear_algebra.h"
 #include "kernels/lattice/sums.h"
 
@@ -68,7 +67,7 @@ class Hop {
   /// A hop is multiplied by boundary[mu] each time that it crosses the edge in mu. All `terms` must be added before
   /// it is used.
   Hop(const Lattice& lattice, int colours, int terms, Signs signs, const Coordinate& boundary)
-      : Hop(colours, signs, boundary, {lattice, std::vector(terms, 2 * colours * colours)}) {}
+      : Hop(colours, terms, signs, boundary, {lattice, Sites::all, terms * 2 * colours * colours}) {}
 
   /// `links` go from x to x + distance mu. All distances are even, or all are odd.
   void add_term(const Field& links, int mu, int distance);
@@ -79,11 +78,14 @@ class Hop {
   /// anti-Hermitian.
   [[nodiscard]] Hop in(const LinkForm& form) const;
 
-  [[nodiscard]] const Lattice& lattice() const { return terms_.lattice(); }
+  [[nodiscard]] const Lattice& lattice() const { return links_.lattice(); }
   [[nodiscard]] int colours() const { return colours_; }
   [[nodiscard]] const LinkForm& form() const { return form_; }
-  /// V and B of each term, for hop_view.h. The unitary ones come first.
-  [[nodiscard]] const TermLinks& terms() const { return terms_; }
+  /// V and B of each term, for hop_view.h. The unitary terms come first. All share one field, so that a hop reads a
+  /// single stream: with a field for each, a HISQ hop takes a quarter longer on Zen 3.
+  [[nodiscard]] const Field& links() const { return links_; }
+  [[nodiscard]] int first_component(int term) const { return first_component(term, form_); }
+  [[nodiscard]] int terms() const { return terms_; }
   [[nodiscard]] int unitary_terms() const { return unitary_terms_; }
   [[nodiscard]] const Scales& scales() const { return scales_; }
   /// d and -d of each term.
@@ -94,19 +96,22 @@ class Hop {
 
   /// For each site written, and for flops each source.
   [[nodiscard]] double flops_per_site() const { return 2.0 * colours_ * (4.0 * colours_ * offsets_.size() - 1); }
-  [[nodiscard]] double link_bytes_per_site() const { return terms_.bytes_per_site(); }
+  [[nodiscard]] double link_bytes_per_site() const {
+    return 1.0 * links_.components() * complex_bytes(links_.precision());
+  }
 
  private:
-  Hop(int colours, Signs signs, const Coordinate& boundary, TermLinks terms)
-      : colours_(colours), signs_(signs), boundary_(boundary), terms_(std::move(terms)) {}
+  Hop(int colours, int terms, Signs signs, const Coordinate& boundary, Field links)
+      : colours_(colours), terms_(terms), signs_(signs), boundary_(boundary), links_(std::move(links)) {}
 
+  [[nodiscard]] int first_component(int term, const LinkForm& form) const;
   [[nodiscard]] int added_terms() const { return static_cast<int>(offsets_.size() / 2); }
 
-  int colours_;
+  int colours_, terms_;
   Signs signs_;
   Coordinate boundary_;
   LinkForm form_;
-  TermLinks terms_;
+  Field links_;
   std::vector<Coordinate> offsets_;
   int unitary_terms_ = 0;
   double unitary_size_ = 1;

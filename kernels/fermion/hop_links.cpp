@@ -3,16 +3,16 @@
 
 #include "kernels/fermion/hop_signs.h"
 #include "kernels/fermion/link_code.h"
-#include "kernels/fermion/term_view.h"
 #include "kernels/gauge/links_view.h"
 
 namespace quarry {
 namespace {
 
 template <int N>
-void fold_links(View<Matrix<N>> out, const Field& links, int mu, int distance, double boundary, Hop::Signs signs) {
+void fold_links(Field& pairs, int term, const Field& links, int mu, int distance, double boundary, Hop::Signs signs) {
   const bool staggered = signs == Hop::Signs::staggered;
   Stencil stencil(links.lattice(), Sites::all);
+  const auto out = view<Matrix<N>>(pairs);
   const auto here = view<Matrix<N>>(links);
   const auto behind = stencil.read<Matrix<N>>(links, step(mu, -distance));
   const auto sites = view(links.lattice());
@@ -22,8 +22,9 @@ void fold_links(View<Matrix<N>> out, const Field& links, int mu, int distance, d
         const Doubles eta = staggered ? staggered_phase(sites, pack, mu) : splat(1);
         const Doubles x = sites.coordinate(pack, mu);
         const Doubles back = signs == Hop::Signs::laplacian ? -eta : eta;
-        out.store(scaled(eta * edge_sign(x + length, sites.extents[mu], boundary), here.load(pack)), pack, 0, 0);
-        out.store(scaled(back * edge_sign(x - length, sites.extents[mu], boundary), behind.load(pack)), pack, 0, 1);
+        out.store(scaled(eta * edge_sign(x + length, sites.extents[mu], boundary), here.load(pack)), pack, 0, 2 * term);
+        out.store(scaled(back * edge_sign(x - length, sites.extents[mu], boundary), behind.load(pack)), pack, 0,
+                  2 * term + 1);
       });
 }
 
@@ -53,6 +54,12 @@ Field compress_links(const Field& pairs, double size) {
   return codes;
 }
 
+Field pairs_of(const Hop& exact, int term) {
+  Field pairs(exact.lattice(), Sites::all, pair_numbers(exact.colours(), {}));
+  copy_components(pairs, {}, exact.links(), {.component = exact.first_component(term)}, 1, pairs.components());
+  return pairs;
+}
+
 Field in_single(const Field& pairs) {
   Field rounded(pairs.lattice().in(Precision::float32), Sites::all, pairs.components());
   rounded.assign(pairs);
@@ -61,22 +68,23 @@ Field in_single(const Field& pairs) {
 
 /// A little above every real of the terms from `first` to before `end`. A sum of high powers has the same bits on any
 /// grid, as other sums have.
-double bound_of(const TermLinks& terms, int first, int end, unsigned link_numbers) {
+double bound_of(const Hop& exact, int first, int end) {
   if (first == end) return 1;
   constexpr int kSquarings = 7;
-  const Lattice& lattice = terms.lattice();
-  const double square = terms.with_term(first, [](const Field& pairs) { return norm2(pairs).front(); });
-  const double typical = std::sqrt(square / lattice.volume()) + 1e-30;
+  const Lattice& lattice = exact.lattice();
+  const double typical = std::sqrt(norm2(pairs_of(exact, first)).front() / lattice.volume()) + 1e-30;
   const Sums sums(lattice, 1);
   const auto total = view(sums);
+  const auto in = view<Complex<>>(exact.links());
+  const unsigned link_numbers = exact.colours() * exact.colours();
   for (int term = first; term < end; ++term) {
-    const auto in = view<Complex<>>(terms, term);
+    const unsigned start = exact.first_component(term);
     for_each_pack(
         lattice.packs(Sites::all), 1, SITE_LAMBDA(unsigned pack, unsigned) {
           Doubles largest{};
           // B is some other site's V.
           for (unsigned c = 0; c < link_numbers; ++c) {
-            const Complex<> z = in.load(pack, 0, c);
+            const Complex<> z = in.load(pack, 0, start + c);
             largest = z.re * z.re > largest ? z.re * z.re : largest;
             largest = z.im * z.im > largest ? z.im * z.im : largest;
           }
@@ -123,37 +131,24 @@ Field in_cayley_words(const Field& codes) {
   return words;
 }
 
-int pair_numbers(int colours, const LinkForm& form) {
-  const bool is_fixed = form.storage == Storage::fixed16;
-  int numbers = (is_fixed ? 1 : 2) * colours * colours;
-  if (form.reals != kWholeLink) {
-    with_compression(form.reals, [&](auto reals) {
-      numbers = is_fixed ? kPairNumbers<3, Storage::fixed16, reals> : kPairNumbers<3, Storage::float64, reals>;
-    });
-  }
-  return numbers;
-}
-
 /// Unless links are whole and in floating point, they are divided by `size`.
-Field in_form(const Field& exact, const LinkForm& form, double size) {
+Field in_form(Field pairs, const LinkForm& form, double size) {
   const bool is_whole = form.reals == kWholeLink;
-  std::optional<Field> pairs;
-  if (!is_whole) with_compression(form.reals, [&](auto reals) { pairs = compress_links<reals>(exact, size); });
-  if (form.storage == Storage::float64) return pairs ? std::move(*pairs) : exact.copy();
-  pairs = in_single(pairs ? *pairs : exact);
-  if (form.storage == Storage::float32) return std::move(*pairs);
-  return form.reals == kCayleyLink ? in_cayley_words(*pairs) : in_16_bits(*pairs, is_whole ? size : 1);
+  if (!is_whole) with_compression(form.reals, [&](auto reals) { pairs = compress_links<reals>(pairs, size); });
+  if (form.storage == Storage::float64) return pairs;
+  pairs = in_single(pairs);
+  if (form.storage == Storage::float32) return pairs;
+  return form.reals == kCayleyLink ? in_cayley_words(pairs) : in_16_bits(pairs, is_whole ? size : 1);
 }
 
 }  // namespace
 
 void Hop::add_term(const Field& links, int mu, int distance) {
   const int term = added_terms();
-  if (term == terms_.count()) throw std::logic_error("a hop was given more terms than it has room for");
+  if (term == terms_) throw std::logic_error("a hop was given more terms than it has room for");
   offsets_.insert(offsets_.end(), {step(mu, distance), step(mu, -distance)});
-  with_quark_colours(colours_, [&](auto n) {
-    fold_links<n>(view<Matrix<n>>(terms_, term), links, mu, distance, boundary_[mu], signs_);
-  });
+  with_quark_colours(colours_,
+                     [&](auto n) { fold_links<n>(links_, term, links, mu, distance, boundary_[mu], signs_); });
 }
 
 void Hop::declare_unitary(double size) {
@@ -161,27 +156,32 @@ void Hop::declare_unitary(double size) {
   unitary_size_ = size;
 }
 
+int Hop::first_component(int term, const LinkForm& form) const {
+  const int unitary = std::min(term, unitary_terms_);
+  return unitary * pair_numbers(colours_, form) + (term - unitary) * pair_numbers(colours_, {form.storage});
+}
+
 Hop Hop::in(const LinkForm& form) const {
   if (form_ != LinkForm{} || (form.reals != kWholeLink && colours_ != 3)) {
     throw std::invalid_argument("only whole SU(3) links in double precision can be compressed");
   }
-  std::vector numbers(terms_.count(), pair_numbers(colours_, {form.storage}));
-  std::fill_n(numbers.begin(), unitary_terms_, pair_numbers(colours_, form));
   const Precision precision = form.storage == Storage::float64 ? Precision::float64 : Precision::float32;
-  Hop copy(colours_, signs_, boundary_, {lattice().in(precision), numbers});
+  Hop copy(colours_, terms_, signs_, boundary_, {lattice().in(precision), Sites::all, first_component(terms_, form)});
   copy.form_ = form;
   copy.offsets_ = offsets_;
   copy.unitary_terms_ = unitary_terms_;
   const auto convert = [&](int first, int end, int reals) {
     const bool is_scaled = form.storage == Storage::fixed16 && reals == kWholeLink;
     const double plain_size = reals == kWholeLink ? 1 : unitary_size_;
-    const double size = is_scaled ? bound_of(terms_, first, end, colours_ * colours_) : plain_size;
-    const auto converted = [&](const Field& exact) { return in_form(exact, {form.storage, reals}, size); };
-    for (int term = first; term < end; ++term) copy.terms_.replace(term, terms_.with_term(term, converted));
+    const double size = is_scaled ? bound_of(*this, first, end) : plain_size;
+    for (int term = first; term < end; ++term) {
+      const Field pairs = in_form(pairs_of(*this, term), {form.storage, reals}, size);
+      copy_components(copy.links_, {.component = copy.first_component(term)}, pairs, {}, 1, pairs.components());
+    }
     return is_scaled ? size / kFixedOne : size;
   };
   copy.scales_.unitary = convert(0, unitary_terms_, form.reals);
-  copy.scales_.other = convert(unitary_terms_, terms_.count(), kWholeLink);
+  copy.scales_.other = convert(unitary_terms_, terms_, kWholeLink);
   return copy;
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "kernels/fermion/link_code.h"
-#include "kernels/fermion/term_view.h"
 #include "kernels/gauge/links_view.h"
 
 namespace quarry {
@@ -13,8 +12,8 @@ class HopView {
  public:
   using P = std::conditional_t<Kept == Storage::float64, Doubles, Floats>;
 
-  explicit HopView(const Hop& hop) {
-    for (int term = 0; term < hop.terms().count(); ++term) pairs_.at(term) = view<Complex<P>>(hop.terms(), term);
+  explicit HopView(const Hop& hop) : links_(view<Complex<P>>(hop.links())) {
+    for (int term = 0; term < hop.terms(); ++term) first_components_.at(term) = hop.first_component(term);
   }
 
   /// Calls use(V, B) for a term that is stored with so many reals. They lack one of the hop's scales().
@@ -33,11 +32,10 @@ class HopView {
     }
   }
 
-  /// A CPU's own prefetcher does not keep up with the links.
+  /// What to prefetch in a term, since a CPU's own prefetcher does not keep up with the links.
   template <int Reals>
-  SITE void prefetch_after(unsigned pack, int term) const {
-    constexpr unsigned kPacksAhead = 2;
-    pairs<Complex<P>>(term).template prefetch<kPairNumbers<N, Kept, Reals>>(pack + kPacksAhead);
+  SITE auto coming(unsigned pack, int term) const {
+    return pairs<ColourVector<kPairNumbers<N, Kept, Reals>, P>>(pack + 1, term);
   }
 
  private:
@@ -62,20 +60,21 @@ class HopView {
   }
 
   template <class T>
-  SITE View<T> pairs(int term) const {
-    return {pairs_[term].data, 0, 1, pairs_[term].components};
+  SITE View<T> pairs(unsigned pack, int term) const {
+    return View<T>::at(links_.address(pack, 0, first_components_[term]));
   }
 
   template <class T>
   SITE decltype(auto) load(unsigned pack, int term, unsigned part) const {
     if constexpr (Once) {
-      return pairs<T>(term).load_once(pack, part);
+      return pairs<T>(pack, term).load_once(0, part);
     } else {
-      return pairs<T>(term).load(pack, 0, part);
+      return pairs<T>(pack, term).load(0, 0, part);
     }
   }
 
-  std::array<View<Complex<P>>, Hop::kMostTerms> pairs_{};
+  View<Complex<P>> links_;
+  std::array<unsigned, Hop::kMostTerms> first_components_{};
 };
 
 template <Storage Kept>

@@ -80,9 +80,13 @@ SITE Matrix<N, P> expanded(const LinkCode<N, Reals, P>& code) {
 
 /// The complex numbers that hold V and B of one term. In 16 bits, and for a CayleyCode, their real parts are V's and
 /// their imaginary parts B's. Otherwise B follows V.
+constexpr int pair_numbers(int colours, const LinkForm& form) {
+  const bool is_fixed = form.storage == Storage::fixed16;
+  if (form.reals == kCayleyLink) return is_fixed ? CayleyWords::kWords : kCayleyLink;
+  return (is_fixed ? 1 : 2) * (form.reals == kWholeLink ? colours * colours : form.reals / 2 + 1);
+}
+
 template <int N, Storage Kept, int Reals>
-inline constexpr int kPairNumbers =
-    Reals == kCayleyLink ? (Kept == Storage::fixed16 ? CayleyWords::kWords : kCayleyLink)
-                         : (Kept == Storage::fixed16 ? 1 : 2) * (Reals == kWholeLink ? N * N : Reals / 2 + 1);
+inline constexpr int kPairNumbers = pair_numbers(N, {Kept, Reals});
 
 }  // namespace quarry

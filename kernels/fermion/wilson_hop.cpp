@@ -134,7 +134,7 @@ class WilsonKernel {
   }
 
   SITE void add_direction(Spinor* sums, const Place& place, int mu) const {
-    if (!kOnGpu && place.nth_source + place.slice == 0) links_.template prefetch_after<Reals>(place.pack, mu);
+    if (!kOnGpu && place.nth_source + place.slice == 0) links_.template coming<Reals>(place.pack, mu).prefetch(0);
     links_.template with_links<Reals>(place.pack, mu, [&](const auto& forward, const auto& back) INLINED {
       add_neighbour<false>(sums, place, mu, forward);
       add_neighbour<true>(sums, place, mu, back);

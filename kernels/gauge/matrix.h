@@ -129,18 +129,27 @@ struct ColourVector {
   Complex<P> at[N];
 };
 
-/// sum += m v
-template <int N, class P>
-SITE void add_product(ColourVector<N, P>& sum, const Matrix<N, P>& m, const ColourVector<N, P>& v) {
+/// sum += m v. It calls before(i) ahead of the terms with entry i of v.
+template <int N, class P, class Before>
+SITE void add_product(ColourVector<N, P>& sum, const Matrix<N, P>& m, const ColourVector<N, P>& v,
+                      const Before& before) {
   UNROLL for (int column = 0; column < N; ++column) {
+    before(column);
     UNROLL for (int row = 0; row < N; ++row) sum.at[row] = fused(m(row, column), v.at[column], sum.at[row]);
   }
 }
 
-/// sum -= m† v
 template <int N, class P>
-SITE void subtract_adjoint_product(ColourVector<N, P>& sum, const Matrix<N, P>& m, const ColourVector<N, P>& v) {
+SITE void add_product(ColourVector<N, P>& sum, const Matrix<N, P>& m, const ColourVector<N, P>& v) {
+  add_product(sum, m, v, [](int) {});
+}
+
+/// sum -= m† v
+template <int N, class P, class Before>
+SITE void subtract_adjoint_product(ColourVector<N, P>& sum, const Matrix<N, P>& m, const ColourVector<N, P>& v,
+                                   const Before& before) {
   UNROLL for (int row = 0; row < N; ++row) {
+    before(row);
     UNROLL for (int column = 0; column < N; ++column) {
       sum.at[column] = fused(-conj(m(row, column)), v.at[row], sum.at[column]);
     }

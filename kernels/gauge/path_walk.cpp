@@ -32,7 +32,7 @@ class PathKernel {
       const PathWalk::Step& step = steps_[i];
       const Shifted<Link>& field = reads_[step.read];
       const bool two_rows = N == 3 && step.is_special;
-      if constexpr (!kOnGpu) field.prefetch(field.find(pack + 1), 0);
+      const View<Link> later = field.coming(pack);
       Link link = two_rows ? field.template load<(N - 1) * N>(coming, 0) : field.load(coming, 0);
       // Looked up early, so that a GPU waits once for each leg.
       coming = reads_[steps_[i + 1].read].find(pack);
@@ -40,11 +40,12 @@ class PathKernel {
         if (two_rows) rebuild_last_row(link);
       }
       if (step.starts_path) {
+        later.prefetch(0);
         product = step.backward ? scaled(splat<P>(1), adjoint(link)) : link;
       } else if (step.backward) {
-        multiply(product, adjoint(link), two_rows);
+        multiply(product, adjoint(link), two_rows, later);
       } else {
-        multiply(product, link, two_rows);
+        multiply(product, link, two_rows, later);
       }
       if (!step.ends_path) continue;
       if constexpr (N == 3) {
@@ -68,8 +69,9 @@ class PathKernel {
   };
 
   template <class Factor>
-  SITE static void multiply(Link& product, const Factor& factor, bool two_rows) {
+  SITE static void multiply(Link& product, const Factor& factor, bool two_rows, View<Link> later) {
     OVER_COLOURS for (int i = 0; i < N; ++i) {
+      later.template prefetch_share<N>(i);
       if (i < N - 1 || !two_rows) set_row_of_product(product, i, product, factor);
     }
   }

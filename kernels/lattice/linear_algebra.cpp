@@ -113,12 +113,16 @@ void advance_each(Field& x, Field& p, const Field& r, const Factors& alpha, cons
 }
 
 template <class P>
-void copy_each(Field& to, int first_to, const Field& from, int first_from, int count) {
+void copy_each(const PackSet& packs, Field& to, Corner to_corner, const Field& from, Corner from_corner, int sources,
+               int components) {
   const auto in = view<Complex<P>>(from);
   const auto out = view<Complex<P>>(to);
   for_each_pack(
-      from.packs(), count, SITE_LAMBDA(unsigned pack, unsigned s) {
-        for (unsigned c = 0; c < in.components; ++c) out.store(in.load(pack, first_from + s, c), pack, first_to + s, c);
+      packs, sources, SITE_LAMBDA(unsigned pack, unsigned s) {
+        for (int c = 0; c < components; ++c) {
+          out.store(in.load(pack, from_corner.source + s, from_corner.component + c), pack, to_corner.source + s,
+                    to_corner.component + c);
+        }
       });
 }
 
@@ -154,19 +158,14 @@ void advance(Field& x, Field& p, const Field& r, const Factors& alpha, const Fac
 }
 
 void copy_sources(Field& to, int first_to, const Field& from, int first_from, int count) {
-  with_pack(to.precision(), [&]<class P>(P) { copy_each<P>(to, first_to, from, first_from, count); });
+  with_pack(to.precision(), [&]<class P>(P) {
+    copy_each<P>(from.packs(), to, {first_to}, from, {first_from}, count, from.components());
+  });
 }
 
 void copy_components(Field& to, Corner to_corner, const Field& from, Corner from_corner, int sources, int components) {
-  const auto in = view<Complex<>>(from);
-  const auto out = view<Complex<>>(to);
-  for_each_pack(
-      to.packs(), sources, SITE_LAMBDA(unsigned pack, unsigned s) {
-        for (int c = 0; c < components; ++c) {
-          out.store(in.load(pack, from_corner.source + s, from_corner.component + c), pack, to_corner.source + s,
-                    to_corner.component + c);
-        }
-      });
+  with_pack(to.precision(),
+            [&]<class P>(P) { copy_each<P>(to.packs(), to, to_corner, from, from_corner, sources, components); });
 }
 
 Numbers relative_norm2(const Field& r, const Field& x) {

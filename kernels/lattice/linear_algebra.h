@@ -56,8 +56,6 @@ void advance(Field& x, Field& p, const Field& r, const Factors& alpha, const Fac
 /// Copies `count` sources on the sites of `from`, to a field that may have more sites and another depth.
 void copy_sources(Field& to, int first_to, const Field& from, int first_from, int count);
 
-// These are for double precision.
-
 struct Corner {
   int source = 0;
   int component = 0;
@@ -65,6 +63,8 @@ struct Corner {
 
 /// Copies so many components of so many sources, on the sites of `to`.
 void copy_components(Field& to, Corner to_corner, const Field& from, Corner from_corner, int sources, int components);
+
+// These are for double precision.
 
 /// The sum over sites of |r|^2 / |x|^2, where a site with x = 0 counts as 1, unless r is 0 too.
 Numbers relative_norm2(const Field& r, const Field& x);

@@ -21,7 +21,7 @@ struct Shifted {
   /// Components past Count are left undefined.
   template <int Count = View<T>::kComponents>
   SITE T load(unsigned pack, unsigned source = 0) const {
-    if constexpr (!kOnGpu) prefetch<Count>(find(pack + 1), source);
+    coming(pack, 0, source).template prefetch<Count>(0);
     return load<Count>(find(pack), source);
   }
 
@@ -44,9 +44,14 @@ struct Shifted {
     return flipped<Count>(home_of(neighbour).template load<Count>(neighbour.pack, source), neighbour.flip);
   }
 
-  template <int Count = View<T>::kComponents>
-  SITE void prefetch(Neighbour neighbour, unsigned source, unsigned part = 0) const {
-    home_of(neighbour).template prefetch<Count>(neighbour.pack, source, part);
+  /// What the next pack reads, for a CPU to prefetch.
+  SITE View<T> coming(unsigned pack, unsigned offset = 0, unsigned source = 0) const {
+    if constexpr (kOnGpu) {
+      return {};
+    } else {
+      const Neighbour neighbour = find(pack + 1, offset);
+      return View<T>::at(home_of(neighbour).address(neighbour.pack, source, 0));
+    }
   }
 
   SITE View<T> home_of(Neighbour neighbour) const {

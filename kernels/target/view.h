@@ -56,6 +56,16 @@ struct View {
 #endif
   }
 
+  /// One of so many shares of prefetch(0), to go between pieces of arithmetic. All at once, they fill a core's queue of
+  /// misses, and the arithmetic waits behind them.
+  template <int Shares, int Count = kComponents>
+  SITE void prefetch_share(int share) const {
+    constexpr int kEach = (Count + Shares - 1) / Shares;
+    UNROLL for (int c = 0; c < kEach; ++c) {
+      if (Count % Shares == 0 || share * kEach + c < Count) at(data + share * kEach + c).template prefetch<1>(0);
+    }
+  }
+
 #ifdef __CUDACC__
   /// Components past Count are not read, and are left undefined.
   template <int Count = kComponents>
