@@ -30,10 +30,10 @@ class MixView {
   };
 
   /// Mixes in what the kernel has computed, and returns the squared norm of what is stored.
-  SITE P store(const Vector& sum, unsigned pack, unsigned s, unsigned part = 0) const {
+  SITE P store(const Vector& hopped, unsigned pack, unsigned s, unsigned part = 0) const {
     Operands operands;
     load(operands, pack, s, part);
-    return store(sum, operands, pack, s, part);
+    return store(hopped, operands, pack, s, part);
   }
 
   /// A GPU moves no load ahead of a store, so a kernel that stores several parts loads for all of them first. With
@@ -47,9 +47,11 @@ class MixView {
     }
   }
 
+  /// `hopped` is a reference, since g++ would copy a whole spinor with a slow string instruction.
   template <bool Old = true>
-  SITE P store(Vector sum, const Operands& operands, unsigned pack, unsigned s, unsigned part = 0) const {
-    UNROLL for (int c = 0; c < K; ++c) sum.at[c] = splat<P>(hop_.at[s]) * sum.at[c];
+  SITE P store(const Vector& hopped, const Operands& operands, unsigned pack, unsigned s, unsigned part = 0) const {
+    Vector sum;
+    UNROLL for (int c = 0; c < K; ++c) sum.at[c] = splat<P>(hop_.at[s]) * hopped.at[c];
     const auto add = [&](double factor, const Vector& v) {
       UNROLL for (int c = 0; c < K; ++c) sum.at[c] = fused(splat<P>(factor), v.at[c], sum.at[c]);
     };
