@@ -67,7 +67,7 @@ class Hop {
   /// A hop is multiplied by boundary[mu] each time that it crosses the edge in mu. All `terms` must be added before
   /// it is used.
   Hop(const Lattice& lattice, int colours, int terms, Signs signs, const Coordinate& boundary)
-      : Hop(colours, terms, signs, boundary, {lattice, Sites::all, terms * 2 * colours * colours}) {}
+      : Hop(lattice, colours, terms, signs, boundary, {}, 0) {}
 
   /// `links` go from x to x + distance mu. All distances are even, or all are odd.
   void add_term(const Field& links, int mu, int distance);
@@ -78,13 +78,12 @@ class Hop {
   /// anti-Hermitian.
   [[nodiscard]] Hop in(const LinkForm& form) const;
 
-  [[nodiscard]] const Lattice& lattice() const { return links_.lattice(); }
+  [[nodiscard]] const Lattice& lattice() const { return links_.front().lattice(); }
   [[nodiscard]] int colours() const { return colours_; }
   [[nodiscard]] const LinkForm& form() const { return form_; }
-  /// V and B of each term, for hop_view.h. The unitary terms come first. All share one field, so that a hop reads a
-  /// single stream: with a field for each, a HISQ hop takes a quarter longer on Zen 3.
-  [[nodiscard]] const Field& links() const { return links_; }
-  [[nodiscard]] int first_component(int term) const { return first_component(term, form_); }
+  /// V and B of a term lie in this field from first_component() on, for hop_view.h. The unitary terms come first.
+  [[nodiscard]] const Field& links(int term) const { return links_.at(field_of(term)); }
+  [[nodiscard]] int first_component(int term) const { return field_of(term) == 0 ? numbers_before(term) : 0; }
   [[nodiscard]] int terms() const { return terms_; }
   [[nodiscard]] int unitary_terms() const { return unitary_terms_; }
   [[nodiscard]] const Scales& scales() const { return scales_; }
@@ -97,23 +96,25 @@ class Hop {
   /// For each site written, and for flops each source.
   [[nodiscard]] double flops_per_site() const { return 2.0 * colours_ * (4.0 * colours_ * offsets_.size() - 1); }
   [[nodiscard]] double link_bytes_per_site() const {
-    return 1.0 * links_.components() * complex_bytes(links_.precision());
+    return 1.0 * numbers_before(terms_) * complex_bytes(lattice().precision());
   }
 
  private:
-  Hop(int colours, int terms, Signs signs, const Coordinate& boundary, Field links)
-      : colours_(colours), terms_(terms), signs_(signs), boundary_(boundary), links_(std::move(links)) {}
+  Hop(const Lattice& lattice, int colours, int terms, Signs signs, const Coordinate& boundary, const LinkForm& form,
+      int unitary_terms);
 
-  [[nodiscard]] int first_component(int term, const LinkForm& form) const;
+  /// With a field for each term, a HISQ hop is 1% faster on an H100, and takes a quarter longer on Zen 3.
+  static int field_of(int term) { return device::is_gpu() ? term : 0; }
+  [[nodiscard]] int numbers_before(int term) const;
   [[nodiscard]] int added_terms() const { return static_cast<int>(offsets_.size() / 2); }
 
   int colours_, terms_;
   Signs signs_;
   Coordinate boundary_;
   LinkForm form_;
-  Field links_;
+  std::vector<Field> links_;
   std::vector<Coordinate> offsets_;
-  int unitary_terms_ = 0;
+  int unitary_terms_;
   double unitary_size_ = 1;
   Scales scales_;
 };

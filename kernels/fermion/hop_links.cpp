@@ -9,7 +9,7 @@ namespace quarry {
 namespace {
 
 template <int N>
-void fold_links(Field& pairs, int term, const Field& links, int mu, int distance, double boundary, Hop::Signs signs) {
+void fold_links(Field& pairs, int part, const Field& links, int mu, int distance, double boundary, Hop::Signs signs) {
   const bool staggered = signs == Hop::Signs::staggered;
   Stencil stencil(links.lattice(), Sites::all);
   const auto out = view<Matrix<N>>(pairs);
@@ -22,9 +22,9 @@ void fold_links(Field& pairs, int term, const Field& links, int mu, int distance
         const Doubles eta = staggered ? staggered_phase(sites, pack, mu) : splat(1);
         const Doubles x = sites.coordinate(pack, mu);
         const Doubles back = signs == Hop::Signs::laplacian ? -eta : eta;
-        out.store(scaled(eta * edge_sign(x + length, sites.extents[mu], boundary), here.load(pack)), pack, 0, 2 * term);
+        out.store(scaled(eta * edge_sign(x + length, sites.extents[mu], boundary), here.load(pack)), pack, 0, part);
         out.store(scaled(back * edge_sign(x - length, sites.extents[mu], boundary), behind.load(pack)), pack, 0,
-                  2 * term + 1);
+                  part + 1);
       });
 }
 
@@ -56,7 +56,7 @@ Field compress_links(const Field& pairs, double size) {
 
 Field pairs_of(const Hop& exact, int term) {
   Field pairs(exact.lattice(), Sites::all, pair_numbers(exact.colours(), {}));
-  copy_components(pairs, {}, exact.links(), {.component = exact.first_component(term)}, 1, pairs.components());
+  copy_components(pairs, {}, exact.links(term), {.component = exact.first_component(term)}, 1, pairs.components());
   return pairs;
 }
 
@@ -75,9 +75,9 @@ double bound_of(const Hop& exact, int first, int end) {
   const double typical = std::sqrt(norm2(pairs_of(exact, first)).front() / lattice.volume()) + 1e-30;
   const Sums sums(lattice, 1);
   const auto total = view(sums);
-  const auto in = view<Complex<>>(exact.links());
   const unsigned link_numbers = exact.colours() * exact.colours();
   for (int term = first; term < end; ++term) {
+    const auto in = view<Complex<>>(exact.links(term));
     const unsigned start = exact.first_component(term);
     for_each_pack(
         lattice.packs(Sites::all), 1, SITE_LAMBDA(unsigned pack, unsigned) {
@@ -143,12 +143,22 @@ Field in_form(Field pairs, const LinkForm& form, double size) {
 
 }  // namespace
 
+Hop::Hop(const Lattice& lattice, int colours, int terms, Signs signs, const Coordinate& boundary, const LinkForm& form,
+         int unitary_terms)
+    : colours_(colours), terms_(terms), signs_(signs), boundary_(boundary), form_(form), unitary_terms_(unitary_terms) {
+  std::vector<int> components(field_of(terms - 1) + 1);
+  for (int term = 0; term < terms; ++term)
+    components[field_of(term)] += numbers_before(term + 1) - numbers_before(term);
+  for (const int count : components) links_.emplace_back(lattice, Sites::all, count);
+}
+
 void Hop::add_term(const Field& links, int mu, int distance) {
   const int term = added_terms();
   if (term == terms_) throw std::logic_error("a hop was given more terms than it has room for");
   offsets_.insert(offsets_.end(), {step(mu, distance), step(mu, -distance)});
-  with_quark_colours(colours_,
-                     [&](auto n) { fold_links<n>(links_, term, links, mu, distance, boundary_[mu], signs_); });
+  with_quark_colours(colours_, [&](auto n) {
+    fold_links<n>(links_[field_of(term)], first_component(term) / (n * n), links, mu, distance, boundary_[mu], signs_);
+  });
 }
 
 void Hop::declare_unitary(double size) {
@@ -156,9 +166,9 @@ void Hop::declare_unitary(double size) {
   unitary_size_ = size;
 }
 
-int Hop::first_component(int term, const LinkForm& form) const {
+int Hop::numbers_before(int term) const {
   const int unitary = std::min(term, unitary_terms_);
-  return unitary * pair_numbers(colours_, form) + (term - unitary) * pair_numbers(colours_, {form.storage});
+  return unitary * pair_numbers(colours_, form_) + (term - unitary) * pair_numbers(colours_, {form_.storage});
 }
 
 Hop Hop::in(const LinkForm& form) const {
@@ -166,17 +176,16 @@ Hop Hop::in(const LinkForm& form) const {
     throw std::invalid_argument("only whole SU(3) links in double precision can be compressed");
   }
   const Precision precision = form.storage == Storage::float64 ? Precision::float64 : Precision::float32;
-  Hop copy(colours_, terms_, signs_, boundary_, {lattice().in(precision), Sites::all, first_component(terms_, form)});
-  copy.form_ = form;
+  Hop copy(lattice().in(precision), colours_, terms_, signs_, boundary_, form, unitary_terms_);
   copy.offsets_ = offsets_;
-  copy.unitary_terms_ = unitary_terms_;
   const auto convert = [&](int first, int end, int reals) {
     const bool is_scaled = form.storage == Storage::fixed16 && reals == kWholeLink;
     const double plain_size = reals == kWholeLink ? 1 : unitary_size_;
     const double size = is_scaled ? bound_of(*this, first, end) : plain_size;
     for (int term = first; term < end; ++term) {
       const Field pairs = in_form(pairs_of(*this, term), {form.storage, reals}, size);
-      copy_components(copy.links_, {.component = copy.first_component(term)}, pairs, {}, 1, pairs.components());
+      copy_components(copy.links_[field_of(term)], {.component = copy.first_component(term)}, pairs, {}, 1,
+                      pairs.components());
     }
     return is_scaled ? size / kFixedOne : size;
   };

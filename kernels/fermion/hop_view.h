@@ -12,8 +12,11 @@ class HopView {
  public:
   using P = std::conditional_t<Kept == Storage::float64, Doubles, Floats>;
 
-  explicit HopView(const Hop& hop) : links_(view<Complex<P>>(hop.links())) {
-    for (int term = 0; term < hop.terms(); ++term) first_components_.at(term) = hop.first_component(term);
+  explicit HopView(const Hop& hop) {
+    for (int term = 0; term < hop.terms(); ++term) {
+      pairs_.at(term) = view<Complex<P>>(hop.links(term));
+      pairs_[term].data += hop.first_component(term) * kInterleaved;
+    }
   }
 
   /// Calls use(V, B) for a term that is stored with so many reals. They lack one of the hop's scales().
@@ -35,7 +38,8 @@ class HopView {
   /// What to prefetch in a term, since a CPU's own prefetcher does not keep up with the links.
   template <int Reals>
   SITE auto coming(unsigned pack, int term) const {
-    return pairs<ColourVector<kPairNumbers<N, Kept, Reals>, P>>(pack + 1, term);
+    using Pair = ColourVector<kPairNumbers<N, Kept, Reals>, P>;
+    return View<Pair>::at(pairs<Pair>(term).address(pack + 1, 0, 0));
   }
 
  private:
@@ -60,21 +64,20 @@ class HopView {
   }
 
   template <class T>
-  SITE View<T> pairs(unsigned pack, int term) const {
-    return View<T>::at(links_.address(pack, 0, first_components_[term]));
+  SITE View<T> pairs(int term) const {
+    return {pairs_[term].data, 0, 1, pairs_[term].components};
   }
 
   template <class T>
   SITE decltype(auto) load(unsigned pack, int term, unsigned part) const {
     if constexpr (Once) {
-      return pairs<T>(pack, term).load_once(0, part);
+      return pairs<T>(term).load_once(pack, part);
     } else {
-      return pairs<T>(pack, term).load(0, 0, part);
+      return pairs<T>(term).load(pack, 0, part);
     }
   }
 
-  View<Complex<P>> links_;
-  std::array<unsigned, Hop::kMostTerms> first_components_{};
+  std::array<View<Complex<P>>, Hop::kMostTerms> pairs_{};
 };
 
 template <Storage Kept>
