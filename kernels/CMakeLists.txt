@@ -39,6 +39,7 @@ add_library(quarry_algorithms OBJECT
   solver/lanczos.cpp
   solver/multi_shift.cpp
   solver/precision.cpp
+  solver/refinement.cpp
   solver/solve.cpp
   solver/staggered_solver.cpp
   solver/wilson_operator.cpp
@@ -92,6 +93,7 @@ foreach(target IN LISTS QUARRY_TARGETS QUARRY_CPU_LEVELS)
     fermion/outer_product.cpp
     fermion/source.cpp
     fermion/wilson_hop.cpp
+    solver/local_residual.cpp
     measure/mesons.cpp
     measure/nucleon.cpp
     measure/plaquette.cpp

@@ -48,9 +48,10 @@ std::vector<Field> solve_shifts(Evaluation& on, const PositiveOperator& a, const
         iterate_through(forms_to_try({}, fastest), a.inner, {a.exact, shifts[i], b, goal(accuracy.tolerance)},
                         solutions[i], effort, on.pulse);
     on.iterations += effort.iterations.front() - shared.iterations.front();
-    require_convergence(
-        relative_residuals(rr, bb),
-        {"residual", accuracy.is_for_force ? "force_tolerance" : "action_tolerance", accuracy.tolerance}, {}, effort);
+    const double residual = relative_residuals(rr, bb).front();
+    if (residual <= accuracy.tolerance) continue;
+    const char* key = accuracy.is_for_force ? "force_tolerance" : "action_tolerance";
+    throw_unconverged(excess_over({"residual", key, accuracy.tolerance}, residual), {}, effort, 0);
   }
   return solutions;
 }

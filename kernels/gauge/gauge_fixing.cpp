@@ -21,6 +21,31 @@ double worst_theta(const GaugeCondition& condition) {
   return std::ranges::max(condition.theta);
 }
 
+/// Tells a descent that has stalled from one that crosses a saddle, where theta is level for long but the functional
+/// still rises.
+class DescentProgress {
+ public:
+  DescentProgress(Precision precision, int iterations)
+      : is_double_(precision == Precision::float64), marked_at_(iterations) {}
+
+  [[nodiscard]] bool is_at_rounding() const { return theta_ < (is_double_ ? 1e-26 : 1e-11); }
+
+  bool has_stalled(int iterations, double theta, double functional) {
+    if (theta < theta_ / 2 || functional > functional_ + (is_double_ ? 1e-14 : 1e-7)) {
+      theta_ = std::min(theta_, theta);
+      functional_ = std::max(functional_, functional);
+      marked_at_ = iterations;
+    }
+    return iterations - marked_at_ > (is_at_rounding() ? 50 + marked_at_ / 8 : 500 + 2 * marked_at_);
+  }
+
+ private:
+  bool is_double_;
+  /// At the last gain.
+  double theta_ = HUGE_VAL, functional_ = -HUGE_VAL;
+  int marked_at_;
+};
+
 /// The search for one Gribov copy.
 class Copy {
  public:
@@ -48,17 +73,29 @@ class Copy {
   std::vector<double> history;
 
  private:
+  [[nodiscard]] int iterations() const { return static_cast<int>(history.size()) - 1; }
+
+  [[noreturn]] void fail(const char* how, const GaugeCondition& now, const char* advice) const {
+    throw NumericalError(
+        fmt::format("gauge fixing did not converge{} {} iterations: theta is {:.3g}, above the tolerance {:g}; {}", how,
+                    iterations(), worst_theta(now), settings_.tolerance, advice));
+  }
+
   void descend(const GaugeProblem& problem, Field& transformation, double goal) {
     const auto descent = GaugeDescent::start(problem, transformation, settings_.method);
     const GaugeCondition& now = descent->condition();
     if (history.empty()) history.push_back(mean_of(now.theta));
+    DescentProgress progress(transformation.precision(), iterations());
+    const bool is_last_resort =
+        transformation.precision() == Precision::float64 || settings_.arithmetic == Arithmetic::in_single;
     while (worst_theta(now) > goal) {
-      if (std::ssize(history) > settings_.max_iterations) {
-        throw NumericalError(
-            fmt::format("gauge fixing did not converge in {} iterations: theta is {:.3g}, above the tolerance {:g}; "
-                        "raise max_iterations",
-                        settings_.max_iterations, worst_theta(now), settings_.tolerance));
+      if (progress.has_stalled(iterations(), worst_theta(now), mean_of(now.functional))) {
+        if (!is_last_resort) return;
+        fail(", but stalled after", now,
+             progress.is_at_rounding() ? "rounding allows no less, so raise the tolerance"
+                                       : "the functional has stopped rising, so try another method, alpha or omega");
       }
+      if (iterations() >= settings_.max_iterations) fail(" in", now, "raise max_iterations");
       descent->iterate(goal);
       history.push_back(mean_of(now.theta));
       pulse_();

@@ -28,6 +28,14 @@ SITE P load_labels(const int* labels, unsigned pack) {
   return values;
 }
 
+SITE Doubles site_norm2(const View<Complex<>>& field, unsigned pack, unsigned source) {
+  Doubles sum{};
+  for (unsigned c = 0; c < field.components; ++c) {
+    sum = add_real_dot(sum, field.load(pack, source, c), field.load(pack, source, c));
+  }
+  return sum;
+}
+
 struct SumsView {
   Accumulator* accumulators;
   int count;

@@ -126,13 +126,6 @@ void copy_each(const PackSet& packs, Field& to, Corner to_corner, const Field& f
       });
 }
 
-SITE Doubles site_norm2(const View<Complex<>>& field, unsigned pack, unsigned s) {
-  Doubles sum{};
-  for (unsigned c = 0; c < field.components; ++c)
-    sum = add_real_dot(sum, field.load(pack, s, c), field.load(pack, s, c));
-  return sum;
-}
-
 }  // namespace
 
 Numbers norm2(const Field& x, const Active& active) { return real_dot(x, x, active); }
@@ -166,20 +159,6 @@ void copy_sources(Field& to, int first_to, const Field& from, int first_from, in
 void copy_components(Field& to, Corner to_corner, const Field& from, Corner from_corner, int sources, int components) {
   with_pack(to.precision(),
             [&]<class P>(P) { copy_each<P>(to.packs(), to, to_corner, from, from_corner, sources, components); });
-}
-
-Numbers relative_norm2(const Field& r, const Field& x) {
-  const Sums sums(x.lattice(), x.depth());
-  const auto total = view(sums);
-  const auto above = view<Complex<>>(r);
-  const auto below = view<Complex<>>(x);
-  for_each_pack(
-      x.packs(), x.depth(), SITE_LAMBDA(unsigned pack, unsigned s) {
-        const Doubles rr = site_norm2(above, pack, s);
-        const Doubles xx = site_norm2(below, pack, s);
-        total.add(s, xx != 0 ? rr / xx : rr != 0 ? splat(1) : Doubles{});
-      });
-  return sums.totals();
 }
 
 std::vector<double> norm2_by_label(const Field& x, const int* labels, int count) {

@@ -66,9 +66,6 @@ void copy_components(Field& to, Corner to_corner, const Field& from, Corner from
 
 // These are for double precision.
 
-/// The sum over sites of |r|^2 / |x|^2, where a site with x = 0 counts as 1, unless r is 0 too.
-Numbers relative_norm2(const Field& r, const Field& x);
-
 /// |x|^2 on the sites of each label from 0 to count - 1, over all sources; see Lattice::tabulate.
 std::vector<double> norm2_by_label(const Field& x, const int* labels, int count);
 /// The same on each time slice.

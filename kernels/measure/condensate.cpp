@@ -42,7 +42,7 @@ Condensate measure_condensate(StaggeredOperator& d, double mass, int vectors, st
                               const SolverSettings& solver, const Pulse& pulse) {
   return average_over_noise(
       d.exact().lattice(), vectors, solver.vectors_at_once, key, [&](const Noise& noise, int count) {
-        EvenOdd xi = EvenOdd::of(d.exact(), count);
+        EvenOdd xi = even_odd_fields(d.exact(), count);
         for (Field* half : {&xi.even, &xi.odd}) fill_z2_noise(*half, noise);
         const StaggeredSolution solution = solve_staggered(d, {mass}, xi, solver, pulse);
         return NoiseSolves{real_dot(xi, solution.x.front()), solution.iterations, solution.residual};

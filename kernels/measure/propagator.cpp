@@ -28,7 +28,7 @@ InversionReport invert(StaggeredOperator& d, const Inversion& inversion, const P
   InversionReport report;
   for (int first = 0; first < sources; first += at_once) {
     const int count = std::min(at_once, sources - first);
-    EvenOdd b = EvenOdd::of(d.exact(), count * colours);
+    EvenOdd b = even_odd_fields(d.exact(), count * colours);
     for (Field* half : {&b.even, &b.odd}) {
       for (int i = 0; i < count; ++i) fill_source(*half, inversion.sources[first + i], i * colours);
       if (inversion.smearing != nullptr) inversion.smearing->apply(*half, pulse);

@@ -57,6 +57,7 @@ void solve_columns(WilsonSolver& solver, Field& columns, InversionReport& report
     copy_sources(columns, first, solution.quark, 0, count);
     iterations = std::accumulate(solution.iterations.begin(), solution.iterations.end(), iterations);
     report.residual = std::max(report.residual, solution.residual);
+    report.heavy_quark_residual = std::max(report.heavy_quark_residual, solution.heavy_quark_residual);
     if (each) each(eta, solution);
   }
   report.iterations += iterations / columns.depth();

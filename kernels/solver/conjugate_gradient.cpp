@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
+
+#include "kernels/solver/cg_progress.h"
 
 namespace quarry {
 namespace {
@@ -18,6 +21,14 @@ constexpr double kDeflationFall = 1e-6;
 /// then dropped, since CG never recovers from a poor one.
 constexpr double kDrift = 2;
 constexpr int kMostDrifts = 3;
+/// Where rounding lets the largest modes back in, the residual swings widely and falls little. It shows in so many more
+/// updates than powers of ten that the lowest squared residual has lost, and more precision is then faster.
+constexpr int kMostFutileUpdates = 25;
+/// The times that the recursive residual may meet the goal while the true one does not, which is at its floor then.
+constexpr int kMostMisses = 3;
+/// The condition numbers from which an operator is singular to rounding, in double and in single precision.
+constexpr double kSingularInDouble = 1e22;
+constexpr double kSingularInSingle = 1e12;
 
 class ConjugateGradient {
  public:
@@ -51,8 +62,11 @@ class ConjugateGradient {
     /// Of the inner vectors.
     double rr = 0, pp = 0, peak_rr = 0;
     double deflated_at = HUGE_VAL;
-    int drifts = 0;
+    double lowest_true_rr = HUGE_VAL;
+    double futile_updates = 0;
+    int drifts = 0, misses = 0;
     int updated_at = 0;
+    CgProgress progress{};
   };
 
   template <class Function>
@@ -72,7 +86,19 @@ class ConjugateGradient {
   [[nodiscard]] double shift(int s) const { return system_.shifts.at[s]; }
 
   [[nodiscard]] bool goes_on(int s) const {
-    return true_rr_[s] > system_.goals[s] && !effort_.is_spent(s) && sources_[s].drifts < kMostDrifts;
+    const Source& source = sources_[s];
+    return true_rr_[s] > system_.goals[s] && !effort_.is_spent(s) && source.drifts < kMostDrifts &&
+           source.misses < kMostMisses && (system_.is_last_resort || source.futile_updates < kMostFutileUpdates);
+  }
+
+  /// What was gained since the last update is given up, and the caller may go on in more precision.
+  void give_up_if_hopeless(int s, double beta) {
+    const CgProgress& progress = sources_[s].progress;
+    const double singular = r_.precision() == Precision::float64 ? kSingularInDouble : kSingularInSingle;
+    const bool has_diverged = !std::isfinite(beta) || progress.condition() > singular;
+    if (!has_diverged && !progress.has_stagnated()) return;
+    active_.reset(s);
+    if (system_.is_last_resort) (has_diverged ? effort_.diverged : effort_.stagnated).set(s);
   }
 
   void find_true_residual(const Active& which) {
@@ -141,10 +167,11 @@ class ConjugateGradient {
       if (!active_[s]) continue;
       previous_rr[s] = recursive_rr(s);
       ++effort_.iterations[s];
-      // What was gained since the last update is given up, and the caller may go on in more precision.
-      if (!std::isfinite(beta.at[s])) active_.reset(s);
       Source& source = sources_[s];
+      const double quotient = pap[s] / source.pp + shift(s);
       source.rr = rr[s];
+      source.progress.add_iteration(quotient, recursive_rr(s));
+      give_up_if_hopeless(s, beta.at[s]);
       // The new residual is orthogonal to the old direction.
       source.pp = rr[s] + beta.at[s] * beta.at[s] * source.pp;
       source.peak_rr = std::max(source.peak_rr, rr[s]);
@@ -156,8 +183,13 @@ class ConjugateGradient {
 
   [[nodiscard]] double recursive_rr(int s) const { return sources_[s].rr / sources_[s].scale / sources_[s].scale; }
 
+  /// After a miss it aims lower.
+  [[nodiscard]] bool seems_done(int s) const {
+    return recursive_rr(s) <= std::ldexp(system_.goals[s], -sources_[s].misses);
+  }
+
   [[nodiscard]] bool update_is_due(int s) const {
-    if (recursive_rr(s) <= system_.goals[s] || effort_.is_spent(s)) return true;
+    if (seems_done(s) || effort_.is_spent(s)) return true;
     if (is_exact_ && system_.modes == nullptr) return false;
     const bool is_slow = effort_.iterations[s] - sources_[s].updated_at >= kSlowIterations;
     return sources_[s].rr < (is_slow ? kSlowReliableFall : kReliableFall) * sources_[s].peak_rr;
@@ -166,16 +198,17 @@ class ConjugateGradient {
   void update_reliably(const Active& due, const Factors& alpha, const Numbers& previous_rr) {
     axpby(gain_, alpha, p_, 1, due);
     axpby(x_, each(due, [&](int s) { return 1 / sources_[s].scale; }), gain_, 1, due);
-    if (system_.rounds_solution) {
-      axpby(gain_, 1, x_, 0, due);
-      axpby(x_, 1, gain_, 0, due);
-    }
     const Numbers before = true_rr_;
     find_true_residual(due);
     const Active drifted = among(due, [&](int s) { return true_rr_[s] > kDrift * recursive_rr(s); });
     for (int s = 0; s < depth_; ++s) {
-      const bool is_forgiven = system_.is_last_resort && true_rr_[s] < before[s] / 2;
-      if (drifted[s] && !is_forgiven) sources_[s].drifts += is_exact_ ? kMostDrifts : 1;
+      if (!due[s]) continue;
+      Source& source = sources_[s];
+      const bool has_gained = true_rr_[s] < before[s] / 2;
+      if (drifted[s] && !(has_gained && system_.is_last_resort)) source.drifts += is_exact_ ? kMostDrifts : 1;
+      if (seems_done(s) && !has_gained) ++source.misses;
+      const double lowest = std::exchange(source.lowest_true_rr, std::min(source.lowest_true_rr, true_rr_[s]));
+      source.futile_updates = std::max(0.0, source.futile_updates + 1 - std::log10(lowest / source.lowest_true_rr));
     }
     deflate_where_due(due);
     active_ &= ~among(due, [&](int s) { return !goes_on(s); });

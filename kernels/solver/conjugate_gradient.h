@@ -13,7 +13,12 @@ namespace quarry {
 struct Effort {
   std::vector<int> iterations;
   int limit;
+  /// The sources on which the last resort has found the operator singular, or has stopped gaining.
+  Active diverged{}, stagnated{};
+  /// For each source, how many of the forms to try have stalled on it. A later solve for it starts after those.
+  std::array<int, kMostSources> stalled_forms{};
 
+  [[nodiscard]] bool is_hopeless(int source) const { return diverged[source] || stagnated[source]; }
   [[nodiscard]] bool is_spent(int source) const { return iterations[source] >= limit; }
 };
 
@@ -26,15 +31,13 @@ struct ShiftedSystem {
   Numbers goals;
   /// Low modes of A to deflate, or null.
   const Modes* modes = nullptr;
-  /// x is rounded to the precision of the inner iteration.
-  bool rounds_solution = false;
   /// The caller has no better inner operator, so even slow progress is no stall.
   bool is_last_resort = false;
 };
 
 /// Improves x by iterating with `inner`, which is system.a or a cheaper likeness of it. A source stops at its goal,
-/// at the limit, or when it stalls because `inner` or rounding allows no less. Returns the true |b - (A + shift) x|^2.
-/// Throws NumericalError if that is not finite.
+/// at the limit, when it diverges, or when it stalls because `inner` or rounding allows no less. Returns the true
+/// |b - (A + shift) x|^2. Throws NumericalError if that is not finite.
 Numbers conjugate_gradient(const ShiftedSystem& system, NormalOperator& inner, Field& x, Effort& effort,
                            const Pulse& pulse);
 

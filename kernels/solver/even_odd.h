@@ -1,27 +1,30 @@
-// Solves (2m + D) x = b for staggered quarks by CG on the even sites. The true residual in double precision, with whole
-// links, decides. Collective.
+// (2m + D) x = b for staggered quarks, solved by CG on the even sites. Collective.
 #pragma once
 
-#include "kernels/solver/solve.h"
+#include "kernels/solver/refinement.h"
 #include "kernels/solver/staggered_operator.h"
 
 namespace quarry {
 
-struct StaggeredSystem {
-  StaggeredOperator& d;
-  /// For each source.
-  Numbers masses;
-  const EvenOdd& b;
-  const SolverSettings& settings;
-  /// From forms_to_try.
-  std::vector<LinkForm> forms;
-};
+class StaggeredSystem final : public DiracSystem {
+ public:
+  /// Each source has its own mass. The forms come from forms_to_try.
+  StaggeredSystem(StaggeredOperator& d, Numbers masses, const EvenOdd& b, const std::vector<LinkForm>& forms,
+                  const Pulse& pulse)
+      : d_(d), masses_(std::move(masses)), b_(b), forms_(forms), pulse_(pulse) {}
 
-struct Residuals {
-  Numbers usual, heavy_quark;
-};
+  [[nodiscard]] EvenOdd residual(const EvenOdd& x) const override;
+  void correct(EvenOdd& x, EvenOdd r, const Numbers& goals, const Active& which, Effort& effort) override;
 
-/// Improves the sources of x that are not within the tolerances yet. Throws NumericalError unless all get there.
-Residuals solve_even_odd(const StaggeredSystem& system, EvenOdd& x, Effort& effort, const Pulse& pulse);
+ private:
+  /// factor (2m)^power for each source.
+  [[nodiscard]] Factors twice_mass(double factor, int power = 1) const;
+
+  StaggeredOperator& d_;
+  Numbers masses_;
+  const EvenOdd& b_;
+  const std::vector<LinkForm>& forms_;
+  const Pulse& pulse_;
+};
 
 }  // namespace quarry

@@ -35,6 +35,13 @@ class Lanczos {
     double value, residual;
   };
 
+  /// The first vector that has not converged, at its last gain.
+  struct Laggard {
+    std::size_t place = 0;
+    double residual = HUGE_VAL;
+    int restarts = 0;
+  };
+
   void count_application() {
     if (++found_.applications > search_.most_applications) {
       throw NumericalError(
@@ -137,6 +144,19 @@ class Lanczos {
     return {value, residual};
   }
 
+  /// The vector at this place has not converged. Far above rounding it may still be passed by lower ones, so only a
+  /// residual near rounding that no restart lowers is a stall.
+  void require_progress(std::size_t place, double residual) {
+    constexpr int kMostFutileRestarts = 10;
+    constexpr double kRounding = 1e-12;
+    if (place > laggard_.place || residual < laggard_.residual / 2) laggard_ = {place, residual, 0};
+    if (residual > kRounding * filter_.high || ++laggard_.restarts <= kMostFutileRestarts) return;
+    throw NumericalError(
+        fmt::format("the eigenvalues did not converge, but stalled after {} iterations: the residual is {:.3g}, above "
+                    "the tolerance {:g}; rounding allows no less, so raise the tolerance",
+                    found_.applications, residual, search_.tolerance));
+  }
+
   /// The leading vectors of the basis, once `wanted` of them or all below the ceiling have converged.
   std::optional<std::vector<Ritz>> converged(int wanted, double ceiling) {
     // A vector that is this pure would have been overtaken by any mode below the ceiling.
@@ -144,7 +164,10 @@ class Lanczos {
     std::vector<Ritz> leading;
     while (std::ssize(leading) < wanted) {
       const Ritz ritz = examine(basis_[leading.size()]);
-      if (ritz.residual > std::max(search_.tolerance, kPurity * (ritz.value - ceiling))) return std::nullopt;
+      if (ritz.residual > std::max(search_.tolerance, kPurity * (ritz.value - ceiling))) {
+        require_progress(leading.size(), ritz.residual);
+        return std::nullopt;
+      }
       if (ritz.value >= ceiling) break;
       leading.push_back(ritz);
     }
@@ -155,6 +178,7 @@ class Lanczos {
   std::size_t find(int wanted, double ceiling) {
     const int spare = std::max(wanted / 2, kLeastSpareVectors);
     start_from(noise());
+    laggard_ = {};
     for (;;) {
       const std::vector<DenseEigenpair> pairs = grow_to(wanted + spare);
       const int kept = wanted + (static_cast<int>(pairs.size()) - wanted) / 3;
@@ -186,6 +210,7 @@ class Lanczos {
   /// The filter between the vectors of the basis, up to the diagonal.
   std::vector<std::vector<double>> rows_;
   std::optional<Field> next_;
+  Laggard laggard_;
   std::uint32_t draws_ = 0;
 };
 

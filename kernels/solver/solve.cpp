@@ -30,27 +30,42 @@ Numbers real_dot(const EvenOdd& x, const EvenOdd& y) { return plus(real_dot(x.ev
 
 Numbers iterate_through(const std::vector<LinkForm>& forms, const InnerOperator& inner, ShiftedSystem system, Field& x,
                         Effort& effort, const Pulse& pulse) {
+  const Numbers goals = system.goals;
   Numbers rr;
-  for (const LinkForm& form : forms) {
-    system.is_last_resort = form == forms.back();
-    const std::unique_ptr<NormalOperator> likeness = form == LinkForm{} ? nullptr : inner(form);
+  for (int place = 0; place < std::ssize(forms); ++place) {
+    system.is_last_resort = place + 1 == std::ssize(forms);
+    for (int s = 0; s < x.depth(); ++s) system.goals[s] = effort.stalled_forms[s] == place ? goals[s] : HUGE_VAL;
+    const std::unique_ptr<NormalOperator> likeness = forms[place] == LinkForm{} ? nullptr : inner(forms[place]);
     rr = conjugate_gradient(system, likeness ? *likeness : system.a, x, effort, pulse);
-    bool stalled = false;
-    for (int s = 0; s < x.depth(); ++s) stalled |= rr[s] > system.goals[s] && !effort.is_spent(s);
-    if (!stalled) break;
+    bool is_unfinished = false;
+    for (int s = 0; s < x.depth() && !system.is_last_resort; ++s) {
+      if (rr[s] <= goals[s] || effort.is_spent(s)) continue;
+      is_unfinished = true;
+      effort.stalled_forms[s] = std::max(effort.stalled_forms[s], place + 1);
+    }
+    if (!is_unfinished) break;
   }
   return rr;
 }
 
-void require_convergence(const Numbers& residuals, const Goal& goal, const SolverPrecision& precision,
-                         const Effort& effort) {
-  const int worst = static_cast<int>(std::ranges::max_element(residuals) - residuals.begin());
-  if (residuals[worst] <= goal.tolerance) return;
-  std::string advice = fmt::format("rounding allows no less, so raise the {}", goal.key);
-  if (precision.storage.value_or(Storage::float64) != Storage::float64) advice += R"(, or set precision = "auto")";
-  throw NumericalError(fmt::format(
-      "the solver did not converge in {} iterations: the {} is {:.3g}, above the {} {:g}; {}", effort.iterations[worst],
-      goal.name, residuals[worst], goal.key, goal.tolerance, effort.is_spent(worst) ? "raise max_iterations" : advice));
+Shortfall excess_over(const Goal& goal, double residual) {
+  return {fmt::format("the {} is {:.3g}, above the {} {:g}", goal.name, residual, goal.key, goal.tolerance), goal.key};
+}
+
+void throw_unconverged(const Shortfall& shortfall, const SolverPrecision& precision, const Effort& effort, int source) {
+  const int iterations = effort.iterations[source];
+  const bool is_in_double = precision.storage.value_or(Storage::float64) == Storage::float64;
+  const char* const or_precision = is_in_double ? "" : R"(, or set precision = "auto")";
+  if (effort.is_spent(source) && !effort.is_hopeless(source)) {
+    throw NumericalError(fmt::format("the solver did not converge in {} iterations: {}; raise max_iterations{}",
+                                     iterations, shortfall.text, or_precision));
+  }
+  const std::string advice = effort.is_hopeless(source)
+                                 ? "the operator is singular or nearly so; change the mass or the boundary"
+                                 : fmt::format("rounding allows no less, so raise the {}", shortfall.key);
+  throw NumericalError(fmt::format("the solver did not converge, but {} after {} iterations: {}; {}{}",
+                                   effort.diverged[source] ? "diverged" : "stalled", iterations, shortfall.text, advice,
+                                   or_precision));
 }
 
 }  // namespace quarry

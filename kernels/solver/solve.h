@@ -2,19 +2,17 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 #include "kernels/solver/conjugate_gradient.h"
+#include "kernels/solver/local_residual.h"
 #include "kernels/solver/precision.h"
 
 namespace quarry {
 
-struct EvenOdd {
-  Field even, odd;
-
-  static EvenOdd of(const Hop& hop, int sources) {
-    return {hop.quark_field(Sites::even, sources), hop.quark_field(Sites::odd, sources)};
-  }
-};
+inline EvenOdd even_odd_fields(const Hop& hop, int sources) {
+  return {hop.quark_field(Sites::even, sources), hop.quark_field(Sites::odd, sources)};
+}
 
 using Half = Field EvenOdd::*;
 /// Each with the other.
@@ -24,16 +22,19 @@ inline constexpr std::array kHalves{std::pair{&EvenOdd::even, &EvenOdd::odd}, st
 Numbers real_dot(const EvenOdd& x, const EvenOdd& y);
 
 struct SolverSettings {
-  /// Of |b - M x| / |b|.
+  /// Of |b - M x| / |b|. It also sets the accuracy of each time slice: see refinement.h.
   double tolerance = 1e-10;
   /// For one source and mass.
   int max_iterations = 100000;
   SolverPrecision precision{};
-  /// Of the root of the mean over sites of |b - M x|^2 / |x|^2, which sees the tail of a heavy quark.
+  /// Of the root of the mean over sites of |b - M x|^2 / |x|^2, which sees the tail of a heavy quark in space too.
   std::optional<double> heavy_quark_tolerance{};
   /// Over all sources and masses, where a caller has the choice.
   int vectors_at_once = 4;
 };
+
+/// Of a squared residual, in one solve. Rounding stalls a solver that is asked for more.
+inline constexpr double kDeepestReduction = 1e-28;
 
 Numbers plus(Numbers a, const Numbers& b);
 Active above(const Numbers& values, double limit);
@@ -53,8 +54,16 @@ struct Goal {
   double tolerance;
 };
 
-/// Throws NumericalError, with advice, unless all residuals are within the goal.
-void require_convergence(const Numbers& residuals, const Goal& goal, const SolverPrecision& precision,
-                         const Effort& effort);
+/// What a solve has left wrong, and the key that would allow it.
+struct Shortfall {
+  std::string text;
+  const char* key;
+};
+
+Shortfall excess_over(const Goal& goal, double residual);
+
+/// Throws a NumericalError that says why the solver stopped on this source, and what to change.
+[[noreturn]] void throw_unconverged(const Shortfall& shortfall, const SolverPrecision& precision, const Effort& effort,
+                                    int source);
 
 }  // namespace quarry

@@ -22,13 +22,9 @@ class StaggeredSolver {
         settings_(settings),
         pulse_(pulse),
         depth_(b.even.depth()),
-        shared_effort_{std::vector<int>(depth_), settings.max_iterations} {
-    // The noise of less precision would bury a heavy quark's tail.
-    if (settings.heavy_quark_tolerance && !settings.precision.storage) {
-      settings_.precision = {Storage::float64, settings.precision.reals.value_or(kWholeLink)};
-    }
-    forms_ = forms_to_try(settings_.precision, fastest_staggered_form(d.exact().colours(), std::ranges::min(masses)));
-  }
+        shared_effort_{std::vector<int>(depth_), settings.max_iterations},
+        forms_(
+            forms_to_try(settings.precision, fastest_staggered_form(d.exact().colours(), std::ranges::min(masses)))) {}
 
   StaggeredSolution solve() {
     const int masses = static_cast<int>(masses_.size());
@@ -69,9 +65,9 @@ class StaggeredSolver {
 
   /// Each mass has a CG of its own, but they lie side by side in one field, to share the passes over the links.
   void refine_masses(int first, int count) {
-    if (count == 1) return refine(solution_.x[first], b_, first);
-    EvenOdd x = EvenOdd::of(d_.exact(), count * depth_);
-    EvenOdd b = EvenOdd::of(d_.exact(), count * depth_);
+    if (count == 1) return refine_together(solution_.x[first], b_, first);
+    EvenOdd x = even_odd_fields(d_.exact(), count * depth_);
+    EvenOdd b = even_odd_fields(d_.exact(), count * depth_);
     const auto copy = [&](EvenOdd& to, int to_place, const EvenOdd& from, int from_place) {
       for (const Half half : {&EvenOdd::even, &EvenOdd::odd}) {
         copy_sources(to.*half, to_place * depth_, from.*half, from_place * depth_, depth_);
@@ -81,18 +77,19 @@ class StaggeredSolver {
       copy(x, i, solution_.x[first + i], 0);
       copy(b, i, b_, 0);
     }
-    refine(x, b, first);
+    refine_together(x, b, first);
     for (int i = 0; i < count; ++i) copy(solution_.x[first + i], 0, x, i);
   }
 
-  void refine(EvenOdd& x, const EvenOdd& b, int first_mass) {
+  void refine_together(EvenOdd& x, const EvenOdd& b, int first_mass) {
     Numbers masses;
     Effort effort{{}, settings_.max_iterations};
     for (int s = 0; s < b.even.depth(); ++s) {
       masses.push_back(masses_[first_mass + s / depth_]);
       effort.iterations.push_back(shared_effort_.iterations[s % depth_]);
     }
-    const Residuals residuals = solve_even_odd({d_, masses, b, settings_, forms_}, x, effort, pulse_);
+    StaggeredSystem system(d_, masses, b, forms_, pulse_);
+    const Residuals residuals = refine(system, x, system.residual(x), real_dot(b, b), settings_, effort);
     for (int s = 0; s < b.even.depth(); ++s) {
       solution_.iterations[s % depth_] += effort.iterations[s] - shared_effort_.iterations[s % depth_];
       solution_.residual = std::max(solution_.residual, residuals.usual[s]);
@@ -103,7 +100,7 @@ class StaggeredSolver {
   StaggeredOperator& d_;
   const std::vector<double>& masses_;
   const EvenOdd& b_;
-  SolverSettings settings_;
+  const SolverSettings& settings_;
   const Pulse& pulse_;
   int depth_;
   /// Of the multi-shift.

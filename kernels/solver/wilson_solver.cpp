@@ -6,15 +6,6 @@
 #include "kernels/solver/bicgstab.h"
 
 namespace quarry {
-namespace {
-
-void round_to_single(Field& field) {
-  Field rounded(field.lattice().in(Precision::float32), field.sites(), field.components(), field.depth());
-  rounded.assign(field);
-  field.assign(rounded);
-}
-
-}  // namespace
 
 WilsonSolver::WilsonSolver(WilsonOperator& m, double mass, const SolverSettings& settings, Pulse pulse)
     : m_(m),
@@ -71,7 +62,9 @@ void WilsonSolver::add_half_hop(Field& out, const Field& in) const {
 /// Moves what it can solve of S z = r from r to z, in rounds that the inner precision can carry.
 void WilsonSolver::try_bicgstab(Field& z, Field& r, const Numbers& goals, Effort& effort) {
   const LinkForm form = forms_.front();
-  const double reach = form.storage == Storage::float64 ? 1e-28 : form.storage == Storage::float32 ? 1e-10 : 1e-6;
+  const double reach = form.storage == Storage::float64   ? kDeepestReduction
+                       : form.storage == Storage::float32 ? 1e-10
+                                                          : 1e-6;
   const SchurNormalOperator exact(m_.exact(), terms_, 1);
   const SchurNormalOperator inner(m_.in(form), terms_, 1);
   Numbers before(r.depth(), HUGE_VAL);
@@ -118,10 +111,8 @@ void WilsonSolver::improve(EvenOdd& psi, EvenOdd& residual, const Numbers& goals
   exact.apply_adjoint(residual.odd, y);
   if (z) axpby(residual.odd, 1, *z, 1);
   add_half_hop(residual.even, residual.odd);
-  for (const auto& [own, other] : kHalves) {
+  for (const auto& [own, other] : kHalves)
     terms_.apply_a_inverse(psi.*own, residual.*own, {.keep = 1, .active = which});
-    if (settings_.precision.rounds_solution) round_to_single(psi.*own);
-  }
 }
 
 void WilsonSolver::subtract_image(EvenOdd& residual, const EvenOdd& psi) const {
@@ -134,32 +125,41 @@ void WilsonSolver::subtract_image(EvenOdd& residual, const EvenOdd& psi) const {
   }
 }
 
+class WilsonSolver::System final : public DiracSystem {
+ public:
+  System(WilsonSolver& solver, const Field& eta) : solver_(solver), eta_(eta) {}
+
+  /// The source is made anew, which saves its memory during the solve.
+  [[nodiscard]] EvenOdd residual(const EvenOdd& psi) const override {
+    EvenOdd r = solver_.source_from(eta_);
+    solver_.subtract_image(r, psi);
+    return r;
+  }
+
+  void correct(EvenOdd& psi, EvenOdd r, const Numbers& goals, const Active& which, Effort& effort) override {
+    solver_.improve(psi, r, goals, which, effort);
+  }
+
+ private:
+  WilsonSolver& solver_;
+  const Field& eta_;
+};
+
 WilsonSolution WilsonSolver::solve(const Field& eta) {
   const int depth = eta.depth();
   Effort effort{std::vector<int>(depth), settings_.max_iterations};
   EvenOdd psi{spinors(Sites::even, depth), spinors(Sites::odd, depth)};
-  EvenOdd residual = source_from(eta);
-  const Numbers source_norms = real_dot(residual, residual);
-  Numbers residuals(depth);
-  for (int s = 0; s < depth; ++s) residuals[s] = source_norms[s] == 0 ? 0 : 1;
-
-  // y is larger than psi by the condition number, and so is its rounding. A further round removes what that leaves.
-  for (const double margin : {0.9, 0.5, 0.1}) {
-    const Active missing = above(residuals, settings_.tolerance);
-    if (missing.none()) break;
-    Numbers goals(depth, HUGE_VAL);
-    for (int s = 0; s < depth; ++s) {
-      if (missing[s]) goals[s] = std::pow(margin * settings_.tolerance, 2) * source_norms[s];
-    }
-    improve(psi, residual, goals, missing, effort);
-    residual = source_from(eta);
-    subtract_image(residual, psi);
-    residuals = relative_residuals(real_dot(residual, residual), source_norms);
-  }
-  require_convergence(residuals, {.tolerance = settings_.tolerance}, settings_.precision, effort);
+  EvenOdd chi = source_from(eta);
+  const Numbers source_norms = real_dot(chi, chi);
+  System system(*this, eta);
+  const Residuals residuals = refine(system, psi, std::move(chi), source_norms, settings_, effort);
 
   const int slices = m_.action().slices();
-  WilsonSolution solution{chiral_parts(psi, slices - 1, 0), {}, effort.iterations, std::ranges::max(residuals)};
+  WilsonSolution solution{chiral_parts(psi, slices - 1, 0),
+                          {},
+                          effort.iterations,
+                          std::ranges::max(residuals.usual),
+                          std::ranges::max(residuals.heavy_quark)};
   if (m_.action().wall) solution.midpoint = chiral_parts(psi, slices / 2 - 1, slices / 2);
   return solution;
 }

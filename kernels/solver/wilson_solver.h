@@ -1,8 +1,8 @@
 // Solves M psi = chi for Wilson quarks, by BiCGStab or else CG, and for domain-wall quarks by CG.
-// The true residual in double precision decides. Collective.
+// Collective.
 #pragma once
 
-#include "kernels/solver/solve.h"
+#include "kernels/solver/refinement.h"
 #include "kernels/solver/wilson_operator.h"
 
 namespace quarry {
@@ -16,6 +16,8 @@ struct WilsonSolution {
   std::vector<int> iterations;
   /// The worst |chi - M psi| / |chi|.
   double residual;
+  /// The worst, if it has a tolerance.
+  double heavy_quark_residual;
 };
 
 class WilsonSolver {
@@ -28,6 +30,8 @@ class WilsonSolver {
   WilsonSolution solve(const Field& eta);
 
  private:
+  class System;
+
   [[nodiscard]] Field spinors(Sites parity, int sources) const;
   [[nodiscard]] EvenOdd source_from(const Field& eta) const;
   [[nodiscard]] Field chiral_parts(const EvenOdd& psi, int upper_slice, int lower_slice) const;

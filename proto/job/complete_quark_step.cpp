@@ -39,9 +39,6 @@ class QuarkStepCompletion {
     if (invert.source().has_smearing())
       complete_smearing(*invert.mutable_source()->mutable_smearing(), fermion, "source");
     if (invert.has_sink()) complete_smearing(*invert.mutable_sink()->mutable_smearing(), fermion, "sink");
-    if (invert.has_heavy_quark_tolerance() && has_spin(fermion)) {
-      refuse(at("heavy_quark_tolerance"), "is for staggered quarks; lower the tolerance instead");
-    }
     check_reconstruct(invert.reconstruct());
     require_small_result("source.positions", invert.source().positions_size() * masses_of(invert).size());
   }

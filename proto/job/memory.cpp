@@ -88,7 +88,7 @@ std::uint64_t solver_scratch(const Solve& step, std::uint64_t vectors, std::uint
   // In quarters of a vector, as the solver works on half the sites: b, the solutions, and CG's or multi-shift's own.
   const std::uint64_t inner = step.precision() == v1::Invert::PRECISION_DOUBLE ? 2 : 1;
   const std::uint64_t together = std::clamp<std::uint64_t>(bytes.batch / 2 / vectors, 1, masses);
-  const std::uint64_t work = std::max(together * ((together > 1 ? 14 : 6) + 4 * inner), 4 * masses + 2 * inner);
+  const std::uint64_t work = std::max(together * ((together > 1 ? 16 : 8) + 4 * inner), 4 * masses + 2 * inner);
   return inner_hop_bytes(step, masses, bytes) + vectors * (4 + 4 * masses + work) * bytes.vector / 4;
 }
 

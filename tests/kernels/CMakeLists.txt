@@ -10,6 +10,7 @@ target_link_libraries(kernel_reference PUBLIC MPI::MPI_CXX)
 add_library(kernel_tests OBJECT
   dynamics_test.cpp
   gauge_fixing_test.cpp
+  heavy_quark_test.cpp
   hmc_test.cpp
   hop_test.cpp
   lattice_test.cpp

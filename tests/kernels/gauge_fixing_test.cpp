@@ -1,6 +1,6 @@
 #include "kernels/gauge/gauge_fixing.h"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <algorithm>
 
@@ -142,7 +142,10 @@ TEST_F(Su3GaugeFixer, RecoversFromAStepThatIsTooLong) {
 
 TEST_F(Su3GaugeFixer, FailsWithoutConvergenceOrOnANaN) {
   EXPECT_THROW(fix_gauge(u_, {.max_iterations = 3}, no_pulse), NumericalError);
-  EXPECT_THROW(fix_gauge(u_, {.tolerance = 1e-40, .max_iterations = 600}, no_pulse), NumericalError);
+  for (const GaugeMethod::Kind kind : {GaugeMethod::Kind::fourier_cg, GaugeMethod::Kind::overrelaxation}) {
+    EXPECT_THAT([&] { fix_gauge(u_, {.method = {kind}, .tolerance = 1e-40, .max_iterations = 5000}, no_pulse); },
+                testing::ThrowsMessage<NumericalError>(testing::HasSubstr("rounding allows no less")));
+  }
   const std::vector<Number> sound = download(u_.directions());
   for (int entry = 0; entry < 9; entry += 4) {
     std::vector<Number> numbers = sound;

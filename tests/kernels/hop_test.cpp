@@ -12,10 +12,10 @@ using StaggeredHop = QuarkFixture;
 
 std::vector<Number> hopped(const Hop& hop, const EvenOdd& in) {
   const int sources = in.even.depth();
-  EvenOdd rounded = EvenOdd::of(hop, sources);
+  EvenOdd rounded = even_odd_fields(hop, sources);
   rounded.even.assign(in.even);
   rounded.odd.assign(in.odd);
-  EvenOdd out = EvenOdd::of(hop, sources);
+  EvenOdd out = even_odd_fields(hop, sources);
   hop.apply(out.even, rounded.odd);
   hop.apply(out.odd, rounded.even);
   return to_host(out);

@@ -61,7 +61,8 @@ void add_quark_observables(Outcome& outcome, StaggeredOperator& d, const Inversi
     outcome.observables.push_back(x.trace);
   };
   const InversionReport report = invert(d, inversion, receive, no_pulse);
-  outcome.observables.insert(outcome.observables.end(), {report.iterations, report.residual});
+  outcome.observables.insert(outcome.observables.end(),
+                             {report.iterations, report.residual, report.heavy_quark_residual});
 }
 
 Outcome run_everything(const Lattice& lattice, int colours) {
@@ -75,7 +76,11 @@ Outcome run_everything(const Lattice& lattice, int colours) {
 
   StaggeredOperator d(staggered_hop(u, {.boundary = {-1, 1, 1, -1}}));
   Outcome outcome{download(u.directions()), measure_wilson_loops(u, 3, 3, no_pulse).space_time};
-  add_quark_observables(outcome, d, {{1.5}, {{QuarkSource::Shape::gaussian, {0, 0, 0, 3}, 5}}, nullptr, {1e-4}});
+  add_quark_observables(outcome, d,
+                        {{1.5},
+                         {{QuarkSource::Shape::gaussian, {0, 0, 0, 3}, 5}},
+                         nullptr,
+                         {.tolerance = 1e-4, .heavy_quark_tolerance = 1e-3}});
   outcome.observables.insert(outcome.observables.end(), {acceptance, plaquettes.all, plaquettes.adjoint,
                                                          plaquettes.link_trace, polyakov.real(), polyakov.imag()});
   return outcome;

@@ -104,21 +104,23 @@ TEST_P(Solver, LeavesAnInnerOperatorThatStalls) {
   EXPECT_LT(effort.iterations[0], 1000);
 }
 
-TEST_P(Solver, FindsAHeavyQuarksTailWhenAskedTo) {
-  const WholeLattice lattice({2, 2, 2, 48});
-  GaugeField unit(lattice, {n_});
-  set_cold(unit);
-  StaggeredOperator d(staggered_hop(unit, kNaive));
-  const auto pion = [&](const SolverSettings& settings) {
-    std::vector<double> found;
-    invert(d, {.masses = {3}, .solver = settings}, [&](int, int, const Propagator& x) { found = x.pion; }, no_pulse);
-    return found;
-  };
-  // Only D_t is left, and sinh E = m.
-  const double fall = std::exp(-2 * std::asinh(3));
-  const std::vector<double> deep = pion({.heavy_quark_tolerance = 1e-9});
-  EXPECT_NEAR(deep[18] / deep[17] / fall, 1, 1e-7);
-  EXPECT_LT(pion({})[18], deep[18] / 2);
+TEST_P(Solver, ReachesTheSameResidualFromOddSitesAsFromEvenOnes) {
+  for (const Coordinate& position : {Coordinate{0, 0, 0, 0}, Coordinate{1, 0, 0, 0}}) {
+    const Inversion light{.masses = {1e-5}, .sources = {{.position = position}}, .solver = {.tolerance = 1e-12}};
+    EXPECT_LE(invert(d_, light, [](int, int, const Propagator&) {}, no_pulse).residual, 1e-12);
+  }
+}
+
+TEST_P(Solver, StopsSoonAtEveryToleranceNearRounding) {
+  for (double tolerance = 1e-15; tolerance > 2e-17; tolerance /= 1.3) {
+    EXPECT_EQ(failure({.tolerance = tolerance, .max_iterations = 3000}).find("max_iterations"), std::string::npos);
+  }
+  try {
+    d_.find_modes({.count = 4, .tolerance = 1e-18, .most_applications = 50000}, no_pulse);
+    ADD_FAILURE();
+  } catch (const NumericalError& error) {
+    EXPECT_NE(std::string(error.what()).find("stalled"), std::string::npos) << error.what();
+  }
 }
 
 TEST_P(Solver, SaysWhyItDidNotConverge) {

@@ -1,3 +1,4 @@
+#include <gmock/gmock.h>
 #include <omp.h>
 
 #include <numbers>
@@ -180,6 +181,28 @@ TEST_P(Wilson, CgTakesOverWhereBicgstabFails) {
   const WilsonSolution solution = solver.solve(eta);
   EXPECT_LT(distance(plain_wilson(u_, kPlainWilson, -1.8, download({&solution.quark, 1})), download({&eta, 1})), 1e-10);
   EXPECT_THROW(WilsonSolver(m, -1.8, {.max_iterations = 9}, no_pulse).solve(eta), NumericalError);
+}
+
+TEST_P(Wilson, GivesUpSoonOnASingularOperator) {
+  set_cold(u_);
+  WilsonOperator m(u_, {{1, 1, 1, 1}});
+  for (const SolverPrecision& precision : {SolverPrecision{}, {Storage::float64}, {Storage::float32}}) {
+    EXPECT_THAT(
+        [&] { spinor_propagator(m, {.masses = {0}, .solver = {.max_iterations = 2000, .precision = precision}}); },
+        testing::ThrowsMessage<NumericalError>(testing::HasSubstr("singular")));
+  }
+}
+
+TEST_P(Wilson, AutomaticPrecisionKeepsUpWithDoubleOnAnIllConditionedCloverTerm) {
+  const WholeLattice small({2, 2, 2, 4});
+  GaugeField u(small, {n_});
+  set_hot(u, 5);
+  WilsonOperator m(u, {.csw = 2});
+  InversionReport in_double;
+  InversionReport automatic;
+  spinor_propagator(m, {.masses = {-2}, .solver = {.precision = {Storage::float64}}}, &in_double);
+  spinor_propagator(m, {.masses = {-2}}, &automatic);
+  EXPECT_LT(automatic.iterations, 3 * in_double.iterations);
 }
 
 TEST_P(Wilson, ModesDeflateSolvesAtTheirMassAlone) {
