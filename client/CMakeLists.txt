@@ -9,14 +9,14 @@ target_link_libraries(quarry_system PUBLIC Threads::Threads PRIVATE quarry_launc
 # Analysis, output and plots, without a network.
 add_library(quarry_results STATIC
   analysis/baryon.cpp analysis/columns.cpp analysis/derived.cpp analysis/diagnosis.cpp analysis/ensemble.cpp
-  analysis/flow_scales.cpp analysis/indicators.cpp analysis/jackknife.cpp analysis/known_answer.cpp analysis/loops.cpp
-  analysis/report.cpp analysis/results.cpp analysis/summary.cpp
+  analysis/flow_scales.cpp analysis/indicators.cpp analysis/known_answer.cpp analysis/loops.cpp
+  analysis/projection.cpp analysis/report.cpp analysis/results.cpp analysis/sampling.cpp analysis/summary.cpp
   output/csv.cpp output/hdf5_node.cpp output/job_folder.cpp output/json.cpp output/out_folder.cpp output/progress.cpp
   output/results_file.cpp output/settings.cpp output/step_table.cpp output/table.cpp output/text.cpp
   plot/gnuplot.cpp plot/job_panels.cpp plot/scan_panels.cpp)
 target_link_libraries(quarry_results
   PUBLIC quarry_formats quarry_schema quarry_statistics quarry_system HDF5::HDF5 nlohmann_json::nlohmann_json
-  PRIVATE Boost::headers tomlplusplus::tomlplusplus)
+  PRIVATE quarry_job_file Boost::headers tomlplusplus::tomlplusplus)
 
 add_library(quarry_commands STATIC
   commands/completion.cpp commands/grammar.cpp commands/options.cpp commands/profile.cpp commands/values.cpp

@@ -5,7 +5,7 @@ install(TARGETS ${programs} DESTINATION bin)
 install(DIRECTORY examples DESTINATION share/quarry USE_SOURCE_PERMISSIONS PATTERN *.out EXCLUDE)
 install(DIRECTORY docs DESTINATION share/doc/quarry)
 install(FILES deploy/bash-completion DESTINATION share/bash-completion/completions RENAME quarry)
-install(FILES README.md DESTINATION share/doc/quarry)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/quarry)
 
 if(QUARRY_CLIENT_ONLY)
   set(CPACK_PACKAGE_NAME quarry-client)

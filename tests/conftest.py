@@ -119,7 +119,7 @@ def own_server(tmp_path):
 def small_job():
     return {
         "name": "small",
-        "generate": {"lattice": [4, 4, 4, 4], "group": "SU(2)", "beta": 2.3, "configurations": 6},
+        "generate": {"lattice": [4, 4, 4, 4], "group": "SU(2)", "beta": 2.3, "thermalize": 0, "configurations": 6},
         "step": [{"kind": "plaquette"}],
     }
 

@@ -38,6 +38,7 @@ class Chain {
   Chain(TaskRun& run, double checkpoint_seconds)
       : run_(run),
         generate_(run.task.job().generate()),
+        name_(chain_name(generate_, run.task.chain().start_blob())),
         scheme_(scheme_of(generate_)),
         most_seconds_(checkpoint_seconds),
         u_(run.lattice, run.group()) {
@@ -55,6 +56,7 @@ class Chain {
       while (position_.next_index() < static_cast<std::uint64_t>(generate_.configurations())) {
         if (commit_is_due()) commit(false);
         run_.pulse();
+        if (trajectories_) trajectories_->require_acceptance(position_);
         if (position_.update() < update_of(generate_, position_.next_index())) {
           advance();
         } else {
@@ -76,10 +78,21 @@ class Chain {
  private:
   [[nodiscard]] bool is_single() const { return generate_.precision() == v1::Generate::PRECISION_SINGLE; }
 
+  [[nodiscard]] Provenance provenance() const {
+    return provenance_of(generate_, name_, run_.task.chain().stream(), position_.update());
+  }
+
+  /// Only a hot start gives each stream a first field of its own.
+  [[nodiscard]] std::string fingerprint() const {
+    const std::uint64_t last_change = position_.update() - position_.hmc().rejections();
+    if (last_change == 0 && generate_.start() != v1::Generate::START_HOT) return "start";
+    return fmt::format("{}/{}", run_.task.chain().stream(), last_change);
+  }
+
   void start() {
     std::string digest;
     if (generate_.has_start_file())
-      digest = load_links(run_, run_.task.chain().start_blob(), generate_.start_file(), u_);
+      digest = load_links(run_, run_.task.chain().start_blob(), generate_.start_file(), u_).digest;
     position_.set_version(kCheckpointVersion);
     position_.set_key(chain_key(generate_, run_.task.chain().stream(), digest));
     position_.set_metropolis_step(ChainState{}.metropolis_step);
@@ -100,7 +113,9 @@ class Chain {
     position_ = checkpoint;
     run_.update = checkpoint.update();
     try {
-      stored_ = {checkpoint.blob(), load_links(run_, checkpoint.blob(), "the checkpoint " + checkpoint.blob(), u_)};
+      const LoadedLinks loaded = load_links(run_, checkpoint.blob(), "the checkpoint " + checkpoint.blob(), u_);
+      // It can serve as a configuration only if it has the header of one.
+      if (loaded.provenance == provenance()) stored_ = {checkpoint.blob(), loaded.digest};
     } catch (const Interruption& interruption) {
       if (interruption.cause() != Cause::bad_input) throw;
       throw Interruption(Cause::failed, interruption.what());
@@ -129,6 +144,7 @@ class Chain {
     has_news_ = true;
     run_.update = position_.update();
     run_.warning = Trajectories::warning(position_);
+    if (!run_.warning.empty()) position_.set_pending_warning(run_.warning);
   }
 
   /// Steps go to an idle pool if they cost much more than the transfer. The first configuration shows what they cost.
@@ -142,16 +158,18 @@ class Chain {
     result.set_stream(run_.task.chain().stream());
     result.set_index(position_.next_index());
     result.set_update(position_.update());
-    result.set_warning(Trajectories::warning(position_));
+    result.set_warning(position_.pending_warning());
+    result.set_fingerprint(fingerprint());
+    (*result.mutable_provenance())["chain"] = name_;
     *result.add_steps() = updates_report();
     if (defers_steps()) {
       store();
       (*pending_.mutable_deferred())[result.index()] = stored_->blob;
     } else if (!run_.task.job().step().empty()) {
       const Stopwatch watch;
-      const std::string identity = chain_identity(position_.key(), position_.update());
+      const Configuration::Origin origin{chain_identity(position_.key(), position_.update()), provenance()};
       Configuration configuration =
-          is_single() ? Configuration(u_.copy_in(Precision::float64), identity) : Configuration(u_, identity);
+          is_single() ? Configuration(u_.copy_in(Precision::float64), origin) : Configuration(u_, origin);
       run_steps(run_, configuration, result);
       steps_seconds_ = watch.seconds();
     }
@@ -167,6 +185,7 @@ class Chain {
     position_.clear_pending_updates();
     position_.clear_pending_acceptance();
     position_.clear_pending_seconds();
+    position_.clear_pending_warning();
     if (trajectories_) position_.mutable_hmc()->clear_pending();
     has_news_ = true;
   }
@@ -189,7 +208,7 @@ class Chain {
   void store() {
     if (stored_) return;
     const Stopwatch watch;
-    stored_ = store_links(run_, u_);
+    stored_ = store_links(run_, u_, provenance());
     store_seconds_ = watch.seconds();
   }
 
@@ -216,6 +235,7 @@ class Chain {
 
   TaskRun& run_;
   const v1::Generate& generate_;
+  std::string name_;
   UpdateScheme scheme_;
   std::optional<Trajectories> trajectories_;
   double most_seconds_;

@@ -11,20 +11,31 @@ namespace {
 /// Steps that took less are not worth a commit of their own.
 constexpr double kSecondsWorthKeeping = 2;
 
+/// What a chain has said of its own configuration stands.
+void note_origin(v1::ConfigurationResult& result, const std::string& fingerprint, const auto& provenance) {
+  if (!result.fingerprint().empty()) return;
+  result.set_fingerprint(fingerprint);
+  result.mutable_provenance()->insert(provenance.begin(), provenance.end());
+}
+
 void measure_file(TaskRun& run, v1::ConfigurationResult& result) {
   const v1::FileTask& file = run.task.file();
   const std::vector<const v1::StepResult*> known = steps_to_skip(run.task.job(), file.known());
   if (!known.empty() && std::ranges::count(known, nullptr) == 0) {
     if (file.identity().empty()) result.set_digest(file.known().digest());
+    note_origin(result, file.known().fingerprint(), file.known().provenance());
     for (const v1::StepResult* step : known) *result.add_steps() = *step;
     return;
   }
 
   GaugeField u(run.lattice, run.group());
   run.activity = "reading";
-  const std::string digest = load_links(run, file.blob(), file.name(), u);
-  if (file.identity().empty()) result.set_digest(digest);
-  Configuration configuration(std::move(u), file.identity().empty() ? digest : file.identity());
+  const LoadedLinks loaded = load_links(run, file.blob(), file.name(), u);
+  if (file.identity().empty()) result.set_digest(loaded.digest);
+  note_origin(result, loaded.fingerprint, loaded.provenance);
+  if (loaded.is_open) (*result.mutable_provenance())["boundary"] = "open";
+  Configuration configuration(
+      std::move(u), {file.identity().empty() ? loaded.digest : file.identity(), loaded.provenance, loaded.is_open});
   Stopwatch since_commit;
   const int all_steps = result.steps_size() + run.task.job().step_size();
   run_steps(run, configuration, result, known, [&] {

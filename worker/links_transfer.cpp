@@ -6,6 +6,8 @@
 #include "kernels/formats/gauge_writer.h"
 #include "kernels/lattice/slabs.h"
 #include "kernels/measure/plaquette.h"
+#include "proto/job/admission.h"
+#include "proto/job/bad_input.h"
 #include "proto/rpc/sha256.h"
 #include "worker/transfer.h"
 
@@ -16,8 +18,21 @@ void add_to_digest(Sha256& digest, std::span<const double> links) {
   formats::write_big_endian(links, [&](std::span<const std::byte> bytes) { digest.add(bytes); });
 }
 
-StoredLinks try_to_store(const TaskRun& run, const GaugeField& u, const FileKind& kind) {
-  const formats::Description description{kind.format, u.group().name(), u.colours(), u.lattice().extents(), kind.bits};
+/// The first row of each link in single precision is what every format keeps of it.
+void add_to_fingerprint(Sha256& fingerprint, std::span<const double> links, std::size_t colours) {
+  std::vector<float> rows;
+  rows.reserve(links.size() / colours);
+  for (std::size_t link = 0; link < links.size(); link += 2 * colours * colours) {
+    // Adding 0 makes -0 and 0 alike.
+    for (const double number : links.subspan(link, 2 * colours)) rows.push_back(static_cast<float>(number) + 0.0F);
+  }
+  fingerprint.add(std::as_bytes(std::span(rows)));
+}
+
+StoredLinks try_to_store(const TaskRun& run, const GaugeField& u, const formats::Provenance& provenance,
+                         const FileKind& kind) {
+  const formats::Description description{kind.format,           u.group().name(), u.colours(),
+                                         u.lattice().extents(), kind.bits,        provenance};
   const std::string doing = fmt::format("store the configuration of update {}", run.update);
   std::unique_ptr<Upload> upload;
   const formats::ByteSink sink = [&](std::span<const std::byte> bytes) {
@@ -44,10 +59,11 @@ StoredLinks try_to_store(const TaskRun& run, const GaugeField& u, const FileKind
 
 }  // namespace
 
-std::string load_links(const TaskRun& run, const std::string& blob, const std::string& name, GaugeField& u) {
+LoadedLinks load_links(const TaskRun& run, const std::string& blob, const std::string& name, GaugeField& u) {
   std::optional<ReportingSource> source;
   std::optional<formats::GaugeReader> reader;
   Sha256 digest;
+  Sha256 fingerprint;
   run.team.agree([&] {
     scatter_slabs(u.directions(), [&](std::span<double> links) {
       as_interruptions("read " + name, [&] {
@@ -58,20 +74,33 @@ std::string load_links(const TaskRun& run, const std::string& blob, const std::s
         reader->read(links);
       });
       add_to_digest(digest, links);
+      add_to_fingerprint(fingerprint, links, u.colours());
       run.note_progress();
     });
   });
 
   const Plaquettes means = measure_plaquettes(u);
-  return run.team.ask_leader([&] {
-    as_interruptions("read " + name, [&] { reader->verify_means(means.all, means.link_trace); });
+  LoadedLinks loaded;
+  loaded.digest = run.team.ask_leader([&] {
+    as_interruptions("read " + name, [&] { reader->verify(means.all, means.link_trace); });
     return digest.finish();
   });
+  loaded.fingerprint = run.team.ask_leader([&] { return fingerprint.finish().substr(0, 32); });
+  loaded.provenance = formats::parse_provenance(
+      run.team.ask_leader([&] { return formats::provenance_text(reader->description().provenance); }));
+  loaded.is_open = run.team.leader_says(run.team.leads() && reader->is_open());
+  try {
+    if (loaded.is_open) require_open_boundaries_known(run.task.job(), name);
+  } catch (const BadInput& fault) {
+    throw Interruption(Interruption::Cause::bad_input, fault.what());
+  }
+  return loaded;
 }
 
-StoredLinks store_links(const TaskRun& run, const GaugeField& u, const FileKind& kind) {
+StoredLinks store_links(const TaskRun& run, const GaugeField& u, const formats::Provenance& provenance,
+                        const FileKind& kind) {
   StoredLinks stored;
-  until_stored(run, [&] { stored = try_to_store(run, u, kind); });
+  until_stored(run, [&] { stored = try_to_store(run, u, provenance, kind); });
   return stored;
 }
 

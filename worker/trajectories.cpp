@@ -1,5 +1,7 @@
 #include "worker/trajectories.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -11,6 +13,9 @@ namespace {
 
 /// A chain far from equilibrium can lower H by more than a double's exponent holds.
 constexpr double kLargestReportedFall = 300;
+constexpr std::uint64_t kMostFirstRejections = 20;
+constexpr const char* kAcceptanceAdvice =
+    R"(raise generate.hmc.steps or set it to "auto", and after a cold or hot start raise generate.hmc.warmup)";
 
 HmcScheme hmc_scheme_of(const v1::Generate& generate) {
   using Scheme = Integration::Scheme;
@@ -88,11 +93,17 @@ void Trajectories::report(const v1::Checkpoint& position, Observables& observabl
   }
 }
 
+void Trajectories::require_acceptance(const v1::Checkpoint& position) const {
+  const std::uint64_t rejections = position.hmc().rejections();
+  if (rejections < kMostFirstRejections || position.update() - rejections > scheme_.warmup) return;
+  throw NumericalError(fmt::format("the chain has accepted none of its first {} trajectories after the warm-up; {}",
+                                   rejections, kAcceptanceAdvice));
+}
+
 std::string Trajectories::warning(const v1::Checkpoint& position) {
   const auto rejections = static_cast<double>(position.hmc().rejections());
   if (rejections < 30 && (rejections < 5 || position.hmc().missed_chances() > 0.02 * rejections)) return {};
-  return R"(the acceptance is near zero; raise generate.hmc.steps or set it to "auto", )"
-         "and after a cold or hot start raise generate.hmc.warmup";
+  return fmt::format("the acceptance is near zero; {}", kAcceptanceAdvice);
 }
 
 }  // namespace quarry::worker

@@ -15,6 +15,8 @@ class Trajectories {
   void advance(GaugeField& u, v1::Checkpoint& position, const Pulse& pulse) const;
   /// Of those that are pending.
   void report(const v1::Checkpoint& position, Observables& observables) const;
+  /// Throws NumericalError if the chain has rejected its first 20 trajectories after the warm-up.
+  void require_acceptance(const v1::Checkpoint& position) const;
   /// Empty unless the acceptance is near 0.
   [[nodiscard]] static std::string warning(const v1::Checkpoint& position);
 

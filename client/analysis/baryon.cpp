@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "client/analysis/jackknife.h"
+#include "client/analysis/projection.h"
 
 namespace quarry::client {
 namespace {
@@ -58,9 +58,11 @@ class Baryon {
     return magnetic[i][known[0]] - transfer[known[0]] * slope(magnetic[i], known[0], known[1]);
   }
 
-  /// From the parabola through the three lowest shells, or the line if there are two.
+  /// From the parabola through the known charge and the next two shells, or the line if there is one. The measured
+  /// G_E(0) errs by as much as a neutral baryon's G_E varies, and could flip the radius's sign.
   [[nodiscard]] double radius_squared(std::size_t i) const {
-    const double first = slope(electric[i], 0, 1);
+    const double charge = 2 * kCharges[i][0] + kCharges[i][1];
+    const double first = (electric[i][1] - charge) / transfer[1];
     if (q2_.size() < 3) return -6 * first;
     return -6 * (first - transfer[1] * (slope(electric[i], 1, 2) - first) / transfer[2]);
   }
@@ -139,7 +141,9 @@ std::vector<Quantity> residual_mass(const Ensemble& midpoint, const Ensemble& pi
   }
   const Quantity by_time("midpoint_ratio", shape, midpoint.count(), ratios);
   shape.pop_back();
-  return {by_time, Quantity("residual_mass", shape, midpoint.count(), plateaus)};
+  Quantity plateau("residual_mass", shape, midpoint.count(), plateaus);
+  if (edge < 2) plateau.withhold("the lattice is too short for a plateau");
+  return {by_time, plateau};
 }
 
 std::vector<Quantity> form_factors(const BaryonObservables& observables, const std::array<int, 4>& extents) {
@@ -150,9 +154,9 @@ std::vector<Quantity> form_factors(const BaryonObservables& observables, const s
   const auto add = [&](const char* name, const std::vector<std::size_t>& shape,
                        const std::function<Numbers(const Baryon&)>& formula) {
     found.emplace_back(name, shape, observables.q2.count(),
-                       jackknife({&observables.q2, &observables.momenta, &observables.two_point, &observables.electric,
-                                  &observables.magnetic},
-                                 [&](const Means& means) { return formula(Baryon(means, observables)); }));
+                       estimates_of({&observables.q2, &observables.momenta, &observables.two_point,
+                                     &observables.electric, &observables.magnetic},
+                                    [&](const Means& means) { return formula(Baryon(means, observables)); }));
   };
   const auto add_by_charge = [&](const char* name, std::vector<std::size_t> shape,
                                  const std::function<Numbers(const Baryon&, std::size_t)>& formula) {

@@ -108,8 +108,8 @@ std::vector<Column> columns_of(std::span<const Summary> summaries, const std::ve
     }
   };
   for (std::size_t row = 0; row < summaries.size(); ++row) {
-    for (const auto& [step, quantities] : summaries[row]) {
-      for (const Quantity& quantity : quantities) enter(row, step->name, quantity);
+    for (const StepSummary& step : summaries[row]) {
+      for (const Quantity& quantity : step.quantities) enter(row, step.step->name, quantity);
     }
   }
   selection.require_all_matched(summaries);

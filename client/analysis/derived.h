@@ -1,16 +1,23 @@
 // Quantities that follow from a step's observables, which are recognised by name and shape.
 #pragma once
 
-#include <array>
 #include <span>
-#include <vector>
 
 #include "client/analysis/ensemble.h"
-#include "client/analysis/quantity.h"
+#include "client/analysis/summary.h"
+#include "proto/job/history.h"
 
 namespace quarry::client {
 
-/// Each of the observables has been measured, on a lattice of these extents.
-std::vector<Quantity> derived_from(std::span<const Ensemble> observables, const std::array<int, 4>& extents);
+/// How a step's observables were measured.
+struct Circumstances {
+  const v1::Job& job;
+  const v1::Step& step;
+  /// Of the field that the step was given.
+  FieldHistory history;
+};
+
+/// Each of the observables has been measured. What the circumstances make meaningless is withheld, with the reason.
+void add_derived(StepSummary& summary, std::span<const Ensemble> observables, const Circumstances& circumstances);
 
 }  // namespace quarry::client

@@ -11,6 +11,7 @@
 
 #include "client/analysis/ensemble.h"
 #include "client/analysis/indicators.h"
+#include "client/analysis/sampling.h"
 
 namespace quarry::client {
 namespace {
@@ -96,16 +97,6 @@ std::optional<double> unresolved_time(const Chains& chains) {
   return estimate.tau_int;
 }
 
-bool is_frozen(const Chains& charges) {
-  bool is_long = false;
-  for (Replica chain : charges) {
-    std::erase_if(chain, [](double charge) { return std::isnan(charge); });
-    if (std::ranges::max(chain) - std::ranges::min(chain) >= 0.5) return false;
-    is_long |= chain.size() >= kFewestForFreezing;
-  }
-  return is_long;
-}
-
 struct Worst {
   void consider(double candidate, const std::string& its_name) {
     if (candidate > size) *this = {candidate, its_name};
@@ -154,19 +145,49 @@ Worst greatest_difference(const SampledRow& a, const SampledRow& b) {
   return worst;
 }
 
+std::vector<std::string> warnings_of_rows(const Results& results) {
+  std::vector<std::string> warnings;
+  const auto add = [&](const std::string& warning) {
+    if (!warning.empty() && std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
+  };
+  for (const Row& row : results.rows) add(row.warning);
+  add(results.status.warning());
+  if (const auto repeats = std::ranges::count(results.rows, true, &Row::is_repeat); repeats > 0) {
+    add(fmt::format("{} of the {} configurations repeat others, and are left out of the summary", repeats,
+                    results.rows.size()));
+  }
+  if (const std::string mixture = mixture_in(results.rows); !mixture.empty()) {
+    add(fmt::format("there are no means, as {}; give each ensemble a job of its own", mixture));
+  }
+  if (!results.rows.empty() && results.rows.front().is_frozen) {
+    add("there are no errors, as the chain has not moved: no update was accepted between its configurations");
+  }
+  return warnings;
+}
+
 }  // namespace
+
+bool has_frozen_charge(const std::vector<Replica>& charges) {
+  bool is_long = false;
+  for (Replica chain : charges) {
+    std::erase_if(chain, [](double charge) { return std::isnan(charge); });
+    if (std::ranges::max(chain) - std::ranges::min(chain) >= 0.5) return false;
+    is_long |= chain.size() >= kFewestForFreezing;
+  }
+  return is_long;
+}
 
 std::vector<std::string> diagnose(const Results& results) {
   Worst transient;
   Worst slowness;
-  std::vector<std::string> warnings;
+  std::vector<std::string> warnings = warnings_of_rows(results);
   for (const auto& [series, is_topological] : indicators_of(results)) {
     const Chains chains = chains_of(results, series);
     const std::optional<double> time = unresolved_time(chains);
     if (!is_topological) {
       transient.consider(Transient(chains).length(), series.name);
       slowness.consider(time.value_or(0), series.name);
-    } else if (is_frozen(chains)) {
+    } else if (has_frozen_charge(chains)) {
       warnings.push_back(
           fmt::format("the topological charge is frozen: {} stays in one sector in each stream, so no error "
                       "allows for the others",

@@ -5,10 +5,15 @@
 #include <vector>
 
 #include "client/analysis/results.h"
+#include "proto/statistics/gamma_method.h"
 
 namespace quarry::client {
 
-/// A chain that has not thermalised, is too short, or has a frozen topological charge.
+/// Whether the charge stays in one sector in each stream, of which one is long enough to tell.
+bool has_frozen_charge(const std::vector<Replica>& charges);
+
+/// What the workers have warned of; files that repeat or do not belong together; and a chain that has not moved, has
+/// not thermalised, is too short, or has a frozen topological charge.
 std::vector<std::string> diagnose(const Results& results);
 
 /// Rows of a scan that sample one ensemble, such as a hot and a cold start, and disagree.

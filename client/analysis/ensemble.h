@@ -19,12 +19,12 @@ class Ensemble {
   Ensemble(const std::vector<Row>& rows, const Series& series);
 
   [[nodiscard]] const Series& series() const { return *series_; }
-  /// The configurations on which the observable was measured.
+  /// The different configurations on which the observable was measured.
   [[nodiscard]] std::size_t count() const { return measured_rows_.size(); }
   /// Laid out as a row of the series. Empty if it was never measured.
   [[nodiscard]] const std::vector<Estimate>& elements() const { return elements_; }
-  /// The row of the i-th configuration on which it was measured.
-  [[nodiscard]] std::span<const double> measurement(std::size_t i) const { return series_->row(measured_rows_.at(i)); }
+  /// Their places in the series, in Monte Carlo order.
+  [[nodiscard]] const std::vector<std::size_t>& rows() const { return measured_rows_; }
   [[nodiscard]] Linearised mean(std::size_t element) const { return {elements_.at(element).mean, {{element, 1}}}; }
 
   /// Of a number that is computed from the configuration's place in the series.
@@ -40,6 +40,7 @@ class Ensemble {
   const Series* series_;
   std::vector<std::size_t> measured_rows_;
   Timeline timeline_;
+  bool is_frozen_;
   std::vector<Estimate> elements_;
 };
 

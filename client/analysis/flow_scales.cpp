@@ -7,7 +7,6 @@
 namespace quarry::client {
 namespace {
 
-constexpr double kReference = 0.3;
 constexpr std::size_t kInterpolatedPoints = 5;
 /// A straight line has no simpler interpolation by which to check it.
 constexpr std::size_t kFewestTimes = 3;
@@ -52,11 +51,11 @@ class LocalPolynomial {
   std::span<const Linearised> curve_;
 };
 
-/// The time at which the curve rises through the reference value. Undefined unless it does so just once.
+/// The time at which the curve rises through 1. Undefined unless it does so just once.
 Linearised crossing_of(std::span<const double> times, std::span<const Linearised> curve, std::size_t points) {
   std::vector<std::size_t> rises;
   for (std::size_t i = 1; i < times.size(); ++i) {
-    if (curve[i - 1].value < kReference && curve[i].value >= kReference) rises.push_back(i);
+    if (curve[i - 1].value < 1 && curve[i].value >= 1) rises.push_back(i);
   }
   if (rises.size() != 1) return {};
 
@@ -65,7 +64,7 @@ Linearised crossing_of(std::span<const double> times, std::span<const Linearised
   double after = times[rises[0]];
   for (int bit = 0; bit < 64; ++bit) {
     const double middle = std::midpoint(before, after);
-    (polynomial.value(middle).value < kReference ? before : after) = middle;
+    (polynomial.value(middle).value < 1 ? before : after) = middle;
   }
   const double slope = polynomial.slope(after).value;
   // A curve that is higher by d crosses earlier by d / slope.
@@ -82,9 +81,9 @@ Linearised w0_of(std::span<const double> times, std::span<const Linearised> curv
 
 }  // namespace
 
-std::vector<Quantity> flow_scales(std::span<const double> times, const Ensemble& density) {
+std::vector<Quantity> flow_scales(std::span<const double> times, const Ensemble& density, double reference) {
   std::vector<Linearised> curve(times.size());
-  for (std::size_t i = 0; i < times.size(); ++i) curve[i] = times[i] * times[i] * density.mean(i);
+  for (std::size_t i = 0; i < times.size(); ++i) curve[i] = times[i] * times[i] / reference * density.mean(i);
 
   // Where the times are too far apart, an interpolation with one point fewer gives another answer.
   const auto checked_scale = [&](auto scale_of) {

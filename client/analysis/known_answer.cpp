@@ -12,6 +12,7 @@ const char* const kKnownJob = R"(name = "doctor"
 [generate]
 lattice = [8, 8, 8, 8]
 beta = 6.0
+thermalize = 0
 configurations = 2
 separation = 50
 [[step]]

@@ -14,6 +14,8 @@ constexpr double kSignificant = 2;
 constexpr std::size_t kFirstFitted = 2;
 constexpr std::size_t kFitParameters = 3;
 constexpr double kSommerForce = 1.65;
+/// Further than this factor beyond the fitted distances, r0 would rest on the form of the fit alone.
+constexpr double kMostExtrapolation = 1.5;
 
 std::size_t element_of(const Ensemble& loops, std::size_t r, std::size_t t) {
   return (r - 1) * loops.series().shape[1] + t - 1;
@@ -122,12 +124,14 @@ Linearised sommer_scale(const Ensemble& loops, const CornellFit& fit) {
 
 }  // namespace
 
-Quantity creutz_ratios(const Ensemble& loops) {
-  const std::vector<std::size_t>& shape = loops.series().shape;
+Quantity creutz_ratios(const Ensemble& loops, const std::vector<std::size_t>& shape) {
   std::vector<Estimate> ratios;
   for (std::size_t i = 1; i <= shape[0]; ++i) {
     for (std::size_t j = 1; j <= shape[1]; ++j) {
-      ratios.push_back(loops.estimate(effective_potential(loops, i, j - 1) - effective_potential(loops, i - 1, j - 1)));
+      const bool is_measured = i <= loops.series().shape[0] && j <= loops.series().shape[1];
+      ratios.push_back(
+          is_measured ? loops.estimate(effective_potential(loops, i, j - 1) - effective_potential(loops, i - 1, j - 1))
+                      : kUndefined);
     }
   }
   return {"creutz", shape, loops.count(), ratios};
@@ -150,12 +154,17 @@ std::vector<Quantity> static_potential(const Ensemble& loops, const std::array<i
   const auto number = [&](const char* name, const Estimate& estimate) {
     return Quantity(name, {}, loops.count(), {estimate});
   };
+  Quantity r0 = number("r0", loops.estimate(sommer_scale(loops, fit)));
+  if (r0.mean[0] > kMostExtrapolation * static_cast<double>(plateau.potential.size()) ||
+      r0.mean[0] < kFirstFitted / kMostExtrapolation) {
+    r0.withhold("it lies far outside the fitted distances");
+  }
   return {Quantity("effective_potential", {distances, times}, loops.count(), effective),
           Quantity("potential", {distances}, loops.count(), potential),
           number("potential_time", {plateau.time, kUndefined.error, kUndefined.tau_int}),
           number("string_tension", loops.estimate(fit.tension)),
           number("coulomb_coefficient", loops.estimate(fit.coulomb)),
-          number("r0", loops.estimate(sommer_scale(loops, fit)))};
+          r0};
 }
 
 }  // namespace quarry::client

@@ -20,6 +20,8 @@ struct Quantity {
   std::vector<double> mean;
   std::vector<double> error;
   std::vector<double> tau_int;
+  /// Why it is withheld, or empty.
+  std::string reason;
 
   Quantity(std::string called, std::vector<std::size_t> extents, std::size_t configurations,
            const std::vector<Estimate>& elements)
@@ -29,6 +31,12 @@ struct Quantity {
       error.push_back(element.error);
       tau_int.push_back(element.tau_int);
     }
+  }
+
+  /// For what can be computed, but would not be what its name says.
+  void withhold(const std::string& why) {
+    for (std::vector<double>* numbers : {&mean, &error, &tau_int}) numbers->assign(numbers->size(), kUndefined.mean);
+    reason = why;
   }
 };
 

@@ -1,5 +1,7 @@
 #include "client/analysis/report.h"
 
+#include <fmt/format.h>
+
 #include "client/analysis/diagnosis.h"
 #include "proto/job/scan.h"
 
@@ -8,9 +10,12 @@ namespace quarry::client {
 Report::Report(const Study& analysed) : study(analysed) {
   for (std::size_t row = 0; row < study.jobs.size(); ++row) {
     summaries.push_back(summarise(study.jobs[row]));
-    for (const std::string& warning : diagnoses.emplace_back(diagnose(study.jobs[row]))) {
-      warnings.push_back(study.is_scan() ? in_row(row, warning) : warning);
+    std::vector<std::string>& own = diagnoses.emplace_back(diagnose(study.jobs[row]));
+    for (const StepSummary& step : summaries.back()) {
+      for (const std::string& warning : step.warnings)
+        own.push_back(fmt::format("step {:?}: {}", step.step->name, warning));
     }
+    for (const std::string& warning : own) warnings.push_back(study.is_scan() ? in_row(row, warning) : warning);
   }
   if (!study.is_scan()) return;
   for (std::string& warning : disagreements(study.jobs)) warnings.push_back(std::move(warning));

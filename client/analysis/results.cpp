@@ -6,10 +6,13 @@
 #include <cctype>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <numeric>
 #include <stdexcept>
 #include <string_view>
 #include <utility>
+
+#include "client/analysis/sampling.h"
 
 namespace quarry::client {
 namespace {
@@ -106,7 +109,10 @@ void Results::add(const v1::ConfigurationResult& configuration, std::string file
                   .file = std::move(file),
                   .error = configuration.failure().message(),
                   .build = configuration.platform().build(),
-                  .device = configuration.platform().device()});
+                  .device = configuration.platform().device(),
+                  .warning = configuration.warning(),
+                  .fingerprint = configuration.fingerprint(),
+                  .provenance = {configuration.provenance().begin(), configuration.provenance().end()}});
   resize(steps, rows.size());
 }
 
@@ -115,14 +121,18 @@ void Results::sort() {
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](std::size_t row) { return std::pair(rows[row].stream, rows[row].index); });
   keep_rows(*this, order);
+  place_in_chains(*this);
 }
 
 void Results::drop(std::size_t count) {
   std::vector<std::size_t> kept;
-  for (std::size_t row = count; row < rows.size(); ++row) {
-    if (rows[row - count].stream == rows[row].stream) kept.push_back(row);
+  std::map<std::uint32_t, std::size_t> seen;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    const std::size_t earlier = rows[row].file.empty() ? seen[rows[row].stream]++ : rows[row].time;
+    if (earlier >= count && !rows[row].is_repeat) kept.push_back(row);
   }
   keep_rows(*this, kept);
+  place_in_chains(*this);
   dropped += count;
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "proto/job/provenance.h"
 #include "proto/job/status.h"
 #include "quarry/v1/jobs.pb.h"
 
@@ -23,6 +24,18 @@ struct Row {
   std::string error;
   std::string build;
   std::string device;
+  /// These three are as in ConfigurationResult.
+  std::string warning{};
+  std::string fingerprint{};
+  Provenance provenance{};
+
+  /// Its place in Monte Carlo time, from sampling.h.
+  std::uint32_t replica = stream;
+  std::uint64_t time = index;
+  /// Another row has the same configuration, and counts in its place.
+  bool is_repeat = false;
+  /// No chain of the job has moved, so there are no errors.
+  bool is_frozen = false;
 };
 
 /// One observable on every configuration.
@@ -68,9 +81,10 @@ struct Results {
 
   /// Appends a row. Throws std::runtime_error if an observable does not fit its shape, or changes it.
   void add(const v1::ConfigurationResult& configuration, std::string file = {});
-  /// Puts the rows in order of stream, then index, as the summary and the outputs need them.
+  /// Puts the rows in order of stream, then index, and places them in their chains, as the summary and the outputs
+  /// need.
   void sort();
-  /// Removes the first rows of each stream. The rows are sorted.
+  /// Removes the first configurations of each stream, and all repeats. The rows are sorted.
   void drop(std::size_t count);
 };
 

@@ -1,42 +1,72 @@
 #include "client/analysis/summary.h"
 
-#include <toml++/toml.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <iterator>
 #include <optional>
 
 #include "client/analysis/derived.h"
+#include "client/analysis/sampling.h"
+#include "client/job_file/read_job.h"
+#include "proto/job/admission.h"
+#include "proto/job/bad_input.h"
+#include "proto/job/quarks.h"
 
 namespace quarry::client {
 namespace {
 
-std::optional<std::array<int, 4>> lattice_of(const std::string& job) {
-  const toml::table table = toml::parse(job);
-  const auto lattice = table[table.contains("generate") ? "generate" : "input"]["lattice"];
-  std::array<int, 4> extents{};
-  for (std::size_t mu = 0; mu < extents.size(); ++mu) extents[mu] = lattice[mu].value_or(0);
-  if (std::ranges::min(extents) <= 0) return std::nullopt;
-  return extents;
+/// Nothing if it lacks a lattice, or is from a newer release with keys that may change what the numbers mean.
+std::optional<v1::Job> job_in(const std::string& text) {
+  try {
+    Places places("the job");
+    const v1::Job job = read_job(toml::parse(text), places);
+    if ((job.has_generate() ? job.generate().lattice() : job.input().lattice()).size() == 4) return job;
+  } catch (const BadInput&) {  // NOLINT(bugprone-empty-catch)
+    // Its observables can still be averaged.
+  }
+  return std::nullopt;
+}
+
+/// A step that would be refused now may have been stored by an earlier release.
+void withhold_if_unsound(StepSummary& summary, const v1::Job& job, int place) {
+  try {
+    require_sound_step(job, place);
+  } catch (const BadInput& fault) {
+    for (Quantity& quantity : summary.quantities) quantity.withhold("the step gives wrong numbers");
+    summary.warnings.push_back(fmt::format("it has no means, as {}", fault.what()));
+  }
+}
+
+void derive(StepSummary& summary, std::span<const Ensemble> measured, const v1::Job& job, const FieldHistory& start) {
+  const std::optional<int> place = find_step(job, summary.step->name);
+  const v1::Step& step = place ? job.step(*place) : v1::Step::default_instance();
+  add_derived(summary, measured, {job, step, history_before(job, place.value_or(0), start)});
+  if (place) withhold_if_unsound(summary, job, *place);
 }
 
 }  // namespace
 
 Summary summarise(const Results& results) {
-  const auto extents = lattice_of(results.job);
+  const std::optional<v1::Job> job = job_in(results.job);
+  const bool is_mixture = !mixture_in(results.rows).empty();
+  const auto read =
+      std::ranges::find_if(results.rows, [](const Row& row) { return !row.digest.empty() && !row.is_repeat; });
+  const FieldHistory start = read == results.rows.end() ? FieldHistory{} : history_in(read->provenance);
   Summary summary;
   for (const StepSeries& step : results.steps) {
     std::vector<Ensemble> measured;
-    std::vector<Quantity> quantities;
+    StepSummary& own = summary.emplace_back(StepSummary{&step, {}});
     for (const Series& series : step.observables) {
       Ensemble ensemble(results.rows, series);
       if (ensemble.count() == 0) continue;
-      quantities.emplace_back(series.name, series.shape, ensemble.count(), ensemble.elements()).is_complex =
+      own.quantities.emplace_back(series.name, series.shape, ensemble.count(), ensemble.elements()).is_complex =
           series.is_complex();
       measured.push_back(std::move(ensemble));
     }
-    if (extents) std::ranges::move(derived_from(measured, *extents), std::back_inserter(quantities));
-    summary.push_back({&step, std::move(quantities)});
+    if (job) derive(own, measured, *job, start);
+    if (!is_mixture) continue;
+    for (Quantity& quantity : own.quantities) quantity.withhold("the files are not of one ensemble");
   }
   return summary;
 }

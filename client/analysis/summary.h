@@ -12,6 +12,8 @@ struct StepSummary {
   const StepSeries* step = nullptr;
   /// The observables, without those that were never measured, and then the derived quantities.
   std::vector<Quantity> quantities;
+  /// Of what the job is likely to have been run for, and is withheld or in doubt.
+  std::vector<std::string> warnings{};
 };
 
 using Summary = std::vector<StepSummary>;

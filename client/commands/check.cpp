@@ -1,5 +1,6 @@
 // `quarry check`
 #include <fmt/core.h>
+#include <google/protobuf/util/message_differencer.h>
 #include <nlohmann/json.hpp>
 #include <toml++/toml.h>
 
@@ -15,8 +16,11 @@
 #include "client/output/settings.h"
 #include "client/output/text.h"
 #include "client/service/submission.h"
+#include "proto/job/admission.h"
+#include "proto/job/bad_input.h"
 #include "proto/job/cost.h"
 #include "proto/job/memory.h"
+#include "proto/job/quarks.h"
 
 namespace quarry::client {
 namespace {
@@ -46,6 +50,50 @@ struct Needs {
   double on_gpu = 0;
 };
 
+/// A default that follows another key is a comment, so that it goes on following when that key is edited.
+std::string editable_toml(const v1::Job& job) {
+  v1::Job bare = job;
+  const auto clear_if_default = [&](const std::function<void(v1::Job&)>& clear) {
+    v1::Job trial = bare;
+    clear(trial);
+    try {
+      if (google::protobuf::util::MessageDifferencer::Equals(admitted(trial), job)) bare = trial;
+    } catch (const BadInput&) {  // NOLINT(bugprone-empty-catch)
+      // The key has no default.
+    }
+  };
+  if (!job.has_generate()) return to_toml(job);
+  clear_if_default([](v1::Job& trial) { trial.mutable_generate()->clear_c1(); });
+  clear_if_default([](v1::Job& trial) { trial.mutable_generate()->clear_sea_flavors(); });
+  clear_if_default([](v1::Job& trial) { trial.mutable_generate()->clear_sea(); });
+  clear_if_default([](v1::Job& trial) {
+    for (v1::Fermion& fermion : *trial.mutable_generate()->mutable_fermion()) fermion.clear_u0();
+    for (v1::Step& step : *trial.mutable_step()) {
+      if (fermion_of(std::as_const(step)) != nullptr) fermion_of(step)->clear_u0();
+    }
+  });
+  clear_if_default([](v1::Job& trial) {
+    for (v1::Step& step : *trial.mutable_step()) {
+      if (step.has_gluon_propagator()) step.mutable_gluon_propagator()->clear_beta();
+    }
+  });
+
+  std::istringstream whole(to_toml(job));
+  std::istringstream kept(to_toml(bare));
+  std::string text;
+  std::string next;
+  std::getline(kept, next);
+  for (std::string line; std::getline(whole, line);) {
+    // A key may be missing from an inline table.
+    const bool is_shortened = line != next && line.starts_with("fermion = {");
+    if (line != next) text += "# " + line + '\n';
+    if (line != next && !is_shortened) continue;
+    text += next + '\n';
+    if (!std::getline(kept, next)) next.clear();
+  }
+  return text;
+}
+
 /// The job has the keys and choices of a job file.
 nlohmann::ordered_json checked_json(const v1::Job& job, const Needs& needs) {
   std::stringstream text;
@@ -71,11 +119,11 @@ ExitStatus check_job(const Options& options) {
     return kDone;
   }
   std::cout << needs.as_comment();
-  if (loaded.scan.empty()) std::cout << to_toml(loaded.job);
+  if (loaded.scan.empty()) std::cout << editable_toml(loaded.job);
   for (std::size_t i = 0; i < loaded.scan.size(); ++i) {
     const v1::ScanRow& row = loaded.scan[i];
     std::cout << fmt::format("\n# Row {}: {}\n{}{}", i, printable(set_text(row.set())),
-                             Needs({&row.job(), 1}).as_comment(), to_toml(row.job()));
+                             Needs({&row.job(), 1}).as_comment(), editable_toml(row.job()));
   }
   return kDone;
 }

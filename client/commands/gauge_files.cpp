@@ -56,15 +56,18 @@ Facts inspect_file(const std::string& file, const formats::Expectation& expectat
     meter.add(links);
     formats::write_big_endian(links, [&](std::span<const std::byte> bytes) { digest.add(bytes); });
   });
-  const formats::Means means = meter.means();
-  reader.verify_means(means.plaquette, means.link_trace);
+  formats::Means means = meter.means();
+  reader.verify(means.plaquette, means.link_trace);
+  if (reader.is_open()) means = formats::without_open_edge(means, reader.description().extents[3]);
 
   Facts facts = facts_of(file, reader.description());
   facts["checksum"] = reader.has_checksum() ? "verified" : "absent";
   facts["header_means"] = reader.states_means() ? "verified" : "absent";
+  if (reader.is_open()) facts["boundary"] = "open";
   facts["plaquette"] = means.plaquette;
   facts["link_trace"] = means.link_trace;
   facts["digest"] = digest.finish();
+  if (const auto& provenance = reader.description().provenance; !provenance.empty()) facts["provenance"] = provenance;
   return facts;
 }
 
@@ -96,7 +99,7 @@ void copy_links(formats::GaugeReader& reader, formats::GaugeWriter& writer, cons
     if (reader.states_means()) meter.add(links);
     writer.write(links);
   });
-  reader.verify_means(meter.means().plaquette, meter.means().link_trace);
+  reader.verify(meter.means().plaquette, meter.means().link_trace);
 }
 
 }  // namespace

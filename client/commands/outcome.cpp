@@ -14,10 +14,11 @@ namespace {
 
 void save(const Report& report, const JobFolder& folder) {
   const Study& study = report.study;
-  if (!study.is_scan()) return write_results_file(folder.results_file(), study.jobs[0], report.summaries[0]);
+  if (!study.is_scan())
+    return write_results_file(folder.results_file(), study.jobs[0], report.summaries[0], report.diagnoses[0]);
   for (std::size_t row = 0; row < study.jobs.size(); ++row) {
     std::filesystem::create_directory(folder.row(row).path());
-    write_results_file(folder.row(row).results_file(), study.jobs[row], report.summaries[row]);
+    write_results_file(folder.row(row).results_file(), study.jobs[row], report.summaries[row], report.diagnoses[row]);
   }
   write_scan_file(folder.results_file(), study);
 }

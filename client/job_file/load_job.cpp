@@ -1,6 +1,7 @@
 #include "client/job_file/load_job.h"
 
 #include <fmt/format.h>
+#include <google/protobuf/util/message_differencer.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -11,15 +12,19 @@
 #include "client/job_file/overrides.h"
 #include "client/job_file/read_job.h"
 #include "client/job_file/scan_rows.h"
+#include "client/job_file/syntax.h"
 #include "kernels/formats/file_source.h"
 #include "kernels/formats/gauge_reader.h"
 #include "kernels/formats/photon_reader.h"
+#include "proto/job/admission.h"
 #include "proto/job/bad_input.h"
 #include "proto/job/complete.h"
+#include "proto/job/conventions.h"
 #include "proto/job/ensemble.h"
 #include "proto/job/facts.h"
 #include "proto/job/find_files.h"
 #include "proto/job/group.h"
+#include "proto/job/provenance.h"
 #include "proto/job/rules.h"
 #include "proto/job/scan.h"
 
@@ -27,6 +32,7 @@ namespace quarry::client {
 namespace {
 
 namespace fs = std::filesystem;
+using google::protobuf::util::MessageDifferencer;
 
 /// Room for the longest list of files.
 constexpr std::size_t kLargestJobFile = std::size_t{8} << 20;
@@ -48,12 +54,13 @@ toml::table parse_file(const fs::path& file) {
   }
   require_shallow_keys(text, file.string());
   try {
-    return toml::parse(text, file.string());
+    toml::table table = toml::parse(text, file.string());
+    if (table.size() < 2 || may_be_job(text)) return table;
+    throw BadInput(fmt::format("{}: not a job, as it has no [generate] or [input]{}", file.string(), kToMigrating));
   } catch (const toml::parse_error& error) {
-    // The end of the line is the control character that toml++ then complains of.
-    const bool unclosed = error.description().find("string: unescaped control") != std::string_view::npos;
+    refuse_foreign_input(text, file.string());
     throw BadInput(fmt::format("{}:{}: not valid TOML: {}{}", file.string(), error.source().begin.line,
-                               error.description(), unclosed ? "; is a closing quote missing?" : ""));
+                               error.description(), syntax_advice(text, error)));
   }
 }
 
@@ -96,8 +103,27 @@ void expand_collection(LoadedJob& loaded, const Catalogue& catalogue) {
 
 using Opener = std::function<std::unique_ptr<formats::ByteSource>(const std::string& name)>;
 
-/// Reads every header, and takes group and lattice from them.
-void inspect_files(v1::Input& input, const Opener& open, Places& places) {
+/// Other programs' files have an empty action.
+void follow_headers(v1::Job& job, std::set<Provenance> actions) {
+  actions.erase(Provenance{});
+  if (actions.empty()) return;
+  v1::Job followed = job;
+  follow_chain(followed, couplings_in(*actions.begin()));
+  for (const Provenance& action : actions) {
+    v1::Job other = job;
+    follow_chain(other, couplings_in(action));
+    if (MessageDifferencer::Equals(other, followed)) continue;
+    throw BadInput(
+        "the files come from chains with different couplings, so a step's u0 or beta has no default; state "
+        "it, or give each chain a job of its own",
+        "input.files");
+  }
+  *job.mutable_step() = followed.step();
+}
+
+/// Reads every header, and takes from them the group, the lattice and the conventions of their chain.
+void inspect_files(v1::Job& job, const Opener& open, Places& places) {
+  v1::Input& input = *job.mutable_input();
   const formats::Expectation expectation = expectation_of(input);
   const auto header_of = [&](const std::string& name) {
     return formats::GaugeReader(*open(name), name, expectation).description();
@@ -105,9 +131,11 @@ void inspect_files(v1::Input& input, const Opener& open, Places& places) {
   const std::string& first_name = input.files(0);
   const formats::Description first = header_of(first_name);
   std::set<std::string> seen{first_name};
+  std::set<Provenance> actions{action_in(first.provenance)};
   for (const std::string& name : input.files()) {
     if (!seen.insert(name).second) continue;
     const formats::Description found = header_of(name);
+    actions.insert(action_in(found.provenance));
     if (found.group == first.group && found.extents == first.extents) continue;
     throw BadInput(
         fmt::format("a job's files must share one group and lattice, but {} is {} on [{}], and {} is {} on [{}]",
@@ -120,6 +148,7 @@ void inspect_files(v1::Input& input, const Opener& open, Places& places) {
   if (!expectation.extents) places.set("input.lattice", place);
   input.set_group(first.group);
   input.mutable_lattice()->Assign(first.extents.begin(), first.extents.end());
+  follow_headers(job, std::move(actions));
 }
 
 void resolve_input(LoadedJob& loaded, const fs::path& folder, const CatalogueSource& catalogue, Places& places) {
@@ -129,13 +158,13 @@ void resolve_input(LoadedJob& loaded, const fs::path& folder, const CatalogueSou
   v1::Input& input = *loaded.job.mutable_input();
   if (input.has_ensemble() && catalogue) {
     const v1::Ensemble source = catalogue().ensemble(input.ensemble());
-    resolve_ensemble(input, source.status().id(), source.generate());
+    resolve_ensemble(loaded.job, source.status().id(), source.generate());
   }
   if (input.has_ensemble() || input.files().empty()) return;
   if (!input.has_collection()) {
     expand_files(input, folder);
     return inspect_files(
-        input,
+        loaded.job,
         [&](const std::string& name) {
           return std::make_unique<formats::FileSource>(loaded.files[name] = folder / name);
         },
@@ -143,14 +172,14 @@ void resolve_input(LoadedJob& loaded, const fs::path& folder, const CatalogueSou
   }
   if (!catalogue) throw BadInput("input.collection needs a coordinator that has it; give --server", "input.collection");
   expand_collection(loaded, catalogue());
-  inspect_files(input, [&](const std::string& name) { return catalogue().open(loaded.blobs.at(name)); }, places);
+  inspect_files(loaded.job, [&](const std::string& name) { return catalogue().open(loaded.blobs.at(name)); }, places);
 }
 
 LoadedJob resolve(v1::Job typed, const fs::path& folder, const CatalogueSource& catalogue, Places& places) {
   LoadedJob loaded{std::move(typed), {}};
   v1::Job& job = loaded.job;
   if (job.has_input() && !job.has_generate()) resolve_input(loaded, folder, catalogue, places);
-  job = completed(job);
+  job = admitted(job);
   if (job.generate().has_start_file()) {
     const std::string& name = job.generate().start_file();
     loaded.files[name] = folder / name;

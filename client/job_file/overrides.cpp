@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "client/job_file/nesting.h"
+#include "client/job_file/syntax.h"
 #include "proto/job/bad_input.h"
 #include "proto/job/spelling.h"
 #include "quarry/v1/job.pb.h"
@@ -26,7 +27,7 @@ bool holds_text(const std::string& name) {
 /// A table with the one key "value".
 toml::table parse_value(const std::string& text, bool wants_text) {
   try {
-    toml::table parsed = toml::parse("value = " + text);
+    toml::table parsed = toml::parse("value = " + (wants_text ? text : with_whole_reals(text)));
     // The shell has taken the quotes of name="5.7".
     if (parsed.size() == 1 && (!wants_text || parsed["value"].is_string())) return parsed;
   } catch (const toml::parse_error& error) {

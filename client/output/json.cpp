@@ -49,6 +49,8 @@ Json configuration_of(const Results& results, std::size_t row) {
   Json json = {{"stream", about.stream}, {"index", about.index}, {"update", about.update}};
   if (!about.file.empty()) json["file"] = about.file;
   json["digest"] = text_or_null(about.digest);
+  if (!about.file.empty() && !about.provenance.empty()) json["provenance"] = about.provenance;
+  if (about.is_repeat) json["repeat"] = true;
   if (!about.error.empty()) json["error"] = about.error;
   json["steps"] = Json::object();
   json["seconds"] = Json::object();
@@ -67,6 +69,7 @@ Json summary_of(const StepSummary& step) {
                            {"error", shaped(quantity.error, quantity.shape, quantity.is_complex)},
                            {"tau_int", shaped(quantity.tau_int, quantity.shape, quantity.is_complex)},
                            {"count", quantity.count}};
+    if (!quantity.reason.empty()) json[quantity.name]["reason"] = quantity.reason;
   }
   return json;
 }

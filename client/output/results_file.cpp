@@ -23,11 +23,29 @@ constexpr std::int64_t kFormatVersion = 1;
 constexpr const char* kHistoryType = "history";
 /// In the order of v1::Observable::Type.
 constexpr std::array<std::string_view, 3> kTypeNames = {"real", "integer", "complex"};
-constexpr std::array<std::pair<const char*, std::string Row::*>, 5> kTextColumns = {{{"digest", &Row::digest},
-                                                                                     {"file", &Row::file},
-                                                                                     {"error", &Row::error},
-                                                                                     {"build", &Row::build},
-                                                                                     {"device", &Row::device}}};
+
+struct TextColumn {
+  const char* name;
+  std::string Row::* member;
+  /// The first release did not write it.
+  bool may_be_absent = false;
+};
+
+constexpr std::array kTextColumns{TextColumn{"digest", &Row::digest},
+                                  TextColumn{"file", &Row::file},
+                                  TextColumn{"error", &Row::error},
+                                  TextColumn{"build", &Row::build},
+                                  TextColumn{"device", &Row::device},
+                                  TextColumn{"warning", &Row::warning, true},
+                                  TextColumn{"fingerprint", &Row::fingerprint, true}};
+
+void write_texts(Node& group, const char* name, std::size_t count,
+                 const std::function<std::string(std::size_t)>& text) {
+  std::vector<std::string> texts(count);
+  std::vector<const char*> pointers(count);
+  for (std::size_t i = 0; i < count; ++i) pointers[i] = (texts[i] = text(i)).c_str();
+  group.add_texts(name, {count}, pointers);
+}
 
 void write_status(Node& file, const v1::JobStatus& status) {
   file.set_attribute("job_id", status.id());
@@ -49,11 +67,11 @@ void write_rows(Node& file, const std::vector<Row>& rows) {
   write_column(file, "stream", rows, &Row::stream);
   write_column(file, "index", rows, &Row::index);
   write_column(file, "update", rows, &Row::update);
-  std::vector<const char*> texts(rows.size());
-  for (const auto& [name, member] : kTextColumns) {
-    for (std::size_t i = 0; i < rows.size(); ++i) texts[i] = (rows[i].*member).c_str();
-    file.add_texts(name, {rows.size()}, texts);
+  for (const TextColumn& texts : kTextColumns) {
+    write_texts(file, texts.name, rows.size(), [&](std::size_t i) { return rows[i].*texts.member; });
   }
+  write_texts(file, "provenance", rows.size(),
+              [&](std::size_t i) { return formats::provenance_text(rows[i].provenance); });
 }
 
 void write_steps(Node& file, const Results& results) {
@@ -81,6 +99,7 @@ void write_summary(Node& file, const Summary& summary) {
     for (const Quantity& quantity : step.quantities) {
       Node group = observables.add_group(quantity.name);
       group.set_attribute("count", static_cast<std::int64_t>(quantity.count));
+      if (!quantity.reason.empty()) group.set_attribute("reason", quantity.reason);
       group.add_reals("mean", quantity.shape, quantity.mean, quantity.is_complex);
       group.add_reals("error", quantity.shape, quantity.error, quantity.is_complex);
       group.add_reals("tau_int", quantity.shape, quantity.tau_int, quantity.is_complex);
@@ -117,14 +136,18 @@ std::vector<Row> read_rows(const Node& file) {
   const std::vector<std::int64_t> indices = column(file, "index", rows.size()).integers();
   const std::vector<std::int64_t> updates = column(file, "update", rows.size()).integers();
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    rows[i].stream = streams[i];
-    rows[i].index = indices[i];
+    rows[i].replica = rows[i].stream = streams[i];
+    rows[i].time = rows[i].index = indices[i];
     rows[i].update = updates[i];
   }
-  for (const auto& [name, member] : kTextColumns) {
+  for (const auto& [name, member, may_be_absent] : kTextColumns) {
+    if (may_be_absent && !file.has(name)) continue;
     std::vector<std::string> texts = column(file, name, rows.size()).texts();
     for (std::size_t i = 0; i < rows.size(); ++i) rows[i].*member = std::move(texts[i]);
   }
+  if (!file.has("provenance")) return rows;
+  const std::vector<std::string> texts = column(file, "provenance", rows.size()).texts();
+  for (std::size_t i = 0; i < rows.size(); ++i) rows[i].provenance = formats::parse_provenance(texts[i]);
   return rows;
 }
 
@@ -212,24 +235,21 @@ Study read_scan(const Node& file, const std::filesystem::path& folder) {
 
 }  // namespace
 
-void write_results_file(const std::filesystem::path& path, const Results& results, const Summary& summary) {
+void write_results_file(const std::filesystem::path& path, const Results& results, const Summary& summary,
+                        const std::vector<std::string>& warnings) {
   write_whole(path, results.status, [&](Node& file) {
     file.add_texts("job", {}, std::array{results.job.c_str()});
     write_rows(file, results.rows);
     write_steps(file, results);
     write_summary(file, summary);
+    write_texts(file, "warnings", warnings.size(), [&](std::size_t i) { return warnings[i]; });
   });
 }
 
 void write_scan_file(const std::filesystem::path& path, const Study& scan) {
   write_whole(path, scan.status, [&](Node& file) {
     Node group = file.add_group("scan");
-    const auto add = [&](const char* name, const auto& text_of) {
-      std::vector<std::string> texts(scan.jobs.size());
-      std::vector<const char*> pointers(texts.size());
-      for (std::size_t i = 0; i < texts.size(); ++i) pointers[i] = (texts[i] = text_of(i)).c_str();
-      group.add_texts(name, {texts.size()}, pointers);
-    };
+    const auto add = [&](const char* name, const auto& text) { write_texts(group, name, scan.jobs.size(), text); };
     add("set", [&](std::size_t i) { return scan.jobs[i].set; });
     add("job_id", [&](std::size_t i) { return scan.jobs[i].status.id(); });
     add("folder", [&](std::size_t i) { return JobFolder("").row(i).path().string(); });

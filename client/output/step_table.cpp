@@ -52,6 +52,7 @@ std::string slowest_time(const Quantity& quantity) {
 }
 
 std::string remarks_on(const Quantity& quantity, std::size_t rows) {
+  if (!quantity.reason.empty()) return quantity.reason;
   Cells remarks = {slowest_time(quantity)};
   if (quantity.count < rows) remarks.push_back(fmt::format("on {} of {}", quantity.count, rows));
   std::erase(remarks, "");
@@ -60,7 +61,7 @@ std::string remarks_on(const Quantity& quantity, std::size_t rows) {
 
 /// The same on every configuration, and what the step's other arrays of its length are functions of.
 bool is_abscissa(const Quantity& quantity) {
-  return (quantity.name == "times" || quantity.name == "p2") && quantity.shape.size() == 1;
+  return (quantity.name == "times" || quantity.name == "p2") && quantity.shape.size() == 1 && quantity.reason.empty();
 }
 
 /// A column for each, the abscissa first. Long ones are thinned evenly, and keep both ends.
@@ -99,7 +100,7 @@ std::string step_table(const StepSummary& summary, std::size_t rows) {
   std::vector<Cells> numbers;
   std::string arrays;
   for (const Quantity& quantity : summary.quantities) {
-    if (!curves.empty() && quantity.shape == curves[0]->shape) {
+    if (!curves.empty() && quantity.shape == curves[0]->shape && quantity.reason.empty()) {
       if (&quantity != curves[0]) curves.push_back(&quantity);
     } else if (quantity.shape.empty() || std::ranges::all_of(quantity.mean, [](double x) { return std::isnan(x); })) {
       numbers.push_back({quantity.name, elements_of(quantity).front(), remarks_on(quantity, rows)});

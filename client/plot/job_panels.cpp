@@ -214,7 +214,8 @@ std::vector<Panel> job_panels(const Report& report, const std::vector<std::strin
   }
   for (const StepSummary& step : report.summaries.front()) {
     for (const Quantity& quantity : step.quantities) {
-      const bool is_main = !quantity.shape.empty() && quantity.shape.back() > 1 && axis_of(quantity.name).is_main;
+      const bool is_main = !quantity.shape.empty() && quantity.shape.back() > 1 && axis_of(quantity.name).is_main &&
+                           quantity.reason.empty();
       if (is_main || !names.empty()) add_panels_of(results, step, quantity, selection, panels);
     }
     for (const History& history : step.step->histories) {

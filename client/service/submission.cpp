@@ -13,6 +13,8 @@
 #include "kernels/formats/file_source.h"
 #include "kernels/formats/gauge_reader.h"
 #include "kernels/formats/photon_reader.h"
+#include "proto/job/admission.h"
+#include "proto/job/bad_input.h"
 #include "proto/job/facts.h"
 #include "proto/rpc/blob_transfer.h"
 #include "proto/rpc/sha256.h"
@@ -36,12 +38,25 @@ std::string blob_name(const std::filesystem::path& path, const std::stop_token& 
   return hash.finish();
 }
 
-void read_links(const std::filesystem::path& path, const std::string& name, const v1::Job& job,
+/// Returns whether the boundaries are open. A header's means need a worker, which then checks the links' group too.
+bool read_links(const std::filesystem::path& path, const std::string& name, const v1::Job& job,
                 const std::stop_token& stop) {
-  const std::array<int, 4> extents = extents_of(job);
   formats::FileSource source(path);
-  formats::GaugeReader reader(source, name, {job.has_input() ? job.input().group() : job.generate().group(), extents});
+  formats::GaugeReader reader(source, name, {group_of(job), extents_of(job)});
   reader.read_all([&](std::span<const double> /*links*/) { throw_if_stopped(stop); });
+  if (!reader.states_means()) reader.verify_group();
+  return reader.is_open();
+}
+
+void check_boundaries(const v1::Job& job, const std::map<std::string, bool>& is_open) {
+  std::map<bool, std::string> examples;
+  for (const std::string& name : files_read_by(job)) {
+    if (is_open.contains(name)) examples.emplace(is_open.at(name), name);
+  }
+  if (examples.contains(true)) require_open_boundaries_known(job, examples[true]);
+  if (examples.size() < 2) return;
+  throw BadInput(fmt::format("a job's files must share their boundaries, but {} is open in time, and {} is periodic",
+                             examples[true], examples[false]));
 }
 
 void upload_missing(const Transfer& transfer, const v1::SubmitJobRequest& request, const LoadedJob& loaded) {
@@ -74,6 +89,7 @@ v1::SubmitJobRequest checked_request(const LoadedJob& loaded, const std::stop_to
     if (names.erase(name) > 0) (*request.mutable_files())[name] = blob;
   }
   mention("checking", names, loaded);
+  std::map<std::string, bool> is_open;
   for (const std::string& name : names) {
     // The two passes run side by side, so the disk is read once.
     const std::filesystem::path& path = loaded.files.at(name);
@@ -83,10 +99,11 @@ v1::SubmitJobRequest checked_request(const LoadedJob& loaded, const std::stop_to
       formats::FileSource source(path);
       formats::PhotonReader(source, name, extents_of(job)).check_all();
     } else {
-      read_links(path, name, job, stop);
+      is_open[name] = read_links(path, name, job, stop);
     }
     (*request.mutable_files())[name] = blob.get();
   }
+  for (const v1::Job& job : jobs) check_boundaries(job, is_open);
   return request;
 }
 

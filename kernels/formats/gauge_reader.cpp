@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kernels/formats/format.h"
+#include "kernels/formats/link_inspector.h"
 
 namespace quarry::formats {
 namespace {
@@ -36,15 +37,6 @@ void check_expectation(const Description& found, const Expectation& expected) {
   }
 }
 
-std::array<std::uint64_t, 4> coordinates(std::uint64_t site, const std::array<int, 4>& extents) {
-  std::array<std::uint64_t, 4> x{};
-  for (std::size_t mu = 0; mu < 4; ++mu) {
-    x[mu] = site % extents[mu];
-    site /= extents[mu];
-  }
-  return x;
-}
-
 void verify_mean(std::string_view what, std::optional<double> stated, double measured, double tolerance) {
   if (!stated || std::abs(*stated - measured) <= tolerance) return;
   throw Fault("wrong {}: the header states {}, but the links give {}; the file is corrupt, or in another format", what,
@@ -66,6 +58,7 @@ struct GaugeReader::State {
   std::string name;
   Header header;
   std::unique_ptr<LinkStream> links;
+  std::optional<LinkInspector> inspector;
   std::uint64_t sites_read = 0;
 };
 
@@ -76,6 +69,7 @@ GaugeReader::GaugeReader(ByteSource& source, std::string name, const Expectation
     state_->header = read_header(source, expectation);
     check_expectation(description(), expectation);
   });
+  state_->inspector.emplace(description());
 }
 
 GaugeReader::~GaugeReader() = default;
@@ -94,9 +88,11 @@ void GaugeReader::read(std::span<double> links) {
     for (; !links.empty(); links = links.subspan(site_numbers), ++state.sites_read) {
       const std::span<double> site = links.first(site_numbers);
       state.links->read(site);
-      if (std::ranges::all_of(site, [](double number) { return std::isfinite(number); })) continue;
-      throw Fault("a link at the site [{}] holds a number that is not finite",
-                  fmt::join(coordinates(state.sites_read, description().extents), ", "));
+      if (!std::ranges::all_of(site, [](double number) { return std::isfinite(number); })) {
+        throw Fault("a link at the site {} holds a number that is not finite",
+                    site_text(state.sites_read, description().extents));
+      }
+      state.inspector->inspect(site, state.sites_read);
     }
   });
 }
@@ -117,12 +113,20 @@ bool GaugeReader::states_means() const {
   return state_->header.means.plaquette.has_value() || state_->header.means.link_trace.has_value();
 }
 
-void GaugeReader::verify_means(double plaquette, double link_trace) const {
+void GaugeReader::verify(double plaquette, double link_trace) const {
   const StatedMeans& stated = state_->header.means;
   naming_faults(state_->name, [&] {
     verify_mean("plaquette", stated.plaquette, plaquette, stated.tolerance);
-    verify_mean("link trace", stated.link_trace, link_trace, stated.tolerance);
+    verify_mean("link trace", stated.link_trace, link_trace - state_->inspector->change_of_link_trace(),
+                stated.tolerance);
   });
+  verify_group();
 }
+
+void GaugeReader::verify_group() const {
+  if (const auto& fault = state_->inspector->fault()) throw BadFile(fmt::format("{}: {}", state_->name, *fault));
+}
+
+bool GaugeReader::is_open() const { return state_->inspector->is_open(); }
 
 }  // namespace quarry::formats

@@ -1,7 +1,8 @@
 // Reads MILC, NERSC, ILDG, SciDAC, HDF5 and openQCD configurations, told by their content, slab by slab.
 //
 // Links come in the common order, slowest first: t, z, y, x, direction, row, column, (re, im). They are
-// widened to double, a missing last row is rebuilt, and nothing is reunitarised. Faults throw BadFile.
+// widened to double, a missing last row is rebuilt, QUDA's boundary sign is undone, and nothing is reunitarised.
+// Faults throw BadFile.
 #pragma once
 
 #include <array>
@@ -11,6 +12,7 @@
 #include <string>
 
 #include "kernels/formats/byte_source.h"
+#include "kernels/formats/provenance.h"
 
 namespace quarry::formats {
 
@@ -30,6 +32,8 @@ struct Description {
   std::array<int, 4> extents{};
   /// Of a stored number: 32 or 64.
   int bits = 0;
+  /// ILDG, SciDAC, NERSC and HDF5 hold it.
+  Provenance provenance{};
 
   [[nodiscard]] std::uint64_t sites() const {
     return std::uint64_t{1} * extents[0] * extents[1] * extents[2] * extents[3];
@@ -57,8 +61,13 @@ class GaugeReader {
   [[nodiscard]] bool has_checksum() const;
   /// Whether the header states a plaquette or a link trace.
   [[nodiscard]] bool states_means() const;
-  /// Compares what the header states with the means of Re tr / N that were measured on the links.
-  void verify_means(double plaquette, double link_trace) const;
+  /// After the last site. Compares what the header states with the periodic means of Re tr / N that were measured on
+  /// the links, and then refuses links that are outside their group. A damaged file is thus named for what it is.
+  void verify(double plaquette, double link_trace) const;
+  /// The second half of that alone.
+  void verify_group() const;
+  /// After the last site: whether the time links of the last slice are all 0.
+  [[nodiscard]] bool is_open() const;
 
  private:
   struct State;

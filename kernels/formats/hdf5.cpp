@@ -17,7 +17,7 @@ constexpr std::string_view kSignature = "\x89HDF\r\n\x1a\n";
 constexpr double kMostChunkBytes = 256 << 20;
 /// Deflate does no better than 1032 to 1.
 constexpr double kMostCompression = 1100;
-constexpr std::size_t kLongestAttribute = 256;
+constexpr std::size_t kLongestAttribute = 1 << 17;
 
 auto blaming_the_file(const auto& work) {
   try {
@@ -79,7 +79,7 @@ std::optional<Handle> find_attribute(hid_t file, hid_t dataset, const char* name
 std::string text_of(hid_t attribute) {
   const Handle type(H5Aget_type(attribute));
   if (checked(H5Tis_variable_str(type)) == 0) {
-    std::array<char, kLongestAttribute + 1> text{};
+    std::vector<char> text(H5Tget_size(type) + 1);
     checked(H5Aread(attribute, type, text.data()));
     return text.data();
   }
@@ -212,6 +212,9 @@ Header read_header(ByteSource& source, std::string_view /*start*/, const Expecta
     description.colours = static_cast<int>(shape[5]);
     description.group = group_of(file, *dataset, description.colours, expectation).name();
     for (std::size_t mu = 0; mu < 4; ++mu) description.extents[mu] = static_cast<int>(shape[3 - mu]);
+    if (const auto text = find_attribute(file, *dataset, kProvenanceAttribute, H5T_STRING)) {
+      description.provenance = parse_provenance(text_of(*text));
+    }
     return {description, {}, has_checksum, [=] { return std::make_unique<Stream>(dataset, description); }};
   });
 }

@@ -10,6 +10,7 @@ namespace quarry::formats::hdf5 {
 
 inline constexpr const char* kDataset = "links";
 inline constexpr const char* kGroupAttribute = "group";
+inline constexpr const char* kProvenanceAttribute = "quarry_provenance";
 inline constexpr std::int64_t kVersion = 1;
 inline constexpr int kRank = 7;
 

@@ -47,6 +47,9 @@ class Writer : public LinkWriter {
     file_ = create_file(path);
     dataset_ = create_dataset(file_, kDataset, description.bits, pieces_.whole_shape(), pieces_.shape());
     set_attribute(dataset_, kGroupAttribute, description.group);
+    if (!description.provenance.empty()) {
+      set_attribute(dataset_, kProvenanceAttribute, provenance_text(description.provenance));
+    }
     set_attribute(dataset_, kVersionAttribute, {}, std::span(&kVersion, 1));
   }
 

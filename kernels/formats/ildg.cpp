@@ -1,5 +1,4 @@
-// Reads ILDG and SciDAC files: the first binary record of a LIME file, the descriptions before it, and the
-// checksum after it.
+// Reads ILDG and SciDAC files: the binary record of a LIME file, the descriptions before it, and the checksum after it.
 #include <map>
 
 #include "kernels/formats/common_order.h"
@@ -52,10 +51,27 @@ struct Contents {
   std::optional<Xml> grid;
   lime::Record links;
   std::optional<SumPair> sums;
+  Provenance provenance;
 };
 
 bool is_binary(const lime::Record& record) {
   return record.type == "ildg-binary-data" || record.type == "scidac-binary-data";
+}
+
+/// quarry's own lies in SciDAC's record for users. ILDG has a record for the update, and tmLQCD another.
+void note_provenance(lime::Scanner& scanner, const lime::Record& record, Provenance& provenance) {
+  constexpr std::uint64_t kLongest = 1 << 17;
+  constexpr std::string_view kOfTmlqcd = "trajectory nr =";
+  if (record.bytes > kLongest) return;
+  if (record.type == "scidac-record-xml") {
+    provenance.merge(parse_provenance(Xml{record.type, scanner.text(record)}.find("quarry").value_or("")));
+  } else if (record.type == "ildg-update") {
+    note_foreign_update(provenance, scanner.text(record));
+  } else if (record.type == "xlf-info") {
+    const std::string text = scanner.text(record);
+    const std::size_t at = text.find(kOfTmlqcd);
+    if (at != std::string::npos) note_foreign_update(provenance, std::string_view(text).substr(at + kOfTmlqcd.size()));
+  }
 }
 
 Contents scan(ByteSource& source, std::string_view start) {
@@ -69,17 +85,19 @@ Contents scan(ByteSource& source, std::string_view start) {
   auto record = scanner.next();
   for (; record && !is_binary(*record); record = scanner.next()) {
     if (descriptions.contains(record->type)) *descriptions.at(record->type) = Xml{record->type, scanner.text(*record)};
+    note_provenance(scanner, *record, contents.provenance);
   }
   if (!record) throw Fault("no ildg-binary-data or scidac-binary-data record; the file is truncated or holds no links");
   contents.links = *record;
 
-  // A checksum after a second binary record is that record's.
-  for (record = scanner.next(); record && !is_binary(*record); record = scanner.next()) {
-    if (record->type != "scidac-checksum") continue;
+  while ((record = scanner.next())) {
+    if (is_binary(*record)) {
+      throw Fault("the file holds several fields, and does not say which is meant; save each in a file of its own");
+    }
+    if (record->type != "scidac-checksum" || contents.sums) continue;
     const Xml xml{record->type, scanner.text(*record)};
     contents.sums = {parse_checksum(xml.need("suma"), "the checksum suma"),
                      parse_checksum(xml.need("sumb"), "the checksum sumb")};
-    break;
   }
   return contents;
 }
@@ -145,16 +163,17 @@ void read_ildg_storage(const Xml& xml, Body& body) {
   }
 }
 
+/// QUDA and Chroma each have their own datatype, so a gauge field is told by its four matrices.
 void read_scidac_storage(const Xml& xml, Body& body) {
-  const std::string_view datatype = xml.need("datatype");
-  const auto mentions = [&](std::string_view word) { return datatype.find(word) != std::string_view::npos; };
-  const int count = xml.integer("datacount");
-  if (!(mentions("ColorMatrix") || mentions("ColourMatrix")) || count != 4) {
-    throw Fault("not a gauge configuration: a site holds {} of {}", count, excerpt(datatype));
-  }
   const std::string_view precision = xml.need("precision");
   if (precision != "F" && precision != "D") throw Fault("the precision is {}, but must be F or D", excerpt(precision));
   body.description.bits = precision == "F" ? 32 : 64;
+  const int count = xml.integer("datacount");
+  const int matrix_bytes = body.description.colours * body.description.colours * body.description.bits / 4;
+  if (count != 4 || xml.integer("typesize") != matrix_bytes) {
+    throw Fault("not a gauge configuration of {}: a site holds {} of {}, with {} bytes each", body.description.group,
+                count, excerpt(xml.need("datatype")), xml.integer("typesize"));
+  }
 }
 
 void infer_storage(Body& body) {
@@ -172,7 +191,8 @@ Header read_header(ByteSource& source, std::string_view start, const Expectation
   const Description description{.format = !contents.ildg && contents.scidac_record ? "scidac" : "ildg",
                                 .group = group.name(),
                                 .colours = group.colours,
-                                .extents = extents_of(contents, expectation)};
+                                .extents = extents_of(contents, expectation),
+                                .provenance = contents.provenance};
   Body body{description, contents.links.offset, contents.links.bytes, std::endian::big, group.colours};
   if (contents.ildg) {
     read_ildg_storage(*contents.ildg, body);

@@ -34,7 +34,10 @@ void describe_for_scidac(const ByteSink& sink, const Description& description) {
                         "<spins>1</spins><typesize>{3}</typesize><datacount>4</datacount></scidacRecord>",
                         kFixedDate, description.bits == 32 ? 'F' : 'D', description.colours,
                         description.colours * description.colours * description.bits / 4));
-  write_xml(sink, "scidac-record-xml", Flags::kNone, "<info>gauge links</info>");
+  const Provenance& provenance = description.provenance;
+  write_xml(sink, "scidac-record-xml", Flags::kNone,
+            provenance.empty() ? "<info>gauge links</info>"
+                               : fmt::format("<info><quarry>\n{}</quarry></info>", provenance_text(provenance)));
 }
 
 void describe_for_ildg(const ByteSink& sink, const Description& description) {

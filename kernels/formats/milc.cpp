@@ -10,21 +10,30 @@ namespace milc {
 namespace {
 
 constexpr std::int32_t kMagic = 20103;
+/// Of versions 1 to 4, and of 1996. Such files would otherwise pass for damaged files of openQCD.
+constexpr std::array kEarlyMagics{59354, 53546};
 constexpr std::size_t kExtentsAt = 4;
 constexpr std::size_t kDateAt = 20;
 constexpr std::size_t kSiteListAt = 84;
 constexpr std::size_t kSumsAt = 88;
 constexpr std::size_t kHeaderBytes = 96;
 
-bool has_magic(std::string_view start, std::endian order) {
-  return start.size() >= sizeof(kMagic) && load<std::int32_t>(start.data(), order) == kMagic;
+bool has_magic(std::string_view start, std::endian order, std::int32_t magic = kMagic) {
+  return start.size() >= sizeof(magic) && load<std::int32_t>(start.data(), order) == magic;
 }
 
-bool recognises(std::string_view start) {
-  return has_magic(start, std::endian::big) || has_magic(start, std::endian::little);
+bool has_magic_in_either_order(std::string_view start, std::int32_t magic) {
+  return has_magic(start, std::endian::big, magic) || has_magic(start, std::endian::little, magic);
 }
+
+bool is_early(std::string_view start) {
+  return std::ranges::any_of(kEarlyMagics, [&](int magic) { return has_magic_in_either_order(start, magic); });
+}
+
+bool recognises(std::string_view start) { return has_magic_in_either_order(start, kMagic) || is_early(start); }
 
 Header read_header(ByteSource& source, std::string_view start, const Expectation& /*expectation*/) {
+  if (is_early(start)) throw Fault("an early format of MILC, which is not supported; let MILC read and save it again");
   if (start.size() < kHeaderBytes) throw Fault("truncated: the file ends within its MILC header");
   const std::endian order = has_magic(start, std::endian::big) ? std::endian::big : std::endian::little;
   const auto word = [&](std::size_t at) { return load<std::uint32_t>(&start[at], order); };

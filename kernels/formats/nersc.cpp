@@ -16,6 +16,7 @@ namespace {
 
 /// Some writers give the means to six digits.
 constexpr double kMeanTolerance = 1e-5;
+constexpr std::string_view kOwnPrefix = "QUARRY_";
 
 class Keys {
  public:
@@ -45,6 +46,12 @@ class Keys {
       throw Fault("the header gives {} twice, with different values", key);
     }
     return first->second;
+  }
+
+  /// For a key that may repeat. Empty if it is absent.
+  [[nodiscard]] std::string_view first(std::string_view key) const {
+    const auto [found, end] = values_.equal_range(key);
+    return found == end ? "" : found->second;
   }
 
   [[nodiscard]] std::string_view need(std::string_view key) const {
@@ -142,6 +149,8 @@ Header read_header(ByteSource& source, std::string_view start, const Expectation
   const bool order_is_named = read_floating_point(keys.find("FLOATING_POINT").value_or("IEEE32BIG"), body);
   read_datatype(keys.need("DATATYPE"), body);
   body.check_length();
+  body.description.provenance = parse_provenance(start.substr(0, keys.bytes()), kOwnPrefix);
+  note_foreign_update(body.description.provenance, keys.first("SEQUENCE_NUMBER"));
 
   std::optional<std::uint32_t> sum;
   if (const auto text = keys.find("CHECKSUM")) sum = parse_checksum(*text, "CHECKSUM");
@@ -175,10 +184,13 @@ class Writer : public LinkWriter {
     for (int mu = 0; mu < 4; ++mu) header += fmt::format("DIMENSION_{} = {}\n", mu + 1, description.extents[mu]);
     for (int mu = 0; mu < 4; ++mu) header += fmt::format("BOUNDARY_{} = PERIODIC\n", mu + 1);
     const Means means = meter_.means();
+    const Provenance& provenance = description.provenance;
+    header += provenance_text(provenance, kOwnPrefix);
     header += fmt::format(
-        "CHECKSUM = {:08x}\nLINK_TRACE = {}\nPLAQUETTE = {}\nSEQUENCE_NUMBER = 0\nFLOATING_POINT = IEEE{}BIG\n"
+        "CHECKSUM = {:08x}\nLINK_TRACE = {}\nPLAQUETTE = {}\nSEQUENCE_NUMBER = {}\nFLOATING_POINT = IEEE{}BIG\n"
         "END_HEADER\n",
-        sum_, finite_mean(means.link_trace), finite_mean(means.plaquette), description.bits);
+        sum_, finite_mean(means.link_trace), finite_mean(means.plaquette),
+        provenance.contains("update") ? provenance.at("update") : "0", description.bits);
     output_.sink(std::as_bytes(std::span(header)));
     body_.send_to(output_.sink);
   }

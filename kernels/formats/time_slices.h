@@ -37,6 +37,11 @@ struct Means {
   double link_trace = 0;
 };
 
+/// The means over what exists with open boundaries, where the last slice has no time links, from the periodic ones.
+inline Means without_open_edge(const Means& periodic, int slices) {
+  return {periodic.plaquette * 2 * slices / (2 * slices - 1), periodic.link_trace * 4 * slices / (4 * slices - 1)};
+}
+
 /// Other codes hold a header's plaquette to a few units of the last place, so the sums have extended precision.
 class MeanSums {
  public:

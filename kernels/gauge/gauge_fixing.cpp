@@ -110,6 +110,12 @@ class Copy {
 
 }  // namespace
 
+double landau_theta(const GaugeField& u) {
+  Field identity = Field::like(u[0]);
+  set_identity(identity, u.group());
+  return worst_theta(gauge_gradient({u, kDirections}, identity, nullptr));
+}
+
 GaugeFixingReport fix_gauge(GaugeField& u, const GaugeFixing& settings, const Pulse& pulse) {
   std::vector<double> functionals;
   std::optional<Copy> best;

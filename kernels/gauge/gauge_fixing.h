@@ -38,4 +38,7 @@ struct GaugeFixingReport {
 /// Throws NumericalError unless every copy reaches the tolerance. Collective.
 GaugeFixingReport fix_gauge(GaugeField& u, const GaugeFixing& settings, const Pulse& pulse);
 
+/// How far the links are from Landau gauge.
+double landau_theta(const GaugeField& u);
+
 }  // namespace quarry

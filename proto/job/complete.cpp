@@ -8,6 +8,7 @@
 #include "proto/job/bad_input.h"
 #include "proto/job/complete_hmc.h"
 #include "proto/job/complete_step.h"
+#include "proto/job/conventions.h"
 #include "proto/job/facts.h"
 #include "proto/job/group.h"
 #include "proto/job/refuse.h"
@@ -88,6 +89,8 @@ void complete_generate(v1::Job& job, const v1::Generate& given) {
   generate.set_group(canonical_group(generate.group(), "generate.group"));
   check_lattice(generate.lattice(), "generate.lattice");
   if (generate.has_start_file()) generate.clear_start();
+  // It stays unset, so that such a job cannot be extended unawares.
+  if (!given.has_thermalize() && !generate.has_start_file()) generate.clear_thermalize();
   complete_hmc(job, given);
   complete_action(generate, given);
 
@@ -180,6 +183,7 @@ v1::Job completed(v1::Job job) {
   check_name_length(job.name(), "name");
   if (job.has_generate()) {
     complete_generate(job, given.generate());
+    follow_chain(job, job.generate());
   } else if (job.has_input()) {
     complete_input(*job.mutable_input());
   } else {

@@ -7,7 +7,7 @@ namespace quarry {
 
 inline constexpr int kMostInputFiles = 20'000;
 
-/// The job with every default filled in and its group spelt as "SU(3)". Completing it again changes nothing.
+/// The job with its defaults filled in and its group spelt as "SU(3)". Completing it again changes nothing.
 /// An input job must already have its lattice, and its globs expanded. Throws BadInput.
 v1::Job completed(v1::Job job);
 

@@ -27,7 +27,10 @@ const char* need_for_hmc(const Generate& generate) {
   return generate.action() == Generate::ACTION_ONE_LOOP_SYMANZIK ? R"(action = "one_loop_symanzik")" : nullptr;
 }
 
-void complete_sea_quark(v1::Fermion& fermion, const std::string& key) {
+void complete_sea_quark(v1::Fermion& fermion, const Generate& generate, const std::string& key) {
+  if (fermion.action() == v1::Fermion::ACTION_ASQTAD && !fermion.has_u0() && generate.has_u0()) {
+    fermion.set_u0(generate.u0());
+  }
   complete_action_keys(fermion, key);
   if (!fermion.has_mass()) refuse(subkey(key, "mass"), "is missing, and has no default");
   if (fermion.charge() != 0) refuse(subkey(key, "charge"), "is for the quarks of steps: a chain has no photon field");
@@ -129,7 +132,7 @@ void complete_hmc(v1::Job& job, const Generate& given) {
   if (!generate.fermion().empty()) require_quark_lattice(job, "generate.fermion");
   if (generate.has_dsdr()) require_quark_lattice(job, "generate.dsdr");
   for (int i = 0; i < generate.fermion_size(); ++i)
-    complete_sea_quark(*generate.mutable_fermion(i), fmt::format("generate.fermion.{}", i));
+    complete_sea_quark(*generate.mutable_fermion(i), generate, fmt::format("generate.fermion.{}", i));
   if (generate.action() == Generate::ACTION_ONE_LOOP_SYMANZIK) complete_one_loop_action(generate);
   complete_integration(generate, given.hmc());
   check_size_of_reports(generate);

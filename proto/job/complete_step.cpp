@@ -102,13 +102,11 @@ void check_flow(const v1::Flow& flow, const std::string& key) {
   }
 }
 
-void complete_gluon_propagator(v1::GluonPropagator& propagator, const v1::Job& job, const std::string& key) {
+void check_gluon_propagator(const v1::GluonPropagator& propagator, const v1::Job& job, const std::string& key) {
   if (propagator.has_beta()) return;
-  if (job.generate().beta() == 0) {
-    refuse(subkey(key, "beta"), "is missing; it gives the coupling, which {} does not",
-           job.has_generate() ? "a chain with beta = 0" : "a file");
-  }
-  propagator.set_beta(job.generate().beta());
+  const bool is_of_chain = job.has_generate() || job.input().has_ensemble();
+  refuse(subkey(key, "beta"), "is missing; it gives the coupling, which {} does not",
+         is_of_chain ? "a chain with beta = 0 or an adjoint term" : "a file");
 }
 
 void complete_save(v1::Save& save, const v1::Job& job, const std::string& key) {
@@ -154,7 +152,7 @@ void complete_step(v1::Step& step, const v1::Step& given, const v1::Job& job, co
     case v1::Step::kFlow:
       return check_flow(step.flow(), key);
     case v1::Step::kGluonPropagator:
-      return complete_gluon_propagator(*step.mutable_gluon_propagator(), job, key);
+      return check_gluon_propagator(step.gluon_propagator(), job, key);
     case v1::Step::kSave:
       return complete_save(*step.mutable_save(), job, key);
     case v1::Step::kPlaquette:

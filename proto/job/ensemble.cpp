@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <numeric>
 
+#include "proto/job/conventions.h"
 #include "proto/job/group.h"
 #include "proto/job/refuse.h"
 #include "proto/job/rules.h"
 
 namespace quarry {
 
-void resolve_ensemble(v1::Input& input, const std::string& id, const v1::Generate& source) {
+void resolve_ensemble(v1::Job& job, const std::string& id, const v1::Generate& source) {
+  v1::Input& input = *job.mutable_input();
   v1::Input checked = input;
   apply_rules(checked, "input");
   if (!source.keep()) refuse("input.ensemble", "is job {}, which stores no configurations", id);
@@ -22,6 +24,7 @@ void resolve_ensemble(v1::Input& input, const std::string& id, const v1::Generat
   input.set_ensemble(id);
   input.set_group(source.group());
   *input.mutable_lattice() = source.lattice();
+  if (!job.has_generate()) follow_chain(job, source);
 
   if (input.streams().empty()) {
     for (int stream = 0; stream < source.streams(); ++stream) input.add_streams(stream);

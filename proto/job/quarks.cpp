@@ -22,6 +22,13 @@ const v1::Fermion* fermion_of(const v1::Step& step) {
   return step.has_eigenvalues() ? &step.eigenvalues().fermion() : nullptr;
 }
 
+v1::Fermion* fermion_of(v1::Step& step) {
+  if (step.has_invert()) return step.mutable_invert()->mutable_fermion();
+  if (step.has_condensate()) return step.mutable_condensate()->mutable_fermion();
+  if (step.has_form_factors()) return step.mutable_form_factors()->mutable_fermion();
+  return step.has_eigenvalues() ? step.mutable_eigenvalues()->mutable_fermion() : nullptr;
+}
+
 bool is_improved(const v1::Fermion& fermion) {
   return fermion.action() == v1::Fermion::ACTION_ASQTAD || fermion.action() == v1::Fermion::ACTION_HISQ;
 }

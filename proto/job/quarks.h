@@ -11,6 +11,7 @@ namespace quarry {
 
 /// Null for a step without one.
 const v1::Fermion* fermion_of(const v1::Step& step);
+v1::Fermion* fermion_of(v1::Step& step);
 /// Its hops reach three sites.
 bool is_improved(const v1::Fermion& fermion);
 bool has_spin(const v1::Fermion& fermion);

@@ -1,1 +1,1 @@
-add_library(quarry_statistics STATIC gamma_method.cpp timeline.cpp)
+add_library(quarry_statistics STATIC distinct_configurations.cpp gamma_method.cpp timeline.cpp)

@@ -65,6 +65,20 @@ bool is_wide_enough(double window, double tau_int, double count) {
   return std::exp(-window / tau) < tau / std::sqrt(window * count);
 }
 
+/// chi^2 for each degree of freedom of the replicas' means, if chance would give so much less than once in 10^5 times,
+/// and otherwise 1. A constant offset between replicas is a low, flat tail of Gamma, which the window cuts off.
+double disagreement(std::span<const Replica> deviations, double summed_gamma) {
+  double chi2 = 0;
+  double freedom = -1;
+  for (const Replica& replica : deviations) {
+    const Centre own = centre_of({&replica, 1});
+    if (own.count == 0) continue;
+    chi2 += static_cast<double>(own.count) * std::pow(own.origin + own.shift, 2) / summed_gamma;
+    ++freedom;
+  }
+  return freedom > 0 && chi2 > freedom + 6 * std::sqrt(2 * freedom) + 12 ? chi2 / freedom : 1;
+}
+
 }  // namespace
 
 Estimate gamma_method(std::span<const Replica> replicas) {
@@ -91,7 +105,8 @@ Estimate gamma_method(std::span<const Replica> replicas) {
   tau_int = std::max(tau_int, 0.5);
 
   // Subtracting the measured mean lowers every Gamma(t) by the squared error; Wolff's eq. (49) restores it.
-  const double summed = 2 * tau_int * variance * (1 + (2 * window + 1) / count);
+  double summed = 2 * tau_int * variance * (1 + (2 * window + 1) / count);
+  summed *= disagreement(deviations, summed);
   const double unbiased_variance = variance * (1 + 1 / count);
   return {mean, centre.spread * std::sqrt(summed / count), std::max(0.5, summed / (2 * unbiased_variance))};
 }

@@ -25,7 +25,12 @@ struct Estimate {
 constexpr Estimate kUndefined = {std::numeric_limits<double>::quiet_NaN(), std::numeric_limits<double>::quiet_NaN(),
                                  std::numeric_limits<double>::quiet_NaN()};
 
-/// Takes O(N W) time for N measurements and a window of W.
+inline Estimate without_error(const Estimate& estimate) {
+  return {estimate.mean, kUndefined.error, kUndefined.tau_int};
+}
+
+/// Replicas whose means disagree far beyond it raise the error to their scatter. Takes O(N W) time for N measurements
+/// and a window of W.
 Estimate gamma_method(std::span<const Replica> replicas);
 
 }  // namespace quarry

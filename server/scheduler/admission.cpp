@@ -14,10 +14,10 @@
 namespace quarry::server {
 
 v1::JobStatus Coordinator::submit(const v1::SubmitJobRequest& request, const Caller& caller) {
-  const std::vector<Submission> parts = validated(request, [&](v1::Input& input) {
+  const std::vector<Submission> parts = validated(request, [&](v1::Job& job) {
     const Lock lock(mutex_);
-    const JobNumber source = ensemble_named(input.ensemble());
-    resolve_ensemble(input, live(source).id, live(source).job.generate());
+    const JobNumber source = ensemble_named(job.input().ensemble());
+    resolve_ensemble(job, live(source).id, live(source).job.generate());
   });
   const Lock lock(mutex_);
   if (const std::optional<JobNumber> earlier = store_.job_with_request(request.request_id())) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "proto/job/admission.h"
 #include "proto/job/bad_input.h"
 #include "proto/job/complete.h"
 #include "server/refusal.h"
@@ -78,7 +79,7 @@ v1::JobStatus Coordinator::extend(const std::string& id, std::int64_t configurat
     if (configurations == before) return;
     job.mutable_generate()->set_configurations(configurations);
     try {
-      completed(job);
+      require_thermalisation(completed(job).generate());
     } catch (const BadInput& error) {
       throw Refusal(Code::kInvalidArgument, error.what());
     }

@@ -15,6 +15,8 @@ v1::ConfigurationResult place_of(const v1::ConfigurationResult& result) {
   place.set_index(result.index());
   place.set_update(result.update());
   place.set_digest(result.digest());
+  place.set_fingerprint(result.fingerprint());
+  *place.mutable_provenance() = result.provenance();
   return place;
 }
 

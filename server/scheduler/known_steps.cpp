@@ -27,10 +27,13 @@ void Coordinator::keep_steps(const TaskRecord& task, const v1::ConfigurationResu
     if (blob.empty()) return;
     if (job.has_generate()) identity = identity_of(task.job, result);
   }
+  v1::ConfigurationResult origin;
+  origin.set_fingerprint(result.fingerprint());
+  *origin.mutable_provenance() = result.provenance();
   for (const v1::StepResult& step : result.steps()) {
     if (const std::optional<int> place = find_step(job, step.name())) {
       store_.keep_step(keys_of(task.job).key(*place, blob, identity, known->second.pool), task.job,
-                       {step, result.digest()});
+                       {step, result.digest(), origin});
     }
   }
 }
@@ -47,6 +50,7 @@ void Coordinator::add_known_steps(const TaskRecord& task, const v1::Pool& pool, 
     if (!step->result.files().empty()) store_.keep_step(key, task.job, *step);
     step->result.set_name(job.step(i).name());
     file.mutable_known()->set_digest(step->digest);
+    file.mutable_known()->MergeFrom(step->origin);
     *file.mutable_known()->add_steps() = std::move(step->result);
   }
 }

@@ -5,9 +5,12 @@
 
 #include <set>
 
+#include "proto/job/admission.h"
 #include "proto/job/bad_input.h"
-#include "proto/job/complete.h"
+#include "proto/job/conventions.h"
 #include "proto/job/facts.h"
+#include "proto/job/group.h"
+#include "proto/job/provenance.h"
 #include "proto/job/scan.h"
 #include "server/refusal.h"
 
@@ -54,6 +57,10 @@ std::vector<std::string> differences(const v1::Job& job, const Files& files, con
   DifferentKeys reporter;
   MessageDifferencer differencer;
   differencer.ReportDifferencesTo(&reporter);
+  // A single configuration may leave it unset.
+  if (job.has_generate() && job.generate().thermalize() == earlier.job.generate().thermalize()) {
+    differencer.IgnoreField(v1::Generate::descriptor()->FindFieldByNumber(v1::Generate::kThermalizeFieldNumber));
+  }
   differencer.Compare(earlier.job, job);
   std::vector<std::string> found(reporter.keys.begin(), reporter.keys.end());
   for (const auto& [name, blob] : files) {
@@ -65,9 +72,14 @@ std::vector<std::string> differences(const v1::Job& job, const Files& files, con
 }
 
 Submission validated_job(v1::Job job, const v1::SubmitJobRequest& request,
-                         const std::function<void(v1::Input&)>& resolve) {
-  if (job.input().has_ensemble()) resolve(*job.mutable_input());
-  Submission submission{completed(std::move(job)), {}};
+                         const std::function<void(v1::Job&)>& resolve) {
+  if (job.input().has_ensemble()) resolve(job);
+  if (!job.has_generate() && !job.input().files().empty() && request.headers().contains(job.input().files(0))) {
+    const auto& provenance = request.headers().at(job.input().files(0)).provenance();
+    job.mutable_input()->set_group(canonical_group(job.input().group(), "input.group"));
+    follow_chain(job, couplings_in({provenance.begin(), provenance.end()}));
+  }
+  Submission submission{admitted(job), {}};
   for (const std::string& name : files_read_by(submission.job)) {
     const auto found = request.files().find(name);
     if (found == request.files().end()) {
@@ -79,7 +91,7 @@ Submission validated_job(v1::Job job, const v1::SubmitJobRequest& request,
 }
 
 std::vector<Submission> validated_rows(const v1::SubmitJobRequest& request,
-                                       const std::function<void(v1::Input&)>& resolve) {
+                                       const std::function<void(v1::Job&)>& resolve) {
   check_scan(request.job(), request.scan_size());
   std::vector<Submission> rows;
   for (const v1::ScanRow& row : request.scan()) {
@@ -98,7 +110,7 @@ std::vector<Submission> validated_rows(const v1::SubmitJobRequest& request,
 
 }  // namespace
 
-std::vector<Submission> validated(const v1::SubmitJobRequest& request, const std::function<void(v1::Input&)>& resolve) {
+std::vector<Submission> validated(const v1::SubmitJobRequest& request, const std::function<void(v1::Job&)>& resolve) {
   if (request.request_id().empty() || request.request_id().size() > kLongestRequestId) {
     throw Refusal(Code::kInvalidArgument, fmt::format("a request id has 1 to {} bytes", kLongestRequestId));
   }

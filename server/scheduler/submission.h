@@ -16,7 +16,7 @@ struct Submission {
 };
 
 /// A scan's rows, or else the one job. `resolve` is called for an input that names an ensemble.
-std::vector<Submission> validated(const v1::SubmitJobRequest& request, const std::function<void(v1::Input&)>& resolve);
+std::vector<Submission> validated(const v1::SubmitJobRequest& request, const std::function<void(v1::Job&)>& resolve);
 
 /// Whether `next` has more configurations, which `may_grow` must allow. Any other difference is refused.
 bool extends(const Submission& next, const Submission& earlier, bool may_grow);

@@ -118,6 +118,10 @@ inline constexpr std::array kMigrations{R"(
     created INTEGER NOT NULL,
     digest TEXT NOT NULL UNIQUE
   ) STRICT
+)",
+                                        R"(
+  -- A ConfigurationResult with only its fingerprint and provenance.
+  ALTER TABLE steps ADD origin BLOB NOT NULL DEFAULT x''
 )"};
 
 }  // namespace quarry::server

@@ -70,6 +70,8 @@ struct KnownStep {
   v1::StepResult result;
   /// Of the configuration.
   std::string digest;
+  /// With the configuration's fingerprint and provenance.
+  v1::ConfigurationResult origin{};
 };
 
 class Store {

@@ -66,15 +66,16 @@ std::optional<v1::ConfigurationResult> Store::result(JobNumber job, std::uint32_
 }
 
 void Store::keep_step(const std::string& key, JobNumber job, const KnownStep& step) {
-  database_.run("INSERT OR IGNORE INTO steps VALUES (?, ?, ?, ?)", key, job, step.digest, step.result);
+  database_.run("INSERT OR IGNORE INTO steps VALUES (?, ?, ?, ?, ?)", key, job, step.digest, step.result, step.origin);
   add_saved_files(job, step.result);
 }
 
 std::optional<KnownStep> Store::find_step(const std::string& key) {
-  auto rows = database_.query("SELECT result, digest FROM steps WHERE key = ?", key);
+  auto rows = database_.query("SELECT result, digest, origin FROM steps WHERE key = ?", key);
   if (!rows.next()) return std::nullopt;
   KnownStep step{{}, rows.text(1)};
   rows.parse(0, step.result);
+  rows.parse(2, step.origin);
   return step;
 }
 

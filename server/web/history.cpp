@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "proto/job/provenance.h"
 #include "proto/statistics/timeline.h"
 
 namespace quarry::server::web {
@@ -14,6 +15,14 @@ void History::add(const v1::ConfigurationResult& result) {
   if (observable == step->observables().end() || observable->is_history()) return;
   if (std::cmp_greater_equal(key_.element, observable->values_size())) return;
 
+  // A file's update is its place in the list, and only its header can give the true one.
+  const Provenance provenance(result.provenance().begin(), result.provenance().end());
+  const bool is_of_chain = provenance.contains("chain") && !provenance.contains("update");
+  if (!distinct_.add({result.fingerprint(), is_of_chain ? std::to_string(result.stream()) : replica_in(provenance),
+                      is_of_chain ? result.update() : count_in(provenance, "update")})) {
+    return;
+  }
+
   // Configurations that fan out to other pools are committed in any order.
   std::vector<Measurement>& stream = streams_[result.stream()];
   stream.insert(std::ranges::upper_bound(stream, result.index(), {}, &Measurement::index),
@@ -22,7 +31,9 @@ void History::add(const v1::ConfigurationResult& result) {
 }
 
 CountedEstimate History::estimate() {
-  return estimator_.latest(count_, [this] { return replicas(); });
+  CountedEstimate latest = estimator_.latest(count_, [this] { return replicas(); });
+  if (distinct_.is_frozen()) latest.estimate = without_error(latest.estimate);
+  return latest;
 }
 
 std::vector<Replica> History::replicas() const {

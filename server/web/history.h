@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "proto/statistics/distinct_configurations.h"
 #include "quarry/v1/result.pb.h"
 #include "server/web/estimator.h"
 
@@ -17,7 +18,7 @@ struct Measurement {
   double value;
 };
 
-/// One real number of an observable, on each configuration where it was measured.
+/// One real number of an observable, on each different configuration where it was measured.
 class History {
  public:
   struct Key {
@@ -45,6 +46,7 @@ class History {
   Key key_;
   std::map<std::uint32_t, std::vector<Measurement>> streams_;
   std::size_t count_ = 0;
+  DistinctConfigurations distinct_;
   Estimator estimator_;
 };
 

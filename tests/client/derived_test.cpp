@@ -226,8 +226,8 @@ TEST(ResidualMass, IsThePlateauOfARatioOfMeans) {
   const Summary summary = summarise(synthetic(common.size(), [&](v1::StepResult& step, std::size_t i) {
     const double size = 1 + 0.2 * common[i];
     const double middle = size * (0.01 + 0.001 * own[i]);
-    measure(step, "pion", {size, size / 2, size / 4, size / 2}, {4});
-    measure(step, "midpoint", {size, middle / 2, middle / 4, middle / 2}, {4});
+    measure(step, "pion", {size, size, size / 2, size / 4, size / 2, size}, {6});
+    measure(step, "midpoint", {size, size, middle / 2, middle / 4, middle / 2, size}, {6});
   }));
   const Quantity mass = named(summary, "residual_mass");
   EXPECT_NEAR(mass.mean[0], 0.01, 3 * mass.error[0]);
@@ -277,6 +277,40 @@ TEST(FormFactors, AreThoseOfASingleStateWithErrorsThatAllowForAutocorrelation) {
   EXPECT_NEAR(moment.mean[0], -5.0 / 3, 3 * moment.error[0]);
   EXPECT_NEAR(moment.mean[1], 7.0 / 3, 3 * moment.error[1]);
   EXPECT_NEAR(moment.error[1] / (0.7 / 3 * std::sqrt(2 * exact_tau(0.6) / 3000)), 1, 0.2);
+  // The moment is linear in the noise, so its error is exactly that of the Gamma method.
+  const Estimate of_noise = gamma_method({&noise, 1});
+  EXPECT_NEAR(moment.error[1] / (0.7 / 3 * of_noise.error), 1, 1e-6);
+  EXPECT_NEAR(moment.tau_int[1], of_noise.tau_int, 1e-5);
+}
+
+TEST(FormFactors, FitTheRadiusThroughTheKnownCharge) {
+  const Summary summary = summarise(synthetic(1, [&](v1::StepResult& step, std::size_t /*i*/) {
+    measure_one_baryon(step, 1);
+    // Both flavours gain alike at rest, which leaves Z_V as it is.
+    auto& electric = *step.mutable_observables(3)->mutable_values();
+    for (int tau = 0; tau < 7; ++tau) {
+      electric[tau] += 0.1 * electric[21 + tau];
+      electric[21 + tau] *= 1.1;
+    }
+  }));
+  EXPECT_NEAR(named(summary, "g_e").mean[0], 0.1 / 3, 1e-10);
+  EXPECT_NEAR(named(summary, "charge_radius_squared").mean[0], 0, 1e-10);
+  EXPECT_NEAR(named(summary, "charge_radius_squared").mean[1], 3, 1e-10);
+}
+
+TEST(TopologicalSusceptibility, IsWithheldForAFrozenCharge) {
+  const Summary summary = summarise(synthetic(20, [&](v1::StepResult& step, std::size_t i) {
+    measure(step, "topological_charge", {1 + 0.01 * static_cast<double>(i % 3)}, {1});
+  }));
+  EXPECT_THAT(mean_of(summary, "topological_susceptibility"), IsNan());
+}
+
+TEST(GammaMethod, TakesTheScatterOfStreamsThatDisagreeByLittleBesideTheirNoise) {
+  std::mt19937_64 random(5);
+  std::vector streams{autoregressive(4000, 0, random), autoregressive(4000, 0, random)};
+  EXPECT_LT(gamma_method(streams).error, 0.015);
+  for (double& value : streams[0]) value += 0.2;
+  EXPECT_NEAR(gamma_method(streams).error, 0.1, 0.03);
 }
 
 /// t0 = 4 ln 2.5, and w0^2 = 4 W(1.5) with Lambert's function.

@@ -31,6 +31,7 @@ inline Results synthetic(std::size_t count, const std::function<void(v1::StepRes
     v1::ConfigurationResult configuration;
     configuration.set_stream(i / (count / streams));
     configuration.set_index(i % (count / streams));
+    configuration.set_update(configuration.index());
     observe(add_step(configuration, "step"), i);
     results.add(configuration);
   }

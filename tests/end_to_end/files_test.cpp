@@ -89,6 +89,7 @@ constexpr const char* kSavingJob = R"(
 lattice = [4, 4, 4, 8]
 beta = 5.7
 start = "hot"
+thermalize = 0
 configurations = 2
 [[step]]
 kind = "plaquette"

@@ -116,13 +116,15 @@ TEST(QuarkJob, RunsWithASeaAsItIsPrinted) {
   EXPECT_EQ(bits_of(json_of(local_run(folder.write("printed.toml", printed.out), folder / "again"))), bits_of(results));
 }
 
-TEST(QuarkJob, WarnsOfAnAcceptanceNearZero) {
+TEST(QuarkJob, KeepsAWarningFromBetweenItsConfigurations) {
   const TempFolder folder;
-  const std::string job =
-      folder.write("job.toml", "[generate]\nlattice = [4, 4, 4, 4]\nbeta = 6\nconfigurations = 9\nhmc = { steps = 1 }");
+  const std::string job = folder.write(
+      "job.toml", "[generate]\nlattice = [4, 4, 4, 4]\nbeta = 6\nthermalize = 9\nhmc = { steps = 1, warmup = 0 }");
   const Outcome outcome = run(local_run(job, folder / "out"));
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.err, testing::HasSubstr("warning: the acceptance is near zero"));
+  EXPECT_THAT(json_of(quarry_command({"results", folder / "out"}))["warnings"][0].get<std::string>(),
+              testing::HasSubstr("near zero"));
 }
 
 TEST(QuarkJob, RefusesAPhotonFileThatIsShortOrLittleEndian) {

@@ -76,7 +76,7 @@ TEST(Plot, KeepsUsersTextAsText) {
   const std::string hostile = fmt::format("'`touch {0}`';system('touch {0}')#<b>&\"%s$1@x_y\\", proof);
   const std::string step = "it's <i>`%n";
   const std::string job = folder.write("scan.toml", fmt::format(R"(name = {0}
-generate = {{ lattice = [4, 4, 4, 4], beta = 5, configurations = 6 }}
+generate = {{ lattice = [4, 4, 4, 4], beta = 5, thermalize = 0, configurations = 6 }}
 step = [{{ kind = "plaquette", name = {1} }}]
 scan = [{{ name = {1}, generate.beta = 4 }}, {{ name = {0}, generate.beta = 4 }}])",
                                                                 Json(hostile).dump(), Json(step).dump()));

@@ -104,7 +104,8 @@ TEST(GaugeReader, ReadsALargeFileInFewBoundedPieces) {
 TEST(Milc, IsReadInEitherByteOrder) {
   const Links links = random_links(3);
   for (const bool little : {false, true}) EXPECT_EQ(read_links(milc_file(links, little)), rounded(links.numbers));
-  EXPECT_THAT(describe(milc_file(links)), testing::FieldsAre("milc", "SU(3)", 3, links.extents, 32));
+  EXPECT_THAT(describe(milc_file(links)),
+              testing::FieldsAre("milc", "SU(3)", 3, links.extents, 32, testing::IsEmpty()));
 }
 
 TEST(Milc, RefusesASiteList) {
@@ -165,10 +166,10 @@ TEST(Nersc, HoldsTheLinksToTheStatedMeans) {
   MemorySource source(nersc_file(random_links(3), kFullDoubles + "\nPLAQUETTE = 0.594850\nLINK_TRACE = +1.5e-3"));
   const GaugeReader reader(source, "sample", {});
   EXPECT_TRUE(reader.states_means());
-  EXPECT_NO_THROW(reader.verify_means(0.594859, 0.001509));
-  EXPECT_THAT([&] { reader.verify_means(0.594861, 0.0015); }, ThrowsMessage<BadFile>(HasSubstr("wrong plaquette")));
-  EXPECT_THAT([&] { reader.verify_means(0.59485, 0.0016); }, ThrowsMessage<BadFile>(HasSubstr("wrong link trace")));
-  EXPECT_THROW(reader.verify_means(std::nan(""), 0.0015), BadFile);
+  EXPECT_NO_THROW(reader.verify(0.594859, 0.001509));
+  EXPECT_THAT([&] { reader.verify(0.594861, 0.0015); }, ThrowsMessage<BadFile>(HasSubstr("wrong plaquette")));
+  EXPECT_THAT([&] { reader.verify(0.59485, 0.0016); }, ThrowsMessage<BadFile>(HasSubstr("wrong link trace")));
+  EXPECT_THROW(reader.verify(std::nan(""), 0.0015), BadFile);
 
   MemorySource silent(nersc_file(random_links(3), kFullDoubles));
   EXPECT_FALSE(GaugeReader(silent, "sample", {}).states_means());

@@ -21,11 +21,13 @@ std::string binary(const Links& links, const Storage& storage = {}) {
   return lime_record("ildg-binary-data", encode(links, storage));
 }
 
-std::string scidac_record(const std::string& datatype, int colours, const std::string& precision, int count = 4) {
+std::string scidac_record(const std::string& datatype, int colours, const std::string& precision, int count = 4,
+                          int rows = 0) {
   return lime_record("scidac-private-record-xml",
                      fmt::format("<datatype>{}</datatype><precision>{}</precision><colors>{}</colors>"
-                                 "<datacount>{}</datacount>",
-                                 datatype, precision, colours, count));
+                                 "<datacount>{}</datacount><typesize>{}</typesize>",
+                                 datatype, precision, colours, count,
+                                 (rows > 0 ? rows : colours) * colours * (precision == "F" ? 8 : 16)));
 }
 
 std::string scidac_dims(const std::string& dims) {
@@ -52,7 +54,8 @@ TEST(Ildg, IsReadForEveryGroup) {
     const Links links = random_links(n);
     const std::string unitary =
         ildg_format(links, fmt::format("<field>u{}gauge</field>{}", n, kDoubles)) + binary(links);
-    EXPECT_THAT(describe(unitary), FieldsAre("ildg", fmt::format("U({})", n), n, links.extents, 64));
+    EXPECT_THAT(describe(unitary),
+                FieldsAre("ildg", fmt::format("U({})", n), n, links.extents, 64, testing::IsEmpty()));
     EXPECT_EQ(read_links(unitary), links.numbers);
     if (n == 1) continue;
     EXPECT_EQ(describe(ildg_file(links)).group, fmt::format("SU({})", n));
@@ -93,9 +96,10 @@ TEST(Ildg, AllowsTheQuirksOfRealFiles) {
   EXPECT_EQ(read_links(ildg_format(links, kDoubles) + binary(links) + "\n"), links.numbers);
 }
 
-TEST(Ildg, LeavesALaterChecksumToItsOwnRecord) {
+TEST(Ildg, RefusesAFileOfSeveralFields) {
   const Links links = random_links(3);
-  EXPECT_EQ(read_links(ildg_format(links, kDoubles) + binary(links) + ildg_file(random_links(2))), links.numbers);
+  EXPECT_THAT(refusal(ildg_file(links) + ildg_file(links)), HasSubstr("several fields"));
+  EXPECT_THAT(refusal(ildg_format(links, kDoubles) + binary(links) + binary(links)), HasSubstr("several fields"));
 }
 
 TEST(Ildg, RefusesADamagedChecksumRecord) {
@@ -129,7 +133,7 @@ TEST(Scidac, IsDescribedByItsPrivateRecords) {
   const Links links = random_links(2);
   const std::string file = scidac_dims("2 3  1 4 ") + scidac_record("QDP_F2_ColorMatrix", 2, "F") +
                            lime_record("scidac-binary-data", encode(links, {.bits = 32}));
-  EXPECT_THAT(describe(file), FieldsAre("scidac", "SU(2)", 2, links.extents, 32));
+  EXPECT_THAT(describe(file), FieldsAre("scidac", "SU(2)", 2, links.extents, 32, testing::IsEmpty()));
   EXPECT_EQ(read_links(file), rounded(links.numbers));
   EXPECT_EQ(describe(file, {"U(2)", {}}).group, "U(2)");
   EXPECT_THAT(refusal(file, {"SU(3)", {}}), HasSubstr("group is SU(2)"));
@@ -141,13 +145,20 @@ TEST(Scidac, TakesGridsExtentsFromItsOwnRecord) {
                                        "<a><elem>9</elem></a><dimension>\n<elem>2</elem><elem>3</elem><elem>1</elem>"
                                        "<elem>4</elem></dimension><boundary><elem>PERIODIC</elem></boundary>") +
                            scidac_record("GRID_D_LorentzVector4_ColourMatrix3", 3, "D") + binary(links);
-  EXPECT_THAT(describe(file), FieldsAre("scidac", "SU(3)", 3, links.extents, 64));
+  EXPECT_THAT(describe(file), FieldsAre("scidac", "SU(3)", 3, links.extents, 64, testing::IsEmpty()));
+}
+
+TEST(Scidac, TellsAGaugeFieldByItsSizesWhateverItsLabel) {
+  const Links links = random_links(3);
+  for (const char* label : {"QUDA_DNc3_GaugeField", "Lattice"}) {
+    EXPECT_EQ(read_links(scidac_dims("2 3 1 4") + scidac_record(label, 3, "D") + binary(links)), links.numbers);
+  }
 }
 
 TEST(Scidac, RefusesOtherFields) {
   const std::string data = binary(random_links(3));
   const std::string dims = scidac_dims("2 3 1 4");
-  EXPECT_THAT(refusal(dims + scidac_record("QDP_D3_DiracFermion", 3, "D") + data), HasSubstr("DiracFermion"));
+  EXPECT_THAT(refusal(dims + scidac_record("QDP_D3_DiracFermion", 3, "D", 4, 4) + data), HasSubstr("DiracFermion"));
   EXPECT_THAT(refusal(dims + scidac_record("QDP_D3_ColorMatrix", 3, "D", 1) + data), HasSubstr("not a gauge"));
   EXPECT_THAT(refusal(scidac_dims("2 3 1 4 1") + data), HasSubstr("more than four"));
 }
@@ -155,7 +166,8 @@ TEST(Scidac, RefusesOtherFields) {
 TEST(IldgWriter, WritesWhatIsReadBackExactly) {
   for (int n = 2; n <= 6; ++n) {
     const Links links = random_links(n);
-    EXPECT_THAT(describe(written(links)), FieldsAre("ildg", fmt::format("SU({})", n), n, links.extents, 64));
+    EXPECT_THAT(describe(written(links)),
+                FieldsAre("ildg", fmt::format("SU({})", n), n, links.extents, 64, testing::IsEmpty()));
     EXPECT_EQ(read_links(written(links)), links.numbers);
   }
 }
@@ -183,7 +195,7 @@ TEST(IldgWriter, WritesTheRecordsThatOtherCodesNeed) {
                                             "ildg-data-lfn 0", "ildg-binary-data 0", "scidac-checksum 40"));
   // The private records describe the links too.
   EXPECT_THAT(describe(replaced(file, "ildg-format", "some-format")),
-              FieldsAre("scidac", "SU(3)", 3, std::array{2, 3, 1, 4}, 64));
+              FieldsAre("scidac", "SU(3)", 3, std::array{2, 3, 1, 4}, 64, testing::IsEmpty()));
 }
 
 TEST(IldgWriter, RefusesANumberThatIsNotFinite) {

@@ -36,7 +36,7 @@ cp files/configurations/s0_0000000.ildg lat.100
 quarry convert files/configurations/s0_0000001.ildg lat.200 --format milc
 """
 COORDINATOR = """
-printf '[generate]\\nlattice = [2, 2, 2, 2]\\nbeta = 6\\nconfigurations = 110\\n' > job.toml
+printf '[generate]\\nlattice = [2, 2, 2, 2]\\nbeta = 6\\nthermalize = 0\\nconfigurations = 110\\n' > job.toml
 quarry-server --state ~ --listen localhost:7400 --local-pool &
 until quarry pools --server localhost:7400 --token-file ~/token; do sleep 0.1; done
 """

@@ -19,7 +19,7 @@ v1::Job on_lattice(const std::string& extents) { return parse_job("generate { be
 TEST(Completed, FillsInEveryDefault) {
   const v1::Job job = completed(chain("", "step { wilson_loops {} } step { invert { " + kFermion + " } }"));
   const v1::Job expected = chain(
-      "group: 'SU(3)' action: ACTION_WILSON algorithm: ALGORITHM_HEATBATH start: START_COLD thermalize: 0 "
+      "group: 'SU(3)' action: ACTION_WILSON algorithm: ALGORITHM_HEATBATH start: START_COLD "
       "configurations: 1 separation: 1 seed: 1 streams: 1 overrelaxation: 4 precision: PRECISION_DOUBLE keep: true "
       "keep_every: 1 c1: 0 beta_adjoint: 0",
       "name: 'job' step { name: 'wilson_loops' wilson_loops { max_r: 2 max_t: 5 } } "
@@ -39,7 +39,7 @@ TEST(Completed, ChangesNothingTheSecondTime) {
                             "step { name: 'b' smear { method: METHOD_HYP } } step { flow { times: 1 } } step { save { "
                             "format: FORMAT_MILC } }";
   for (const v1::Job& job :
-       {chain("", steps), chain("action: ACTION_DBW2 beta_adjoint: 1", "step { gluon_propagator {} }"),
+       {chain("", steps), chain("action: ACTION_DBW2 beta_adjoint: 1", "step { gluon_propagator { beta: 1 } }"),
         chain("start_file: 'a' keep: false algorithm: ALGORITHM_METROPOLIS"), five_files("first: 2", steps)}) {
     EXPECT_EQ(completed(completed(job)).DebugString(), completed(job).DebugString());
   }

@@ -122,7 +122,7 @@ def test_a_bad_request_is_refused(first, last, states, message):
 def test_free_staggered_quarks_give_a_pion_of_twice_their_energy(client):
     """Two sites across leave only quarks at rest, and M = 2m + D gives them sinh E = m."""
     job = {
-        "generate": {"lattice": [2, 2, 2, 32], "group": "SU(2)", "beta": 1e9, "configurations": 20},
+        "generate": {"lattice": [2, 2, 2, 32], "group": "SU(2)", "beta": 1e9, "thermalize": 0, "configurations": 20},
         "step": [{"kind": "invert", "fermion": {"action": "staggered", "mass": 0.5}, "source": {"type": "z2"}}],
     }
     pion = client.submit(job).results().correlator("invert/pion")

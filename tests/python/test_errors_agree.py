@@ -52,12 +52,16 @@ def distance(obs, mean, error, tau_int):
     return max(abs(obs.value - mean) / error, abs(obs.dvalue / error - 1), abs(max(theirs, 0.5) / tau_int - 1))
 
 
+def numbers_of(estimate):
+    return estimate.mean, estimate.error, estimate.tau_int
+
+
 def distances(results, summary, make_obs):
     for name in OBSERVABLES:
         estimate = summary[name]
         for element in np.ndindex(results[name].shape[1:]):
             for part in ("real", "imag") if np.iscomplexobj(results[name]) else ("real",):
-                numbers = (getattr(number[element], part) for number in vars(estimate).values())
+                numbers = (getattr(number[element], part) for number in numbers_of(estimate))
                 yield distance(make_obs(results, name, element, part), *numbers)
 
 
@@ -74,7 +78,7 @@ def creutz_distance(results, summary):
     loops = results.obs("wilson_loops/all_planes")
     creutz = -np.log(loops[1, 1] * loops[0, 0] / (loops[1, 0] * loops[0, 1]))
     creutz.gamma_method()
-    return distance(creutz, *(number[1, 1] for number in vars(summary["wilson_loops/creutz"]).values()))
+    return distance(creutz, *(number[1, 1] for number in numbers_of(summary["wilson_loops/creutz"])))
 
 
 def test_one_stream_agrees_to_rounding(one_stream):

@@ -1,6 +1,7 @@
 """A dict or a file gives the job that the `quarry` command reads."""
 
 import copy
+import json
 import subprocess
 import tomllib
 from pathlib import Path
@@ -42,9 +43,8 @@ source.positions = [[0, 0, 0, 0], [1, 1, 1, 1]]
 
 
 def checked(file, *options):
-    return tomllib.loads(
-        subprocess.run(["quarry", "check", file, *options], capture_output=True, check=True).stdout.decode()
-    )
+    found = json.loads(subprocess.check_output(["quarry", "check", file, "--json", *options]))
+    return found["job"]
 
 
 def filled_in_by(server, source, overrides=None):

@@ -13,6 +13,7 @@ FILE = """
 [generate]
 lattice = [4, 4, 4, 4]
 group = "SU(2)"
+thermalize = 0
 configurations = 8
 
 [[step]]

@@ -82,7 +82,7 @@ void run_steps(TaskRun& run, Configuration& configuration, v1::ConfigurationResu
     run.activity = step.name();
     run.pulse();
     v1::StepResult done;
-    StepContext context{configuration, quarks, Observables(done), pulse, run, done};
+    StepContext context{configuration, quarks, Observables(done), pulse, run, done, i};
     try {
       dispatch(step, context);
       for (const v1::Observable& observable : done.observables()) result_bytes += observable.ByteSizeLong();

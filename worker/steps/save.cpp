@@ -11,7 +11,9 @@ void run_step(const v1::Save& step, StepContext& context) {
   int bits = format.most_bits;
   if (step.has_precision()) bits = step.precision() == v1::Save::PRECISION_SINGLE ? 32 : 64;
 
-  const StoredLinks stored = store_links(context.run, context.configuration.links(), {name, bits});
+  Provenance provenance = context.configuration.provenance();
+  note_history(provenance, history_before(context.run.task.job(), context.place, history_in(provenance)));
+  const StoredLinks stored = store_links(context.run, context.configuration.links(), provenance, {name, bits});
   if (!context.run.team.leads()) return;
   v1::SavedFile& file = *context.result.add_files();
   file.set_extension(std::string(format.extension));

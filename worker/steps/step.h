@@ -7,6 +7,7 @@
 
 #include "kernels/gauge/gauge_field.h"
 #include "kernels/lattice/errors.h"
+#include "proto/job/provenance.h"
 #include "quarry/v1/job.pb.h"
 #include "quarry/v1/result.pb.h"
 #include "worker/observables.h"
@@ -18,19 +19,28 @@ namespace quarry::worker {
 /// The field that the steps work on. A chain's links are copied when a step first changes them.
 class Configuration {
  public:
-  Configuration(const GaugeField& borrowed, std::string identity)
-      : borrowed_(&borrowed), identity_(std::move(identity)) {}
-  Configuration(GaugeField&& own, std::string identity) : own_(std::move(own)), identity_(std::move(identity)) {}
+  /// Where it comes from.
+  struct Origin {
+    /// For step_key.
+    std::string identity;
+    Provenance provenance{};
+    /// The time links of the last slice do not exist.
+    bool is_open = false;
+  };
+
+  Configuration(const GaugeField& borrowed, Origin origin) : borrowed_(&borrowed), origin_(std::move(origin)) {}
+  Configuration(GaugeField&& own, Origin origin) : own_(std::move(own)), origin_(std::move(origin)) {}
 
   [[nodiscard]] const GaugeField& links() const { return own_ ? *own_ : *borrowed_; }
   GaugeField& links_to_change() { return own_ ? *own_ : own_.emplace(borrowed_->copy()); }
-  /// For step_key.
-  [[nodiscard]] const std::string& identity() const { return identity_; }
+  [[nodiscard]] const std::string& identity() const { return origin_.identity; }
+  [[nodiscard]] const Provenance& provenance() const { return origin_.provenance; }
+  [[nodiscard]] bool is_open() const { return origin_.is_open; }
 
  private:
   const GaugeField* borrowed_ = nullptr;
   std::optional<GaugeField> own_;
-  std::string identity_;
+  Origin origin_;
 };
 
 struct StepContext {
@@ -40,6 +50,8 @@ struct StepContext {
   Pulse pulse;
   const TaskRun& run;
   v1::StepResult& result;
+  /// Of the step in the job.
+  int place;
 };
 
 void run_step(const v1::Plaquette& step, StepContext& context);

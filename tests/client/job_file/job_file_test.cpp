@@ -36,6 +36,27 @@ TEST_F(JobFile, IsCompletedAndNamedAfterItsFile) {
   EXPECT_EQ(job.step(1).invert().fermion().mass(), 0.05);
 }
 
+TEST_F(JobFile, ShowsTheCureForABarePointAndReadsOneInAnOverride) {
+  EXPECT_THAT(refusal(kChain + "[[step]]\nfermion = { name = 'a.5 1.', mass = .05, u0 = 1. } # .5"),
+              HasSubstr("write fermion = { name = 'a.5 1.', mass = 0.05, u0 = 1.0 } # .5"));
+  const v1::Job job = load(kChain + kSteps, {"step.1.tolerance=1.e-8", "step.1.masses=[.05,1.]", "name=.5"}).job;
+  EXPECT_EQ(job.step(1).invert().tolerance(), 1e-8);
+  EXPECT_THAT(job.step(1).invert().masses(), ElementsAre(0.05, 1));
+  EXPECT_EQ(job.name(), ".5");
+}
+
+TEST_F(JobFile, PointsAnotherProgramsInputToThePageOnMigrating) {
+  for (const auto& [text, program] : {std::pair{"prompt 0\nnx 4\nny 4\n", "MILC"},
+                                      {"<?xml version=\"1.0\"?>\n<chroma>\n<input/></chroma>", "Chroma"},
+                                      {"[Run name]\nname run1\n", "openQCD"},
+                                      {"L=4\nT=8\nBeginMonomial GAUGE\n", "tmLQCD"},
+                                      {"GLB_T = 8\nGLB_X = 4\n", "not a job"},
+                                      {"volume 4 4 4 8\n", "not valid TOML"}}) {
+    EXPECT_THAT(refusal(text), testing::AllOf(HasSubstr(program), HasSubstr("docs/migrating.md")));
+  }
+  EXPECT_THAT(refusal(kChain + "seed 4"), testing::Not(HasSubstr("migrating")));
+}
+
 TEST_F(JobFile, MeansTheSameHoweverItIsTyped) {
   const std::string clean = R"([generate]
 lattice = [4, 4, 4, 8]

@@ -2,6 +2,7 @@
 
 With `periodic`, as for a meson, a state gives e^(−Et) + e^(−E(T−t)), and the correlator is folded about T/2.
 Without, as for a baryon, whose backward state has the other parity, it gives e^(−Et).
+`Results.correlator` tags a baryon, and a staggered channel with a partner, and the defaults follow that tag.
 """
 
 import itertools
@@ -18,7 +19,9 @@ import scipy.linalg
 import scipy.optimize
 from numpy.typing import NDArray
 
+from quarry.channels import BARYON, OSCILLATING
 from quarry.errors import BadInput, QuarryError
+from quarry.statistics import with_variance_times
 
 _Array = NDArray[np.float64]
 
@@ -45,12 +48,14 @@ class Fit:
     """Of a correlated fit, Hotelling's, which allows for the noise in the covariance. Otherwise NaN."""
 
 
-def effective_mass(correlator: pe.Corr, *, periodic: bool = True, oscillating: bool = False) -> pe.Corr:
+def effective_mass(correlator: pe.Corr, *, periodic: bool | None = None, oscillating: bool | None = None) -> pe.Corr:
     """At each t, the mass of the one state that gives C(t)/C(t + 1), or None if no mass does.
 
     With `oscillating`, for a staggered channel with a partner, it takes C(t)/C(t + 2). A heavier partner then dies
     away as an excited state does, from alternate sides.
     """
+    periodic = correlator.tag != BARYON if periodic is None else periodic
+    oscillating = correlator.tag == OSCILLATING if oscillating is None else oscillating
     # Corr.m_eff has no stride, and its cosh variant returns a number where its equation has no root.
     stride = 2 if oscillating else 1
     data = correlator.symmetric() if periodic else correlator
@@ -84,11 +89,13 @@ def fit(
     last: int,
     *,
     states: int = 1,
-    partners: int = 0,
-    periodic: bool = True,
+    partners: int | None = None,
+    periodic: bool | None = None,
     correlated: bool = True,
 ) -> Fit:
     """Fits the times from `first` to `last`, both included, to `states`, and `partners` that alternate in sign."""
+    periodic = correlator.tag != BARYON if periodic is None else periodic
+    partners = int(correlator.tag == OSCILLATING) if partners is None else partners
     data = correlator.symmetric() if periodic else 1 * correlator
     _check_request(data, first, last, states, partners, periodic)
     times = np.array([t for t in range(first, last + 1) if data[t] is not None])
@@ -116,11 +123,13 @@ def fit(
     try:
         # A singular Hessian gives errors that mean nothing, and may be small.
         with warnings.catch_warnings(action="error", category=scipy.linalg.LinAlgWarning):
-            found = pe.least_squares(
+            result = pe.least_squares(
                 times, points, model, silent=True, correlated_fit=correlated, initial_guess=guess, n_parms=2 * count
             )
     except Exception as fault:  # pyerrors raises no narrower class.
         raise FitFailed(f"{fault} Try fewer states, or other times.") from fault
+    widening = _noise_of_covariance(points[0].N, result.dof) if correlated else 1
+    found = [with_variance_times(parameter, widening) for parameter in result.fit_parameters]
     order = sorted(range(count), key=lambda state: (state >= states, found[state].value))
     energies = _analyse([found[state] for state in order])
     for state, energy in zip(order, energies, strict=True):
@@ -134,10 +143,18 @@ def fit(
         amplitudes=amplitudes[:states],
         partner_energies=energies[states:],
         partner_amplitudes=amplitudes[states:],
-        chisquare=float(found.chisquare),
-        dof=int(found.dof),
-        p_value=float(found.t2_p_value) if correlated else math.nan,
+        chisquare=float(result.chisquare),
+        dof=int(result.dof),
+        p_value=float(result.t2_p_value) if correlated else math.nan,
     )
+
+
+def _noise_of_covariance(samples: int, dof: int) -> float:
+    """A covariance that is estimated from the data makes the parameters scatter more, and their errors seem smaller.
+
+    This is the ratio of the true variance to the estimated one, for normal data.
+    """
+    return (samples - 1) * (samples - 2) / ((samples - 1 - dof) * (samples - 2 - dof))
 
 
 def _last_time(correlator: pe.Corr, periodic: bool) -> int:

@@ -1,6 +1,7 @@
 """Reads an `--out` folder, whose layout docs/commands.md and docs/results.md give."""
 
 import json
+import logging
 import re
 import tomllib
 from collections.abc import Iterator
@@ -13,9 +14,11 @@ import h5py
 
 from quarry.errors import BadInput, QuarryError, located, require_success
 from quarry.formats.hdf5 import open_hdf5
+from quarry.formats.provenance import parse_provenance
 from quarry.job_file.reading import PathLike
 from quarry.job_file.toml import Table
 from quarry.results import Results
+from quarry.sampling import Origin, places_of
 from quarry.scan import Scan
 
 _FORMAT_VERSION = 1
@@ -29,12 +32,15 @@ class Estimate:
     mean: Any
     error: Any
     tau_int: Any
+    reason: str = ""
+    """Why it is withheld, if it is."""
 
 
 def load(path: PathLike, *, partial: bool = False) -> Results:
     """The results in a folder or a results.h5. Unless `partial`, a job that has not succeeded raises."""
     with _opened(path, partial, is_scan=False) as root:
         job = tomllib.loads(root["job"].asstr()[()])
+        origins = _origins(root)
         return Results(
             id=_text(root, "job_id"),
             name=_text(root, "name"),
@@ -47,7 +53,10 @@ def load(path: PathLike, *, partial: bool = False) -> Results:
             errors=root["error"].asstr(errors="replace")[:].astype(str),
             observables={name: dataset[:] for name, dataset in _by_step(root["steps"])},
             seconds={step: dataset[:] for step, dataset in root["seconds"].items()},
+            warnings=_warnings(root),
             files=_FolderFiles(Path(root.filename).absolute().parent, job),
+            origins=origins,
+            places=places_of(job, origins),
         )
 
 
@@ -63,8 +72,9 @@ def load_scan(path: PathLike, *, partial: bool = False) -> Scan:
 def load_summary(path: PathLike, *, partial: bool = False) -> dict[str, Estimate]:
     """The estimates that `quarry` wrote to a folder, derived quantities too, by "STEP/QUANTITY"."""
     with _opened(path, partial, is_scan=False) as root:
+        _warnings(root)
         return {
-            name: Estimate(group["mean"][()], group["error"][()], group["tau_int"][()])
+            name: Estimate(group["mean"][()], group["error"][()], group["tau_int"][()], group.attrs.get("reason", ""))
             for name, group in _by_step(root["summary"])
         }
 
@@ -93,6 +103,28 @@ def _require_success(root: h5py.File) -> None:
     except QuarryError as fault:
         fault.add_note("partial=True loads the results that it has.")
         raise
+
+
+def _texts(root: h5py.File, name: str, count: int = 0) -> list[str]:
+    """The first release wrote fewer datasets."""
+    return list(root[name].asstr(errors="replace")[:]) if name in root else [""] * count
+
+
+def _origins(root: h5py.File) -> list[Origin]:
+    numbers = [root[name][:].tolist() for name in ("stream", "index", "update")]
+    texts = [_texts(root, name, len(numbers[0])) for name in ("fingerprint", "digest", "provenance")]
+    return [
+        Origin(stream, index, update, fingerprint or digest, parse_provenance(provenance))
+        for stream, index, update, fingerprint, digest, provenance in zip(*numbers, *texts, strict=True)
+    ]
+
+
+def _warnings(root: h5py.File) -> list[str]:
+    """It logs them too."""
+    warnings = _texts(root, "warnings")
+    for warning in warnings:
+        logging.getLogger("quarry").warning("job %s: %s", _text(root, "job_id"), warning)
+    return warnings
 
 
 def _text(root: h5py.File, attribute: str) -> str:

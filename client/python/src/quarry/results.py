@@ -1,6 +1,7 @@
 """What a job has measured, whether it came from a coordinator or from a folder."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
@@ -10,11 +11,13 @@ import numpy as np
 import pyerrors as pe
 from numpy.typing import ArrayLike, NDArray
 
+from quarry.channels import is_noise_nucleon, shape_in_time
 from quarry.errors import BadInput, JobFailed, located, unknown
 from quarry.formats.ildg import Links, digest_of, read_links
 from quarry.formats.propagator import Propagator, propagator_in
 from quarry.job_file.toml import Table
-from quarry.statistics import ensemble_name, to_obs
+from quarry.sampling import Origin, Place, require_one_ensemble
+from quarry.statistics import Replicas, replicas_of, to_obs
 
 _Value = TypeVar("_Value")
 
@@ -75,7 +78,12 @@ class Results:
     observables: dict[str, NDArray[Any]]
     seconds: dict[str, NDArray[np.float64]]
     """Each step's time on the worker."""
+    warnings: list[str]
+    """Doubts about the means or errors. From a server, only those of the workers."""
     files: Files
+    origins: list[Origin]
+    places: list[Place]
+    """Each configuration's name and number in pyerrors."""
 
     def __repr__(self) -> str:
         return f"<Results {self.name} (job {self.id}): {self.state}, {len(self)} of {', '.join(self.observables)}>"
@@ -108,21 +116,28 @@ class Results:
             errors=self.errors[rows],
             observables={name: values[rows] for name, values in self.observables.items()},
             seconds={name: values[rows] for name, values in self.seconds.items()},
+            origins=list(itertools.compress(self.origins, rows)),
+            places=list(itertools.compress(self.places, rows)),
         )
 
     def drop_first(self, count: int) -> Self:
         """Without the first `count` configurations of each stream."""
         if count < 0:
             raise BadInput(f"cannot drop {count} configurations")
-        place_in_stream = np.arange(len(self)) - np.searchsorted(self.stream, self.stream)
-        return self.select(place_in_stream >= count)
+        if "files" not in self.job.get("input", {}):
+            return self.select(np.arange(len(self)) - np.searchsorted(self.stream, self.stream) >= count)
+        dropped: set[Place] = set()
+        for _, own in itertools.groupby(sorted(set(self.places)), lambda place: (place.ensemble, place.replica)):
+            dropped |= set(itertools.islice(own, count))
+        return self.select(np.array([place not in dropped for place in self.places], bool))
 
     def obs(self, name: str, *element: int, ensemble: str | None = None, common_mean: bool = True) -> Any:
         """A pyerrors Obs, a CObs if it is complex, or an array of them. `element` gives its first indices.
 
-        Streams are replicas, update numbers are `idl`, and the Gamma method has been applied. `ensemble` replaces
-        pyerrors' name for the fields. With `common_mean`, deviations are taken from the mean of all streams, as in
-        quarry's tables, so that streams which disagree raise the error. Without, each stream has its own mean.
+        Streams are replicas, update numbers are `idl`, copies of a configuration count once, and the Gamma method has
+        been applied. `ensemble` replaces pyerrors' name for the fields. With `common_mean`, deviations are taken from
+        the mean of all streams, as in quarry's tables, so that streams which disagree raise the error. Without, each
+        stream has its own mean.
         """
         values = self[name]
         with located(name):
@@ -132,14 +147,18 @@ class Results:
             if len(element) > len(shape) or not all(-n <= i < n for i, n in zip(element, shape, strict=False)):
                 raise BadInput(f"its shape is {list(shape)}, and has no element {list(element)}")
             chosen: tuple[Any, ...] = (slice(None), *element)
-            return to_obs(values[chosen], self.stream, self.update, ensemble or ensemble_name(self.job), common_mean)
+            if is_noise_nucleon(self.job, name):
+                raise BadInput("three quarks from one noise source average to 0; use a point or a wall")
+            return to_obs(values[chosen], self._replicas_with(values[chosen], ensemble), common_mean)
 
     def correlator(self, name: str, *element: int, ensemble: str | None = None, common_mean: bool = True) -> pe.Corr:
         """A pyerrors Corr. `element` gives the indices before the time, such as a mass or a momentum."""
         shape = self[name].shape[1:]
         if len(shape) != len(element) + 1:
             raise BadInput(f"{name} has the shape {list(shape)}; a correlator needs every index but its last, the time")
-        return pe.Corr(self.obs(name, *element, ensemble=ensemble, common_mean=common_mean))
+        found = pe.Corr(self.obs(name, *element, ensemble=ensemble, common_mean=common_mean))
+        found.tag = shape_in_time(self.job, name, element)
+        return found
 
     def configuration(self, index: int, stream: int = 0) -> Links:
         """The stored links as [t, z, y, x, direction, row, column], verified against their digest."""
@@ -164,6 +183,19 @@ class Results:
                 raise BadInput(f"the step did not finish: {self.errors[row]}")
             with self.files.propagator(step, stream, index) as file:
                 return propagator_in(file)
+
+    def _replicas_with(self, values: NDArray[Any], ensemble: str | None) -> Replicas:
+        measured = np.flatnonzero(~np.isnan(values.reshape(len(values), -1)).any(axis=1))
+        replicas = replicas_of(self.places, measured.tolist(), ensemble)
+        streams = [[self.origins[row] for row in rows.values()] for own in replicas.values() for rows in own.values()]
+        require_one_ensemble(list(itertools.chain(*streams)))
+        acceptance = self.observables.get("generate/acceptance", np.ones(1))
+        is_stuck = all(
+            one.fingerprint and one.fingerprint == stream[0].fingerprint for stream in streams for one in stream
+        )
+        if is_stuck or ((acceptance == 0).any() and not (acceptance > 0).any()):
+            raise BadInput("there are no errors, as the chain has not moved: it accepted no update")
+        return replicas
 
     def _row_of(self, index: int, stream: int) -> int:
         rows = np.flatnonzero((self.index == index) & (self.stream == stream))

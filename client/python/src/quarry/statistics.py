@@ -1,7 +1,8 @@
 """Turns measurements into the objects of pyerrors."""
 
-import hashlib
-import json
+import math
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,42 +10,39 @@ import pyerrors as pe
 from numpy.typing import NDArray
 
 from quarry.errors import BadInput
-from quarry.job_file.toml import Table
+from quarry.sampling import Place
 
 _FEWEST_IN_A_REPLICA = 5
-# They choose among a chain's fields or an input's files, and change none.
-_SELECTING_KEYS = {"configurations", "thermalize", "separation", "streams", "keep", "keep_every"}
-_SELECTING_KEYS |= {"first", "last", "every"}
+
+# For each ensemble and replica, the row of each configuration's number.
+Replicas = dict[str, dict[str, dict[int, int]]]
 
 
-def ensemble_name(job: Table) -> str:
-    """pyerrors correlates observables of one name, so jobs that measure the same fields must share it."""
-    source = job.get("generate") or job["input"]
-    identity = {key: value for key, value in source.items() if key not in _SELECTING_KEYS}
-    return "quarry_" + hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:10]
-
-
-def to_obs(
-    values: NDArray[Any], stream: NDArray[np.int64], update: NDArray[np.int64], ensemble: str, common_mean: bool
-) -> Any:
-    """An Obs or a CObs, or an array of them in the shape of one measurement. NaN marks what was not measured."""
-    is_measured = ~np.isnan(values.reshape(len(values), -1)).any(axis=1)
-    replicas = {int(number): is_measured & (stream == number) for number in np.unique(stream[is_measured])}
+def replicas_of(places: Sequence[Place], rows: Sequence[int], ensemble: str | None) -> Replicas:
+    """Copies of a configuration count once. `ensemble` replaces the places' own names."""
+    has_several = len({places[row].ensemble for row in rows}) > 1
+    replicas: Replicas = defaultdict(lambda: defaultdict(dict))
+    for row in sorted(rows, key=places.__getitem__):
+        place = places[row]
+        replica = f"{place.replica}_{place.ensemble}" if ensemble and has_several else place.replica
+        replicas[ensemble or place.ensemble][replica].setdefault(place.number, row)
     if not replicas:
         raise BadInput("it was measured on no configuration")
-    for number, rows in replicas.items():
-        if rows.sum() < _FEWEST_IN_A_REPLICA:
-            raise BadInput(f"stream {number} has {rows.sum()} measurements; pyerrors needs {_FEWEST_IN_A_REPLICA}")
-    names = [f"{ensemble}|r{number}" for number in replicas]
-    idl = [update[rows].tolist() for rows in replicas.values()]
+    for own in replicas.values():
+        for replica, numbers in own.items():
+            if len(numbers) < _FEWEST_IN_A_REPLICA:
+                raise BadInput(
+                    f"stream {replica[1:]} has {len(numbers)} measurements; pyerrors needs {_FEWEST_IN_A_REPLICA}"
+                )
+    return replicas
+
+
+def to_obs(values: NDArray[Any], replicas: Replicas, common_mean: bool) -> Any:
+    """An Obs or a CObs, or an array of them in the shape of one measurement."""
 
     def real_obs(series: NDArray[np.float64]) -> pe.Obs:
-        samples = [series[rows] for rows in replicas.values()]
-        if not common_mean:
-            return pe.Obs(samples, names, idl=idl)
-        # Given `means`, pyerrors takes the samples for deviations, and does not centre each replica on its own.
-        mean = series[is_measured].mean()
-        return pe.Obs([sample - mean for sample in samples], names, idl=idl, means=[0.0] * len(names)) + mean
+        parts = [_obs_of_ensemble(series, name, own, common_mean) for name, own in replicas.items()]
+        return parts[0] if len(parts) == 1 else sum(part.N * part for part in parts) / sum(part.N for part in parts)
 
     elements = np.empty(values.shape[1:], object)
     for element in np.ndindex(elements.shape):
@@ -53,3 +51,28 @@ def to_obs(
         obs.gamma_method()
         elements[element] = obs
     return elements[()]
+
+
+def with_variance_times(obs: pe.Obs, factor: float) -> pe.Obs:
+    return obs.value + math.sqrt(factor) * (obs - obs.value)
+
+
+def _obs_of_ensemble(
+    series: NDArray[np.float64], ensemble: str, replicas: dict[str, dict[int, int]], common_mean: bool
+) -> pe.Obs:
+    names = [f"{ensemble}|{replica}" for replica in replicas]
+    idl = [list(numbers) for numbers in replicas.values()]
+    samples = [series[list(numbers.values())] for numbers in replicas.values()]
+    if not common_mean:
+        return pe.Obs(samples, names, idl=idl)
+    # Given `means`, pyerrors takes the samples for deviations, and does not centre each replica on its own.
+    mean = np.concatenate(samples).mean()
+    obs = pe.Obs([sample - mean for sample in samples], names, idl=idl, means=[0.0] * len(names)) + mean
+    if (freedom := len(samples) - 1) == 0:
+        return obs
+    # As in the command, replicas that disagree far beyond the error raise it to their scatter.
+    obs.gamma_method()
+    scatter = sum(len(sample) * (sample.mean() - mean) ** 2 for sample in samples) / obs.N
+    if obs.dvalue == 0 or scatter <= (freedom + 6 * math.sqrt(2 * freedom) + 12) * obs.dvalue**2:
+        return obs
+    return with_variance_times(obs, scatter / obs.dvalue**2 / freedom)

@@ -1,4 +1,4 @@
-"""The group and lattice that a gauge file states, which a submitted job must have. Workers verify all of the file."""
+"""What a gauge file's header states that a submitted job must have. Workers verify all of the file."""
 
 import re
 import struct
@@ -9,6 +9,8 @@ import h5py
 from quarry.errors import BadInput
 from quarry.formats import lime
 from quarry.formats.hdf5 import is_hdf5, open_hdf5
+from quarry.formats.provenance import parse_provenance
+from quarry.sampling import Provenance
 
 _MILC_MAGIC = 20103
 _LONGEST_NERSC_HEADER = 64 << 10
@@ -33,6 +35,18 @@ def group_and_lattice(file: IO[bytes]) -> tuple[str | None, list[int]]:
     if all(2 <= extent <= 4096 and extent % 2 == 0 for extent in (time, *space)):
         return "SU(3)", [*space, time]
     raise BadInput("not a gauge file in a known format: MILC, NERSC, ILDG, SciDAC, HDF5 or openQCD")
+
+
+def provenance_in(file: IO[bytes]) -> Provenance:
+    """Empty for a file from another program."""
+    file.seek(0)
+    start = file.read(_LONGEST_NERSC_HEADER)
+    if start.startswith(lime.MAGIC):
+        return parse_provenance(lime.scan_lime(file).find("scidac-record-xml", "quarry") or "")
+    if is_hdf5(start):
+        with open_hdf5(file) as root:
+            return parse_provenance(bytes(root["links"].attrs.get("quarry_provenance", b"")).decode("latin-1"))
+    return parse_provenance(start.partition(b"END_HEADER")[0].decode("latin-1"), "QUARRY_")
 
 
 def _of_nersc(header: str) -> tuple[str, list[int]]:

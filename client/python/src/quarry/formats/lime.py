@@ -1,4 +1,4 @@
-"""The records of a LIME file, up to the checksum of its first field."""
+"""The records of a LIME file that holds one field."""
 
 import io
 import re
@@ -12,7 +12,14 @@ MAGIC = bytes.fromhex("456789ab")
 
 _HEADER = struct.Struct(">4s4xQ128s")
 _BINARY = ("ildg-binary-data", "scidac-binary-data")
-_TEXTS = ("ildg-format", "scidac-private-file-xml", "scidac-private-record-xml", "grid-format", "scidac-checksum")
+_TEXTS = (
+    "ildg-format",
+    "scidac-private-file-xml",
+    "scidac-private-record-xml",
+    "grid-format",
+    "scidac-checksum",
+    "scidac-record-xml",
+)
 
 
 @dataclass(frozen=True)
@@ -62,7 +69,7 @@ def scan_lime(file: IO[bytes]) -> Lime:
             raise BadInput(f"truncated: the record {record} should have {size} bytes, but has {end - offset}")
         if record in _BINARY:
             if links:
-                break
+                raise BadInput("the file holds several fields, and does not say which is meant")
             links = offset, size
         elif record in _TEXTS and (record == "scidac-checksum") == bool(links):
             texts[record] = file.read(size).decode("latin-1")

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from quarry.job_file.reflection import to_table
 from quarry.results import Measurement, Results
+from quarry.sampling import Origin, places_of
 from quarry.service.blobs import downloaded
 from quarry.service.connection import Connection
 from quarry.v1 import job_pb2, jobs_pb2
@@ -41,11 +42,16 @@ def to_results(
             seconds[step.name][row] = step.seconds
             if step.files:
                 files.saved[step.name, result.stream, result.index] = step.files[0].blob
+    table = to_table(job)
+    origins = [
+        Origin(one.stream, one.index, one.update, one.fingerprint or one.digest, dict(one.provenance))
+        for one in results
+    ]
     return Results(
         id=status.id,
         name=status.name,
         state=state_name(status),
-        job=to_table(job),
+        job=table,
         stream=np.array([result.stream for result in results], np.int64),
         index=np.array([result.index for result in results], np.int64),
         update=np.array([result.update for result in results], np.int64),
@@ -53,7 +59,10 @@ def to_results(
         errors=np.array([result.failure.message for result in results], str),
         observables={name: _stacked(column, len(results)) for name, column in columns.items()},
         seconds=seconds,
+        warnings=list(dict.fromkeys(one.warning for one in results if one.warning)),
         files=files,
+        origins=origins,
+        places=places_of(table, origins),
     )
 
 

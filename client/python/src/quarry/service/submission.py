@@ -9,9 +9,10 @@ from typing import IO
 import grpc
 
 from quarry.errors import BadInput, located
-from quarry.formats.header import group_and_lattice
+from quarry.formats.header import group_and_lattice, provenance_in
 from quarry.job_file.find_files import find_files
 from quarry.job_file.reading import TypedJob
+from quarry.sampling import Provenance
 from quarry.service.blobs import HeldFile, blob_name, upload
 from quarry.service.connection import Connection, code_of
 from quarry.v1 import job_pb2, jobs_pb2
@@ -25,6 +26,8 @@ def submit(connection: Connection, typed: TypedJob) -> jobs_pb2.JobStatus:
     for job in [request.job, *(row.job for row in request.scan)]:
         files.add_those_of(job)
     request.files.update(files.blobs)
+    for name, provenance in files.headers.items():
+        request.headers[name].provenance.update(provenance)
 
     def call() -> jobs_pb2.JobStatus:
         return connection.call(connection.jobs.SubmitJob, request)
@@ -46,6 +49,7 @@ class _Files:
         self._folder = folder
         self.blobs: dict[str, str] = {}
         self.local: set[str] = set()
+        self.headers: dict[str, Provenance] = {}
 
     def add_those_of(self, job: job_pb2.Job) -> None:
         if job.generate.HasField("start_file"):
@@ -77,7 +81,7 @@ class _Files:
         for name, blob in zip(found.files, found.blobs, strict=True):
             self._add(name, blob)
         with located(f"input.files: {found.files[0]}"):
-            _describe(source, io.BufferedReader(HeldFile(self._connection, found.blobs[0])))
+            self._describe(source, io.BufferedReader(HeldFile(self._connection, found.blobs[0])))
 
     def _expand_globs(self, source: job_pb2.Input) -> None:
         names = []
@@ -86,19 +90,19 @@ class _Files:
                 names += find_files(self._folder, pattern)
         source.files[:] = names
         with located(f"input.files: {names[0]}"), (self._folder / names[0]).open("rb") as first:
-            _describe(source, first)
+            self._describe(source, first)
         # The coordinator refuses a selection that is out of bounds.
         end = source.last + 1 if source.HasField("last") else None
         for name in names[source.first : end : max(source.every, 1)]:
             self._add_local(name, "input.files")
 
-
-def _describe(source: job_pb2.Input, first_file: IO[bytes]) -> None:
-    """Fills in the group and the lattice. A worker refuses any file that contradicts them."""
-    group, lattice = group_and_lattice(first_file)
-    if group and not source.HasField("group"):
-        source.group = group
-    if not source.lattice:
-        if not lattice:
-            raise BadInput("the file does not say its lattice; give lattice = [x, y, z, t] in [input]")
-        source.lattice[:] = lattice
+    def _describe(self, source: job_pb2.Input, first_file: IO[bytes]) -> None:
+        """Fills in the group and the lattice. A worker refuses any file that contradicts them."""
+        group, lattice = group_and_lattice(first_file)
+        self.headers[source.files[0]] = provenance_in(first_file)
+        if group and not source.HasField("group"):
+            source.group = group
+        if not source.lattice:
+            if not lattice:
+                raise BadInput("the file does not say its lattice; give lattice = [x, y, z, t] in [input]")
+            source.lattice[:] = lattice

@@ -1,0 +1,49 @@
+#include "client/analysis/projection.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+namespace quarry::client {
+namespace {
+
+/// Of a configuration's deviation. A central difference errs by its square, and by rounding over it.
+constexpr double kDifferenceStep = 1e-5;
+
+/// The means, moved by a share of the way to one configuration's row.
+Means moved_means(const std::vector<const Ensemble*>& observables, std::size_t row, double share) {
+  Means means;
+  for (const Ensemble* observable : observables) {
+    std::vector<double>& moved = means.emplace_back();
+    const std::span<const double> values = observable->series().row(row);
+    for (const Estimate& element : observable->elements()) {
+      moved.push_back(element.mean + share * (values[moved.size()] - element.mean));
+    }
+  }
+  return means;
+}
+
+}  // namespace
+
+std::vector<Estimate> estimates_of(const std::vector<const Ensemble*>& observables,
+                                   const std::function<std::vector<double>(const Means&)>& function) {
+  const Ensemble& first = *observables.front();
+  std::map<std::size_t, std::vector<double>> projections;
+  for (const std::size_t row : first.rows()) {
+    std::vector<double>& slopes = projections[row] = function(moved_means(observables, row, kDifferenceStep));
+    const std::vector<double> behind = function(moved_means(observables, row, -kDifferenceStep));
+    for (std::size_t k = 0; k < slopes.size(); ++k) slopes[k] = (slopes[k] - behind[k]) / (2 * kDifferenceStep);
+  }
+  const std::vector<double> values = function(moved_means(observables, first.rows().front(), 0));
+  std::vector<Estimate> estimates(values.size(), kUndefined);
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    if (!std::isfinite(values[k])) continue;
+    if (std::ranges::all_of(projections, [&](const auto& one) { return std::isfinite(one.second[k]); })) {
+      estimates[k] = first.average_by_row([&](std::size_t row) { return projections[row][k]; });
+    }
+    estimates[k].mean = values[k];
+  }
+  return estimates;
+}
+
+}  // namespace quarry::client
