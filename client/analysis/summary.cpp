@@ -20,7 +20,7 @@ namespace {
 std::optional<v1::Job> job_in(const std::string& text) {
   try {
     Places places("the job");
-    const v1::Job job = read_job(toml::parse(text), places);
+    v1::Job job = read_job(toml::parse(text), places);
     if ((job.has_generate() ? job.generate().lattice() : job.input().lattice()).size() == 4) return job;
   } catch (const BadInput&) {  // NOLINT(bugprone-empty-catch)
     // Its observables can still be averaged.

@@ -50,8 +50,7 @@ struct Needs {
   double on_gpu = 0;
 };
 
-/// A default that follows another key is a comment, so that it goes on following when that key is edited.
-std::string editable_toml(const v1::Job& job) {
+v1::Job without_following_defaults(const v1::Job& job) {
   v1::Job bare = job;
   const auto clear_if_default = [&](const std::function<void(v1::Job&)>& clear) {
     v1::Job trial = bare;
@@ -62,7 +61,7 @@ std::string editable_toml(const v1::Job& job) {
       // The key has no default.
     }
   };
-  if (!job.has_generate()) return to_toml(job);
+  if (!job.has_generate()) return bare;
   clear_if_default([](v1::Job& trial) { trial.mutable_generate()->clear_c1(); });
   clear_if_default([](v1::Job& trial) { trial.mutable_generate()->clear_sea_flavors(); });
   clear_if_default([](v1::Job& trial) { trial.mutable_generate()->clear_sea(); });
@@ -77,9 +76,13 @@ std::string editable_toml(const v1::Job& job) {
       if (step.has_gluon_propagator()) step.mutable_gluon_propagator()->clear_beta();
     }
   });
+  return bare;
+}
 
+/// A default that follows another key is a comment, so that it goes on following when that key is edited.
+std::string editable_toml(const v1::Job& job) {
   std::istringstream whole(to_toml(job));
-  std::istringstream kept(to_toml(bare));
+  std::istringstream kept(to_toml(without_following_defaults(job)));
   std::string text;
   std::string next;
   std::getline(kept, next);
