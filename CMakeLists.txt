@@ -4,6 +4,7 @@ project(quarry VERSION 0.1.0 DESCRIPTION "A service for lattice gauge theory" LA
 option(QUARRY_CLIENT_ONLY "Build only the quarry command, which needs no MPI" OFF)
 
 include(cmake/settings.cmake)
+include(cmake/dependencies.cmake)
 
 add_subdirectory(proto)
 add_subdirectory(kernels/formats)

@@ -1,7 +1,5 @@
 add_subdirectory(job_file)
 
-find_package(Boost REQUIRED)
-
 # Files, children and signals.
 add_library(quarry_system STATIC system/child.cpp system/interrupt.cpp system/whole_file.cpp)
 target_link_libraries(quarry_system PUBLIC Threads::Threads PRIVATE quarry_launch)
@@ -11,12 +9,12 @@ add_library(quarry_results STATIC
   analysis/baryon.cpp analysis/columns.cpp analysis/derived.cpp analysis/diagnosis.cpp analysis/ensemble.cpp
   analysis/flow_scales.cpp analysis/indicators.cpp analysis/known_answer.cpp analysis/loops.cpp
   analysis/projection.cpp analysis/report.cpp analysis/results.cpp analysis/sampling.cpp analysis/summary.cpp
-  output/csv.cpp output/hdf5_node.cpp output/job_folder.cpp output/json.cpp output/out_folder.cpp output/progress.cpp
+  output/checksum.cpp output/csv.cpp output/hdf5_node.cpp output/job_folder.cpp output/json.cpp output/out_folder.cpp output/progress.cpp
   output/results_file.cpp output/settings.cpp output/step_table.cpp output/table.cpp output/text.cpp
   plot/gnuplot.cpp plot/job_panels.cpp plot/scan_panels.cpp)
 target_link_libraries(quarry_results
   PUBLIC quarry_formats quarry_schema quarry_statistics quarry_system HDF5::HDF5 nlohmann_json::nlohmann_json
-  PRIVATE quarry_job_file Boost::headers tomlplusplus::tomlplusplus)
+  PRIVATE quarry_job_file quarry_sha256 Boost::headers tomlplusplus::tomlplusplus)
 
 add_library(quarry_commands STATIC
   commands/completion.cpp commands/grammar.cpp commands/options.cpp commands/profile.cpp commands/values.cpp
@@ -24,7 +22,7 @@ add_library(quarry_commands STATIC
   commands/admin.cpp commands/bench.cpp commands/check.cpp commands/doctor.cpp commands/gauge_files.cpp
   commands/plot.cpp commands/queries.cpp commands/run.cpp
   service/collector.cpp service/coordinator.cpp service/local_service.cpp service/pool_shape.cpp
-  service/submission.cpp service/transfer.cpp)
+  service/run_folders.cpp service/submission.cpp service/transfer.cpp)
 target_link_libraries(quarry_commands
   PUBLIC quarry_results
   PRIVATE quarry_job_file quarry_rpc quarry_launch Boost::headers CLI11::CLI11 tomlplusplus::tomlplusplus)

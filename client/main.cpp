@@ -6,6 +6,7 @@
 #include "client/commands/faults.h"
 #include "client/output/json.h"
 #include "client/output/text.h"
+#include "kernels/formats/isolation.h"
 
 namespace quarry::client {
 namespace {
@@ -18,7 +19,7 @@ ExitStatus perform(const Options& options) {
   const std::map<std::string, ExitStatus (*)(const Options&)> commands = {
       {"run", run_job},          {"submit", submit_job},    {"watch", watch_job},   {"fetch", fetch_job},
       {"results", show_results}, {"cancel", change_job},    {"pause", change_job},  {"resume", change_job},
-      {"retry", change_job},     {"extend", change_job},    {"delete", change_job}, {"ensembles", show_ensembles},
+      {"retry", change_job},     {"extend", extend_job},    {"delete", change_job}, {"ensembles", show_ensembles},
       {"token", manage_tokens},  {"gc", collect_garbage},   {"backup", back_up},    {"certificate", write_certificate},
       {"status", show_status},   {"pools", show_pools},     {"check", check_job},   {"bench", run_bench},
       {"info", show_file_info},  {"convert", convert_file}, {"plot", plot_results}, {"doctor", run_doctor}};
@@ -26,6 +27,7 @@ ExitStatus perform(const Options& options) {
 }
 
 ExitStatus answer(const std::vector<std::string>& words) {
+  formats::isolate_hdf5_reading();
   Options options;
   options.json = std::ranges::count(words, "--json") > 0;
   try {

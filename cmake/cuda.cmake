@@ -11,15 +11,15 @@ if(QUARRY_CUDA)
   if(NOT CMAKE_CUDA_COMPILER)
     set(CMAKE_CUDA_COMPILER ${NVCC})
   endif()
-  if(NOT CMAKE_CUDA_ARCHITECTURES)
-    # The GPUs of this machine; a login node or CI has none, and builds for the H100.
+  if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    # The GPUs of this machine. A login node has none, and builds for the A100 and the H100.
     execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
                     OUTPUT_VARIABLE capabilities ERROR_QUIET)
     string(REGEX MATCHALL "[0-9]+\\.[0-9]" capabilities "${capabilities}")
     string(REPLACE "." "" capabilities "${capabilities}")
     list(REMOVE_DUPLICATES capabilities)
     if(NOT capabilities)
-      set(capabilities 90)
+      set(capabilities 80 90)
     endif()
     set(CMAKE_CUDA_ARCHITECTURES ${capabilities} CACHE STRING "GPU architectures, such as 80;90")
   endif()

@@ -18,6 +18,8 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 # The headers of gRPC, protobuf and GoogleTest cost more to compile and to lint than the files that include them.
 set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile several files at a time")
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 32)
@@ -36,9 +38,3 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-ffp-contract=off>"
                     "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${QUARRY_WERROR}>>:-Werror>")
 add_link_options(LINKER:--as-needed)
 include_directories(${PROJECT_SOURCE_DIR})
-
-find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
-find_package(spdlog REQUIRED)
-find_package(CLI11 REQUIRED)

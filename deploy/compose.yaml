@@ -51,7 +51,7 @@ services:
       - |
         cd /var/lib/quarry-access
         cp /var/lib/quarry/tls/cert.pem .
-        test -s token || quarry token create --role worker compose > token
+        test -s token || quarry token create --role worker compose --out token
     environment: *administrator
     volumes: [state:/var/lib/quarry:ro, access:/var/lib/quarry-access]
     depends_on:

@@ -1,12 +1,5 @@
 # quarry_kernels_cpu and quarry_kernels_cuda are the same library for two targets. A program links one of them.
 
-set(MPI_CXX_SKIP_MPICXX ON)
-find_package(MPI REQUIRED COMPONENTS CXX GLOBAL)
-find_package(OpenMP REQUIRED COMPONENTS CXX GLOBAL)
-find_package(Boost REQUIRED)
-find_package(Eigen3 REQUIRED NO_MODULE GLOBAL)
-pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET GLOBAL fftw3 fftw3f)
-
 # Code that never touches a pack is compiled once.
 add_library(quarry_algorithms OBJECT
   target/binned_sum.cpp
@@ -75,6 +68,7 @@ foreach(target IN LISTS QUARRY_TARGETS QUARRY_CPU_LEVELS)
   target_link_libraries(quarry_kernels_${target} PUBLIC quarry_algorithms)
   quarry_kernel_sources(quarry_kernels_${target} ${target}
     target/accumulator.cpp
+    target/trial.cpp
     lattice/basis.cpp
     lattice/fft_kernels.cpp
     lattice/linear_algebra.cpp

@@ -1,11 +1,5 @@
 # quarry_schema is the messages and the rules of a job; quarry_rpc adds gRPC, whose headers are slow.
 
-pkg_check_modules(PROTOBUF REQUIRED IMPORTED_TARGET GLOBAL protobuf)
-pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET GLOBAL grpc++)
-find_package(OpenSSL REQUIRED GLOBAL)
-find_program(PROTOC protoc REQUIRED)
-find_program(GRPC_PLUGIN grpc_cpp_plugin REQUIRED)
-
 set(generated ${PROJECT_BINARY_DIR}/generated)
 set(services admin blobs jobs tasks)
 set(schemas rule job result pool ${services})

@@ -1,27 +1,20 @@
-find_package(Boost REQUIRED)
-# An older one would build, and then refuse the STRICT tables.
-find_package(SQLite3 3.37 REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(tomlplusplus REQUIRED)
-pkg_check_modules(PROMETHEUS REQUIRED IMPORTED_TARGET prometheus-cpp-pull)
-find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
-
 # The state and the rules, without a network.
 add_library(quarry_coordinator STATIC
   scheduler/admin.cpp scheduler/choice.cpp scheduler/commits.cpp scheduler/control.cpp scheduler/coordinator.cpp
   scheduler/ensembles.cpp scheduler/fair_queue.cpp scheduler/jobs.cpp scheduler/known_steps.cpp scheduler/leases.cpp
   scheduler/admission.cpp scheduler/pools.cpp scheduler/scans.cpp scheduler/step_keys.cpp scheduler/submission.cpp
-  scheduler/views.cpp
-  store/blob_store.cpp store/collections.cpp store/database.cpp store/pending_file.cpp store/store.cpp
+  scheduler/differences.cpp scheduler/growth.cpp scheduler/views.cpp
+  store/blob_store.cpp store/collections.cpp store/database.cpp store/pending_file.cpp store/reserve.cpp
+  store/store.cpp
   store/store_admin.cpp store/store_results.cpp store/store_tasks.cpp store/store_views.cpp store/token.cpp)
 target_link_libraries(quarry_coordinator
   PUBLIC quarry_schema quarry_sha256 spdlog::spdlog
-  PRIVATE quarry_rpc Boost::headers OpenSSL::Crypto SQLite::SQLite3)
+  PRIVATE quarry_rpc Boost::headers OpenSSL::Crypto PkgConfig::SQLITE)
 
-add_library(quarry_listener STATIC services/gate.cpp services/listener.cpp services/metrics.cpp services/services.cpp)
+add_library(quarry_listener STATIC services/gate.cpp services/listener.cpp services/services.cpp)
 target_link_libraries(quarry_listener
   PUBLIC quarry_coordinator quarry_rpc Boost::headers
-  PRIVATE PkgConfig::PROMETHEUS ${GRPC_REFLECTION})
+  PRIVATE ${GRPC_REFLECTION})
 
 add_subdirectory(pools)
 add_subdirectory(web)

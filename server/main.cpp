@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <csignal>
 
@@ -42,7 +43,7 @@ int run(int argc, char** argv) {
   app.add_option("--lease-seconds", options.lease_seconds, "The silence after which a pool loses its task")
       ->capture_default_str();
   app.add_option("--config", options.config, "Collections, limits, and pools on demand")->type_name("server.toml");
-  app.add_option("--metrics", options.metrics, "Serve counts for Prometheus there, without a token")
+  app.add_option("--metrics", options.metrics, "Serve counts for Prometheus there, behind the same tokens and TLS")
       ->type_name("HOST:PORT");
   app.add_option("--web", options.web, "Serve the live page there, behind the same tokens and TLS")
       ->type_name("HOST:PORT");

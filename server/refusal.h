@@ -32,4 +32,10 @@ class Refusal : public std::runtime_error {
 
 using Code = Refusal::Code;
 
+class DiskFull : public Refusal {
+ public:
+  explicit DiskFull(const std::string& message = "the coordinator's disk is full")
+      : Refusal(Code::kResourceExhausted, message) {}
+};
+
 }  // namespace quarry::server

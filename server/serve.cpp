@@ -14,7 +14,7 @@
 #include "server/pools/local_pool.h"
 #include "server/pools/on_demand.h"
 #include "server/services/listener.h"
-#include "server/services/metrics.h"
+#include "server/web/metrics.h"
 #include "server/web/page.h"
 
 namespace quarry::server {
@@ -44,6 +44,7 @@ void make_state_folder(const std::filesystem::path& state) {
 class Supervisor {
  public:
   Supervisor(Coordinator& coordinator, Seconds lease) : coordinator_(coordinator), lease_(lease) {
+    coordinator_.keep_reserve();
     signals_.async_wait([this](error_code /*error*/, int /*signal*/) { stop(); });
     await_tick();
   }
@@ -96,6 +97,8 @@ class Supervisor {
       for (const std::string& id : coordinator_.expire_leases()) {
         if (pool_) pool_->replace(id);
       }
+      // If the disk stalls, this waits too, and the next tick is late.
+      coordinator_.keep_reserve();
     });
   }
 
@@ -115,6 +118,8 @@ void serve(const Options& options) {
   const std::optional<TlsIdentity> tls = tls_for(options, address);
   const auto page_address = options.web.empty() ? std::nullopt : std::optional(Address::parse(options.web));
   const std::optional<TlsIdentity> page_tls = page_address ? tls_for(options, *page_address) : std::nullopt;
+  const auto metrics_address = options.metrics.empty() ? std::nullopt : std::optional(Address::parse(options.metrics));
+  const std::optional<TlsIdentity> metrics_tls = metrics_address ? tls_for(options, *metrics_address) : std::nullopt;
   const Config config = read_config(options.config);
   const std::vector<PoolRecipe> recipes = read_recipes(config.pools, config.folder);
   Collections collections(config.collections);
@@ -122,14 +127,17 @@ void serve(const Options& options) {
   const Clock clock = std::chrono::steady_clock::now;
 
   make_state_folder(options.state);
+  // Opening the state writes to it, also on a full disk.
+  std::error_code absent;
+  std::filesystem::remove(options.state / "blobs" / Reserve::kName, absent);
   // First, since its lock guards the whole folder.
   Store store(options.state / "state.db");
   BlobStore blobs(options.state / "blobs", clock, std::move(collections));
   const Token token(options.state / "token");
   Coordinator coordinator(store, blobs, timing, clock, config.limits);
   Gate gate(token, coordinator, config.limits, clock);
-  const auto metrics =
-      options.metrics.empty() ? nullptr : serve_metrics(Address::parse(options.metrics), coordinator, options.state);
+  std::optional<web::Metrics> metrics;
+  if (metrics_address) metrics.emplace(gate, coordinator, options.state, *metrics_address, metrics_tls);
 
   Supervisor supervisor(coordinator, timing.lease);
   const Listener listener({gate, coordinator, blobs}, address, tls, options.local_pool.has_value());

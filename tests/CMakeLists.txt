@@ -19,9 +19,8 @@ endfunction()
 
 # Runs a program on ranks of one thread each, however few the cores.
 function(quarry_mpi_test name program ranks)
-  add_test(NAME ${name} COMMAND mpirun --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1
-                                --mca btl self,vader -n ${ranks} $<TARGET_FILE:${program}> ${ARGN})
-  set_tests_properties(${name} PROPERTIES TIMEOUT ${test_seconds} ENVIRONMENT "OMP_NUM_THREADS=1;OMPI_MCA_mpi_yield_when_idle=1")
+  add_test(NAME ${name} COMMAND on_ranks ${ranks} $<TARGET_FILE:${program}> ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${test_seconds} ENVIRONMENT OMP_NUM_THREADS=1)
 endfunction()
 
 add_subdirectory(support)

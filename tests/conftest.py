@@ -35,6 +35,23 @@ def working_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+def command(*words):
+    """The JSON of a `quarry` command that must succeed."""
+    return json.loads(subprocess.run(["quarry", *words, "--json"], stdout=subprocess.PIPE, check=True).stdout)
+
+
+def refusal(*words, status=2):
+    """The standard error of a `quarry` command that must end with that status, or with one of several."""
+    done = subprocess.run(["quarry", *words], capture_output=True, text=True)
+    assert done.returncode in (status if isinstance(status, tuple) else [status]), done.stderr
+    return done.stderr
+
+
+def numbers(results):
+    """All of each configuration that does not depend on the clock."""
+    return [[one[key] for key in ("stream", "index", "update", "digest", "steps")] for one in results["configurations"]]
+
+
 class Server:
     def __init__(self, state, *options, ca_file=None):
         self.state = state

@@ -2,7 +2,7 @@
 
 
 add_library(quarry_team STATIC control_groups.cpp machine.cpp team.cpp)
-target_link_libraries(quarry_team PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX)
+target_link_libraries(quarry_team PUBLIC quarry_launch MPI::MPI_CXX OpenMP::OpenMP_CXX)
 
 add_library(quarry_tasks STATIC
   actions.cpp
@@ -33,7 +33,7 @@ add_library(quarry_tasks STATIC
   steps/wilson_loops.cpp)
 target_link_libraries(quarry_tasks PUBLIC quarry_team quarry_schema quarry_formats quarry_sha256 spdlog::spdlog)
 
-add_library(quarry_worker_main OBJECT main.cpp remote_coordinator.cpp stop_signal.cpp)
+add_library(quarry_worker_main OBJECT main.cpp remote_coordinator.cpp stop_signal.cpp trial_reading.cpp)
 target_link_libraries(quarry_worker_main PUBLIC quarry_tasks quarry_rpc CLI11::CLI11)
 
 add_library(quarry_bench_main OBJECT bench/dynamics_rows.cpp bench/gauge_rows.cpp bench/halo_rows.cpp bench/main.cpp

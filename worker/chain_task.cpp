@@ -1,6 +1,7 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "kernels/gauge/update.h"
 #include "proto/job/facts.h"
@@ -111,6 +112,7 @@ class Chain {
                                      checkpoint.version(), kCheckpointVersion));
     }
     position_ = checkpoint;
+    known_ = run_.task.chain().known();
     run_.update = checkpoint.update();
     try {
       const LoadedLinks loaded = load_links(run_, checkpoint.blob(), "the checkpoint " + checkpoint.blob(), u_);
@@ -161,17 +163,14 @@ class Chain {
     result.set_warning(position_.pending_warning());
     result.set_fingerprint(fingerprint());
     (*result.mutable_provenance())["chain"] = name_;
+    (*result.mutable_provenance())["key"] = fmt::format("{:016x}", position_.key());
     *result.add_steps() = updates_report();
     if (defers_steps()) {
+      known_.Clear();
       store();
       (*pending_.mutable_deferred())[result.index()] = stored_->blob;
     } else if (!run_.task.job().step().empty()) {
-      const Stopwatch watch;
-      const Configuration::Origin origin{chain_identity(position_.key(), position_.update()), provenance()};
-      Configuration configuration =
-          is_single() ? Configuration(u_.copy_in(Precision::float64), origin) : Configuration(u_, origin);
-      run_steps(run_, configuration, result);
-      steps_seconds_ = watch.seconds();
+      run_own_steps(result);
     }
     if (is_stored(generate_, result.index())) {
       store();
@@ -188,6 +187,25 @@ class Chain {
     position_.clear_pending_warning();
     if (trajectories_) position_.mutable_hmc()->clear_pending();
     has_news_ = true;
+  }
+
+  /// They are committed as they end, as all of them together may outlast a pool.
+  void run_own_steps(v1::ConfigurationResult& result) {
+    const Stopwatch watch;
+    const v1::ConfigurationResult known = std::exchange(known_, {});
+    const Configuration::Origin origin{chain_identity(position_.key(), position_.update()), provenance()};
+    Configuration configuration =
+        is_single() ? Configuration(u_.copy_in(Precision::float64), origin) : Configuration(u_, origin);
+    const int all_steps = result.steps_size() + run_.task.job().step_size();
+    run_steps(run_, configuration, result, steps_to_skip(run_.task.job(), known), [&] {
+      if (result.steps_size() == all_steps || !ends_in_news(result, known)) return;
+      if (run_.team.leader_says(watch.seconds() < kSecondsWorthKeeping)) return;
+      *pending_.mutable_partial() = result;
+      has_news_ = true;
+      if (commit_is_due()) commit(false);
+    });
+    pending_.clear_partial();
+    steps_seconds_ = watch.seconds();
   }
 
   [[nodiscard]] v1::StepResult updates_report() const {
@@ -226,6 +244,10 @@ class Chain {
     has_news_ = false;
     position_.set_blob(stored_->blob);
     *pending_.mutable_checkpoint() = position_;
+    if (pending_.has_partial()) {
+      pending_.mutable_partial()->set_blob(stored_->blob);
+      pending_.mutable_partial()->set_digest(stored_->digest);
+    }
     pending_.set_finished(finished);
     run_.commit(pending_);
     pending_.Clear();
@@ -244,6 +266,9 @@ class Chain {
   v1::Checkpoint position_;
   /// The links as they are now, if they have been stored.
   std::optional<StoredLinks> stored_;
+
+  /// The steps that an earlier attempt has done on the next configuration.
+  v1::ConfigurationResult known_;
 
   v1::CommitRequest pending_;
   std::size_t result_bytes_ = 0;

@@ -47,6 +47,9 @@ class Coordinator {
   /// After Cause::coordinator_away, before the next try.
   virtual void pause() = 0;
 
+  /// What it took to store the links. A pool with a time limit stops that much sooner.
+  virtual void expect_checkpoint(double /*seconds*/) {}
+
   /// Notes that the task moves, for the next heartbeat. It does not wait.
   virtual Standing report(std::uint64_t update, const std::string& activity, const std::string& warning) = 0;
 };

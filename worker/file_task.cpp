@@ -8,9 +8,6 @@
 namespace quarry::worker {
 namespace {
 
-/// Steps that took less are not worth a commit of their own.
-constexpr double kSecondsWorthKeeping = 2;
-
 /// What a chain has said of its own configuration stands.
 void note_origin(v1::ConfigurationResult& result, const std::string& fingerprint, const auto& provenance) {
   if (!result.fingerprint().empty()) return;
@@ -32,6 +29,9 @@ void measure_file(TaskRun& run, v1::ConfigurationResult& result) {
   run.activity = "reading";
   const LoadedLinks loaded = load_links(run, file.blob(), file.name(), u);
   if (file.identity().empty()) result.set_digest(loaded.digest);
+  if (!result.digest().empty() && result.digest() != loaded.digest) {
+    throw Interruption(Interruption::Cause::bad_input, file.name() + " does not hold the links that its run has made");
+  }
   note_origin(result, loaded.fingerprint, loaded.provenance);
   if (loaded.is_open) (*result.mutable_provenance())["boundary"] = "open";
   Configuration configuration(
@@ -39,11 +39,9 @@ void measure_file(TaskRun& run, v1::ConfigurationResult& result) {
   Stopwatch since_commit;
   const int all_steps = result.steps_size() + run.task.job().step_size();
   run_steps(run, configuration, result, known, [&] {
-    // A step that was only repeated for a later one's sake is no progress, and must not be taken for any.
-    const bool is_news =
-        std::ranges::count(file.known().steps(), result.steps().rbegin()->name(), &v1::StepResult::name) == 0;
-    const bool is_due = is_news && run.task.protocol() >= 1 && result.steps_size() < all_steps &&
-                        run.coordinator_reachable && since_commit.seconds() >= kSecondsWorthKeeping;
+    const bool is_due = ends_in_news(result, file.known()) && run.task.protocol() >= 1 &&
+                        result.steps_size() < all_steps && run.coordinator_reachable &&
+                        since_commit.seconds() >= kSecondsWorthKeeping;
     if (!run.team.leader_says(is_due)) return;
     v1::CommitRequest partial;
     *partial.mutable_partial() = result;

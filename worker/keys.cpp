@@ -1,6 +1,7 @@
 #include "worker/keys.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 

@@ -9,6 +9,7 @@
 #include "proto/job/admission.h"
 #include "proto/job/bad_input.h"
 #include "proto/rpc/sha256.h"
+#include "worker/stopwatch.h"
 #include "worker/transfer.h"
 
 namespace quarry::worker {
@@ -33,6 +34,7 @@ StoredLinks try_to_store(const TaskRun& run, const GaugeField& u, const formats:
                          const FileKind& kind) {
   const formats::Description description{kind.format,           u.group().name(), u.colours(),
                                          u.lattice().extents(), kind.bits,        provenance};
+  const Stopwatch watch;
   const std::string doing = fmt::format("store the configuration of update {}", run.update);
   std::unique_ptr<Upload> upload;
   const formats::ByteSink sink = [&](std::span<const std::byte> bytes) {
@@ -52,7 +54,9 @@ StoredLinks try_to_store(const TaskRun& run, const GaugeField& u, const formats:
       add_to_digest(digest, links);
       run.note_progress();
     });
-    if (run.team.leads()) stored = {upload->finish(), digest.finish()};
+    if (!run.team.leads()) return;
+    stored = {upload->finish(), digest.finish()};
+    run.coordinator->expect_checkpoint(watch.seconds());
   });
   return stored;
 }

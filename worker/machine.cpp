@@ -30,6 +30,12 @@ std::uint64_t host_memory() {
 int share_of_cores(MPI_Comm node, int ranks_on_node) {
   cpu_set_t cores{};
   sched_getaffinity(0, sizeof cores, &cores);
+  // With OMP_PROC_BIND, this thread is bound to the first place alone.
+  for (int place = 0; place < omp_get_num_places(); ++place) {
+    std::vector<int> ids(omp_get_place_num_procs(place));
+    omp_get_place_proc_ids(place, ids.data());
+    for (const int id : ids) CPU_SET(id, &cores);
+  }
   const int own = CPU_COUNT(&cores);
   MPI_Allreduce(MPI_IN_PLACE, &cores, sizeof cores, MPI_BYTE, MPI_BOR, node);
   const auto on_node = static_cast<int>(std::min<std::int64_t>(CPU_COUNT(&cores), control_group_limits().cores));

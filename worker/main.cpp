@@ -1,13 +1,16 @@
 #include <CLI/CLI.hpp>
+#include <fmt/ranges.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
 #include <fstream>
 
+#include "kernels/formats/isolation.h"
 #include "kernels/lattice/geometry.h"
 #include "kernels/target/device.h"
 #include "proto/job/bad_input.h"
 #include "proto/job/duration.h"
+#include "proto/process/launch.h"
 #include "proto/rpc/address.h"
 #include "proto/rpc/sha256.h"
 #include "worker/interruption.h"
@@ -15,6 +18,7 @@
 #include "worker/remote_coordinator.h"
 #include "worker/serve.h"
 #include "worker/stop_signal.h"
+#include "worker/trial_reading.h"
 
 namespace quarry::worker {
 namespace {
@@ -32,7 +36,6 @@ struct Options {
   std::vector<int> grid;
   int threads = 0;
   double checkpoint_seconds = 1800;
-  std::optional<double> seconds_to_work;
   Lifetime lifetime;
 };
 
@@ -43,15 +46,38 @@ std::string code_id() {
   return sha256_of(page).substr(0, 12);
 }
 
+/// Programs that are built for other GPUs start, and fail at their first kernel.
 int probe() {
   try {
     device::select(0);
-    fmt::print("{}\n", device::model());
-    return 0;
   } catch (const std::exception& error) {
     fmt::print(stderr, "no usable GPU: {}\n", error.what());
     return kBadInput;
   }
+  try {
+    device::run_trial_kernel();
+    fmt::print("{}\n", device::model());
+    return 0;
+  } catch (const std::exception& error) {
+    fmt::print(stderr,
+               "no kernel runs on the {} ({}); this build has {}, so set CMAKE_CUDA_ARCHITECTURES and build again\n",
+               device::model(), error.what(), device::build());
+    return kFailed;
+  }
+}
+
+void require_one_program(const Team& team) {
+  // An MPI that has started its own ranks says so.
+  const char* tasks = std::getenv("SLURM_STEP_NUM_TASKS");
+  if (team.size() == 1 && tasks != nullptr && std::string_view(tasks) != "1" &&
+      std::getenv("OMPI_COMM_WORLD_SIZE") == nullptr && std::getenv("MPI_LOCALNRANKS") == nullptr) {
+    throw Interruption(Cause::bad_input, kLoneRanks);
+  }
+  const std::string own = code_id();
+  if (team.maximum(team.share(own) == own ? 0 : 1) == 0) return;
+  throw Interruption(Cause::bad_input,
+                     "the ranks run different builds of quarry-worker; install the same one on every node, and set "
+                     "QUARRY_CPU_LEVEL if their processors differ");
 }
 
 v1::Pool describe_pool(const Team& team, const Options& options) {
@@ -59,6 +85,7 @@ v1::Pool describe_pool(const Team& team, const Options& options) {
   v1::Pool pool;
   pool.set_id(options.id.empty() ? random_hex(6) : options.id);
   pool.set_name(options.name.empty() ? host_name() : options.name);
+  pool.set_instance(random_hex(6));
   pool.set_protocol(1);
   pool.set_ranks(team.size());
   pool.set_threads(share.threads);
@@ -87,11 +114,13 @@ std::unique_ptr<Coordinator> join(const Options& options, const v1::Pool& pool) 
 }
 
 int work(const Options& options) {
-  catch_stop_signals(options.seconds_to_work);
+  const std::optional<double>& limit = options.lifetime.time_limit;
+  catch_stop_signals(limit ? std::optional(seconds_until_checkpoint(*limit)) : std::nullopt);
   const MpiSession session;
   const Team team(MPI_COMM_WORLD);
   std::unique_ptr<Coordinator> coordinator;
   try {
+    require_one_program(team);
     const v1::Pool pool = describe_pool(team, options);
     team.agree([&] {
       if (team.leads()) coordinator = join(options, pool);
@@ -114,10 +143,17 @@ int work(const Options& options) {
 }
 
 int run(int argc, char** argv) {
+  prepare_rank(argc, argv);
   CLI::App app("Pulls tasks from a quarry coordinator. Start it with mpirun; SIGTERM makes it checkpoint and stop.");
   Options options;
   app.set_version_flag("--version", QUARRY_VERSION);
-  app.add_flag_callback("--probe", [] { throw CLI::RuntimeError(probe()); }, "Exit with 0 if the device is usable");
+  app.add_flag_callback(
+      "--probe", [] { throw CLI::RuntimeError(probe()); }, "Run a kernel, and exit with 0 if the device is usable");
+  const auto read_and_exit = [](const std::string& path) {
+    try_reading(path);
+    std::_Exit(0);
+  };
+  app.add_option_function<std::string>(kTrialReadingOption, read_and_exit)->group("");
   app.add_option("--server", options.endpoint.server, "HOST:PORT")->envname("QUARRY_SERVER")->required();
   app.add_option("--token-file", options.endpoint.token_file)->envname("QUARRY_TOKEN_FILE")->required();
   app.add_option("--ca-file", options.endpoint.ca_file, "Who signed the server's certificate")
@@ -134,12 +170,10 @@ int run(int argc, char** argv) {
       ->check(CLI::NonNegativeNumber);
   const auto set_limit = [&](const std::string& text) {
     try {
-      options.seconds_to_work = seconds_until_checkpoint(parse_duration(text));
+      options.lifetime.time_limit = parse_duration(text);
     } catch (const BadInput& fault) {
       throw CLI::ValidationError("--time-limit", fault.what());
     }
-    options.lifetime.end =
-        std::chrono::steady_clock::now() + std::chrono::seconds(std::lround(std::min(*options.seconds_to_work, 1e9)));
   };
   app.add_option_function<std::string>("--time-limit", set_limit,
                                        "Such as 24h: it checkpoints and exits shortly before");
@@ -151,6 +185,7 @@ int run(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : kBadInput;
   }
   spdlog::set_default_logger(spdlog::stderr_logger_mt("worker"));
+  formats::vet_hdf5_files(survives_reading);
   return work(options);
 }
 

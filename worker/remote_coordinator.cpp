@@ -10,6 +10,7 @@
 #include <mutex>
 #include <thread>
 
+#include "proto/job/duration.h"
 #include "proto/rpc/blob_transfer.h"
 #include "quarry/v1/tasks.grpc.pb.h"
 #include "worker/interruption.h"
@@ -111,8 +112,10 @@ class RemoteCoordinator final : public Coordinator {
     if (!idle_since_) idle_since_.emplace();
     patiently(*this, [&] {
       stop_if_idle_too_long();
+      if (is_out_of_time()) throw Interruption(Cause::stopping);
       tell_time_left(*request.mutable_pool());
-      const auto context = connection_.context(60s);
+      // A coordinator that is frozen would otherwise keep an idle pool for a minute.
+      const auto context = connection_.context(lifetime_.idle_seconds ? 20s : 60s);
       const std::stop_callback cancel(stop_signal(), [&] { context->TryCancel(); });
       check(tasks_->AcquireTask(context.get(), request, &response));
     });
@@ -138,6 +141,7 @@ class RemoteCoordinator final : public Coordinator {
     v1::CommitResponse response;
     patiently(*this, [&] { check(tasks_->Commit(connection_.context(120s).get(), request, &response)); });
     const std::lock_guard lock(mutex_);
+    idle_since_.reset();
     standing_.idle_pools = response.idle_pools();
     standing_.yields = response.yield();
   }
@@ -167,8 +171,16 @@ class RemoteCoordinator final : public Coordinator {
     alarm_.wait_for(lock, stop_signal(), 250ms, [] { return false; });
     if (stop_signal().stop_requested()) throw Interruption(Cause::stopping);
     if (standing_.lease_lost && heartbeats_.joinable()) throw Interruption(Cause::lease_lost, "the lease was lost");
+    if (!idle_since_) idle_since_.emplace();
+    stop_if_idle_too_long();
     // Waiting is not hanging.
     beat_.set_progress(beat_.progress() + 1);
+  }
+
+  void expect_checkpoint(double seconds) override {
+    const std::lock_guard lock(mutex_);
+    idle_since_.reset();
+    beat_.mutable_pool()->set_checkpoint_seconds(seconds);
   }
 
   Standing report(std::uint64_t update, const std::string& activity, const std::string& warning) override {
@@ -177,7 +189,7 @@ class RemoteCoordinator final : public Coordinator {
     beat_.set_update(update);
     beat_.set_activity(activity);
     beat_.set_warning(warning);
-    standing_.stop_requested = stop_signal().stop_requested();
+    standing_.stop_requested = stop_signal().stop_requested() || is_out_of_time();
     return standing_;
   }
 
@@ -200,9 +212,15 @@ class RemoteCoordinator final : public Coordinator {
     }
   }
 
+  [[nodiscard]] double seconds_left() const {
+    if (!lifetime_.time_limit) return HUGE_VAL;
+    return seconds_until_checkpoint(*lifetime_.time_limit, beat_.pool().checkpoint_seconds()) - lifetime_.age.seconds();
+  }
+
+  [[nodiscard]] bool is_out_of_time() const { return seconds_left() <= 0; }
+
   void tell_time_left(v1::Pool& pool) const {
-    if (!lifetime_.end) return;
-    pool.set_seconds_left(std::chrono::duration<double>(*lifetime_.end - std::chrono::steady_clock::now()).count());
+    if (lifetime_.time_limit) pool.set_seconds_left(seconds_left());
   }
 
   void stop_if_idle_too_long() const {

@@ -4,13 +4,15 @@
 
 #include "proto/rpc/connection.h"
 #include "worker/coordinator.h"
+#include "worker/stopwatch.h"
 
 namespace quarry::worker {
 
 struct Lifetime {
-  /// When the worker will be asked to stop.
-  std::optional<std::chrono::steady_clock::time_point> end;
-  /// It stops after so many seconds without a task.
+  /// In seconds from `age`'s start.
+  std::optional<double> time_limit;
+  Stopwatch age;
+  /// It stops after so many seconds without a task, or of waiting for the coordinator.
   std::optional<double> idle_seconds;
 };
 

@@ -1,11 +1,14 @@
 #include "worker/trajectories.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <functional>
+#include <optional>
+#include <utility>
 
+#include "proto/job/changes.h"
 #include "worker/actions.h"
 
 namespace quarry::worker {
@@ -45,17 +48,55 @@ void record(const Trajectory& trajectory, v1::HmcCheckpoint& kept) {
   kept.set_missed_chances(trajectory.accepted ? 0 : kept.missed_chances() + std::exp(-trajectory.delta_h));
 }
 
+/// Takes a trajectory and the updates before it. It gives nothing for one that lacks the quantity.
+using Reading = std::function<std::optional<double>(const v1::Trajectory&, std::uint64_t)>;
+
+/// The mean leaves out the warm-up.
+void add_mean(Observables& observables, const v1::Checkpoint& position, std::uint64_t warmup, const std::string& name,
+              const Reading& read, bool has_history = true) {
+  std::vector<double> history;
+  double sum = 0;
+  int counted = 0;
+  std::uint64_t updates = position.update() - position.hmc().pending_size();
+  for (const v1::Trajectory& trajectory : position.hmc().pending()) {
+    const std::optional<double> value = read(trajectory, updates);
+    if (value) history.push_back(*value);
+    if (updates++ < warmup || !value) continue;
+    sum += *value;
+    ++counted;
+  }
+  if (counted == 0) {
+    observables.add_nothing(name);
+  } else {
+    observables.add(name, sum / counted);
+  }
+  if (has_history) observables.add_history(name + "_history", history);
+}
+
 }  // namespace
 
-Trajectories::Trajectories(const v1::Generate& generate) : scheme_(hmc_scheme_of(generate)) {
-  for (const NamedTerm& term : terms_of(scheme_.theory)) term_names_.push_back(term.name);
+Trajectories::Trajectories(const v1::Generate& generate) : generate_(generate) {
+  for (int changes = 0; changes <= generate.change_size(); ++changes) {
+    stages_.push_back({hmc_scheme_of(after_changes(generate, changes)), {}});
+    for (const NamedTerm& term : terms_of(stages_.back().scheme.theory)) stages_.back().term_names.push_back(term.name);
+  }
+}
+
+const Trajectories::Stage& Trajectories::stage_after(std::uint64_t updates) const {
+  return stages_[changes_after(generate_, updates)];
 }
 
 void Trajectories::advance(GaugeField& u, v1::Checkpoint& position, const Pulse& pulse) const {
   v1::HmcCheckpoint& kept = *position.mutable_hmc();
   HmcState state{position.key(), static_cast<std::uint32_t>(position.update()), kept.tuned_steps()};
   for (int i = 0; i < kept.ranges_size(); i += 2) state.ranges.push_back({kept.ranges(i), kept.ranges().at(i + 1)});
-  record(run_trajectory(u, state, scheme_, pulse), kept);
+  for (const v1::Change& change : generate_.change()) {
+    if (std::cmp_not_equal(change.from_update(), position.update())) continue;
+    if (change.hmc().has_steps()) state.tuned_steps = 0;
+    // Other terms have other ranges.
+    if (!change.fermion().empty()) state.ranges.clear();
+  }
+  record(run_trajectory(u, state, stage_after(position.update()).scheme, pulse), kept);
   position.set_update(state.updates);
   kept.set_tuned_steps(state.tuned_steps);
   kept.clear_ranges();
@@ -66,36 +107,48 @@ void Trajectories::advance(GaugeField& u, v1::Checkpoint& position, const Pulse&
 }
 
 void Trajectories::report(const v1::Checkpoint& position, Observables& observables) const {
-  const auto& pending = position.hmc().pending();
-  const auto counted = static_cast<int>(std::min<std::uint64_t>(pending.size(), position.update() - scheme_.warmup));
   const auto add = [&](const std::string& name, const std::function<double(const v1::Trajectory&)>& value,
                        bool has_history = true) {
-    std::vector<double> history(pending.size());
-    std::ranges::transform(pending, history.begin(), value);
-    if (counted == 0) {
-      observables.add_nothing(name);
-    } else {
-      observables.add(name, std::accumulate(history.end() - counted, history.end(), 0.0) / counted);
-    }
-    if (has_history) observables.add_history(name + "_history", history);
+    const auto read = [&](const v1::Trajectory& one, std::uint64_t /*updates*/) { return value(one); };
+    add_mean(observables, position, generate_.hmc().warmup(), name, read, has_history);
   };
   add("acceptance", [](const v1::Trajectory& one) { return one.accepted() ? 1 : 0; });
   add("delta_h", &v1::Trajectory::delta_h);
   add(
       "exp_minus_delta_h",
       [](const v1::Trajectory& one) { return std::exp(std::min(-one.delta_h(), kLargestReportedFall)); }, false);
-  if (scheme_.tuning > 0) add("steps", &v1::Trajectory::steps);
-  for (int i = 0; i < std::ssize(term_names_); ++i) {
-    add("force_" + term_names_[i], [&](const v1::Trajectory& one) { return one.forces().at(i); });
-    if (i > 0)
-      add("iterations_" + term_names_[i],
-          [&](const v1::Trajectory& one) { return static_cast<double>(one.iterations().at(i)); });
+  if (stages_.front().scheme.tuning > 0) add("steps", &v1::Trajectory::steps);
+  report_terms(position, observables);
+}
+
+void Trajectories::report_terms(const v1::Checkpoint& position, Observables& observables) const {
+  // A change that is yet to come must leave the report as it is.
+  const std::uint64_t first = position.update() - position.hmc().pending_size();
+  std::vector<std::string> names = position.update() == 0 ? stages_.front().term_names : std::vector<std::string>();
+  for (std::uint64_t updates = first; updates < position.update(); ++updates) {
+    for (const std::string& name : stage_after(updates).term_names) {
+      if (std::ranges::count(names, name) == 0) names.push_back(name);
+    }
+  }
+  for (const std::string& name : names) {
+    const auto add = [&](const std::string& prefix, const auto& list) {
+      const Reading read = [&](const v1::Trajectory& one, std::uint64_t updates) -> std::optional<double> {
+        const std::vector<std::string>& own = stage_after(updates).term_names;
+        const auto found = std::ranges::find(own, name);
+        if (found == own.end()) return std::nullopt;
+        return static_cast<double>(list(one).at(static_cast<int>(found - own.begin())));
+      };
+      add_mean(observables, position, generate_.hmc().warmup(), prefix + name, read);
+    };
+    add("force_", [](const v1::Trajectory& one) { return one.forces(); });
+    // The first term is the gauge action, which solves nothing.
+    if (name != names.front()) add("iterations_", [](const v1::Trajectory& one) { return one.iterations(); });
   }
 }
 
 void Trajectories::require_acceptance(const v1::Checkpoint& position) const {
   const std::uint64_t rejections = position.hmc().rejections();
-  if (rejections < kMostFirstRejections || position.update() - rejections > scheme_.warmup) return;
+  if (rejections < kMostFirstRejections || position.update() - rejections > stages_.front().scheme.warmup) return;
   throw NumericalError(fmt::format("the chain has accepted none of its first {} trajectories after the warm-up; {}",
                                    rejections, kAcceptanceAdvice));
 }

@@ -21,8 +21,17 @@ class Trajectories {
   [[nodiscard]] static std::string warning(const v1::Checkpoint& position);
 
  private:
-  HmcScheme scheme_;
-  std::vector<std::string> term_names_;
+  /// The updates between two changes.
+  struct Stage {
+    HmcScheme scheme;
+    std::vector<std::string> term_names;
+  };
+
+  [[nodiscard]] const Stage& stage_after(std::uint64_t updates) const;
+  void report_terms(const v1::Checkpoint& position, Observables& observables) const;
+
+  const v1::Generate& generate_;
+  std::vector<Stage> stages_;
 };
 
 }  // namespace quarry::worker

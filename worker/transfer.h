@@ -1,7 +1,7 @@
 // What all transfers between a pool and the coordinator's blobs need.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
 #include "worker/interruption.h"

@@ -1,6 +1,7 @@
 #include "client/analysis/columns.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "client/analysis/known_answer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

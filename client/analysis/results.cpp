@@ -1,6 +1,6 @@
 #include "client/analysis/results.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
@@ -119,7 +119,10 @@ void Results::add(const v1::ConfigurationResult& configuration, std::string file
 void Results::sort() {
   std::vector<std::size_t> order(rows.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](std::size_t row) { return std::pair(rows[row].stream, rows[row].index); });
+  const auto place = [&](std::size_t row) { return std::pair(rows[row].stream, rows[row].index); };
+  std::ranges::reverse(order);
+  std::ranges::stable_sort(order, {}, place);
+  order.erase(std::ranges::unique(order, {}, place).begin(), order.end());
   keep_rows(*this, order);
   place_in_chains(*this);
 }

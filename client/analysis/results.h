@@ -81,8 +81,8 @@ struct Results {
 
   /// Appends a row. Throws std::runtime_error if an observable does not fit its shape, or changes it.
   void add(const v1::ConfigurationResult& configuration, std::string file = {});
-  /// Puts the rows in order of stream, then index, and places them in their chains, as the summary and the outputs
-  /// need.
+  /// Puts the rows in order of stream, then index, keeps the last of each, and places them in their chains, as the
+  /// summary and the outputs need.
   void sort();
   /// Removes the first configurations of each stream, and all repeats. The rows are sorted.
   void drop(std::size_t count);

@@ -1,6 +1,6 @@
 #include "client/analysis/summary.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>

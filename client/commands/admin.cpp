@@ -1,6 +1,8 @@
 // The commands of a coordinator's administrator.
-#include <fmt/chrono.h>
+#include <fcntl.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
+#include <sys/stat.h>
 
 #include <fstream>
 #include <iostream>
@@ -9,6 +11,7 @@
 #include "client/commands/subject.h"
 #include "client/output/json.h"
 #include "client/output/text.h"
+#include "client/system/descriptor.h"
 #include "client/system/interrupt.h"
 #include "proto/job/bad_input.h"
 #include "proto/job/spelling.h"
@@ -34,11 +37,30 @@ ExitStatus list_tokens(const Coordinator& coordinator, const Options& options) {
   auto list = nlohmann::ordered_json::array();
   const v1::ListTokensResponse reply = coordinator.tokens();
   for (const v1::Token& token : reply.tokens()) {
-    lines.push_back(
-        {token.name(), choice_of(token.role()), fmt::format("{:%Y-%m-%d}", fmt::localtime(token.created()))});
+    lines.push_back({token.name(), choice_of(token.role()), local_time_text(token.created(), "%Y-%m-%d")});
     list.push_back(token_json(token));
   }
   return answer_with(options, {{"tokens", list}}, aligned(lines));
+}
+
+/// The file comes first, as a token is shown only once.
+ExitStatus create_token_file(const Coordinator& coordinator, v1::Token token, const std::filesystem::path& path,
+                             const Options& options) {
+  const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  if (file.get() < 0) {
+    throw BadInput(fmt::format("cannot make {}: {}", path.string(), std::generic_category().message(errno)));
+  }
+  try {
+    token = coordinator.create_token(token);
+    if (::dprintf(file.get(), "%s\n", token.secret().c_str()) < 0 || ::fsync(file.get()) != 0) {
+      throw std::system_error(errno, std::generic_category(), "cannot write the token; revoke it, and try again");
+    }
+  } catch (...) {
+    std::filesystem::remove(path);
+    throw;
+  }
+  token.clear_secret();
+  return answer_with(options, token_json(token), fmt::format("wrote {}\n", printable(path.string())));
 }
 
 void make_folder_for(const std::filesystem::path& folder) {
@@ -54,6 +76,7 @@ ExitStatus manage_tokens(const Options& options) {
     throw BadInput("--role goes with token create, which needs it");
   if ((options.verb == "list") != options.subject.empty())
     throw BadInput("token create and token revoke take a name, and token list takes none");
+  if (options.out && options.verb != "create") throw BadInput("--out goes with token create");
   const Coordinator coordinator = coordinator_of(options);
   if (options.verb == "list") return list_tokens(coordinator, options);
   v1::Token token;
@@ -63,6 +86,9 @@ ExitStatus manage_tokens(const Options& options) {
     return answer_with(options, token_json(token), fmt::format("{} is revoked\n", printable(token.name())));
   }
   token.set_role(*options.role);
+  if (options.out) return create_token_file(coordinator, token, *options.out, options);
+  // The shell has made the file of "> FILE" for all to read.
+  if (struct stat out{}; ::fstat(STDOUT_FILENO, &out) == 0 && S_ISREG(out.st_mode)) ::fchmod(STDOUT_FILENO, 0600);
   token = coordinator.create_token(token);
   return answer_with(options, token_json(token), printable(token.secret()) + '\n');
 }
@@ -82,10 +108,12 @@ ExitStatus back_up(const Options& options) {
   // A server writes it at its start. Its log would not fit another database.
   if (fs::exists(folder / "token"))
     throw BadInput(folder.string() + " is the state of a coordinator; back up to another folder");
-  const Coordinator coordinator = coordinator_of(options);
+  const Interrupt interrupt;
+  const Coordinator coordinator = coordinator_of(options, interrupt.token());
   (void)coordinator.tokens();
   make_folder_for(folder / "blobs");
-  const Interrupt interrupt;
+  const Descriptor lock(::open((folder / ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  if (!lock.try_lock()) throw std::runtime_error(folder.string() + " is in use by another backup");
   const Transfer transfer{coordinator, interrupt.token()};
   const v1::SnapshotResponse snapshot = coordinator.snapshot();
 
@@ -96,7 +124,10 @@ ExitStatus back_up(const Options& options) {
   std::vector<std::string> lost;
   for (std::string blob; list >> blob; ++blobs) {
     if (!is_digest(blob)) throw std::runtime_error("the coordinator's list of blobs is damaged");
-    if (fs::exists(folder / "blobs" / blob)) continue;
+    if (fs::exists(folder / "blobs" / blob)) {
+      if (digest_of(folder / "blobs" / blob, interrupt.token()) == blob) continue;
+      tell(fmt::format("the backup's blob {} is damaged, and is copied again", blob));
+    }
     try {
       transfer.download(blob, folder / "blobs" / blob);
       ++copied;

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "client/commands/commands.h"
 #include "proto/process/launch.h"

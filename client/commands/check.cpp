@@ -1,5 +1,5 @@
 // `quarry check`
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <google/protobuf/util/message_differencer.h>
 #include <nlohmann/json.hpp>
 #include <toml++/toml.h>

@@ -11,6 +11,7 @@ ExitStatus run_job(const Options& options);
 ExitStatus submit_job(const Options& options);
 ExitStatus watch_job(const Options& options);
 ExitStatus fetch_job(const Options& options);
+ExitStatus extend_job(const Options& options);
 ExitStatus show_results(const Options& options);
 ExitStatus plot_results(const Options& options);
 /// cancel, pause, resume, retry, extend or delete

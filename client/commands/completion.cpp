@@ -1,6 +1,7 @@
 #include "client/commands/completion.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -101,13 +101,18 @@ class Doctor {
     const auto idle =
         std::ranges::count_if(pools.pools(), [](const v1::PoolStatus& one) { return one.job_id().empty(); });
     check("coordinator", [&] { return options_.endpoint.server + " answers, and accepts the token"; });
+    check("disk", [&] {
+      if (!pools.disk_failure().empty()) throw std::runtime_error(pools.disk_failure() + "; delete jobs, then run gc");
+      return "it has room";
+    });
     check("pools", [&] {
       if (!pools.local_pool_failure().empty())
         throw std::runtime_error("its own pool cannot start: " + pools.local_pool_failure());
-      if (pools.pools().empty()) throw Skipped("none is connected");
+      if (pools.pools().empty()) throw Skipped(pools.held_back().empty() ? "none is connected" : pools.held_back());
       return fmt::format("{} connected, {} idle", pools.pools_size(), idle);
     });
     check("known answer", [&] {
+      if (!pools.disk_failure().empty()) throw Skipped("the disk is full");
       if (idle == 0) throw Skipped("no pool is idle");
       Words access{"--server", options_.endpoint.server, "--token-file", options_.endpoint.token_file};
       if (!options_.endpoint.ca_file.empty()) access.insert(access.end(), {"--ca-file", options_.endpoint.ca_file});

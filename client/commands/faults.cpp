@@ -1,6 +1,6 @@
 #include "client/commands/faults.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <grpcpp/support/status_code_enum.h>
 
 #include "client/service/local_service.h"
@@ -12,6 +12,7 @@ namespace quarry::client {
 namespace {
 
 Fault explain_rpc_error(const RpcError& error, const Endpoint& endpoint) {
+  if (error.code() == grpc::StatusCode::CANCELLED && Interrupt::has_come()) return {kRunAgain, kInterrupted};
   const std::string where = endpoint.server.empty() ? "this run's own address" : endpoint.server;
   if (error.is_transient() || error.code() == grpc::StatusCode::UNIMPLEMENTED) {
     return {kNoServer, fmt::format("no coordinator answers at {}: {}", where, error.what())};

@@ -1,6 +1,7 @@
 #include "client/commands/grammar.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 
@@ -24,6 +25,8 @@ constexpr const char* kExamples = R"(Examples:
 Exit status: 0 done, 1 the job failed or was cancelled, 2 bad input, 3 no server or no permission,
 75 stopped in good order.)";
 
+constexpr const char* kJobHelp = "The job's id, or its name; another user's is USER/NAME";
+
 const std::map<std::string, std::vector<const char*>> kExamplesOf = {
     {"run",
      {"job.toml", "job.toml --ranks 4 --set generate.configurations=500",
@@ -40,7 +43,7 @@ const std::map<std::string, std::vector<const char*>> kExamplesOf = {
     {"pause", {"7f3a9c"}},
     {"resume", {"7f3a9c"}},
     {"retry", {"7f3a9c"}},
-    {"extend", {"7f3a9c --configurations 500"}},
+    {"extend", {"7f3a9c --configurations 500", "su3 su3.toml"}},
     {"delete", {"7f3a9c"}},
     {"status", {"--profile cluster", "7f3a9c"}},
     {"pools", {"--profile cluster"}},
@@ -50,7 +53,7 @@ const std::map<std::string, std::vector<const char*>> kExamplesOf = {
     {"info", {"lat.100 lat.200"}},
     {"convert", {"lat.100 lat.100.ildg", "lat.100 nersc.100 --format nersc --precision single"}},
     {"bench", {"--only heatbath --lattice 16,16,16,16"}},
-    {"token", {"create --role user NAME > NAME.token", "revoke NAME"}},
+    {"token", {"create --role user NAME --out NAME.token", "revoke NAME"}},
     {"gc", {"--profile cluster"}},
     {"backup", {"/backups/quarry"}},
     {"certificate", {"lattice.example.org --out tls"}},
@@ -66,7 +69,7 @@ class Grammar {
     app_.allow_extras()->require_subcommand(0, 1)->set_version_flag("--version", "quarry " QUARRY_VERSION);
     command("run", "Run a job, show its progress and print its results").job().out().pool().batch().server();
     command("submit", "Give a job to a coordinator and print its id").job().server();
-    command("watch", "Follow a job to its end and print its results").subject("ID", "The job").out().server();
+    command("watch", "Follow a job to its end and print its results").subject("ID", kJobHelp).out().server();
     command("results", "Print a job's results so far")
         .subject("ID_OR_DIR", "A job, or its --out folder")
         .analysis()
@@ -77,14 +80,14 @@ class Grammar {
         .analysis()
         .figure()
         .server();
-    command("fetch", "Write a job's results so far to a folder").subject("ID", "The job").out().server();
-    command("cancel", "End a job, and keep its results so far").subject("ID", "The job").server();
-    command("pause", "Take a job off its pools, at a checkpoint").subject("ID", "The job").server();
-    command("resume", "Let a paused job go on").subject("ID", "The job").server();
-    command("retry", "Queue again a job's tasks that failed or were cancelled").subject("ID", "The job").server();
-    command("extend", "Let a job's chains go on to more configurations").subject("ID", "The job").total().server();
-    command("delete", "Forget a job that has ended, with its results").subject("ID", "The job").server();
-    command("status", "Show one job, or list them all").subject("ID", "The job", false).server();
+    command("fetch", "Write a job's results so far to a folder").subject("ID", kJobHelp).out().server();
+    command("cancel", "End a job, and keep its results so far").subject("ID", kJobHelp).server();
+    command("pause", "Take a job off its pools, at a checkpoint").subject("ID", kJobHelp).server();
+    command("resume", "Let a paused job go on").subject("ID", kJobHelp).server();
+    command("retry", "Queue again a job's tasks that failed or were cancelled").subject("ID", kJobHelp).server();
+    command("extend", "Add configurations, files, streams or steps to a job").subject("ID", kJobHelp).growth().server();
+    command("delete", "Forget a job that has ended, with its results").subject("ID", kJobHelp).server();
+    command("status", "Show one job, or list them all").subject("ID", kJobHelp, false).server();
     command("pools", "List a coordinator's pools of workers").server();
     command("ensembles", "List the jobs whose configurations others can read").server();
     command("check", "Validate a job, and print it with its defaults and the memory and time it needs").job().server();
@@ -134,11 +137,15 @@ class Grammar {
     return *this;
   }
 
-  Grammar& job() {
+  void overrides() {
     command_->add_option("--set", options_.overrides, "Override a key, as in generate.beta=6.1; may be repeated")
         ->type_name("KEY=VALUE")
         ->allow_extra_args(false)
         ->take_all();
+  }
+
+  Grammar& job() {
+    overrides();
     return subject("JOB.toml", "The job file");
   }
 
@@ -209,10 +216,11 @@ class Grammar {
     return *this;
   }
 
-  Grammar& total() {
-    option("--configurations", "N", "The new total for each stream",
+  Grammar& growth() {
+    command_->add_option("JOB.toml", options_.job_file, "The whole job, as it is to be")->type_name("");
+    overrides();
+    option("--configurations", "N", "In place of a job file: the new total for each stream",
            [](Options& options, const std::string& text) { options.total = parse_total(text); });
-    command_->get_option("--configurations")->required();
     return *this;
   }
 
@@ -220,6 +228,8 @@ class Grammar {
     word("ACTION", options_.verb, {"create", "list", "revoke"});
     option("--role", "reader|user|worker|admin", "What it may do",
            [](Options& options, const std::string& text) { options.role = parse_role(text); });
+    option("--out", "FILE", "A new file for the token, which only you can read",
+           [](Options& options, const std::string& text) { options.out = text; });
     return subject("NAME", "Whose it is", false);
   }
 

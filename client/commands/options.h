@@ -51,6 +51,7 @@ struct Options {
   std::optional<double> time_limit;
   /// For extend.
   std::int64_t total = 0;
+  std::optional<std::filesystem::path> job_file;
   /// For token, whose name is `subject`.
   std::string verb;
   std::optional<v1::Token::Role> role;

@@ -1,5 +1,7 @@
 #include "client/commands/outcome.h"
 
+#include <fmt/format.h>
+
 #include <iostream>
 
 #include "client/commands/faults.h"
@@ -63,7 +65,13 @@ ExitStatus present(const Study& study, const OutFolder* folder, const Options& o
 
 ExitStatus conclude(Collector& collector, const OutFolder* folder, const std::exception_ptr& fault,
                     const Options& options) {
-  if (!fault) return present(collector.study(), folder, options);
+  if (!fault) {
+    const ExitStatus status = present(collector.study(), folder, options);
+    if (collector.lost_files() == 0) return status;
+    tell(fmt::format("quarry: the coordinator has lost {}; copy them from a backup into its folder blobs",
+                     counted(collector.lost_files(), "file")));
+    return kFailed;
+  }
   if (!collector.has_caught_up()) std::rethrow_exception(fault);
   const Study& study = collector.study();
   if (study.configurations() == 0 && !options.json) std::rethrow_exception(fault);

@@ -1,5 +1,5 @@
 // `quarry plot`
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <iostream>

@@ -22,8 +22,7 @@ ExitStatus change_job(const Options& options) {
       {"retry", &Coordinator::retry},
       {"delete", &Coordinator::remove}};
   const std::string& command = options.command;
-  const v1::JobStatus status = command == "extend" ? coordinator.extend(before.id(), options.total)
-                                                   : (coordinator.*calls.at(command))(before.id());
+  const v1::JobStatus status = (coordinator.*calls.at(command))(before.id());
   if (command == "delete") {
     tell("the job is deleted; quarry gc frees its space");
   } else if (command == "pause" && status.state() == v1::JobStatus::STATE_RUNNING) {
@@ -53,6 +52,8 @@ ExitStatus show_status(const Options& options) {
     std::cout << (options.json ? status_json(job) : status_table(job.status()));
     if (!options.json && !job.scan().empty()) std::cout << '\n' << rows_table(job);
   }
+  if (const std::string failure = coordinator.pools().disk_failure(); !failure.empty())
+    tell("quarry: warning: " + failure);
   return kDone;
 }
 
@@ -61,6 +62,7 @@ ExitStatus show_pools(const Options& options) {
   std::cout << (options.json ? pools_json(pools) : pools_table(pools));
   if (!pools.local_pool_failure().empty())
     tell("the coordinator's own pool cannot start: " + pools.local_pool_failure());
+  if (!pools.held_back().empty()) tell(pools.held_back());
   return kDone;
 }
 

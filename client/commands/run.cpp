@@ -1,5 +1,5 @@
 // The commands that start a job or follow one.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <grpcpp/support/status_code_enum.h>
 
 #include <algorithm>
@@ -10,12 +10,12 @@
 #include "client/commands/subject.h"
 #include "client/commands/values.h"
 #include "client/output/json.h"
+#include "client/output/table.h"
 #include "client/output/text.h"
 #include "client/service/local_service.h"
 #include "client/service/submission.h"
 #include "client/system/interrupt.h"
 #include "proto/job/bad_input.h"
-#include "proto/job/duration.h"
 #include "proto/job/facts.h"
 #include "proto/job/fit.h"
 #include "proto/rpc/sha256.h"
@@ -47,6 +47,19 @@ PoolShape shape_for(const v1::Resources& wanted, PoolShape shape) {
   return shape;
 }
 
+v1::SubmitJobRequest checked_locally(const LoadedJob& loaded, OutFolder& folder, const std::filesystem::path& blobs,
+                                     const std::stop_token& stop) {
+  try {
+    v1::SubmitJobRequest request = checked_request(loaded, stop, FileDigests(blobs));
+    link_files(request, loaded, blobs);
+    return request;
+  } catch (const Interrupted&) {
+    // The next run need not read again the files that this one has read.
+    if (std::filesystem::exists(blobs / FileDigests::kName)) folder.keep();
+    throw;
+  }
+}
+
 /// The job that the folder holds, new, resumed or extended.
 v1::GetJobResponse submit_locally(LocalService& service, v1::SubmitJobRequest request, const LoadedJob& loaded,
                                   const OutFolder& folder, const std::stop_token& stop) {
@@ -58,8 +71,8 @@ v1::GetJobResponse submit_locally(LocalService& service, v1::SubmitJobRequest re
     if (error.is_transient()) service.throw_why_it_ended();
     if (error.code() != grpc::StatusCode::ALREADY_EXISTS) throw;
     throw BadInput(
-        fmt::format("{} holds a different job: {}\nOnly generate.configurations may change, and only grow, and a scan "
-                    "may gain rows at its end. "
+        fmt::format("{} holds a different job: {}\nA job may gain files, configurations, streams, steps and rows of a "
+                    "scan, raise max_iterations, and have a [[generate.change]] for the updates to come. "
                     "Choose another folder with --out, or remove that one to start again.",
                     folder.path().string(), error.what()));
   }
@@ -86,8 +99,8 @@ bool was_refused(const Study& study, const std::exception_ptr& fault) {
 
 ExitStatus run_locally(const Options& options) {
   const Interrupt interrupt;
-  if (options.time_limit) Interrupt::come_after(seconds_until_checkpoint(*options.time_limit));
-  LoadedJob loaded = load_job(options.subject, options.overrides);
+  TimeLimit limit(options.time_limit);
+  LoadedJob loaded = load_job_as_asked(options);
   PoolShape shape = shape_for(loaded.jobs().front().resources(), options.pool);
   // They may change from one run to the next.
   loaded.job.clear_resources();
@@ -97,11 +110,12 @@ ExitStatus run_locally(const Options& options) {
     if (shape.launcher.empty()) require_grid(job, shape);
   }
   shape.device = uses_gpu(shape.device) ? Device::kCuda : Device::kCpu;
-  const v1::SubmitJobRequest request = checked_request(loaded, interrupt.token());
 
   OutFolder folder(out_path(options, loaded.job));
   const std::filesystem::path state = folder.open_state();
-  LocalService service(state, shape, jobs, interrupt.token());
+  std::filesystem::create_directory(state / "blobs");
+  const v1::SubmitJobRequest request = checked_locally(loaded, folder, state / "blobs", interrupt.token());
+  LocalService service(state, shape, jobs, limit, interrupt.token());
   const std::stop_callback stop_service(interrupt.token(), [&] { service.stop(); });
   const v1::GetJobResponse job = submit_locally(service, request, loaded, folder, interrupt.token());
   folder.claim(job.status().id());
@@ -120,6 +134,11 @@ ExitStatus run_locally(const Options& options) {
   }
   // It winds down while the results are analysed.
   service.stop();
+  if (fault && limit.is_reached() && collector.study().status.commits() == 0) {
+    fault = std::make_exception_ptr(std::runtime_error(
+        "nothing was committed within the time limit, so the same command would never end; give it more time or more "
+        "ranks"));
+  }
   if (!was_refused(collector.study(), fault)) return conclude(collector, &folder, fault, options);
   folder.disclaim();
   if (fault) std::rethrow_exception(fault);
@@ -164,7 +183,7 @@ ExitStatus follow_remotely(const Coordinator& coordinator, const v1::GetJobRespo
 ExitStatus run_remotely(const Options& options) {
   const Interrupt interrupt;
   const LoadedJob loaded = load_job_as_asked(options);
-  const Coordinator coordinator = coordinator_of(options);
+  const Coordinator coordinator = coordinator_of(options, interrupt.token());
   OutFolder folder(out_path(options, loaded.job));
   folder.require_unused();
   const std::string id = submit_remotely(coordinator, loaded, interrupt.token()).id();
@@ -189,9 +208,9 @@ ExitStatus submit_job(const Options& options) {
 }
 
 ExitStatus watch_job(const Options& options) {
-  const Coordinator coordinator = coordinator_of(options);
-  const v1::GetJobResponse job = coordinator.job(options.subject);
   const Interrupt interrupt;
+  const Coordinator coordinator = coordinator_of(options, interrupt.token());
+  const v1::GetJobResponse job = coordinator.job(options.subject);
   if (!options.out && !options.configurations)
     return follow_remotely(coordinator, job, nullptr, options, interrupt.token());
   OutFolder folder(out_path(options, job.job()));
@@ -200,14 +219,35 @@ ExitStatus watch_job(const Options& options) {
 }
 
 ExitStatus fetch_job(const Options& options) {
-  const Coordinator coordinator = coordinator_of(options);
-  const v1::GetJobResponse job = coordinator.job(options.subject);
   const Interrupt interrupt;
+  const Coordinator coordinator = coordinator_of(options, interrupt.token());
+  const v1::GetJobResponse job = coordinator.job(options.subject);
   OutFolder folder(out_path(options, job.job()));
   folder.claim(job.status().id());
   Collector collector(coordinator, job, {&folder, options.configurations.value_or(kNoIndices), {}}, interrupt.token());
   collector.fetch();
-  return present(collector.study(), &folder, options);
+  return conclude(collector, &folder, nullptr, options);
+}
+
+ExitStatus extend_job(const Options& options) {
+  if (options.job_file.has_value() == (options.total > 0))
+    throw BadInput("extend needs either JOB.toml or --configurations");
+  if (!options.job_file && !options.overrides.empty()) throw BadInput("--set needs JOB.toml");
+  const Coordinator coordinator = coordinator_of(options);
+  const v1::JobStatus before = coordinator.job(options.subject).status();
+  v1::JobStatus status;
+  if (options.job_file) {
+    const LoadedJob loaded = load_job_as_asked(options);
+    v1::SubmitJobRequest request = checked_request(loaded, {});
+    request.set_request_id(random_hex(16));
+    request.set_extends(before.id());
+    status = submit({coordinator, {}}, request, loaded);
+  } else {
+    status = coordinator.extend(before.id(), options.total);
+  }
+  if (has_ended(before) && has_ended(status)) tell("the job had already ended, and nothing is missing");
+  std::cout << (options.json ? status_json(status) : status_table(status));
+  return kDone;
 }
 
 }  // namespace quarry::client

@@ -1,9 +1,10 @@
 #include "client/commands/subject.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "client/output/results_file.h"
 #include "client/service/local_service.h"
+#include "client/service/run_folders.h"
 #include "proto/job/bad_input.h"
 
 namespace quarry::client {
@@ -19,7 +20,7 @@ Study stored_study(const std::filesystem::path& path) {
 
 Study fetched_study(const Options& options) {
   if (options.endpoint.server.empty()) {
-    throw BadInput(fmt::format("there is no folder {}; for a job's id, give --server too", options.subject));
+    throw BadInput(fmt::format("there is no folder {}; for a job's id or name, give --server too", options.subject));
   }
   const Coordinator coordinator = coordinator_of(options);
   Collector collector(coordinator, coordinator.job(options.subject), {}, {});
@@ -29,7 +30,7 @@ Study fetched_study(const Options& options) {
 
 }  // namespace
 
-Coordinator coordinator_of(const Options& options) {
+Coordinator coordinator_of(const Options& options, const std::stop_token& stop) {
   if (options.endpoint.server.empty()) {
     throw NoServer(
         fmt::format("{} needs a coordinator: give --server HOST:PORT or set QUARRY_SERVER", options.command));
@@ -37,13 +38,17 @@ Coordinator coordinator_of(const Options& options) {
   if (options.endpoint.token_file.empty()) {
     throw NoServer("a coordinator asks for a token: give --token-file FILE or set QUARRY_TOKEN_FILE");
   }
-  return Coordinator(options.endpoint);
+  return Coordinator(options.endpoint, stop);
 }
 
 LoadedJob load_job_as_asked(const Options& options) {
-  if (options.endpoint.server.empty()) return load_job(options.subject, options.overrides);
+  const std::filesystem::path file = options.job_file.value_or(options.subject);
+  if (options.endpoint.server.empty()) {
+    const RunFolders folders(file.parent_path());
+    return load_job(file, options.overrides, [&]() -> const Catalogue& { return folders; });
+  }
   std::unique_ptr<Coordinator> coordinator;
-  return load_job(options.subject, options.overrides, [&]() -> const Catalogue& {
+  return load_job(file, options.overrides, [&]() -> const Catalogue& {
     if (!coordinator) coordinator = std::make_unique<Coordinator>(coordinator_of(options));
     return *coordinator;
   });

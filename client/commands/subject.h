@@ -6,7 +6,7 @@
 namespace quarry::client {
 
 /// Throws NoServer unless the options name a server and a token.
-Coordinator coordinator_of(const Options& options);
+Coordinator coordinator_of(const Options& options, const std::stop_token& stop = {});
 /// The coordinator, if there is one, is asked only for an ensemble or a collection.
 LoadedJob load_job_as_asked(const Options& options);
 

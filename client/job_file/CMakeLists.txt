@@ -1,6 +1,3 @@
-find_package(tomlplusplus REQUIRED GLOBAL)
-find_package(Boost REQUIRED)
-
 add_library(quarry_job_file STATIC
   hints.cpp load_job.cpp overrides.cpp read_job.cpp scan_rows.cpp syntax.cpp write_job.cpp)
 target_link_libraries(quarry_job_file PUBLIC quarry_schema quarry_formats

@@ -1,6 +1,7 @@
 #include "client/job_file/hints.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>
@@ -69,7 +70,7 @@ std::string unknown_key(const std::string& name, const std::vector<const Descrip
     if (type == v1::Job::descriptor()) keys.emplace_back("scan");
     for (int i = 0; i < type->field_count(); ++i) {
       const auto& field = *type->field(i);
-      const std::string& key = field.containing_oneof() != nullptr ? field.containing_oneof()->name() : field.name();
+      const std::string key(field.containing_oneof() != nullptr ? field.containing_oneof()->name() : field.name());
       if (std::ranges::count(keys, key) == 0) keys.push_back(key);
     }
   }

@@ -1,6 +1,7 @@
 #include "client/job_file/load_job.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <google/protobuf/util/message_differencer.h>
 
 #include <algorithm>
@@ -151,6 +152,18 @@ void inspect_files(v1::Job& job, const Opener& open, Places& places) {
   follow_headers(job, std::move(actions));
 }
 
+void add_folder(LoadedJob& loaded, const v1::Ensemble& source, const fs::path& folder) {
+  for (const v1::ConfigurationResult& configuration : source.configurations()) {
+    if (!is_selected(loaded.job.input(), configuration.stream(), configuration.index())) continue;
+    const std::string& name = configuration.blob();
+    if (fs::is_regular_file(loaded.files[name] = folder / name)) continue;
+    throw BadInput(
+        fmt::format("input.ensemble lacks the file {}; fetch it, or select others by first, last and every", name),
+        "input.ensemble");
+  }
+  loaded.folders[source.status().id()] = source;
+}
+
 void resolve_input(LoadedJob& loaded, const fs::path& folder, const CatalogueSource& catalogue, Places& places) {
   // Faults of the job file come before those of its files. A copy, as the defaults would contradict the files.
   v1::Job copy = loaded.job;
@@ -159,6 +172,7 @@ void resolve_input(LoadedJob& loaded, const fs::path& folder, const CatalogueSou
   if (input.has_ensemble() && catalogue) {
     const v1::Ensemble source = catalogue().ensemble(input.ensemble());
     resolve_ensemble(loaded.job, source.status().id(), source.generate());
+    if (!source.configurations().empty()) add_folder(loaded, source, folder);
   }
   if (input.has_ensemble() || input.files().empty()) return;
   if (!input.has_collection()) {
@@ -198,7 +212,8 @@ void add_row(LoadedJob& scan, LoadedJob row, const std::string& set) {
     if (scan.blobs.emplace(name, blob).first->second != blob)
       throw BadInput(fmt::format("the name {:?} stands for another file in an earlier row", name));
   }
-  for (const auto& [name, path] : row.files) scan.files.emplace(name, path);
+  scan.files.merge(row.files);
+  scan.folders.merge(row.folders);
   for (const auto& [name, blob] : scan.blobs) {
     if (scan.files.contains(name))
       throw BadInput(fmt::format("the name {:?} stands for a file here and one in a collection", name));

@@ -21,12 +21,14 @@ struct LoadedJob {
   /// The blob of each that lies in a collection instead.
   std::map<std::string, std::string> blobs{};
   std::vector<v1::ScanRow> scan{};
+  /// As in SubmitJobRequest.
+  std::map<std::string, v1::Ensemble> folders{};
 
   /// Those of a scan's rows, or else the one job.
   [[nodiscard]] std::vector<v1::Job> jobs() const;
 };
 
-/// What a coordinator holds.
+/// Where ensembles and collections are found.
 class Catalogue {
  public:
   virtual ~Catalogue() = default;
@@ -35,7 +37,7 @@ class Catalogue {
   [[nodiscard]] virtual std::unique_ptr<formats::ByteSource> open(const std::string& blob) const = 0;
 };
 
-/// It is called only for an ensemble or a collection, and is empty without a coordinator.
+/// It is called only for an ensemble or a collection.
 using CatalogueSource = std::function<const Catalogue&()>;
 
 /// `overrides` are the texts of --set, such as "generate.beta=6.1". Of a configuration, only the header is read.

@@ -80,10 +80,10 @@ const FieldDescriptor* as_kind(const toml::node& node, const OneofDescriptor& ki
   const std::string wanted = normalised(typed);
   std::vector<std::string> choices;
   for (int i = 0; i < kinds.field_count(); ++i) {
-    choices.push_back(kinds.field(i)->name());
+    choices.emplace_back(kinds.field(i)->name());
     if (choices.back() == wanted) return kinds.field(i);
   }
-  throw BadInput(unknown_choice(kinds.name(), typed, choices), key);
+  throw BadInput(unknown_choice(std::string(kinds.name()), typed, choices), key);
 }
 
 /// A kind is not a key.
@@ -113,7 +113,8 @@ class Reader {
       if (const FieldDescriptor* field = find_key(owner, name)) {
         read_field(value, owner, field, at);
       } else if (kind != nullptr) {
-        throw BadInput(unknown_key(name, {&type, kind->message_type()}, "a step of kind " + kind->name()), at);
+        throw BadInput(unknown_key(name, {&type, kind->message_type()}, fmt::format("a step of kind {}", kind->name())),
+                       at);
       } else {
         throw BadInput(unknown_key(name, {&type}, key.empty() ? "the job's top level" : "[" + key + "]"), at);
       }
@@ -143,6 +144,9 @@ class Reader {
     if (list == nullptr && field->options().GetExtension(v1::rule).may_be_bare()) {
       return read_value(node, message, field, key);
     }
+    if (node.is_table() && field->options().GetExtension(v1::rule).may_be_by_place()) {
+      return read_by_place(*node.as_table(), message, field, key);
+    }
     if (list == nullptr) refuse(node, key, of_tables ? fmt::format("a list, written [[{}]]", key) : "a list in [ ]");
     // The message could not tell it from a list that is left out, which may have a default.
     if (list->empty() && !of_tables) throw BadInput(key + " must not be an empty list", key);
@@ -150,6 +154,20 @@ class Reader {
       const std::string at = subkey(key, std::to_string(index));
       note(at, (*list)[index].source());
       read_value((*list)[index], message, field, at);
+    }
+  }
+
+  void read_by_place(const toml::table& table, Message& message, const FieldDescriptor* field, const std::string& key) {
+    const auto& r = *message.GetReflection();
+    for (const auto& [toml_key, value] : table) {
+      const std::string name(toml_key.str());
+      const std::string at = subkey(key, name);
+      note(at, toml_key.source());
+      if (name.empty() || name.size() > 2 || name.find_first_not_of("0123456789") != std::string::npos) {
+        throw BadInput(fmt::format("{} needs a place from 0, as in {}.0.{}", at, field->name(), name), at);
+      }
+      while (r.FieldSize(message, field) <= std::stoi(name)) r.AddMessage(&message, field);
+      read_table(value, *r.MutableRepeatedMessage(&message, field, std::stoi(name)), at);
     }
   }
 
@@ -178,14 +196,18 @@ class Reader {
         return put(&R::SetDouble, &R::AddDouble, as_real(node, key));
       case FieldDescriptor::CPPTYPE_BOOL:
         return put(&R::SetBool, &R::AddBool, exactly<bool>(node, key, "true or false"));
-      case FieldDescriptor::CPPTYPE_STRING:
-        return put(&R::SetString, &R::AddString, exactly<std::string>(node, key, "text in quotes"));
+      case FieldDescriptor::CPPTYPE_STRING: {
+        // Newer releases of protobuf overload these.
+        using Put = void (R::*)(Message*, const FieldDescriptor*, std::string) const;
+        return put(static_cast<Put>(&R::SetString), static_cast<Put>(&R::AddString),
+                   exactly<std::string>(node, key, "text in quotes"));
+      }
       case FieldDescriptor::CPPTYPE_ENUM:
         return put(&R::SetEnum, &R::AddEnum, as_choice(node, *field->enum_type(), key));
       case FieldDescriptor::CPPTYPE_MESSAGE:
         return read_message(node, list ? *r.AddMessage(&message, field) : *r.MutableMessage(&message, field), key);
       default:
-        throw std::logic_error("a job key cannot have the type of " + field->full_name());
+        throw std::logic_error(fmt::format("a job key cannot have the type of {}", field->full_name()));
     }
   }
 

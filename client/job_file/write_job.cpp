@@ -1,6 +1,7 @@
 #include "client/job_file/write_job.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <google/protobuf/reflection.h>
 #include <toml++/toml.h>
 
@@ -76,7 +77,7 @@ std::string value_of(const Message& message, const FieldDescriptor* field, int i
       return fmt::format("{{ {} }}", fmt::join(assignments(table), ", "));
     }
     default:
-      throw std::logic_error("a job key cannot have the type of " + field->full_name());
+      throw std::logic_error(fmt::format("a job key cannot have the type of {}", field->full_name()));
   }
 }
 
@@ -98,7 +99,7 @@ std::vector<std::string> assignments(const Message& message, bool with_tables) {
   std::vector<std::string> lines;
   for (const FieldDescriptor* field : given_fields(message)) {
     if (const auto* kinds = field->containing_oneof()) {
-      lines.insert(lines.begin(), fmt::format("{} = {}", kinds->name(), text_value(field->name())));
+      lines.insert(lines.begin(), fmt::format("{} = {}", kinds->name(), text_value(std::string(field->name()))));
       const auto beside = assignments(message.GetReflection()->GetMessage(message, field));
       lines.insert(lines.end(), beside.begin(), beside.end());
     } else if (with_tables || field->message_type() == nullptr) {

@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include "client/output/checksum.h"
+
 namespace quarry::client::hdf5 {
 namespace {
 
@@ -34,7 +36,9 @@ Node Node::create(const std::filesystem::path& path) {
   const Handle access = file_access();
   // That buffer is written when a dataset closes, where a failure would go unseen.
   checked(H5Pset_sieve_buf_size(access, 0));
-  return Node(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, timeless(H5P_FILE_CREATE), access));
+  const Handle creation = timeless(H5P_FILE_CREATE);
+  checked(H5Pset_userblock(creation, kUserBlockBytes));
+  return Node(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation, access));
 }
 
 Node Node::open(const std::filesystem::path& path) {

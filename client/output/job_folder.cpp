@@ -1,6 +1,6 @@
 #include "client/output/job_folder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cctype>
 

@@ -1,7 +1,7 @@
 #include "client/output/out_folder.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <fstream>
@@ -11,6 +11,7 @@
 #include "client/output/text.h"
 #include "client/system/whole_file.h"
 #include "proto/job/bad_input.h"
+#include "proto/rpc/file_digests.h"
 
 namespace quarry::client {
 namespace {
@@ -61,8 +62,8 @@ void OutFolder::require_unused() const {
 
 fs::path OutFolder::open_state() {
   fs::path state = path_ / kStateName;
-  // The log is the first file that a local run creates.
-  if (!fs::exists(state / "server.log")) require_unused();
+  // A local run creates one of these first.
+  if (!fs::exists(state / "server.log") && !fs::exists(state / "blobs" / FileDigests::kName)) require_unused();
   if (fs::create_directory(state)) created_contents_.push_back(state);
   state_is_open_ = true;
   return state;

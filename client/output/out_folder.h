@@ -29,6 +29,8 @@ class OutFolder : public JobFolder {
   std::filesystem::path open_state();
   /// Refuses if the folder holds another job's files.
   void claim(const std::string& job_id);
+  /// For work that is worth keeping, though no job has begun.
+  void keep() { claimed_ = true; }
   /// For a job that was refused after all.
   void disclaim() { claimed_ = false; }
 

@@ -1,6 +1,6 @@
 #include "client/output/results_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -8,9 +8,11 @@
 #include <stdexcept>
 #include <utility>
 
+#include "client/output/checksum.h"
 #include "client/output/hdf5_node.h"
 #include "client/output/job_folder.h"
 #include "client/system/whole_file.h"
+#include "kernels/formats/isolation.h"
 #include "proto/job/bad_input.h"
 #include "proto/job/scan.h"
 
@@ -183,11 +185,14 @@ void write_whole(const std::filesystem::path& path, const v1::JobStatus& status,
                  const std::function<void(Node&)>& write_contents) {
   WholeFile whole(path);
   try {
-    Node file = Node::create(whole.aside());
-    file.set_attribute("format_version", kFormatVersion);
-    write_status(file, status);
-    write_contents(file);
-    file.flush();
+    {
+      Node file = Node::create(whole.aside());
+      file.set_attribute("format_version", kFormatVersion);
+      write_status(file, status);
+      write_contents(file);
+      file.flush();
+    }
+    write_checksum(whole.aside());
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(fmt::format("cannot write {}: {}", path.string(), error.what()));
   }
@@ -196,13 +201,18 @@ void write_whole(const std::filesystem::path& path, const v1::JobStatus& status,
 
 template <class Read>
 auto read_whole(const std::filesystem::path& path, const Read& read_contents) {
-  try {
+  const auto read = [&] {
     const Node file = Node::open(path);
     if (const std::int64_t version = file.integer_attribute("format_version"); version > kFormatVersion) {
       throw std::runtime_error(fmt::format("its format_version is {}, and this release knows {}; use a newer quarry",
                                            version, kFormatVersion));
     }
     return read_contents(file);
+  };
+  try {
+    // The first release wrote no checksum.
+    if (!verify_checksum(path)) formats::require_survival(read);
+    return read();
   } catch (const BadInput&) {
     throw;
   } catch (const std::exception& error) {

@@ -1,6 +1,7 @@
 #include "client/output/step_table.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

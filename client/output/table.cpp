@@ -1,7 +1,7 @@
 #include "client/output/table.h"
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -32,7 +32,7 @@ std::string failures_of(const std::vector<Row>& rows) {
 std::string share(std::uint64_t done, std::uint64_t total) { return fmt::format("{}/{}", done, total); }
 
 std::string submitted_text(const v1::JobStatus& status) {
-  return fmt::format("{:%Y-%m-%d %H:%M}", fmt::localtime(status.submitted()));
+  return local_time_text(status.submitted(), "%Y-%m-%d %H:%M");
 }
 
 std::string title_of(const v1::JobStatus& status, std::size_t configurations, std::size_t dropped) {

@@ -1,10 +1,12 @@
 #include "client/output/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <ctime>
+#include <iomanip>
 #include <iostream>
 #include <sstream>
 
@@ -85,6 +87,14 @@ std::string aligned(const std::vector<Cells>& lines, std::size_t indent) {
 void tell(std::string_view message) {
   std::istringstream lines{std::string(message)};
   for (std::string line; std::getline(lines, line);) std::cerr << printable(line) + '\n';
+}
+
+std::string local_time_text(std::int64_t seconds, const char* format) {
+  const std::time_t time = seconds;
+  std::tm parts{};
+  std::ostringstream text;
+  if (::localtime_r(&time, &parts) != nullptr) text << std::put_time(&parts, format);
+  return text.str();
 }
 
 }  // namespace quarry::client

@@ -31,4 +31,7 @@ std::string aligned(const std::vector<Cells>& lines, std::size_t indent = 0);
 /// Writes a message, which may have several lines, to standard error.
 void tell(std::string_view message);
 
+/// Of seconds since 1970, in a format of strftime(3).
+std::string local_time_text(std::int64_t seconds, const char* format);
+
 }  // namespace quarry::client

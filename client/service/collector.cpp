@@ -1,6 +1,6 @@
 #include "client/service/collector.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <grpcpp/support/status_code_enum.h>
 
 #include <algorithm>
@@ -12,6 +12,7 @@
 #include "client/output/text.h"
 #include "client/system/interrupt.h"
 #include "proto/job/facts.h"
+#include "proto/job/quarks.h"
 #include "proto/job/scan.h"
 
 namespace quarry::client {
@@ -22,28 +23,35 @@ constexpr std::chrono::milliseconds kRetryPause{250};
 
 Collector::Collector(const Coordinator& coordinator, const v1::GetJobResponse& job, Delivery delivery,
                      std::stop_token stop)
-    : coordinator_(coordinator), delivery_(std::move(delivery)), stop_(std::move(stop)), study_{job.status(), {}} {
+    : coordinator_(coordinator),
+      delivery_(std::move(delivery)),
+      stop_(std::move(stop)),
+      study_{job.status(), {}},
+      revision_(job.status().revision()) {
+  if (delivery_.folder != nullptr) digests_ = FileDigests(delivery_.folder->path());
   if (job.scan().empty()) add_part(job.job(), job.status(), "");
   for (const v1::ScanRow& row : job.scan()) add_part(row.job(), row.status(), row.set());
 }
 
 void Collector::add_part(const v1::Job& job, const v1::JobStatus& status, const std::string& set) {
-  parts_.push_back({job, status.configurations_done()});
+  parts_.push_back({job, std::max(status.last_event(), status.configurations_done())});
   study_.jobs.push_back({status, to_toml(job), {}, {}, set});
 }
 
 void Collector::fetch() {
-  for (std::size_t part = 0; part < parts_.size(); ++part) {
-    coordinator_.list_results(study_.jobs[part].status.id(), [&](const v1::ConfigurationResult& configuration) {
-      throw_if_stopped(stop_);
-      take(part, configuration);
-    });
-  }
+  coordinator_.list_results(study_.status.id(), [&](std::size_t part, const v1::ConfigurationResult& configuration) {
+    throw_if_stopped(stop_);
+    if (part < parts_.size()) take(part, configuration);
+  });
+  // Its results may have moved between two pages.
+  if (coordinator_.job(study_.status.id()).status().revision() == revision_) return;
+  throw std::runtime_error("the job has been extended meanwhile; give the command again");
 }
 
 v1::WatchJobRequest Collector::next_request() const {
   v1::WatchJobRequest request;
   request.set_id(study_.status.id());
+  request.set_revision(revision_);
   if (study_.is_scan()) {
     for (const Part& part : parts_) request.add_after_rows(part.last_event);
   } else {
@@ -80,13 +88,16 @@ void Collector::follow(Progress& progress, std::chrono::seconds patience) {
 }
 
 bool Collector::has_caught_up() const {
-  return std::ranges::equal(study_.jobs, parts_, [](const Results& results, const Part& part) {
-    return results.rows.size() >= part.committed_at_start;
-  });
+  return std::ranges::all_of(parts_, [](const Part& part) { return part.last_event >= part.last_event_at_start; });
 }
 
 const Study& Collector::study() {
-  for (Results& results : study_.jobs) results.sort();
+  for (std::size_t part = 0; part < parts_.size(); ++part) {
+    study_.jobs[part].sort();
+    // A step that the job has gained comes last in the results, wherever it stands.
+    std::ranges::stable_sort(study_.jobs[part].steps, {},
+                             [&](const StepSeries& step) { return find_step(parts_[part].job, step.name); });
+  }
   if (!study_.is_scan()) study_.jobs.front().status = study_.status;
   return study_;
 }
@@ -115,28 +126,56 @@ void Collector::take(std::size_t part, const v1::ConfigurationResult& configurat
   study_.jobs[part].add(configuration, is_file ? input.files(configuration.index()) : "");
 }
 
-void Collector::deliver_files(std::size_t part, const v1::ConfigurationResult& configuration) const {
+void Collector::deliver_files(std::size_t part, const v1::ConfigurationResult& configuration) {
   const JobFolder folder = study_.is_scan() ? delivery_.folder->row(part) : JobFolder(delivery_.folder->path());
   const int streams = streams_of(parts_[part].job);
+  const auto deliver_as = [&](const std::string& blob, const auto& path_for) {
+    // A job that has gained streams may need more digits for them.
+    for (int fewer = 10; fewer < streams; fewer *= 10) {
+      std::error_code absent;
+      std::filesystem::rename(path_for(fewer), path_for(streams), absent);
+    }
+    deliver(blob, path_for(streams));
+  };
   if (!configuration.blob().empty() && delivery_.indices.contains(configuration.index())) {
-    deliver(configuration.blob(), folder.configuration_file(configuration, streams));
+    deliver_as(configuration.blob(), [&](int count) { return folder.configuration_file(configuration, count); });
   }
   for (int step = 0; step < configuration.steps_size(); ++step) {
     for (int file = 0; file < configuration.steps(step).files_size(); ++file) {
-      deliver(configuration.steps(step).files(file).blob(), folder.saved_file(configuration, streams, step, file));
+      deliver_as(configuration.steps(step).files(file).blob(),
+                 [&](int count) { return folder.saved_file(configuration, count, step, file); });
     }
   }
 }
 
-void Collector::deliver(const std::string& blob, const std::filesystem::path& path) const {
-  if (std::filesystem::exists(path)) return;
-  std::filesystem::create_directories(path.parent_path());
+bool Collector::holds(const std::filesystem::path& path, const std::string& blob) {
+  const std::string stamp = stamp_of(path);
+  if (stamp.empty()) return false;
+  if (const auto known = digests_.find(stamp)) return known->digest == blob;
+  const std::string digest = digest_of(path, stop_);
+  digests_.add(stamp, {digest});
+  return digest == blob;
+}
+
+void Collector::deliver(const std::string& blob, const std::filesystem::path& path) {
+  namespace fs = std::filesystem;
+  if (holds(path, blob)) return;
+  // Otherwise it could be read as what its name says.
+  fs::remove(path);
+  fs::create_directories(path.parent_path());
   if (!delivery_.blob_folder.empty()) {
     std::error_code cannot_link;
-    std::filesystem::create_hard_link(delivery_.blob_folder / blob, path, cannot_link);
-    if (!cannot_link) return;
+    fs::create_hard_link(fs::weakly_canonical(delivery_.blob_folder / blob), path, cannot_link);
+    if (holds(path, blob)) return;
+    fs::remove(path);
   }
-  Transfer{coordinator_, stop_, delivery_.patience}.download(blob, path);
+  try {
+    Transfer{coordinator_, stop_, delivery_.patience}.download(blob, path);
+    digests_.add(stamp_of(path), {blob});
+  } catch (const LostBlob& fault) {
+    tell(fault.what());
+    ++lost_files_;
+  }
 }
 
 }  // namespace quarry::client

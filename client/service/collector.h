@@ -10,6 +10,7 @@
 #include "client/output/out_folder.h"
 #include "client/output/progress.h"
 #include "client/service/transfer.h"
+#include "proto/rpc/file_digests.h"
 
 namespace quarry::client {
 
@@ -47,6 +48,8 @@ class Collector {
 
   /// Whether it has all that was committed at its start, and so no less than any earlier results.h5.
   [[nodiscard]] bool has_caught_up() const;
+  /// The files that the coordinator has lost, and so could not be delivered.
+  [[nodiscard]] std::size_t lost_files() const { return lost_files_; }
   /// Sorted.
   const Study& study();
 
@@ -54,7 +57,7 @@ class Collector {
   /// What goes with each of the study's jobs.
   struct Part {
     v1::Job job;
-    std::uint64_t committed_at_start = 0;
+    std::uint64_t last_event_at_start = 0;
     std::uint64_t last_event = 0;
   };
 
@@ -62,14 +65,18 @@ class Collector {
   [[nodiscard]] v1::WatchJobRequest next_request() const;
   void take(const v1::WatchJobResponse& reply, Progress& progress);
   void take(std::size_t part, const v1::ConfigurationResult& configuration);
-  void deliver_files(std::size_t part, const v1::ConfigurationResult& configuration) const;
-  void deliver(const std::string& blob, const std::filesystem::path& path) const;
+  void deliver_files(std::size_t part, const v1::ConfigurationResult& configuration);
+  void deliver(const std::string& blob, const std::filesystem::path& path);
+  bool holds(const std::filesystem::path& path, const std::string& blob);
 
   const Coordinator& coordinator_;
   Delivery delivery_;
   std::stop_token stop_;
   Study study_;
   std::vector<Part> parts_;
+  std::uint64_t revision_;
+  FileDigests digests_;
+  std::size_t lost_files_ = 0;
 };
 
 }  // namespace quarry::client

@@ -108,11 +108,12 @@ v1::ListPoolsResponse Coordinator::pools() const {
 }
 
 void Coordinator::list_results(const std::string& id,
-                               const std::function<void(const v1::ConfigurationResult&)>& receive) const {
+                               const std::function<void(std::size_t, const v1::ConfigurationResult&)>& receive) const {
   auto request = about<v1::ListResultsRequest>(id);
   do {
     const v1::ListResultsResponse page = call(connection_, &Stub::ListResults, request, kWorkTimeout);
-    for (const v1::ConfigurationResult& configuration : page.configurations()) receive(configuration);
+    for (int i = 0; i < page.configurations_size(); ++i)
+      receive(i < page.rows_size() ? page.rows(i) : 0, page.configurations(i));
     request.set_page_token(page.next_page_token());
   } while (!request.page_token().empty());
 }
@@ -165,7 +166,7 @@ v1::SnapshotResponse Coordinator::snapshot() const {
 void Coordinator::watch(const v1::WatchJobRequest& request, const std::stop_token& stop,
                         const std::function<void(const v1::WatchJobResponse&)>& receive) const {
   Stub stub(connection_.channel());
-  const std::unique_ptr<grpc::ClientContext> context = connection_.context();
+  const auto context = connection_.context();
   const std::stop_callback cancel(stop, [&] { context->TryCancel(); });
   const auto reader = stub.WatchJob(context.get(), request);
   for (v1::WatchJobResponse reply; reader->Read(&reply);) receive(reply);

@@ -17,7 +17,8 @@ namespace quarry::client {
 
 class Coordinator final : public Catalogue {
  public:
-  explicit Coordinator(const Endpoint& endpoint) : connection_(endpoint) {}
+  /// `stop` cancels every call.
+  explicit Coordinator(const Endpoint& endpoint, const std::stop_token& stop = {}) : connection_(endpoint, stop) {}
 
   [[nodiscard]] const Connection& connection() const { return connection_; }
 
@@ -31,7 +32,9 @@ class Coordinator final : public Catalogue {
   [[nodiscard]] v1::GetJobResponse job(const std::string& id) const;
   [[nodiscard]] std::vector<v1::JobStatus> jobs() const;
   [[nodiscard]] v1::ListPoolsResponse pools() const;
-  void list_results(const std::string& id, const std::function<void(const v1::ConfigurationResult&)>& receive) const;
+  /// Each with the place of its row in a scan, or 0.
+  void list_results(const std::string& id,
+                    const std::function<void(std::size_t, const v1::ConfigurationResult&)>& receive) const;
 
   [[nodiscard]] std::vector<v1::Ensemble> ensembles() const;
   [[nodiscard]] v1::Ensemble ensemble(const std::string& id_or_name) const override;

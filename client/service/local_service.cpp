@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <chrono>
 #include <condition_variable>
@@ -55,7 +56,7 @@ std::string last_lines(const std::filesystem::path& log, std::uintmax_t start) {
 }  // namespace
 
 LocalService::LocalService(const std::filesystem::path& state, const PoolShape& shape, const std::vector<v1::Job>& jobs,
-                           const std::stop_token& interrupt)
+                           TimeLimit& limit, const std::stop_token& interrupt)
     : log_path_(state / "server.log") {
   open_log(interrupt);
   const bool has_tls = !shape.launcher.empty();
@@ -65,7 +66,7 @@ LocalService::LocalService(const std::filesystem::path& state, const PoolShape& 
   if (!line || !line->starts_with(kListening)) throw_why_it_ended();
   coordinator_.emplace(
       Endpoint{"127.0.0.1" + line->substr(line->rfind(':')), state / "token", has_tls ? state / "cert.pem" : ""});
-  guard_ = std::jthread([this, jobs](const std::stop_token& done) { guard_pool(jobs, done); });
+  guard_ = std::jthread([this, jobs, &limit](const std::stop_token& done) { guard_pool(jobs, limit, done); });
 }
 
 // The server shares this lock through its standard error. So if a killed client's server is still writing its
@@ -87,7 +88,7 @@ void LocalService::open_log(const std::stop_token& interrupt) {
 }
 
 // A coordinator lets a job wait for a pool that fits, but here no other will come.
-void LocalService::guard_pool(const std::vector<v1::Job>& jobs, const std::stop_token& done) {
+void LocalService::guard_pool(const std::vector<v1::Job>& jobs, TimeLimit& limit, const std::stop_token& done) {
   std::mutex mutex;
   std::condition_variable_any alarm;
   std::unique_lock lock(mutex);
@@ -104,6 +105,7 @@ void LocalService::guard_pool(const std::vector<v1::Job>& jobs, const std::stop_
                                 : std::make_exception_ptr(BadInput("the pool cannot start: " + failure));
     } else if (!reply.pools().empty()) {
       has_started = true;
+      limit.expect_checkpoint(reply.pools(0).pool().checkpoint_seconds());
       for (const v1::Job& job : jobs) {
         if (const auto reason = why_unfit(job, reply.pools(0).pool())) {
           pool_fault_ = std::make_exception_ptr(BadInput("the job cannot run on this machine: " + *reason));

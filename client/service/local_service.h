@@ -9,6 +9,7 @@
 
 #include "client/service/coordinator.h"
 #include "client/service/pool_shape.h"
+#include "client/service/time_limit.h"
 #include "client/system/child.h"
 
 namespace quarry::client {
@@ -24,7 +25,7 @@ class LocalService {
  public:
   /// Returns once the coordinator listens; the pool is still starting.
   LocalService(const std::filesystem::path& state, const PoolShape& shape, const std::vector<v1::Job>& jobs,
-               const std::stop_token& interrupt);
+               TimeLimit& limit, const std::stop_token& interrupt);
 
   [[nodiscard]] const Coordinator& coordinator() const { return *coordinator_; }
 
@@ -37,7 +38,7 @@ class LocalService {
 
  private:
   void open_log(const std::stop_token& interrupt);
-  void guard_pool(const std::vector<v1::Job>& jobs, const std::stop_token& done);
+  void guard_pool(const std::vector<v1::Job>& jobs, TimeLimit& limit, const std::stop_token& done);
 
   std::filesystem::path log_path_;
   Descriptor log_;

@@ -1,6 +1,7 @@
 #include "client/service/pool_shape.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <filesystem>
 
@@ -21,6 +22,8 @@ std::optional<std::string> why_no_gpu() {
   Child probe({worker, "--probe"});
   std::string last_words = "its probe failed";
   while (const std::optional<std::string> line = probe.read_line()) last_words = *line;
+  // A run on the CPU, beside a GPU that stands idle, would waste its allocation.
+  if (probe.wait() == 1) throw BadInput(last_words + ", or give --device cpu");
   return probe.wait() == 0 ? std::nullopt : std::optional(last_words);
 }
 

@@ -1,6 +1,6 @@
 #include "client/service/submission.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <grpcpp/support/status_code_enum.h>
 
 #include <algorithm>
@@ -32,12 +32,6 @@ void mention(std::string_view doing, const std::set<std::string>& names, const L
     tell(fmt::format("{} {}, {}", doing, counted(names.size(), "file"), bytes_text(bytes)));
 }
 
-std::string blob_name(const std::filesystem::path& path, const std::stop_token& stop) {
-  Sha256 hash;
-  for_each_chunk(path, 0, stop, [&](std::span<const std::byte> bytes) { hash.add(bytes); });
-  return hash.finish();
-}
-
 /// Returns whether the boundaries are open. A header's means need a worker, which then checks the links' group too.
 bool read_links(const std::filesystem::path& path, const std::string& name, const v1::Job& job,
                 const std::stop_token& stop) {
@@ -59,55 +53,95 @@ void check_boundaries(const v1::Job& job, const std::map<std::string, bool>& is_
                              examples[true], examples[false]));
 }
 
-void upload_missing(const Transfer& transfer, const v1::SubmitJobRequest& request, const LoadedJob& loaded) {
-  std::set<std::string> blobs;
-  std::set<std::string> missing;
-  for (const auto& [name, blob] : request.files()) {
-    if (loaded.files.contains(name) && blobs.insert(blob).second && !blob_size(transfer.coordinator.connection(), blob))
-      missing.insert(name);
+FileDigests::Entry read_whole(const std::filesystem::path& path, const std::string& name, const v1::Job& job,
+                              const std::stop_token& stop) {
+  // The two passes run side by side, so the disk is read once.
+  std::future<std::string> digest = std::async(std::launch::async, digest_of, path, stop);
+  bool is_open = false;
+  if (step_files(job).contains(name)) {
+    formats::FileSource source(path);
+    formats::PhotonReader(source, name, extents_of(job)).check_all();
+  } else {
+    is_open = read_links(path, name, job, stop);
   }
-  mention("sending", missing, loaded);
-  for (const std::string& name : missing) transfer.upload(loaded.files.at(name), request.files().at(name));
+  return {digest.get(), is_open};
+}
+
+/// A job that reads each file, by the file's name.
+std::map<std::string, const v1::Job*> readers_of(const LoadedJob& loaded, const std::vector<v1::Job>& jobs) {
+  std::map<std::string, const v1::Job*> readers;
+  for (const v1::Job& job : jobs) {
+    for (const std::string& name : files_read_by(job)) readers.emplace(name, &job);
+    if (!loaded.folders.contains(job.input().ensemble())) continue;
+    for (const v1::ConfigurationResult& one : loaded.folders.at(job.input().ensemble()).configurations()) {
+      if (is_selected(job.input(), one.stream(), one.index())) readers.emplace(one.blob(), &job);
+    }
+  }
+  return readers;
+}
+
+/// It returns whether the coordinator has a sound copy.
+bool is_held(const Transfer& transfer, const std::string& blob) {
+  try {
+    return blob_size(transfer.coordinator.connection(), blob, true).has_value();
+  } catch (const RpcError& error) {
+    if (error.code() != grpc::DATA_LOSS) throw;
+    return false;
+  }
 }
 
 }  // namespace
 
-v1::SubmitJobRequest checked_request(const LoadedJob& loaded, const std::stop_token& stop) {
+v1::SubmitJobRequest checked_request(const LoadedJob& loaded, const std::stop_token& stop, FileDigests digests) {
   v1::SubmitJobRequest request;
   *request.mutable_job() = loaded.job;
   request.mutable_scan()->Add(loaded.scan.begin(), loaded.scan.end());
+  request.mutable_folders()->insert(loaded.folders.begin(), loaded.folders.end());
   const std::vector<v1::Job> jobs = loaded.jobs();
-  std::set<std::string> names;
-  std::map<std::string, const v1::Job*> readers;
-  for (const v1::Job& job : jobs) {
-    for (const std::string& name : files_read_by(job)) {
-      names.insert(name);
-      readers.emplace(name, &job);
-    }
-  }
+  std::map<std::string, const v1::Job*> readers = readers_of(loaded, jobs);
   for (const auto& [name, blob] : loaded.blobs) {
-    if (names.erase(name) > 0) (*request.mutable_files())[name] = blob;
+    if (readers.erase(name) > 0) (*request.mutable_files())[name] = blob;
   }
-  mention("checking", names, loaded);
+  std::set<std::string> unknown;
+  for (const auto& [name, job] : readers) {
+    if (!digests.find(stamp_of(loaded.files.at(name)))) unknown.insert(name);
+  }
+  mention("checking", unknown, loaded);
   std::map<std::string, bool> is_open;
-  for (const std::string& name : names) {
-    // The two passes run side by side, so the disk is read once.
-    const std::filesystem::path& path = loaded.files.at(name);
-    std::future<std::string> blob = std::async(std::launch::async, blob_name, path, stop);
-    const v1::Job& job = *readers.at(name);
-    if (step_files(job).contains(name)) {
-      formats::FileSource source(path);
-      formats::PhotonReader(source, name, extents_of(job)).check_all();
-    } else {
-      is_open[name] = read_links(path, name, job, stop);
-    }
-    (*request.mutable_files())[name] = blob.get();
+  for (const auto& [name, job] : readers) {
+    const std::string stamp = stamp_of(loaded.files.at(name));
+    const std::optional<FileDigests::Entry> known = digests.find(stamp);
+    const FileDigests::Entry entry = known ? *known : read_whole(loaded.files.at(name), name, *job, stop);
+    if (!known) digests.add(stamp, entry);
+    if (!step_files(*job).contains(name)) is_open[name] = entry.has_open_boundaries;
+    (*request.mutable_files())[name] = entry.digest;
   }
   for (const v1::Job& job : jobs) check_boundaries(job, is_open);
   return request;
 }
 
+void link_files(const v1::SubmitJobRequest& request, const LoadedJob& loaded,
+                const std::filesystem::path& blob_folder) {
+  namespace fs = std::filesystem;
+  for (const auto& [name, blob] : request.files()) {
+    const fs::path link = blob_folder / blob;
+    const fs::path file = fs::canonical(loaded.files.at(name));
+    if (fs::is_symlink(link) && fs::read_symlink(link) != file) fs::remove(link);
+    // Where there is a copy already, or the file system has no links, `submit` verifies or sends one.
+    std::error_code ignored;
+    fs::create_symlink(file, link, ignored);
+  }
+}
+
 v1::JobStatus submit(const Transfer& transfer, const v1::SubmitJobRequest& request, const LoadedJob& loaded) {
+  std::set<std::string> blobs;
+  std::set<std::string> missing;
+  for (const auto& file : request.files()) {
+    if (!loaded.files.contains(file.first) || !blobs.insert(file.second).second) continue;
+    transfer.patiently([&] {
+      if (!is_held(transfer, file.second)) missing.insert(file.first);
+    });
+  }
   v1::JobStatus status;
   transfer.patiently([&] {
     // Asking first spares the uploads for a job that is refused.
@@ -115,7 +149,8 @@ v1::JobStatus submit(const Transfer& transfer, const v1::SubmitJobRequest& reque
       status = transfer.coordinator.submit(request);
     } catch (const RpcError& error) {
       if (error.code() != grpc::StatusCode::FAILED_PRECONDITION) throw;
-      upload_missing(transfer, request, loaded);
+      mention("sending", missing, loaded);
+      for (const std::string& name : missing) transfer.upload(loaded.files.at(name), request.files().at(name));
       status = transfer.coordinator.submit(request);
     }
   });

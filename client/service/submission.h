@@ -5,14 +5,18 @@
 
 #include "client/job_file/load_job.h"
 #include "client/service/transfer.h"
+#include "proto/rpc/file_digests.h"
 
 namespace quarry::client {
 
-/// A request without its id. Reads each file of this machine that the job uses to its end, and throws BadFile if one is
-/// damaged.
-v1::SubmitJobRequest checked_request(const LoadedJob& loaded, const std::stop_token& stop);
+/// A request without its id. Reads each file of this machine that the job uses to its end, unless `digests` knows it,
+/// and throws BadFile if one is damaged.
+v1::SubmitJobRequest checked_request(const LoadedJob& loaded, const std::stop_token& stop, FileDigests digests = {});
 
-/// Uploads only the files that the coordinator lacks.
+/// Lets a coordinator on this file system read the job's files where they are.
+void link_files(const v1::SubmitJobRequest& request, const LoadedJob& loaded, const std::filesystem::path& blob_folder);
+
+/// Uploads only the files that the coordinator lacks, or has damaged.
 v1::JobStatus submit(const Transfer& transfer, const v1::SubmitJobRequest& request, const LoadedJob& loaded);
 
 }  // namespace quarry::client

@@ -1,6 +1,6 @@
 #include "client/service/transfer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <grpcpp/support/status_code_enum.h>
 
 #include <thread>
@@ -15,6 +15,8 @@
 
 namespace quarry::client {
 
+constexpr std::chrono::milliseconds kTransferPause{250};
+
 void for_each_chunk(const std::filesystem::path& file, std::uint64_t offset, const std::stop_token& stop,
                     const std::function<void(std::span<const std::byte>)>& receive) {
   formats::FileSource source(file);
@@ -26,9 +28,14 @@ void for_each_chunk(const std::filesystem::path& file, std::uint64_t offset, con
   }
 }
 
+std::string digest_of(const std::filesystem::path& file, const std::stop_token& stop) {
+  Sha256 hash;
+  for_each_chunk(file, 0, stop, [&](std::span<const std::byte> bytes) { hash.add(bytes); });
+  return hash.finish();
+}
+
 void Transfer::patiently(const std::function<void()>& attempt) const {
   using Clock = std::chrono::steady_clock;
-  constexpr std::chrono::milliseconds kPause{250};
   // An attempt that lasted longer than this had a connection.
   constexpr std::chrono::seconds kLongestFailure{30};
   for (std::optional<Clock::time_point> away_since;;) {
@@ -36,15 +43,15 @@ void Transfer::patiently(const std::function<void()>& attempt) const {
     try {
       return attempt();
     } catch (const RpcError& error) {
+      throw_if_stopped(stop);
       const Clock::time_point now = Clock::now();
       const bool is_news = !away_since || now - began > kLongestFailure;
       if (is_news) away_since = now;
       if (!error.is_transient() || now - *away_since >= patience) throw;
       if (is_news) tell(fmt::format("the coordinator is away; trying for {}", duration_text(patience.count())));
     }
-    throw_if_stopped(stop);
-    std::this_thread::sleep_for(kPause);
-    coordinator.await_connection(kPause);
+    std::this_thread::sleep_for(kTransferPause);
+    coordinator.await_connection(kTransferPause);
   }
 }
 
@@ -61,7 +68,11 @@ void Transfer::upload(const std::filesystem::path& file, const std::string& blob
         call.finish();
       });
     } catch (const RpcError& error) {
-      if (error.code() != grpc::DATA_LOSS) throw;
+      if (error.code() != grpc::DATA_LOSS && error.code() != grpc::ABORTED) throw;
+      if (error.code() == grpc::DATA_LOSS) continue;
+      // Another client is sending the same file.
+      std::this_thread::sleep_for(kTransferPause);
+      is_resumed = true;
     }
   }
   throw formats::BadFile(file.string() + " changed while it was read; run the command again when nothing writes to it");

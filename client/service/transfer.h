@@ -34,6 +34,9 @@ struct Transfer {
   void download(const std::string& blob, const std::filesystem::path& file) const;
 };
 
+/// Its SHA-256.
+std::string digest_of(const std::filesystem::path& file, const std::stop_token& stop);
+
 void for_each_chunk(const std::filesystem::path& file, std::uint64_t offset, const std::stop_token& stop,
                     const std::function<void(std::span<const std::byte>)>& receive);
 

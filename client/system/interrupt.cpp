@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <csignal>
 
 namespace quarry::client {
@@ -11,8 +12,12 @@ namespace {
 
 // Posting to a semaphore is one of the few things that a signal handler may do.
 sem_t signalled;
+std::atomic<bool> has_signal = false;
 
-void on_signal(int /*number*/) { ::sem_post(&signalled); }
+void on_signal(int /*number*/) {
+  has_signal = true;
+  ::sem_post(&signalled);
+}
 
 }  // namespace
 
@@ -31,6 +36,8 @@ void Interrupt::come_after(double seconds) {
   std::signal(SIGALRM, on_signal);
   ::alarm(static_cast<unsigned>(std::clamp(seconds, 1.0, 1e9)));
 }
+
+bool Interrupt::has_come() { return has_signal; }
 
 Interrupt::~Interrupt() {
   ::sem_post(&signalled);

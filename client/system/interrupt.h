@@ -24,6 +24,8 @@ class Interrupt {
   /// Also without a signal.
   static void come_after(double seconds);
 
+  static bool has_come();
+
   [[nodiscard]] std::stop_token token() const { return source_.get_token(); }
 
  private:
@@ -31,8 +33,10 @@ class Interrupt {
   std::thread listener_;
 };
 
+inline constexpr const char* kInterrupted = "interrupted; run the same command again to go on";
+
 inline void throw_if_stopped(const std::stop_token& stop) {
-  if (stop.stop_requested()) throw Interrupted("interrupted; run the same command again to go on");
+  if (stop.stop_requested()) throw Interrupted(kInterrupted);
 }
 
 }  // namespace quarry::client

@@ -7,7 +7,10 @@
 #SBATCH --job-name=quarry-pool
 set -euo pipefail
 
-export SLURM_MPI_TYPE=${SLURM_MPI_TYPE:-pmix}
+# A site's own choice suits its MPI. Without one, srun would start each rank alone.
+if [[ -z ${SLURM_MPI_TYPE:-} && $(scontrol show config) =~ MpiDefault\ *=\ *(none|\(null\)) ]]; then
+  export SLURM_MPI_TYPE=pmix
+fi
 # Some versions of srun do not inherit it.
 export SRUN_CPUS_PER_TASK=${SLURM_CPUS_PER_TASK:-1}
 
@@ -15,8 +18,15 @@ export SRUN_CPUS_PER_TASK=${SLURM_CPUS_PER_TASK:-1}
 job=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}
 unset "${!SQUEUE_@}"
 limit=()
-end=$(SLURM_TIME_FORMAT=%s squeue --noheader --jobs="$job" --format=%e)
-[[ $end =~ ^[0-9]+$ ]] && limit=(--time-limit $((end - EPOCHSECONDS)))
+# Slurm tells the end itself from 23.02 on. A busy controller may not answer at once.
+end=${SLURM_JOB_END_TIME:-}
+for pause in 0 5 15 40; do
+  [[ -z $end ]] || break
+  sleep "$pause"
+  end=$(SLURM_TIME_FORMAT=%s squeue --noheader --jobs="$job" --format=%e) || end=
+done
+[[ -n $end ]] || echo "squeue does not answer, so this allocation's end is unknown" >&2
+[[ $end =~ ^[0-9]+$ ]] && limit=(--time-limit "$((end - $(date +%s)))s")
 
 # Slurm sends SIGTERM to the ranks itself. This script must outlast them, or the job ends before their checkpoint.
 trap : TERM

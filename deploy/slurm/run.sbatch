@@ -9,7 +9,10 @@
 #SBATCH --open-mode=append
 set -euo pipefail
 
-export SLURM_MPI_TYPE=${SLURM_MPI_TYPE:-pmix}
+# A site's own choice suits its MPI. Without one, srun would start each rank alone.
+if [[ -z ${SLURM_MPI_TYPE:-} && $(scontrol show config) =~ MpiDefault\ *=\ *(none|\(null\)) ]]; then
+  export SLURM_MPI_TYPE=pmix
+fi
 # Some versions of srun do not inherit it.
 export SRUN_CPUS_PER_TASK=${SLURM_CPUS_PER_TASK:-1}
 
@@ -17,9 +20,17 @@ export SRUN_CPUS_PER_TASK=${SLURM_CPUS_PER_TASK:-1}
 job=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}
 unset "${!SQUEUE_@}"
 limit=()
-end=$(SLURM_TIME_FORMAT=%s squeue --noheader --jobs="$job" --format=%e)
-[[ $end =~ ^[0-9]+$ ]] && limit=(--time-limit $((end - EPOCHSECONDS)))
+# Slurm tells the end itself from 23.02 on. A busy controller may not answer at once.
+end=${SLURM_JOB_END_TIME:-}
+for pause in 0 5 15 40; do
+  [[ -z $end ]] || break
+  sleep "$pause"
+  end=$(SLURM_TIME_FORMAT=%s squeue --noheader --jobs="$job" --format=%e) || end=
+done
+[[ -n $end ]] || echo "squeue does not answer, so this allocation's end is unknown" >&2
+[[ $end =~ ^[0-9]+$ ]] && limit=(--time-limit "$((end - $(date +%s)))s")
 
+# A run that has committed nothing in its time exits with 1.
 # A cancelled job also stops with 75, and must stay cancelled. Slurm itself requeues one that it pre-empts.
 signalled=false
 trap signalled=true TERM
@@ -27,6 +38,9 @@ trap signalled=true TERM
 status=0
 quarry run --launcher 'srun --kill-on-bad-exit' "${limit[@]}" "$@" || status=$?
 if ((status == 75)) && ! $signalled; then
-  scontrol requeue "$job"
+  for pause in 0 2 5; do
+    sleep "$pause"
+    scontrol requeue "$job" && break
+  done
 fi
 exit "$status"

@@ -1,6 +1,6 @@
 #include "kernels/dynamics/hamiltonian.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

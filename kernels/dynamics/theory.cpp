@@ -1,6 +1,6 @@
 #include "kernels/dynamics/theory.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 #include <set>

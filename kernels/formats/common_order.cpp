@@ -1,6 +1,7 @@
 #include "kernels/formats/common_order.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <vector>

@@ -2,7 +2,7 @@
 // list in gauge_reader.cpp.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

@@ -1,6 +1,7 @@
 #include "kernels/formats/gauge_writer.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

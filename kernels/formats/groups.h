@@ -1,7 +1,7 @@
 // The groups whose links a file may hold.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 #include <string>

@@ -1,10 +1,13 @@
 // Reads HDF5 configurations. Such a file can point to other files, or claim data that it lacks: both are refused.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <limits>
 #include <vector>
 
 #include "kernels/formats/groups.h"
 #include "kernels/formats/hdf5_links.h"
+#include "kernels/formats/isolation.h"
 #include "kernels/formats/scratch_file.h"
 #include "kernels/formats/text.h"
 
@@ -27,8 +30,11 @@ auto blaming_the_file(const auto& work) {
   }
 }
 
-Handle open_file(ByteSource& source) {
-  const auto open = [](const std::string& path) {
+/// `trial` does with the file all that its opener is about to do.
+Handle open_file(ByteSource& source, const std::function<void(hid_t)>& trial) {
+  const auto open = [&](const std::string& path) {
+    vet_hdf5_file(path);
+    require_survival([&] { trial(Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, file_access()))); });
     return Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, file_access()));
   };
   if (const auto path = source.local_path()) return open(*path);
@@ -181,16 +187,29 @@ class Stream : public BlockStream {
 
  private:
   std::span<const double> next_block() override {
-    blaming_the_file([&] {
-      checked(H5Dread(*dataset_, complex_of(H5T_NATIVE_DOUBLE), pieces_.memory_space(), pieces_.select_next(),
-                      H5P_DEFAULT, piece_.data()));
+    if (is_hdf5_reading_isolated() && !isolated_) {
+      isolated_.emplace([&](const ByteSink& send) {
+        // The read beyond the last piece fails, and nobody asks for it.
+        while (true) send(std::as_bytes(read_piece()));
+      });
+    }
+    return blaming_the_file([&] {
+      if (!isolated_) return read_piece();
+      isolated_->read(std::as_writable_bytes(std::span(piece_)));
+      return std::span<const double>(piece_);
     });
+  }
+
+  std::span<const double> read_piece() {
+    checked(H5Dread(*dataset_, complex_of(H5T_NATIVE_DOUBLE), pieces_.memory_space(), pieces_.select_next(),
+                    H5P_DEFAULT, piece_.data()));
     return piece_;
   }
 
   std::shared_ptr<Handle> dataset_;
   Pieces pieces_;
   std::vector<double> piece_;
+  std::optional<IsolatedReader> isolated_;
 };
 
 /// A user block may come first, whose length is a power of two from 512.
@@ -201,22 +220,24 @@ bool recognises(std::string_view start) {
   return false;
 }
 
+Header header_of(hid_t file, std::uint64_t file_bytes, const Expectation& expectation) {
+  const auto dataset = std::make_shared<Handle>(open_dataset(file));
+  check_version(file, *dataset);
+  Description description{.format = "hdf5", .group = {}, .bits = bits_of(*dataset)};
+  const Shape shape = shape_of(*dataset);
+  const bool has_checksum = check_storage(*dataset, shape, description.bits, file_bytes);
+  description.colours = static_cast<int>(shape[5]);
+  description.group = group_of(file, *dataset, description.colours, expectation).name();
+  for (std::size_t mu = 0; mu < 4; ++mu) description.extents[mu] = static_cast<int>(shape[3 - mu]);
+  if (const auto text = find_attribute(file, *dataset, kProvenanceAttribute, H5T_STRING)) {
+    description.provenance = parse_provenance(text_of(*text));
+  }
+  return {description, {}, has_checksum, [=] { return std::make_unique<Stream>(dataset, description); }};
+}
+
 Header read_header(ByteSource& source, std::string_view /*start*/, const Expectation& expectation) {
-  return blaming_the_file([&]() -> Header {
-    const Handle file = open_file(source);
-    const auto dataset = std::make_shared<Handle>(open_dataset(file));
-    check_version(file, *dataset);
-    Description description{.format = "hdf5", .group = {}, .bits = bits_of(*dataset)};
-    const Shape shape = shape_of(*dataset);
-    const bool has_checksum = check_storage(*dataset, shape, description.bits, source.size());
-    description.colours = static_cast<int>(shape[5]);
-    description.group = group_of(file, *dataset, description.colours, expectation).name();
-    for (std::size_t mu = 0; mu < 4; ++mu) description.extents[mu] = static_cast<int>(shape[3 - mu]);
-    if (const auto text = find_attribute(file, *dataset, kProvenanceAttribute, H5T_STRING)) {
-      description.provenance = parse_provenance(text_of(*text));
-    }
-    return {description, {}, has_checksum, [=] { return std::make_unique<Stream>(dataset, description); }};
-  });
+  const auto read = [&, bytes = source.size()](hid_t file) { return header_of(file, bytes, expectation); };
+  return blaming_the_file([&] { return read(open_file(source, read)); });
 }
 
 }  // namespace

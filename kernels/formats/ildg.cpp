@@ -1,4 +1,6 @@
 // Reads ILDG and SciDAC files: the binary record of a LIME file, the descriptions before it, and the checksum after it.
+#include <fmt/ranges.h>
+
 #include <map>
 
 #include "kernels/formats/common_order.h"

@@ -1,5 +1,6 @@
 // Writes ILDG files, and SciDAC files, which are the same without ILDG's own records.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "kernels/formats/groups.h"
 #include "kernels/formats/lime.h"

@@ -1,6 +1,7 @@
 #include "kernels/formats/photon_reader.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <vector>

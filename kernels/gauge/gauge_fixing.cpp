@@ -1,6 +1,6 @@
 #include "kernels/gauge/gauge_fixing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -15,7 +15,8 @@ int mpi_count(std::size_t count) {
 }
 
 bool mpi_is_cuda_aware() {
-#if defined(MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)
+  // Before version 4, an MPICH without GPU support asserts when it is asked.
+#if defined(MPIX_CUDA_AWARE_SUPPORT) || (defined(MPIX_GPU_SUPPORT_CUDA) && MPICH_NUMVERSION >= 40000000)
   if (MPIX_Query_cuda_support() == 0) return false;
   // Open MPI 4 answers for its build, even where the support is switched off.
   bool switched_on = true;

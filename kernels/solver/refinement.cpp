@@ -1,6 +1,6 @@
 #include "kernels/solver/refinement.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -40,6 +40,8 @@ std::uint64_t select(int rank_on_node);
 std::string model();
 /// What the kernels were compiled for, and by what.
 std::string build();
+/// Throws if this program has no code for the device.
+void run_trial_kernel();
 /// Nothing if kernels use the host's memory.
 std::optional<std::uint64_t> free_memory();
 

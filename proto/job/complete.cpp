@@ -1,11 +1,13 @@
 #include "proto/job/complete.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
 
 #include "proto/job/bad_input.h"
+#include "proto/job/changes.h"
 #include "proto/job/complete_hmc.h"
 #include "proto/job/complete_step.h"
 #include "proto/job/conventions.h"
@@ -116,8 +118,7 @@ void complete_generate(v1::Job& job, const v1::Generate& given) {
 void check_ensemble(const v1::Input& input) {
   refuse_ignored(input, "input", {"files", "collection"}, "there is an ensemble");
   if (!input.has_last() || input.streams().empty()) {
-    refuse("input.ensemble",
-           "needs a coordinator that holds it: give --server, or name a folder's configurations in files");
+    refuse("input.ensemble", "needs a coordinator that holds it, or the folder of a run");
   }
   if (std::ssize(std::set(input.streams().begin(), input.streams().end())) < input.streams_size()) {
     refuse("input.streams", "names a stream twice");
@@ -147,7 +148,7 @@ void complete_input(v1::Input& input) {
 }
 
 void complete_step_name(v1::Step& step, std::set<std::string>& taken, const std::string& key) {
-  if (!step.has_name()) step.set_name(kind_of(step)->name());
+  if (!step.has_name()) step.set_name(std::string(kind_of(step)->name()));
   const std::string& name = step.name();
   check_name_length(name, key);
   if (name == "." || name == "generate" || name.find('/') != std::string::npos) {
@@ -183,6 +184,7 @@ v1::Job completed(v1::Job job) {
   check_name_length(job.name(), "name");
   if (job.has_generate()) {
     complete_generate(job, given.generate());
+    check_changes(job);
     follow_chain(job, job.generate());
   } else if (job.has_input()) {
     complete_input(*job.mutable_input());

@@ -1,5 +1,7 @@
 #include "proto/job/complete_fermion.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "proto/job/facts.h"

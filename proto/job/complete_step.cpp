@@ -1,5 +1,7 @@
 #include "proto/job/complete_step.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 

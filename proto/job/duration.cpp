@@ -10,8 +10,7 @@ namespace quarry {
 double parse_duration(const std::string& text) {
   static const std::string kNumber = R"((\d{1,9}(?:\.\d{1,9})?))";
   static const std::regex kUnits(
-      "(?:" + kNumber + "d)?(?:" + kNumber + "h)?(?:" + kNumber + "m(?:in)?)?(?:" + kNumber + "s?)?",
-      std::regex::icase);
+      "(?:" + kNumber + "d)?(?:" + kNumber + "h)?(?:" + kNumber + "m(?:in)?)?(?:" + kNumber + "s)?", std::regex::icase);
   static const std::regex kClock(R"((?:(\d{1,4})-)?(\d{1,6}):(\d\d):(\d\d))");
   std::smatch parts;
   double seconds = 0;
@@ -20,15 +19,15 @@ double parse_duration(const std::string& text) {
       if (const auto& part = parts[i++]; part.matched) seconds += unit * std::stod(part);
     }
   }
-  // "1h30" may mean minutes.
-  const bool is_ambiguous =
-      text.find_first_of("dhmDHM") != std::string::npos && std::isdigit(static_cast<unsigned char>(text.back())) != 0;
-  if (seconds <= 0 || is_ambiguous) throw BadInput("expected a time above 0, such as 24h, 1h30m, 45s or 12:00:00");
+  // A bare number would be minutes to Slurm, and seconds to others.
+  if (seconds <= 0) throw BadInput("expected a time above 0 with its unit, such as 24h, 1h30m, 45s or 12:00:00");
   return seconds;
 }
 
-double seconds_until_checkpoint(double limit) {
-  return limit - std::min(std::max(limit / 20, std::min(limit / 2, 10.0)), 300.0);
+double seconds_until_checkpoint(double limit, double checkpoint_seconds) {
+  const double least_margin = std::min(std::max(limit / 20, std::min(limit / 2, 10.0)), 300.0);
+  // One checkpoint may have just begun, and the disk may be slower than it was.
+  return limit - least_margin - 3 * checkpoint_seconds;
 }
 
 }  // namespace quarry

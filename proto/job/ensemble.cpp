@@ -1,5 +1,7 @@
 #include "proto/job/ensemble.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <numeric>
 

@@ -1,8 +1,9 @@
 #include "proto/job/facts.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "quarry/v1/rule.pb.h"
 
@@ -34,6 +35,12 @@ std::vector<std::uint64_t> selected_files(const v1::Input& input) {
   const auto last = static_cast<std::uint64_t>(input.last());
   for (std::uint64_t place = input.first(); place <= last; place += input.every()) places.push_back(place);
   return places;
+}
+
+bool is_selected(const v1::Input& input, std::uint32_t stream, std::uint64_t index) {
+  return std::ranges::count(input.streams(), static_cast<int>(stream)) > 0 &&
+         std::cmp_greater_equal(index, input.first()) && std::cmp_less_equal(index, input.last()) &&
+         (index - input.first()) % input.every() == 0;
 }
 
 std::set<std::string> step_files(const v1::Job& job) {

@@ -22,6 +22,8 @@ bool is_special(const v1::Job& job);
 
 /// The places in input.files, or the indices of an ensemble, that first, last and every select.
 std::vector<std::uint64_t> selected_files(const v1::Input& input);
+/// For an ensemble.
+bool is_selected(const v1::Input& input, std::uint32_t stream, std::uint64_t index);
 
 /// The names of the files that steps read.
 std::set<std::string> step_files(const v1::Job& job);

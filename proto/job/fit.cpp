@@ -1,6 +1,7 @@
 #include "proto/job/fit.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
@@ -119,6 +120,14 @@ LatticeShape shape_of(const v1::Job& job) {
 
 Four grid_for(const LatticeShape& shape, const v1::Pool& pool) {
   return pool.grid().empty() ? best_grid(shape, pool.ranks()) : own_grid(shape, pool);
+}
+
+std::string needs_of(const v1::Job& job) {
+  const v1::Resources& wanted = job.resources();
+  const LatticeShape shape = shape_of(job);
+  return fmt::format("{:?} {} {} {} {} {} {}", wanted.pool(), static_cast<int>(wanted.device()), wanted.ranks(),
+                     fmt::join(shape.extents, ","), shape.least_part, memory_needed(job, v1::Pool::DEVICE_CPU, 1),
+                     memory_needed(job, v1::Pool::DEVICE_CUDA, 1));
 }
 
 std::optional<std::string> why_unfit(const v1::Job& job, const v1::Pool& pool) {

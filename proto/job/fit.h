@@ -29,4 +29,7 @@ std::array<int, 4> grid_for(const LatticeShape& shape, const v1::Pool& pool);
 /// Why the pool cannot run the job, for a person; nothing if it can.
 std::optional<std::string> why_unfit(const v1::Job& job, const v1::Pool& pool);
 
+/// A text that is equal only for jobs that fit the same pools.
+std::string needs_of(const v1::Job& job);
+
 }  // namespace quarry

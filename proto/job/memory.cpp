@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "proto/job/changes.h"
 #include "proto/job/facts.h"
 #include "proto/job/fit.h"
 #include "proto/job/quarks.h"
@@ -245,7 +246,12 @@ std::uint64_t trajectory_per_site(const v1::Generate& generate, const SiteBytes&
 
 std::uint64_t update_per_site(const v1::Job& job, const SiteBytes& bytes) {
   if (!job.has_generate()) return 0;
-  return uses_hmc(job.generate()) ? trajectory_per_site(job.generate(), bytes) : staples_per_site(job, bytes);
+  if (!uses_hmc(job.generate())) return staples_per_site(job, bytes);
+  std::uint64_t most = 0;
+  for (int changes = 0; changes <= job.generate().change_size(); ++changes) {
+    most = std::max(most, trajectory_per_site(after_changes(job.generate(), changes), bytes));
+  }
+  return most;
 }
 
 /// A CPU's pack has four lanes, of which each even extent can double the busy ones.

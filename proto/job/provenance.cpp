@@ -1,6 +1,7 @@
 #include "proto/job/provenance.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <google/protobuf/reflection.h>
 
 #include <charconv>
@@ -94,6 +95,7 @@ std::string chain_name(v1::Generate generate, const std::string& start_blob) {
   generate.clear_configurations();
   generate.clear_separation();
   generate.clear_streams();
+  generate.clear_change();
   generate.clear_keep();
   generate.clear_keep_every();
   if (generate.has_hmc()) generate.mutable_hmc()->clear_max_iterations();

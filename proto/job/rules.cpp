@@ -71,13 +71,15 @@ void check_value(Message& message, const FieldDescriptor* field, int index, cons
     case FieldDescriptor::CPPTYPE_STRING:
       return check_text(list ? r.GetRepeatedString(message, field, index) : r.GetString(message, field), key);
     case FieldDescriptor::CPPTYPE_MESSAGE:
+      // Its keys are checked once they are merged with those that they change.
+      if (field->options().GetExtension(v1::rule).takes_no_defaults()) return;
       if (!list) return apply_rules(*r.MutableMessage(&message, field), key);
       return apply_rules(*r.MutableRepeatedMessage(&message, field, index), subkey(key, std::to_string(index)));
     case FieldDescriptor::CPPTYPE_BOOL:
     case FieldDescriptor::CPPTYPE_ENUM:
       return;
     default:
-      throw std::logic_error("a job key cannot have the type of " + field->full_name());
+      throw std::logic_error(fmt::format("a job key cannot have the type of {}", field->full_name()));
   }
 }
 
@@ -91,13 +93,13 @@ void fill_default(Message& message, const FieldDescriptor* field) {
     case FieldDescriptor::CPPTYPE_DOUBLE:
       return r.SetDouble(&message, field, field->default_value_double());
     case FieldDescriptor::CPPTYPE_STRING:
-      return r.SetString(&message, field, field->default_value_string());
+      return r.SetString(&message, field, std::string(field->default_value_string()));
     case FieldDescriptor::CPPTYPE_BOOL:
       return r.SetBool(&message, field, field->default_value_bool());
     case FieldDescriptor::CPPTYPE_ENUM:
       return r.SetEnum(&message, field, field->default_value_enum());
     default:
-      throw std::logic_error("a job key cannot have the type of " + field->full_name());
+      throw std::logic_error(fmt::format("a job key cannot have the type of {}", field->full_name()));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -39,6 +40,22 @@ pid_t spawn(const std::vector<std::string>& words, const StandardStreams& stream
   ::posix_spawn_file_actions_destroy(&actions);
   if (reason != 0) throw cannot_start(reason, words[0]);
   return child;
+}
+
+pid_t spawn_tied(std::vector<std::string> arguments, int output, int orphan_signal) {
+  arguments.insert(arguments.begin(), "/usr/bin/env");
+  const std::vector<char*> argv = argv_of(arguments);
+  const pid_t parent = ::getpid();
+  const pid_t child = ::fork();
+  if (child < 0) throw cannot_start(errno, arguments[0]);
+  if (child > 0) return child;
+  ::setsid();
+  ::prctl(PR_SET_PDEATHSIG, orphan_signal);
+  ::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  ::dup2(output, STDOUT_FILENO);
+  ::dup2(output, STDERR_FILENO);
+  if (::getppid() == parent) ::execv(argv[0], argv.data());
+  ::_exit(EXIT_FAILURE);
 }
 
 void become(const std::vector<std::string>& words) {

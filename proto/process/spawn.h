@@ -21,6 +21,9 @@ struct StandardStreams {
 /// The child leads a session of its own, so Ctrl-C does not reach it, and a signal to -pid reaches its children too.
 pid_t spawn(const std::vector<std::string>& words, const StandardStreams& streams);
 
+/// The same for env(1) with these arguments and no input. The child gets `orphan_signal` when the calling thread ends.
+pid_t spawn_tied(std::vector<std::string> arguments, int output, int orphan_signal);
+
 /// Replaces this process.
 [[noreturn]] void become(const std::vector<std::string>& words);
 

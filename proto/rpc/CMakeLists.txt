@@ -1,4 +1,4 @@
-add_library(quarry_sha256 STATIC sha256.cpp)
+add_library(quarry_sha256 STATIC file_digests.cpp sha256.cpp)
 target_link_libraries(quarry_sha256 PRIVATE OpenSSL::Crypto fmt::fmt)
 
 add_library(quarry_rpc STATIC address.cpp blob_transfer.cpp certificate.cpp connection.cpp credentials.cpp)

@@ -75,7 +75,7 @@ struct BlobUpload::Call {
   }
 
   v1::Blobs::Stub stub;
-  std::unique_ptr<grpc::ClientContext> context;
+  std::shared_ptr<grpc::ClientContext> context;
   v1::Blob reply;
   std::unique_ptr<grpc::ClientWriter<v1::WriteBlobRequest>> writer;
   v1::WriteBlobRequest pending;

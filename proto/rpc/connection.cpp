@@ -6,6 +6,7 @@
 #include <grpcpp/security/credentials.h>
 
 #include <cstdlib>
+#include <functional>
 
 #include "proto/job/bad_input.h"
 #include "proto/rpc/address.h"
@@ -46,6 +47,13 @@ grpc::ChannelArguments arguments_for(const Address& address) {
   return arguments;
 }
 
+struct StoppableCall {
+  explicit StoppableCall(const std::stop_token& stop) : cancel(stop, [this] { context.TryCancel(); }) {}
+
+  grpc::ClientContext context;
+  std::stop_callback<std::function<void()>> cancel;
+};
+
 }  // namespace
 
 bool RpcError::is_transient() const {
@@ -57,7 +65,7 @@ void check(const grpc::Status& status) {
   if (!status.ok()) throw RpcError(status.error_code(), status.error_message());
 }
 
-Connection::Connection(const Endpoint& endpoint) {
+Connection::Connection(const Endpoint& endpoint, std::stop_token stop) : stop_(std::move(stop)) {
   const Address address = Address::parse(endpoint.server);
   if (address.port == 0) {
     throw BadInput(fmt::format("{}: no coordinator has port 0; give the one that it printed", endpoint.server));
@@ -67,8 +75,9 @@ Connection::Connection(const Endpoint& endpoint) {
                                        arguments_for(address));
 }
 
-std::unique_ptr<grpc::ClientContext> Connection::context(std::optional<std::chrono::milliseconds> timeout) const {
-  auto context = std::make_unique<grpc::ClientContext>();
+std::shared_ptr<grpc::ClientContext> Connection::context(std::optional<std::chrono::milliseconds> timeout) const {
+  const auto call = std::make_shared<StoppableCall>(stop_);
+  std::shared_ptr<grpc::ClientContext> context(call, &call->context);
   context->AddMetadata("authorization", "Bearer " + token_);
   if (timeout) context->set_deadline(std::chrono::system_clock::now() + *timeout);
   return context;

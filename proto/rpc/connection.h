@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <stdexcept>
+#include <stop_token>
 #include <string>
 
 namespace grpc {
@@ -43,16 +44,18 @@ void check(const grpc::Status& status);
 class Connection {
  public:
   /// Does not wait for the server. Throws BadInput if the address or a file cannot be used.
-  explicit Connection(const Endpoint& endpoint);
+  /// `stop` cancels every call.
+  explicit Connection(const Endpoint& endpoint, std::stop_token stop = {});
 
   [[nodiscard]] const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
   /// The context of one call, with the token.
-  [[nodiscard]] std::unique_ptr<grpc::ClientContext> context(
+  [[nodiscard]] std::shared_ptr<grpc::ClientContext> context(
       std::optional<std::chrono::milliseconds> timeout = {}) const;
 
  private:
   std::shared_ptr<grpc::Channel> channel_;
   std::string token_;
+  std::stop_token stop_;
 };
 
 }  // namespace quarry

@@ -1,5 +1,3 @@
-find_package(CURL REQUIRED)
-
 add_library(quarry_on_demand STATIC
   kubernetes.cpp kubernetes_api.cpp kubernetes_job.cpp on_demand.cpp on_demand_recipe.cpp on_demand_scaler.cpp
   slurm.cpp slurm_command.cpp)

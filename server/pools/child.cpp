@@ -4,14 +4,9 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/signal_set.hpp>
-#include <boost/process/args.hpp>
-#include <boost/process/child.hpp>
-#include <boost/process/exe.hpp>
-#include <boost/process/extend.hpp>
-#include <boost/process/io.hpp>
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include <array>
@@ -21,26 +16,32 @@
 #include <tuple>
 #include <utility>
 
+#include "proto/process/spawn.h"
 #include "server/text.h"
 
 namespace quarry::server {
 namespace {
 
 namespace asio = boost::asio;
-namespace bp = boost::process;
 using boost::system::error_code;
 
 constexpr std::size_t kLastWordsBytes = 1500;
 constexpr std::size_t kLongestLine = 16384;
 
-std::vector<pid_t> children_of(pid_t parent) {
-  std::vector<pid_t> children;
+std::vector<pid_t> ranks_under(pid_t parent) {
+  std::vector<pid_t> ranks;
   std::error_code gone;
   for (const auto& thread : std::filesystem::directory_iterator(fmt::format("/proc/{}/task", parent), gone)) {
     std::ifstream list(thread.path() / "children");
-    for (pid_t child = 0; list >> child;) children.push_back(child);
+    for (pid_t child = 0; list >> child;) {
+      std::string name;
+      std::ifstream(fmt::format("/proc/{}/comm", child)) >> name;
+      // MPICH's mpirun starts them through a proxy.
+      const std::vector<pid_t> found = name == "hydra_pmi_proxy" ? ranks_under(child) : std::vector{child};
+      ranks.insert(ranks.end(), found.begin(), found.end());
+    }
   }
-  return children;
+  return ranks;
 }
 
 std::string describe_end(int status) {
@@ -54,17 +55,11 @@ struct Child::Process : std::enable_shared_from_this<Process> {
   Process(asio::io_context& io, Ended on_end) : exits(io, SIGCHLD), output(io), ended(std::move(on_end)) {}
 
   void start(const std::vector<std::string>& command, int orphan_signal) {
-    const auto tie_to_parent = [orphan_signal, parent = getpid()](auto& /*executor*/) {
-      // A session of its own keeps it from the terminal's signals too.
-      setsid();
-      prctl(PR_SET_PDEATHSIG, orphan_signal);
-      if (getppid() != parent) _exit(EXIT_FAILURE);
-    };
-    bp::pipe pipe;
-    child = bp::child(bp::exe = "/usr/bin/env", bp::args = command, (bp::std_in < bp::null),
-                      (bp::std_out & bp::std_err) > pipe, bp::extend::on_exec_setup = tie_to_parent);
-    output.assign(pipe.native_source());
-    pipe.assign_source(-1);
+    std::array<int, 2> pipe{};
+    if (::pipe2(pipe.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "pipe");
+    output.assign(pipe[0]);
+    const asio::posix::stream_descriptor its_output(output.get_executor(), pipe[1]);
+    id = spawn_tied(command, pipe[1], orphan_signal);
     output.non_blocking(true);
     await_output();
     await_exit();
@@ -108,14 +103,15 @@ struct Child::Process : std::enable_shared_from_this<Process> {
   void await_exit() {
     exits.async_wait([self = shared_from_this()](error_code error, int /*signal*/) {
       if (error || !self->ended) return;
-      if (self->child.running()) {
+      int status = 0;
+      if (::waitpid(self->id, &status, WNOHANG) == 0) {
         self->await_exit();
         return;
       }
       self->read_output();
       self->end_line();
       const std::string words = boost::trim_copy(valid_utf8(self->tail));
-      const std::string end = describe_end(self->child.native_exit_code());
+      const std::string end = describe_end(status);
       std::exchange(self->ended, nullptr)(words.empty() ? end : fmt::format("{} ({})", words, end));
     });
   }
@@ -123,7 +119,7 @@ struct Child::Process : std::enable_shared_from_this<Process> {
   asio::signal_set exits;
   asio::posix::stream_descriptor output;
   Ended ended;
-  bp::child child;
+  pid_t id = 0;
   /// Not yet logged.
   std::string line;
   std::string tail;
@@ -136,25 +132,28 @@ Child::Child(asio::io_context& io, const std::vector<std::string>& command, bool
 }
 
 Child::~Child() {
-  process_->ended = nullptr;
+  if (std::exchange(process_->ended, nullptr)) {
+    kill();
+    ::waitpid(process_->id, nullptr, 0);
+  }
   error_code ignored;
   std::ignore = process_->exits.cancel(ignored);
   std::ignore = process_->output.close(ignored);
 }
 
 std::vector<int> Child::ranks_under_mpirun() const {
-  return is_mpirun_ ? children_of(process_->child.id()) : std::vector<int>();
+  return is_mpirun_ ? ranks_under(process_->id) : std::vector<int>();
 }
 
 void Child::ask_to_stop() {
   const std::vector<int> ranks = ranks_under_mpirun();
   for (const int rank : ranks) ::kill(rank, SIGTERM);
-  if (ranks.empty()) ::kill(process_->child.id(), SIGTERM);
+  if (ranks.empty()) ::kill(process_->id, SIGTERM);
 }
 
 void Child::kill() {
   for (const int rank : ranks_under_mpirun()) ::kill(rank, SIGKILL);
-  ::kill(process_->child.id(), SIGKILL);
+  ::kill(process_->id, SIGKILL);
 }
 
 }  // namespace quarry::server

@@ -18,7 +18,7 @@ class Child {
   /// Receives how the program ended, with the end of its output.
   using Ended = std::function<void(const std::string& last_words)>;
 
-  /// `command` is as env(1) takes it.
+  /// `command` is the arguments of env(1).
   Child(boost::asio::io_context& io, const std::vector<std::string>& command, bool is_mpirun, Ended ended);
   ~Child();
   Child(const Child&) = delete;

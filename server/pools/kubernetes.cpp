@@ -21,6 +21,13 @@ bool has_condition(const json& job, const std::string& type) {
   });
 }
 
+/// Only its pods know why no node takes them, and the coordinator may not read those.
+std::string last_condition(const json& job) {
+  const json conditions = job.value("/status/conditions"_json_pointer, json::array());
+  if (conditions.empty()) return "no MPI Operator has taken up its MPIJob";
+  return fmt::format("{} (\"kubectl describe pods\" tells more)", conditions.back().value("message", "its pods wait"));
+}
+
 class Kubernetes : public Provider {
  public:
   Kubernetes(PoolRecipe recipe, std::stop_token stop) : recipe_(std::move(recipe)), stop_(std::move(stop)) {}
@@ -38,7 +45,8 @@ class Kubernetes : public Provider {
       if (has_condition(job, "Succeeded") || has_condition(job, "Failed")) {
         ended.push_back(name);
       } else {
-        allocations.push_back({.id = name, .handle = name, .has_started = has_condition(job, "Running")});
+        allocations.push_back(
+            {.id = name, .handle = name, .has_started = has_condition(job, "Running"), .reason = last_condition(job)});
       }
     }
     // The operator never deletes an MPIJob. The newest few stay, for their logs.

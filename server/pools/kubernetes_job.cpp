@@ -14,6 +14,12 @@ using Command = std::vector<std::string>;
 constexpr int kGraceSeconds = 300;
 constexpr int kImageUser = 1000;
 
+json json_of(const toml::table& table) {
+  std::stringstream text;
+  text << toml::json_formatter(table);
+  return json::parse(text);
+}
+
 json pod_spec(const KubernetesSettings& settings, const Command& command, const Command& before_stop) {
   json container = R"({
     "name": "quarry",
@@ -36,9 +42,7 @@ json pod_spec(const KubernetesSettings& settings, const Command& command, const 
   spec["terminationGracePeriodSeconds"] = kGraceSeconds;
   spec["containers"].push_back(container);
 
-  std::stringstream patch;
-  patch << toml::json_formatter(settings.pod);
-  spec.merge_patch(json::parse(patch));
+  spec.merge_patch(json_of(settings.pod));
   return spec;
 }
 
@@ -52,7 +56,7 @@ json launcher_pod(const PoolRecipe& recipe, const KubernetesSettings& settings, 
                  {recipe.program(), "--token-file=/etc/quarry/pool/token", "--ca-file=/etc/quarry/pool/cert.pem"});
   const Command options = recipe.worker_options(id);
   command.insert(command.end(), options.begin(), options.end());
-  if (recipe.time_limit) command.push_back(fmt::format("--time-limit={}", recipe.time_limit->count()));
+  if (recipe.time_limit) command.push_back(fmt::format("--time-limit={}s", recipe.time_limit->count()));
 
   json spec = pod_spec(settings, command, {"mpirun", "--pernode", "--bind-to", "none", "quarry-stop-ranks"});
   spec["containers"][0]["resources"] = R"({
@@ -68,6 +72,7 @@ json worker_pod(const PoolRecipe& recipe, const KubernetesSettings& settings) {
   limits["cpu"] = std::to_string(recipe.ranks_per_node * recipe.threads);
   if (const auto memory = recipe.mebibytes_per_node()) limits["memory"] = fmt::format("{}Mi", *memory);
   if (recipe.on_gpu) limits["nvidia.com/gpu"] = std::to_string(recipe.ranks_per_node);
+  limits.merge_patch(json_of(settings.resources));
   container["readinessProbe"] = R"({"tcpSocket": {"port": 2222}})"_json;
 
   // Rank 0 runs in a worker pod, so the token goes here. A container's own /dev/shm is too small for MPI.

@@ -1,6 +1,7 @@
 #include "server/pools/local_pool.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
@@ -13,8 +14,7 @@ namespace {
 
 constexpr Seconds kShortestBackOff{0.25};
 constexpr Seconds kLongestBackOff{30};
-// A large checkpoint takes minutes to send.
-constexpr Seconds kTimeToCommit{300};
+constexpr Seconds kLeastTimeToCommit{300};
 constexpr Seconds kTimeToLeave{3};
 
 std::vector<std::string> worker_command(const PoolShape& shape, const Endpoint& server) {
@@ -87,7 +87,8 @@ void LocalPool::stop(std::function<void()> stopped) {
   // A launcher's ranks may be anywhere, and it would kill them. They hear of the stop from the coordinator.
   if (!has_launcher_) child_->ask_to_stop();
   const bool holds_task = coordinator_.local_pool_stops();
-  after(holds_task ? kTimeToCommit : kTimeToLeave, [this] { replace(id_); });
+  const Seconds time_to_commit = std::max(kLeastTimeToCommit, 4 * coordinator_.local_checkpoint_time());
+  after(holds_task ? time_to_commit : kTimeToLeave, [this] { replace(id_); });
 }
 
 void LocalPool::after(Seconds delay, std::function<void()> action) {

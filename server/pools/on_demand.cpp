@@ -8,6 +8,7 @@
 #include "server/pools/on_demand_scaler.h"
 #include "server/pools/slurm.h"
 #include "server/scheduler/coordinator.h"
+#include "server/text.h"
 
 namespace quarry::server {
 namespace {
@@ -38,6 +39,7 @@ void follow_queue(const std::stop_token& stop, const PoolRecipe& recipe, Coordin
   std::unique_lock lock(mutex);
   do {
     scaler.step();
+    coordinator.note_held_back(recipe.name, valid_utf8(scaler.why_held_back()));
   } while (!alarm.wait_for(lock, stop, recipe.poll, [&] { return stop.stop_requested(); }));
 }
 

@@ -1,5 +1,6 @@
 #include "server/pools/on_demand_recipe.h"
 
+#include <boost/algorithm/string/split.hpp>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -23,6 +24,19 @@ constexpr std::size_t kLongestPoolName = 24;
 /// What a rank needs beside its fields.
 constexpr std::uint64_t kRankOverheadBytes = 400'000'000;
 
+/// As sbatch would choose them.
+std::vector<std::string> clusters_in(const std::vector<std::string>& options) {
+  std::string names;
+  for (const char* variable : {"SLURM_CLUSTERS", "SBATCH_CLUSTERS"}) {
+    if (const char* value = std::getenv(variable)) names = value;
+  }
+  for (const std::string& word : options) {
+    if (word.starts_with("--clusters=") || word.starts_with("--cluster=")) names = word.substr(word.find('=') + 1);
+  }
+  std::vector<std::string> clusters;
+  return boost::split(clusters, names, [](char letter) { return letter == ','; });
+}
+
 SlurmSettings read_slurm(PoolKeys& keys, const PoolRecipe& recipe) {
   SlurmSettings slurm{.token_file = keys.path("token_file"),
                       .ca_file = keys.path("ca_file", ""),
@@ -36,6 +50,8 @@ SlurmSettings read_slurm(PoolKeys& keys, const PoolRecipe& recipe) {
   if (!std::ranges::all_of(slurm.options, [](const std::string& word) { return word.starts_with("--"); })) {
     keys.refuse("options", "must each be one word such as --partition=gpu");
   }
+  slurm.clusters = clusters_in(slurm.options);
+  if (std::ranges::count(slurm.clusters, "all") > 0) keys.refuse("options", "must name each of --clusters, not all");
   return slurm;
 }
 
@@ -63,6 +79,14 @@ KubernetesSettings read_kubernetes(PoolKeys& keys) {
       keys.refuse("pod", "cannot replace containers or volumes");
     }
   }
+  if (const toml::node* resources = keys.find("resources")) {
+    if (!resources->is_table()) keys.refuse("resources", R"(must be a table, such as { "rdma/hca" = 1 })");
+    kubernetes.resources = *resources->as_table();
+    for (const auto& [name, amount] : kubernetes.resources) {
+      if (!amount.is_integer() && !amount.is_string())
+        keys.refuse("resources", "must give a count or a text for each name");
+    }
+  }
   return kubernetes;
 }
 
@@ -83,6 +107,10 @@ PoolRecipe read_recipe(PoolKeys& keys) {
   if (const auto gigabytes = keys.number("gigabytes_per_rank", 0.001, 1e6)) {
     recipe.memory_per_rank = static_cast<std::uint64_t>(*gigabytes * 1e9);
   }
+  if (const auto gigabytes = keys.number("host_gigabytes_per_rank", 0.001, 1e6)) {
+    if (!recipe.on_gpu) keys.refuse("host_gigabytes_per_rank", R"(is only for device = "cuda")");
+    recipe.host_memory_per_rank = static_cast<std::uint64_t>(*gigabytes * 1e9);
+  }
   if (keys.find("time_limit") != nullptr) {
     recipe.time_limit = std::chrono::ceil<std::chrono::seconds>(Seconds(keys.parsed("time_limit", parse_duration)));
   }
@@ -100,8 +128,9 @@ PoolRecipe read_recipe(PoolKeys& keys) {
 }  // namespace
 
 std::optional<std::uint64_t> PoolRecipe::mebibytes_per_node() const {
-  if (on_gpu || !memory_per_rank) return std::nullopt;
-  return ((*memory_per_rank + kRankOverheadBytes) * ranks_per_node >> 20) + 1;
+  if (!on_gpu && !memory_per_rank) return std::nullopt;
+  const std::uint64_t bytes = on_gpu ? host_memory_per_rank : memory_per_rank.value_or(0) + kRankOverheadBytes;
+  return (bytes * ranks_per_node >> 20) + 1;
 }
 
 std::string PoolRecipe::family() const { return fmt::format("quarry-{}-{:.6}", name, sha256_of(server + " " + name)); }

@@ -23,6 +23,8 @@ struct SlurmSettings {
   std::filesystem::path script;
   std::filesystem::path log_folder;
   std::vector<std::string> options;
+  /// Those of --clusters, or an empty name for the coordinator's own.
+  std::vector<std::string> clusters{""};
 };
 
 struct KubernetesSettings {
@@ -33,6 +35,8 @@ struct KubernetesSettings {
   std::filesystem::path account_folder;
   /// Merged into the spec of each pod.
   toml::table pod;
+  /// More limits of a worker pod, such as RDMA devices.
+  toml::table resources{};
 };
 
 struct PoolRecipe {
@@ -46,6 +50,8 @@ struct PoolRecipe {
   bool on_gpu = false;
   /// Bytes for each rank's fields.
   std::optional<std::uint64_t> memory_per_rank;
+  /// Bytes of the node's memory for each rank with a GPU.
+  std::uint64_t host_memory_per_rank = 16'000'000'000;
   std::optional<std::chrono::seconds> time_limit;
   Seconds idle{300};
   Seconds poll{30};
@@ -53,7 +59,7 @@ struct PoolRecipe {
 
   [[nodiscard]] int ranks() const { return nodes * ranks_per_node; }
   [[nodiscard]] std::string program() const { return on_gpu ? "quarry-worker-cuda" : "quarry-worker"; }
-  /// What to ask the cluster for. None for GPUs, whose fields are not in the node's memory.
+  /// What to ask the cluster for.
   [[nodiscard]] std::optional<std::uint64_t> mebibytes_per_node() const;
   /// How the id of each of its pools starts. It outlasts a restart, and differs between coordinators.
   [[nodiscard]] std::string family() const;

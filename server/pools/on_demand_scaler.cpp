@@ -26,6 +26,7 @@ void Scaler::step() try {
   must_list_ = false;
   const Demand demand = demand_();
 
+  note_waiting(live);
   forget_ended(live, demand);
   int spare = 0;
   for (const Allocation& allocation : live) {
@@ -38,6 +39,14 @@ void Scaler::step() try {
   grow(std::min(demand.waiting_tasks - spare, recipe_.max_pools - static_cast<int>(live.size())));
 } catch (const std::exception& error) {
   back_off(error.what());
+}
+
+void Scaler::note_waiting(const std::vector<Allocation>& live) {
+  const auto waiting = std::ranges::find(live, false, &Allocation::has_started);
+  const std::string reason = waiting == live.end() ? "" : waiting->reason;
+  if (!reason.empty() && reason != waiting_reason_)
+    spdlog::info("pool {}: {} waits: {}", recipe_.name, waiting->id, reason);
+  waiting_reason_ = reason;
 }
 
 void Scaler::forget_ended(const std::vector<Allocation>& live, const Demand& demand) {
@@ -113,6 +122,7 @@ void Scaler::back_off(const std::string& reason) {
     back_off_ = std::min(2 * std::max(back_off_, recipe_.poll), kLongestBackOff);
     failed_at_ = clock_();
   }
+  failure_ = reason;
   spdlog::warn("pool {}: {} (backing off for {:g} s)", recipe_.name, reason, back_off_.count());
 }
 

@@ -32,6 +32,8 @@ class Scaler {
 
   /// To be called once in each of the recipe's polls. A fault is logged, and lengthens the back-off.
   void step();
+  /// Why a pool that is wanted has not started, or empty.
+  [[nodiscard]] std::string why_held_back() const { return is_backing_off() ? failure_ : waiting_reason_; }
 
  private:
   struct Record {
@@ -41,6 +43,7 @@ class Scaler {
     std::optional<Time> absent_since;
   };
 
+  void note_waiting(const std::vector<Allocation>& live);
   void forget_ended(const std::vector<Allocation>& live, const Demand& demand);
   void note_proof(const std::string& id, Record& record, const Demand& demand);
   void cancel_if_absent(const Allocation& allocation, const Demand& demand);
@@ -59,6 +62,8 @@ class Scaler {
   /// The cluster may hold pools that have no record.
   bool must_list_ = true;
   std::optional<Time> surplus_since_;
+  std::string waiting_reason_;
+  std::string failure_;
   Time failed_at_;
   Seconds back_off_{0};
 };

@@ -16,6 +16,10 @@ struct Allocation {
   /// What the cluster calls it.
   std::string handle;
   bool has_started = false;
+  /// Why it has not, in the cluster's words, or empty.
+  std::string reason{};
+  /// Of Slurm's --clusters, or empty.
+  std::string cluster{};
 };
 
 /// A cluster, as the source of one recipe's pools. The cluster alone remembers them, so that a restart loses none.

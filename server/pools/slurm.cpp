@@ -1,6 +1,7 @@
 #include "server/pools/slurm.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -21,19 +22,8 @@ class Slurm : public Provider {
   Slurm(PoolRecipe recipe, std::stop_token stop) : recipe_(std::move(recipe)), stop_(std::move(stop)) {}
 
   std::vector<Allocation> list() override {
-    std::istringstream lines(
-        run({"squeue", "--me", "--all", "--noheader", "--sort=i", "--states=all", "--format=%A %T %j"}));
-    const std::string prefix = recipe_.family() + "-";
     std::vector<Allocation> allocations;
-    for (std::string line; std::getline(lines, line);) {
-      Allocation allocation;
-      std::string state;
-      std::istringstream(line) >> allocation.handle >> state >> allocation.id;
-      if (std::ranges::count(kEndedStates, state) > 0) continue;
-      // A suspended job counts as not started, since its silence is no fault.
-      allocation.has_started = state == "RUNNING";
-      if (allocation.id.starts_with(prefix)) allocations.push_back(allocation);
-    }
+    for (const std::string& cluster : std::get<SlurmSettings>(recipe_.cluster).clusters) list(cluster, allocations);
     return allocations;
   }
 
@@ -56,6 +46,7 @@ class Slurm : public Provider {
         std::ranges::any_of(slurm.options, [](const std::string& word) { return word.starts_with("--mem-per-"); });
     if (const auto memory = recipe_.mebibytes_per_node(); memory && !sets_memory)
       append({fmt::format("--mem={}M", *memory)});
+    if (!slurm.clusters.front().empty()) append({fmt::format("--clusters={}", fmt::join(slurm.clusters, ","))});
     append(slurm.options);
     // Last, so that no option overrides them: the name finds the job again, and an id serves for one start.
     append({"--job-name=" + id, "--no-requeue"});
@@ -67,9 +58,31 @@ class Slurm : public Provider {
     run(words);
   }
 
-  void cancel(const Allocation& allocation) override { run({"scancel", allocation.handle}); }
+  void cancel(const Allocation& allocation) override { run_on(allocation.cluster, {"scancel", allocation.handle}); }
 
  private:
+  void list(const std::string& cluster, std::vector<Allocation>& allocations) {
+    std::istringstream lines(
+        run_on(cluster, {"squeue", "--me", "--all", "--noheader", "--sort=i", "--states=all", "--format=%A %T %j %r"}));
+    const std::string prefix = recipe_.family() + "-";
+    for (std::string line; std::getline(lines, line);) {
+      Allocation allocation{.id = {}, .handle = {}, .cluster = cluster};
+      std::string state;
+      std::istringstream words(line);
+      std::getline(words >> allocation.handle >> state >> allocation.id >> std::ws, allocation.reason);
+      if (std::ranges::count(kEndedStates, state) > 0) continue;
+      // A suspended job counts as not started, since its silence is no fault.
+      allocation.has_started = state == "RUNNING";
+      if (allocation.reason == "None") allocation.reason.clear();
+      if (allocation.id.starts_with(prefix)) allocations.push_back(allocation);
+    }
+  }
+
+  std::string run_on(const std::string& cluster, std::vector<std::string> words) {
+    if (!cluster.empty()) words.insert(words.begin() + 1, "--clusters=" + cluster);
+    return run(words);
+  }
+
   std::string run(const std::vector<std::string>& words) { return output_of(words, kClusterTimeout, stop_); }
 
   PoolRecipe recipe_;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <system_error>
 #include <thread>
 
@@ -43,7 +44,11 @@ std::string output_of(const std::vector<std::string>& words, Seconds timeout, co
   const MemoryFile out;
   const MemoryFile err;
   // A user's defaults, such as SQUEUE_PARTITION, are filters that would hide pools. Those for sbatch still serve.
-  std::vector<std::string> command = env_without({"SQUEUE_", "SCANCEL_"});
+  // A coordinator that is itself a job must not hand that job's shape to its pools.
+  std::vector<std::string> command = env_without({"SQUEUE_", "SCANCEL_", "SLURM_", "SRUN_", "PMI_", "PMIX_"});
+  for (const char* kept : {"SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_JWT", "SLURM_MPI_TYPE"}) {
+    if (const char* value = std::getenv(kept)) command.push_back(fmt::format("{}={}", kept, value));
+  }
   command.insert(command.end(), words.begin(), words.end());
   const pid_t child = spawn(command, {.input = -1, .output = out.descriptor(), .errors = err.descriptor()});
   const auto deadline = std::chrono::steady_clock::now() + timeout;

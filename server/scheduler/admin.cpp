@@ -1,9 +1,11 @@
 // Tokens, garbage, snapshots and counts.
+#include <boost/scope_exit.hpp>
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <ctime>
+#include <utility>
 
 #include "server/refusal.h"
 #include "server/scheduler/coordinator.h"
@@ -54,7 +56,7 @@ v1::Token Coordinator::revoke_token(const std::string& name) {
   const std::vector<v1::Token> all = store_.tokens();
   const auto found = std::ranges::find(all, name, &v1::Token::name);
   if (found == all.end()) throw Refusal(Code::kNotFound, fmt::format("there is no token {:?}", name));
-  store_.transaction([&] { store_.delete_token(name); });
+  blobs_.reserve().lend_to([&] { store_.transaction([&] { store_.delete_token(name); }); });
   const Lock holders(holders_mutex_);
   holders_.clear();
   spdlog::info("token {} is revoked", name);
@@ -75,7 +77,16 @@ std::optional<Caller> Coordinator::holder_of(std::string_view secret) {
 }
 
 v1::CollectGarbageResponse Coordinator::collect_garbage() {
-  BlobStore::Freed freed = blobs_.remove_leftovers();
+  bool is_full = false;
+  if (const Lock lock(mutex_); !disk_failure().empty()) {
+    // A day is too long to wait then. Only what a pool has sent since its last commit can still be claimed.
+    is_full = true;
+    Time oldest = clock_();
+    for (const auto& [task, lease] : leases_) oldest = std::min(oldest, lease.committed);
+    blobs_.forget_old_uploads(oldest);
+    blobs_.forget_pins();
+  }
+  BlobStore::Freed freed = blobs_.remove_leftovers(is_full);
   for (const std::string& blob : blobs_.names()) {
     const Lock lock(mutex_);
     if (store_.is_named(blob) || !blobs_.has(blob) || (has_unknown_uploads() && blobs_.is_recent(blob))) continue;
@@ -91,28 +102,60 @@ v1::CollectGarbageResponse Coordinator::collect_garbage() {
 
 v1::SnapshotResponse Coordinator::snapshot() {
   const std::filesystem::path copy = blobs_.scratch_file();
-  std::string list;
-  try {
+  const std::filesystem::path list = blobs_.scratch_file();
+  const auto remove_both = [&] {
+    std::filesystem::remove(copy);
+    std::filesystem::remove(list);
+  };
+  BOOST_SCOPE_EXIT_ALL(&) { remove_both(); };
+  {
     const Lock lock(mutex_);
-    store_.copy_to(copy);
-    for (const std::string& blob : store_.named_blobs()) {
-      if (Collections::is_theirs(blob)) continue;
-      blobs_.pin(blob);
-      list += blob + "\n";
-    }
+    blobs_.reserve().lend_to([&] {
+      remove_both();
+      if (blobs_.reserve().is_lent()) {
+        for (const std::string& earlier : std::exchange(snapshots_, {})) blobs_.discard(earlier);
+      }
+      store_.copy_to(copy);
+      std::string lines;
+      for (const std::string& blob : store_.named_blobs()) {
+        if (Collections::is_theirs(blob)) continue;
+        blobs_.pin(blob);
+        lines += blob + "\n";
+      }
+      PendingFile file(blobs_.scratch_file(), std::filesystem::perms::owner_read);
+      file.write(lines);
+      file.publish(list);
+    });
     // Nobody could be heard meanwhile.
     for (auto& [task, lease] : leases_) lease.heard = clock_();
-  } catch (...) {
-    std::filesystem::remove(copy);
-    throw;
   }
   v1::SnapshotResponse response;
   response.set_database(blobs_.adopt(copy));
-  response.set_blob_list(sha256_of(list));
-  BlobStore::Upload upload(blobs_);
-  upload.write(list);
-  upload.finish(response.blob_list());
+  response.set_blob_list(blobs_.adopt(list));
+  const Lock lock(mutex_);
+  snapshots_.insert({response.database(), response.blob_list()});
   return response;
+}
+
+void Coordinator::keep_reserve() {
+  constexpr std::uint64_t kLeastBytes = 16 << 20;
+  const Lock lock(mutex_);
+  // A copy of the database, and a log that may come to hold all its pages.
+  if (!blobs_.reserve().keep(kLeastBytes + 2 * store_.bytes())) last_full_disk_ = clock_();
+}
+
+void Coordinator::note_full_disk() {
+  const Lock lock(mutex_);
+  if (disk_failure().empty()) spdlog::error("the disk of the state is full");
+  last_full_disk_ = clock_();
+  status_changed_.notify_all();
+}
+
+std::string Coordinator::disk_failure() const {
+  // Workers try again several times a second, and the reserve is looked after ten times in a lease.
+  const Seconds memory = std::max(Seconds(2), timing_.lease / 5);
+  if (!last_full_disk_ || clock_() - *last_full_disk_ > memory) return {};
+  return "the coordinator's disk is full, and work waits until there is room";
 }
 
 Census Coordinator::census() {

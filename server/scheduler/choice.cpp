@@ -28,12 +28,16 @@ std::optional<std::string> Coordinator::why_not(JobNumber number, const v1::Pool
   return why_unfit(job.job, pool);
 }
 
+Verdict Coordinator::verdict_on_unfit(JobNumber number, const v1::Pool& pool) {
+  return why_unfit(live(number).job, pool) ? Verdict::kUnfit : Verdict::kPassed;
+}
+
 std::optional<TaskRecord> Coordinator::choose(const v1::Pool& pool, const Holdings& held) {
   std::optional<TaskRecord> chosen;
   queue_.offer(held, [&](JobNumber number) {
     const std::vector<TaskId> first = store_.tasks_in(number, TaskState::kQueued, 1);
     if (first.empty() || live(number).is_paused) return Verdict::kEmpty;
-    if (why_not(number, pool)) return Verdict::kPassed;
+    if (why_not(number, pool)) return verdict_on_unfit(number, pool);
     TaskRecord task = store_.task(first.front()).value();
     if (task.source != 0 && pool.protocol() == 0) return Verdict::kPassed;
     chosen = std::move(task);
@@ -50,7 +54,8 @@ int Coordinator::waiting_tasks(const v1::Pool& like, int most) {
   queue_.offer({}, [&](JobNumber number) {
     const auto queued = static_cast<int>(store_.tasks_in(number, TaskState::kQueued, std::max(most - count, 1)).size());
     if (queued == 0 || live(number).is_paused) return Verdict::kEmpty;
-    if (!why_not(number, pool)) count += queued;
+    if (why_not(number, pool)) return verdict_on_unfit(number, pool);
+    count += queued;
     return count >= most ? Verdict::kTaken : Verdict::kPassed;
   });
   return std::min(count, most);
@@ -99,8 +104,9 @@ std::string Coordinator::why_waiting(JobNumber number) {
     reason = why_not(number, known.pool);
     if (!reason) return "waiting for a free pool";
   }
-  if (reason) return *reason;
-  return local_.failure.empty() ? "waiting for a pool" : fmt::format("the local pool cannot start: {}", local_.failure);
+  if (!reason && !local_.failure.empty()) reason = fmt::format("the local pool cannot start: {}", local_.failure);
+  const std::string held = why_held_back(live(number).job.resources().pool());
+  return reason.value_or("waiting for a pool") + (held.empty() ? "" : "; " + held);
 }
 
 }  // namespace quarry::server

@@ -93,6 +93,7 @@ v1::CommitResponse Coordinator::commit(const v1::CommitRequest& request) {
     add_results(before, request);
   });
   ++commits_;
+  ++live(task.job).commits;
 
   LiveLease& lease = leases_.at(task.id);
   const double pieces =

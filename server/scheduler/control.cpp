@@ -13,7 +13,7 @@
 namespace quarry::server {
 
 JobNumber Coordinator::job_to_change(const std::string& id, const Caller& caller) {
-  const JobNumber number = job_number(id);
+  const JobNumber number = job_called(id, caller);
   const std::string& owner = live(number).owner;
   if (caller.role == v1::Token::ROLE_ADMIN || caller.name == owner) return number;
   throw Refusal(Code::kPermissionDenied, fmt::format("job {} belongs to {}", id, owner));
@@ -29,10 +29,13 @@ v1::JobStatus Coordinator::change(JobNumber number, const std::function<void(Job
 v1::JobStatus Coordinator::cancel(const std::string& id, const Caller& caller) {
   const Lock lock(mutex_);
   const JobNumber number = job_to_change(id, caller);
-  change(number, [&](JobNumber part) {
-    for (const TaskState state : {TaskState::kQueued, TaskState::kLeased, TaskState::kWaiting}) {
-      store_.move_tasks(part, state, TaskState::kCancelled);
-    }
+  // A job must have ended before it can be deleted.
+  blobs_.reserve().lend_to([&] {
+    change(number, [&](JobNumber part) {
+      for (const TaskState state : {TaskState::kQueued, TaskState::kLeased, TaskState::kWaiting}) {
+        store_.move_tasks(part, state, TaskState::kCancelled);
+      }
+    });
   });
   const std::vector<JobNumber> parts = parts_of(number);
   std::erase_if(leases_, [&](const auto& entry) { return std::ranges::binary_search(parts, entry.second.job); });
@@ -46,21 +49,20 @@ v1::JobStatus Coordinator::set_paused(const std::string& id, bool paused, const 
   });
 }
 
+void Coordinator::queue_again(JobNumber number) {
+  for (const TaskState state : {TaskState::kCancelled, TaskState::kLostWorkers, TaskState::kFailed}) {
+    store_.move_tasks(number, state, TaskState::kQueued);
+  }
+  store_.forget_failed_tasks(number);
+  feed(number);
+}
+
 v1::JobStatus Coordinator::retry(const std::string& id, const Caller& caller) {
   const Lock lock(mutex_);
   return change(job_to_change(id, caller), [&](JobNumber part) {
-    for (const TaskState state : {TaskState::kCancelled, TaskState::kLostWorkers, TaskState::kFailed}) {
-      store_.move_tasks(part, state, TaskState::kQueued);
-    }
-    store_.forget_failed_tasks(part);
     store_.set_paused(part, false);
-    feed(part);
+    queue_again(part);
   });
-}
-
-void Coordinator::grow(JobNumber number, const v1::Job& job) {
-  store_.define_job(number, job);
-  store_.requeue_finished_chains(number);
 }
 
 v1::JobStatus Coordinator::extend(const std::string& id, std::int64_t configurations, const Caller& caller) {
@@ -83,7 +85,8 @@ v1::JobStatus Coordinator::extend(const std::string& id, std::int64_t configurat
     } catch (const BadInput& error) {
       throw Refusal(Code::kInvalidArgument, error.what());
     }
-    grow(part, job);
+    store_.define_job(part, job);
+    store_.requeue_finished_chains(part);
   });
 }
 
@@ -105,8 +108,10 @@ v1::JobStatus Coordinator::delete_job(const std::string& id, const Caller& calle
                     fmt::format("job {} waits for configurations of job {}; cancel it first", live(*dependent).id, id));
     }
   }
-  store_.transaction([&] {
-    for (const JobNumber part : all) store_.delete_job(part);
+  blobs_.reserve().lend_to([&] {
+    store_.transaction([&] {
+      for (const JobNumber part : all) store_.delete_job(part);
+    });
   });
   for (const JobNumber part : all) jobs_.erase(part);
   spdlog::info("job {} is deleted by {}", id, caller.name);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "proto/job/fit.h"
 #include "server/refusal.h"
 
 namespace quarry::server {
@@ -49,8 +50,10 @@ Coordinator::LiveJob& Coordinator::live(JobNumber number) {
 }
 
 void Coordinator::enqueue(JobNumber number) {
-  const LiveJob& job = live(number);
-  queue_.add({job.owner, job.job.resources().priority(), number});
+  LiveJob& job = live(number);
+  // A scan has no lattice.
+  if (job.needs.empty() && (job.job.has_generate() || job.job.has_input())) job.needs = needs_of(job.job);
+  queue_.add({job.owner, job.job.resources().priority(), number, job.needs});
   announce_work();
 }
 

@@ -65,11 +65,12 @@ class Coordinator {
 
   // Clients: admission.cpp, jobs.cpp and scans.cpp.
   v1::JobStatus submit(const v1::SubmitJobRequest& request, const Caller& caller = {});
-  v1::GetJobResponse get_job(const std::string& id);
+  v1::GetJobResponse get_job(const std::string& id, const Caller& caller = {});
   v1::ListJobsResponse list_jobs(const std::string& page_token);
   /// Calls `send` until the job has ended, or that returns false.
-  void watch(const v1::WatchJobRequest& request, const Sender& send, const Abandoned& abandoned);
-  v1::ListResultsResponse list_results(const v1::ListResultsRequest& request);
+  void watch(const v1::WatchJobRequest& request, const Sender& send, const Abandoned& abandoned,
+             const Caller& caller = {});
+  v1::ListResultsResponse list_results(const v1::ListResultsRequest& request, const Caller& caller = {});
 
   // Changes to a job: control.cpp.
   v1::JobStatus cancel(const std::string& id, const Caller& caller = {});
@@ -79,7 +80,7 @@ class Coordinator {
   v1::JobStatus delete_job(const std::string& id, const Caller& caller = {});
 
   // Configurations that one job makes and another measures: ensembles.cpp.
-  v1::ListEnsemblesResponse list_ensembles(const v1::ListEnsemblesRequest& request);
+  v1::ListEnsemblesResponse list_ensembles(const v1::ListEnsemblesRequest& request, const Caller& caller = {});
 
   // Administrators: admin.cpp.
   v1::Token create_token(v1::Token token);
@@ -89,6 +90,10 @@ class Coordinator {
   v1::CollectGarbageResponse collect_garbage();
   v1::SnapshotResponse snapshot();
   Census census();
+  /// To be called now and then. It holds room for deleting jobs, revoking tokens and one backup.
+  void keep_reserve();
+  /// A call has met DiskFull, and statuses say so for a while.
+  void note_full_disk();
 
   // Workers: leases.cpp, commits.cpp and choice.cpp.
   std::optional<v1::Task> acquire(const v1::Pool& pool, const Abandoned& abandoned);
@@ -110,11 +115,15 @@ class Coordinator {
   /// It gets no more tasks and waits for none, but may still commit. Returns whether it holds a task.
   bool local_pool_stops();
   void local_pool_ended(const std::string& last_words);
+  /// What the local pool has measured, or 0.
+  Seconds local_checkpoint_time();
+  /// Why a cluster has not started the pools of this name, or empty.
+  void note_held_back(const std::string& name, const std::string& reason);
 
   // The live page: views.cpp.
   /// Those that hold a lease, and their scans.
   std::vector<v1::JobStatus> running_jobs();
-  std::vector<std::string> raw_results_after(const std::string& id, std::uint64_t event);
+  std::map<std::uint64_t, std::string> raw_results_after(const std::string& id, std::uint64_t event);
   std::vector<v1::Failure> failures(const std::string& id, int most);
 
   /// Ends every waiting call, now and later, as unavailable. Watchers first get what is committed.
@@ -130,6 +139,9 @@ class Coordinator {
     /// What its smallest piece of work took last, or what was too short for one.
     Seconds least_time{0};
     std::optional<StepKeys> keys{};
+    /// Equal for jobs that fit the same pools.
+    std::string needs{};
+    std::uint64_t commits = 0;
   };
 
   /// What is known of a lease beyond what the store keeps.
@@ -160,6 +172,8 @@ class Coordinator {
     Time heard;
     /// Tells the pool's waiting AcquireTask from those that it gave up; 0 if none waits.
     std::uint64_t waiting_call = 0;
+    /// Those that had its id before.
+    std::set<std::string> earlier_instances{};
   };
 
   struct LocalPoolState {
@@ -167,6 +181,7 @@ class Coordinator {
     bool heard = false;
     bool stopping = false;
     std::string failure;
+    bool has_lone_ranks = false;
   };
 
   using Lock = std::unique_lock<std::mutex>;
@@ -185,32 +200,50 @@ class Coordinator {
   void enqueue_afresh(JobNumber number);
 
   JobNumber job_number(const std::string& id);
+  /// Those that an id, one of the caller's names or OWNER/NAME may mean.
+  std::vector<JobNumber> jobs_called(const std::string& id_or_name, const Caller& caller);
+  JobNumber only_job(const std::vector<JobNumber>& numbers, const std::string& name);
+  JobNumber job_called(const std::string& id_or_name, const Caller& caller);
   JobNumber job_to_change(const std::string& id, const Caller& caller);
   v1::JobStatus status_of(JobNumber number);
   /// Newest first. Returns the next page's token.
   std::string for_page_of_jobs(const std::string& page_token, const std::function<void(JobNumber)>& visit);
-  void watch_job(JobNumber number, std::uint64_t seen, const Sender& send, const Abandoned& abandoned, Lock& lock);
+  void watch_job(JobNumber number, std::uint64_t seen, std::uint64_t revision, const Sender& send,
+                 const Abandoned& abandoned, Lock& lock);
+  static void require_revision(const v1::JobStatus& status, std::uint64_t revision);
   static void require_events(const v1::JobStatus& status, std::uint64_t seen);
 
   /// A scan's rows, or else the job itself.
   std::vector<JobNumber> parts_of(JobNumber number);
   std::vector<v1::JobStatus> statuses_of(const std::vector<JobNumber>& rows);
   v1::JobStatus status_of_scan(JobNumber scan, const std::vector<v1::JobStatus>& rows);
-  void watch_scan(JobNumber scan, std::vector<std::uint64_t> seen, const Sender& send, const Abandoned& abandoned,
-                  Lock& lock);
+  void watch_scan(JobNumber scan, std::vector<std::uint64_t> seen, std::uint64_t revision, const Sender& send,
+                  const Abandoned& abandoned, Lock& lock);
 
   v1::JobStatus resubmit(JobNumber number, const v1::SubmitJobRequest& request, const std::vector<Submission>& parts);
   /// Stores new jobs in the transaction of `first`, which returns their scan, or 0. Returns that, or else the one job.
   JobNumber admit(const std::string& request_id, std::span<const Submission> parts, const std::string& owner,
                   const std::function<JobNumber()>& first);
   void require_room(const std::string& owner, std::size_t jobs);
-  void add_tasks(JobNumber number, const v1::Job& job);
+  void add_tasks(JobNumber number, const Submission& submission);
+  void add_task(JobNumber number, const v1::Job& job, const Selected& selected);
+
+  // How a job grows: growth.cpp. These are parts of a transaction.
+  void grow(JobNumber number, Submission next);
+  /// Returns whether it has changed any task.
+  bool match_inputs(JobNumber number, const Submission& next, const Files& earlier_files);
+  /// The same.
+  bool complete_results(JobNumber number, const Submission& next, bool has_other_steps);
+  void queue_completion(JobNumber number, std::optional<TaskRecord> task, const v1::ConfigurationResult& result,
+                        const Selected* selected);
+  /// After the transaction.
+  void forget_revoked_leases();
 
   /// Runs one transaction that changes each part of a job, and returns its status.
   v1::JobStatus change(JobNumber number, const std::function<void(JobNumber)>& changes);
-  void grow(JobNumber number, const v1::Job& job);
+  void queue_again(JobNumber number);
 
-  JobNumber ensemble_named(const std::string& id_or_name);
+  JobNumber ensemble_named(const std::string& id_or_name, const Caller& caller);
   /// Gives a job's waiting tasks the configurations that exist.
   void feed(JobNumber number);
   /// `base` is the result that its steps add to.
@@ -220,9 +253,12 @@ class Coordinator {
 
   const StepKeys& keys_of(JobNumber number);
   void keep_steps(const TaskRecord& task, const v1::ConfigurationResult& result);
-  void add_known_steps(const TaskRecord& task, const v1::Pool& pool, v1::FileTask& file);
+  void add_known_steps(const TaskRecord& task, const v1::Pool& pool, v1::Task& described);
+  v1::ConfigurationResult known_steps(const TaskRecord& task, const v1::Pool& pool, const std::string& blob,
+                                      const std::string& identity);
 
   Holdings holdings() const;
+  FairQueue::Verdict verdict_on_unfit(JobNumber number, const v1::Pool& pool);
   std::optional<std::string> why_not(JobNumber number, const v1::Pool& pool);
   std::optional<TaskRecord> choose(const v1::Pool& pool, const Holdings& held);
   bool is_outranked(const LiveLease& lease);
@@ -249,6 +285,8 @@ class Coordinator {
   KnownPool& hear(const v1::Pool& pool);
   bool is_present(const KnownPool& known) const;
   std::string why_waiting(JobNumber number);
+  std::string why_held_back(const std::string& name = {}) const;
+  std::string disk_failure() const;
 
   Store& store_;
   BlobStore& blobs_;
@@ -269,6 +307,10 @@ class Coordinator {
   std::map<TaskId, LiveLease> leases_;
   std::map<std::string, KnownPool> pools_;
   LocalPoolState local_;
+  std::map<std::string, std::string> held_back_;
+  std::optional<Time> last_full_disk_;
+  /// The copies of the database that backups may still be reading.
+  std::set<std::string> snapshots_;
   std::set<std::string> replaced_blobs_;
   std::uint64_t acquire_calls_ = 0;
   std::int64_t commits_ = 0, lost_leases_ = 0;

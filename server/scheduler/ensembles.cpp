@@ -22,18 +22,15 @@ v1::ConfigurationResult place_of(const v1::ConfigurationResult& result) {
 
 }  // namespace
 
-JobNumber Coordinator::ensemble_named(const std::string& id_or_name) {
-  const std::optional<JobNumber> with_id = store_.job_with_id(id_or_name);
-  std::vector<JobNumber> numbers = with_id ? std::vector{*with_id} : store_.jobs_named(id_or_name);
+JobNumber Coordinator::ensemble_named(const std::string& id_or_name, const Caller& caller) {
+  std::vector<JobNumber> numbers = jobs_called(id_or_name, caller);
   std::erase_if(numbers, [&](JobNumber number) { return !live(number).job.has_generate(); });
-  if (numbers.size() == 1) return numbers.front();
-  if (numbers.empty())
-    throw Refusal(Code::kInvalidArgument, fmt::format("no job that generates has the id or name {:?}", id_or_name));
-  throw Refusal(Code::kInvalidArgument, fmt::format("{} jobs are named {:?}; give an id, such as {}", numbers.size(),
-                                                    id_or_name, live(numbers.back()).id));
+  if (!numbers.empty()) return only_job(numbers, id_or_name);
+  throw Refusal(Code::kInvalidArgument,
+                fmt::format("no job that generates has the id or name {:?}; another user's is USER/NAME", id_or_name));
 }
 
-v1::ListEnsemblesResponse Coordinator::list_ensembles(const v1::ListEnsemblesRequest& request) {
+v1::ListEnsemblesResponse Coordinator::list_ensembles(const v1::ListEnsemblesRequest& request, const Caller& caller) {
   const Lock lock(mutex_);
   v1::ListEnsemblesResponse page;
   const auto add = [&](JobNumber number) {
@@ -47,7 +44,7 @@ v1::ListEnsemblesResponse Coordinator::list_ensembles(const v1::ListEnsemblesReq
   if (request.only().empty()) {
     page.set_next_page_token(for_page_of_jobs(request.page_token(), add));
   } else {
-    add(ensemble_named(request.only()));
+    add(ensemble_named(request.only(), caller));
   }
   return page;
 }

@@ -21,24 +21,33 @@ class FairQueue {
     std::string owner;
     int priority;
     JobNumber job;
+    /// Equal for jobs that fit the same pools.
+    std::string needs{};
   };
 
-  enum class Verdict { kTaken, kPassed, kEmpty };
+  /// kUnfit passes over every job of the same needs.
+  enum class Verdict { kTaken, kPassed, kUnfit, kEmpty };
 
   /// For a job that may have queued tasks.
-  void add(const Entry& entry) { jobs_[entry.owner].emplace(-entry.priority, entry.job); }
+  void add(const Entry& entry);
   /// Offers the jobs in order, until one is taken. Those found empty leave the queue.
   void offer(const Holdings& held, const std::function<Verdict(JobNumber)>& consider);
-  [[nodiscard]] std::size_t jobs_of(const std::string& owner) const {
-    return jobs_.contains(owner) ? jobs_.at(owner).size() : 0;
-  }
+  [[nodiscard]] std::size_t jobs_of(const std::string& owner) const;
 
   [[nodiscard]] double share_of(const std::string& owner, const Holdings& held) const;
   /// To be called now and then.
   void account(const Holdings& held, Seconds elapsed);
 
  private:
-  std::map<std::string, std::set<std::pair<int, JobNumber>>> jobs_;
+  using Place = std::pair<int, JobNumber>;
+  using ByNeeds = std::map<std::string, std::set<Place>>;
+
+  /// Returns whether a job was taken.
+  bool offer_of_owner(ByNeeds& jobs, const std::function<Verdict(JobNumber)>& consider);
+
+  std::map<std::string, ByNeeds> jobs_;
+  /// A job that grows may change its priority and its needs.
+  std::map<JobNumber, Entry> entries_;
   Holdings means_;
 };
 

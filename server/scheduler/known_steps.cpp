@@ -22,7 +22,7 @@ void Coordinator::keep_steps(const TaskRecord& task, const v1::ConfigurationResu
   const v1::Job& job = live(task.job).job;
   std::string blob = task.work.blob();
   std::string identity = task.work.identity();
-  if (task.source == 0) {
+  if (blob.empty()) {
     blob = job.has_generate() ? result.blob() : store_.blob_of_file(task.job, task.file);
     if (blob.empty()) return;
     if (job.has_generate()) identity = identity_of(task.job, result);
@@ -38,10 +38,35 @@ void Coordinator::keep_steps(const TaskRecord& task, const v1::ConfigurationResu
   }
 }
 
-void Coordinator::add_known_steps(const TaskRecord& task, const v1::Pool& pool, v1::FileTask& file) {
+void Coordinator::add_known_steps(const TaskRecord& task, const v1::Pool& pool, v1::Task& described) {
+  if (described.has_file()) {
+    v1::FileTask& file = *described.mutable_file();
+    *file.mutable_known() = known_steps(task, pool, file.blob(), file.identity());
+    return;
+  }
+  const v1::Checkpoint& at = task.checkpoint;
+  if (at.blob().empty() || at.update() != update_of(described.job().generate(), at.next_index())) return;
+  *described.mutable_chain()->mutable_known() =
+      known_steps(task, pool, at.blob(), chain_identity(at.key(), at.update()));
+}
+
+v1::ConfigurationResult Coordinator::known_steps(const TaskRecord& task, const v1::Pool& pool, const std::string& blob,
+                                                 const std::string& identity) {
   const v1::Job& job = live(task.job).job;
+  // The job's own results stand, whatever build has computed them.
+  v1::ConfigurationResult own;
+  if (task.source != 0 || !job.has_generate()) own = store_.result(task.job, task.stream, task.place).value_or(own);
+  v1::ConfigurationResult known;
+  known.set_digest(own.digest());
+  known.set_fingerprint(own.fingerprint());
+  *known.mutable_provenance() = own.provenance();
   for (int i = 0; i < job.step_size(); ++i) {
-    const std::string key = keys_of(task.job).key(i, file.blob(), file.identity(), pool);
+    if (const auto done = std::ranges::find(own.steps(), job.step(i).name(), &v1::StepResult::name);
+        done != own.steps().end()) {
+      *known.add_steps() = *done;
+      continue;
+    }
+    const std::string key = keys_of(task.job).key(i, blob, identity, pool);
     std::optional<KnownStep> step = store_.find_step(key);
     if (!step ||
         !std::ranges::all_of(step->result.files(), [&](const auto& saved) { return blobs_.has(saved.blob()); }))
@@ -49,10 +74,11 @@ void Coordinator::add_known_steps(const TaskRecord& task, const v1::Pool& pool, 
     // Its files must outlast the job that made them.
     if (!step->result.files().empty()) store_.keep_step(key, task.job, *step);
     step->result.set_name(job.step(i).name());
-    file.mutable_known()->set_digest(step->digest);
-    file.mutable_known()->MergeFrom(step->origin);
-    *file.mutable_known()->add_steps() = std::move(step->result);
+    known.set_digest(step->digest);
+    known.MergeFrom(step->origin);
+    *known.add_steps() = std::move(step->result);
   }
+  return known;
 }
 
 }  // namespace quarry::server

@@ -54,7 +54,7 @@ std::optional<v1::Task> Coordinator::lease_to(const v1::Pool& pool) {
   v1::Task described = describe(*task, live(task->job).job);
   store_.transaction([&] {
     store_.save(*task);
-    if (described.has_file()) add_known_steps(*task, pool, *described.mutable_file());
+    add_known_steps(*task, pool, described);
   });
   LiveLease& lease = track(*task);
   lease.ranks = pool.ranks();
@@ -78,7 +78,7 @@ v1::Task Coordinator::describe(const TaskRecord& task, const v1::Job& job) {
   for (const std::string& name : step_files(job))
     (*described.mutable_step_files())[name] = store_.blob_of_file(task.job, name);
   const std::string blob = task.file.empty() ? "" : store_.blob_of_file(task.job, task.file);
-  if (task.source != 0) {
+  if (!task.work.blob().empty()) {
     *described.mutable_file() = task.work;
   } else if (job.has_generate()) {
     v1::ChainTask& chain = *described.mutable_chain();
@@ -145,8 +145,13 @@ void Coordinator::release(const v1::ReleaseTaskRequest& request) {
 }
 
 std::vector<std::string> Coordinator::expire_leases() {
+  const Time asked = clock_();
   const Lock lock(mutex_);
   const Time now = clock_();
+  // A call that has waited for the disk has kept the heartbeats waiting too.
+  if (now - asked > timing_.lease / 10) {
+    for (auto& [task, lease] : leases_) lease.heard = lease.moved = now;
+  }
   queue_.account(holdings(), now - std::exchange(accounted_, now));
   std::vector<std::string> losers;
   for (const auto& [task, lease] : std::map(leases_)) {
@@ -220,7 +225,7 @@ void Coordinator::lose(TaskRecord task, const std::string& last_words) {
     requeue(task);
     return;
   }
-  std::string name = task.source != 0 ? task.work.name() : task.file;
+  std::string name = task.work.blob().empty() ? task.file : task.work.name();
   if (leases_.at(task.id).is_chain) name = fmt::format("stream {}", task.place);
   v1::Failure failure;
   failure.set_message(fmt::format("{} lost {} workers in a row:{}", name, task.losses, task.last_words));

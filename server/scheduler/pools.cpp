@@ -1,8 +1,10 @@
 // What the coordinator knows of pools.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <utility>
 
+#include "proto/process/launch.h"
 #include "server/refusal.h"
 #include "server/scheduler/coordinator.h"
 
@@ -18,6 +20,8 @@ v1::ListPoolsResponse Coordinator::list_pools() {
     if (const auto task = task_held_by(id)) status.set_job_id(live(leases_.at(*task).job).id);
   }
   response.set_local_pool_failure(local_.failure);
+  response.set_disk_failure(disk_failure());
+  response.set_held_back(why_held_back());
   return response;
 }
 
@@ -25,6 +29,7 @@ void Coordinator::local_pool_starts(const std::string& id) {
   const Lock lock(mutex_);
   local_.id = id;
   local_.heard = false;
+  local_.has_lone_ranks = false;
   local_.stopping = false;
 }
 
@@ -50,18 +55,43 @@ void Coordinator::local_pool_ended(const std::string& last_words) {
   }
 }
 
+Seconds Coordinator::local_checkpoint_time() {
+  const Lock lock(mutex_);
+  return Seconds(pools_.contains(local_.id) ? pools_[local_.id].pool.checkpoint_seconds() : 0);
+}
+
+void Coordinator::note_held_back(const std::string& name, const std::string& reason) {
+  const Lock lock(mutex_);
+  if (std::exchange(held_back_[name], reason) != reason) status_changed_.notify_all();
+}
+
+std::string Coordinator::why_held_back(const std::string& name) const {
+  std::vector<std::string> reasons;
+  for (const auto& [own_name, reason] : held_back_) {
+    if (reason.empty() || (!name.empty() && name != own_name)) continue;
+    reasons.push_back(fmt::format("the cluster holds back the pool {}: {}", own_name, reason));
+  }
+  return fmt::to_string(fmt::join(reasons, "; "));
+}
+
 Coordinator::KnownPool& Coordinator::hear(const v1::Pool& pool) {
   if (pool.id().empty() || pool.ranks() == 0 || (!pool.grid().empty() && pool.grid_size() != 4)) {
     throw Refusal(Code::kInvalidArgument, "a pool has an id, at least one rank, and a grid of four numbers or none");
   }
   if (pool.ByteSizeLong() > 4096) throw Refusal(Code::kInvalidArgument, "a pool's description has at most 4 KiB");
-  if (pool.id() == local_.id) {
-    local_.heard = true;
-    local_.failure.clear();
-  }
   // A new pool may change why a job waits.
   if (!pools_.contains(pool.id())) status_changed_.notify_all();
   KnownPool& known = pools_[pool.id()];
+  const bool is_twin = known.earlier_instances.contains(pool.instance());
+  if (pool.id() == local_.id) {
+    local_.heard = true;
+    local_.has_lone_ranks |= is_twin;
+    local_.failure = local_.has_lone_ranks ? kLoneRanks : "";
+  }
+  if (is_twin) throw Refusal(Code::kFailedPrecondition, kLoneRanks);
+  if (!known.pool.instance().empty() && known.pool.instance() != pool.instance()) {
+    known.earlier_instances.insert(known.pool.instance());
+  }
   known.pool = pool;
   known.heard = clock_();
   return known;

@@ -30,8 +30,8 @@ bool send_row(Store& store, JobNumber job, std::size_t row, const v1::JobStatus&
   for (bool is_last = false; !is_last;) {
     v1::WatchJobResponse reply = store.events_after(job, seen);
     reply.set_row(row);
-    seen += reply.events_size();
-    is_last = reply.events().empty() || seen >= status.configurations_done();
+    if (!reply.events().empty()) seen = reply.events().rbegin()->number();
+    is_last = reply.events().empty() || seen >= status.last_event();
     if (is_last) *reply.mutable_row_status() = status;
     if (!send(reply)) return false;
   }
@@ -59,6 +59,8 @@ v1::JobStatus Coordinator::status_of_scan(JobNumber scan, const std::vector<v1::
     const v1::JobStatus& row = rows[i];
     sum.set_configurations_done(sum.configurations_done() + row.configurations_done());
     sum.set_configurations_total(sum.configurations_total() + row.configurations_total());
+    sum.set_revision(sum.revision() + row.revision());
+    sum.set_commits(sum.commits() + row.commits());
     sum.set_updates_done(sum.updates_done() + row.updates_done());
     sum.set_updates_total(sum.updates_total() + row.updates_total());
     if (sum.warning().empty()) sum.set_warning(in_row(i, row.warning()));
@@ -74,8 +76,8 @@ v1::JobStatus Coordinator::status_of_scan(JobNumber scan, const std::vector<v1::
   return sum;
 }
 
-void Coordinator::watch_scan(JobNumber scan, std::vector<std::uint64_t> seen, const Sender& send,
-                             const Abandoned& abandoned, Lock& lock) {
+void Coordinator::watch_scan(JobNumber scan, std::vector<std::uint64_t> seen, std::uint64_t revision,
+                             const Sender& send, const Abandoned& abandoned, Lock& lock) {
   const auto send_unlocked = [&](const v1::WatchJobResponse& reply) {
     lock.unlock();
     const bool is_heard = send(reply);
@@ -92,6 +94,7 @@ void Coordinator::watch_scan(JobNumber scan, std::vector<std::uint64_t> seen, co
     } else {
       v1::WatchJobResponse whole;
       *whole.mutable_status() = status_of_scan(scan, statuses);
+      require_revision(whole.status(), revision);
       seen.resize(rows.size());
       sent.resize(rows.size());
       for (std::size_t i = 0; i < rows.size(); ++i) require_events(statuses[i], seen[i]);

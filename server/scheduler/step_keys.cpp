@@ -1,6 +1,7 @@
 #include "server/scheduler/step_keys.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,13 +1,14 @@
 #include "server/scheduler/submission.h"
 
 #include <fmt/format.h>
-#include <google/protobuf/util/message_differencer.h>
 
 #include <set>
 
 #include "proto/job/admission.h"
 #include "proto/job/bad_input.h"
+#include "proto/job/complete.h"
 #include "proto/job/conventions.h"
+#include "proto/job/ensemble.h"
 #include "proto/job/facts.h"
 #include "proto/job/group.h"
 #include "proto/job/provenance.h"
@@ -17,75 +18,66 @@
 namespace quarry::server {
 namespace {
 
-using google::protobuf::Message;
-using google::protobuf::util::MessageDifferencer;
-
 constexpr std::size_t kLongestRequestId = 200;
-constexpr std::size_t kMostDifferencesShown = 10;
 
-/// Collects differences as the keys of a job file, such as "generate.beta" or "step.2.max_r".
-class DifferentKeys : public MessageDifferencer::Reporter {
- public:
-  using Path = std::vector<MessageDifferencer::SpecificField>;
+const std::string& blob_of(const std::string& file, const v1::SubmitJobRequest& request) {
+  const auto found = request.files().find(file);
+  if (found != request.files().end()) return found->second;
+  throw Refusal(Code::kFailedPrecondition, fmt::format("the request names no blob for the file {:?}", file));
+}
 
-  void ReportAdded(const Message& /*a*/, const Message& /*b*/, const Path& path) override { add(path); }
-  void ReportDeleted(const Message& /*a*/, const Message& /*b*/, const Path& path) override { add(path); }
-  void ReportModified(const Message& /*a*/, const Message& /*b*/, const Path& path) override {
-    if (path.back().field->message_type() == nullptr) add(path);
+void select_from_folder(Submission& submission, const v1::Ensemble& folder, const v1::SubmitJobRequest& request) {
+  std::set<std::pair<std::uint32_t, std::uint64_t>> seen;
+  for (const v1::ConfigurationResult& configuration : folder.configurations()) {
+    if (!is_selected(submission.job.input(), configuration.stream(), configuration.index())) continue;
+    if (!seen.emplace(configuration.stream(), configuration.index()).second) continue;
+    v1::FileTask work;
+    work.set_index(configuration.index());
+    work.set_name(configuration.blob());
+    work.set_blob(submission.files[work.name()] = blob_of(work.name(), request));
+    // The first release did not report a chain's key.
+    const auto key = configuration.provenance().find("key");
+    work.set_identity(key == configuration.provenance().end()
+                          ? configuration.digest()
+                          : fmt::format("{}/{}", key->second, configuration.update()));
+    *work.mutable_base() = configuration;
+    work.mutable_base()->clear_blob();
+    work.mutable_base()->clear_steps();
+    submission.selection.push_back({configuration.stream(), configuration.index(), work.name(), work});
   }
+  if (seen.empty()) throw BadInput("input.ensemble holds none of the configurations that the job selects");
+}
 
-  std::set<std::string> keys;
-
- private:
-  void add(const Path& path) {
-    std::vector<std::string> parts;
-    for (const auto& step : path) {
-      if (const auto* kind = step.field->containing_oneof()) {
-        if (&step == &path.back()) parts.push_back(kind->name());
-        continue;
-      }
-      parts.push_back(step.field->name());
-      if (step.field->is_repeated() && step.field->message_type() != nullptr) {
-        parts.push_back(std::to_string(std::max(step.index, step.new_index)));
-      }
-    }
-    keys.insert(fmt::to_string(fmt::join(parts, ".")));
+void select(Submission& submission) {
+  const v1::Input& input = submission.job.input();
+  for (const std::uint64_t index : selected_files(input)) {
+    if (!input.has_ensemble()) submission.selection.push_back({0, index, input.files(static_cast<int>(index))});
+    for (const std::uint32_t stream : input.streams()) submission.selection.push_back({stream, index});
   }
-};
-
-std::vector<std::string> differences(const v1::Job& job, const Files& files, const Submission& earlier) {
-  DifferentKeys reporter;
-  MessageDifferencer differencer;
-  differencer.ReportDifferencesTo(&reporter);
-  // A single configuration may leave it unset.
-  if (job.has_generate() && job.generate().thermalize() == earlier.job.generate().thermalize()) {
-    differencer.IgnoreField(v1::Generate::descriptor()->FindFieldByNumber(v1::Generate::kThermalizeFieldNumber));
-  }
-  differencer.Compare(earlier.job, job);
-  std::vector<std::string> found(reporter.keys.begin(), reporter.keys.end());
-  for (const auto& [name, blob] : files) {
-    const auto before = earlier.files.find(name);
-    if (before != earlier.files.end() && before->second != blob)
-      found.push_back(fmt::format("the bytes of {:?}", name));
-  }
-  return found;
 }
 
 Submission validated_job(v1::Job job, const v1::SubmitJobRequest& request,
                          const std::function<void(v1::Job&)>& resolve) {
-  if (job.input().has_ensemble()) resolve(job);
+  const auto folder = request.folders().find(job.input().ensemble());
+  const bool has_folder = job.input().has_ensemble() && folder != request.folders().end();
+  if (has_folder) {
+    v1::Job source;
+    *source.mutable_generate() = folder->second.generate();
+    resolve_ensemble(job, folder->first, completed(source).generate());
+  } else if (job.input().has_ensemble()) {
+    resolve(job);
+  }
   if (!job.has_generate() && !job.input().files().empty() && request.headers().contains(job.input().files(0))) {
     const auto& provenance = request.headers().at(job.input().files(0)).provenance();
     job.mutable_input()->set_group(canonical_group(job.input().group(), "input.group"));
     follow_chain(job, couplings_in({provenance.begin(), provenance.end()}));
   }
   Submission submission{admitted(job), {}};
-  for (const std::string& name : files_read_by(submission.job)) {
-    const auto found = request.files().find(name);
-    if (found == request.files().end()) {
-      throw Refusal(Code::kFailedPrecondition, fmt::format("the request names no blob for the file {:?}", name));
-    }
-    submission.files.emplace(name, found->second);
+  for (const std::string& name : files_read_by(submission.job)) submission.files.emplace(name, blob_of(name, request));
+  if (has_folder) {
+    select_from_folder(submission, folder->second, request);
+  } else if (submission.job.has_input()) {
+    select(submission);
   }
   return submission;
 }
@@ -120,22 +112,6 @@ std::vector<Submission> validated(const v1::SubmitJobRequest& request, const std
   } catch (const BadInput& error) {
     throw Refusal(Code::kInvalidArgument, error.what());
   }
-}
-
-bool extends(const Submission& next, const Submission& earlier, bool may_grow) {
-  const std::int64_t before = earlier.job.generate().configurations();
-  const bool grows = may_grow && next.job.generate().configurations() > before;
-  v1::Job job = next.job;
-  if (grows) job.mutable_generate()->set_configurations(before);
-
-  std::vector<std::string> found = differences(job, next.files, earlier);
-  if (found.empty()) return grows;
-  if (found.size() > kMostDifferencesShown) {
-    found.resize(kMostDifferencesShown);
-    found.emplace_back("and more");
-  }
-  throw Refusal(Code::kAlreadyExists,
-                fmt::format("the job differs from the one submitted before in {}", fmt::join(found, ", ")));
 }
 
 }  // namespace quarry::server

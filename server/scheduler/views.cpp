@@ -17,7 +17,7 @@ std::vector<v1::JobStatus> Coordinator::running_jobs() {
   return statuses;
 }
 
-std::vector<std::string> Coordinator::raw_results_after(const std::string& id, std::uint64_t event) {
+std::map<std::uint64_t, std::string> Coordinator::raw_results_after(const std::string& id, std::uint64_t event) {
   const Lock lock(mutex_);
   return store_.raw_results_after(job_number(id), event);
 }

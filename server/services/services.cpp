@@ -53,13 +53,14 @@ class Guarded : public Generated::Service {
     }
   }
 
- private:
-  Status serve_caller(const ServerContext* context, Right right, const std::function<void(const Caller&)>& call) const {
+  Status serve_caller(const ServerContext* context, Right right, const std::function<void(const Caller&)>& call,
+                      bool waits_for_disk = true) const {
     try {
       call(gate().admit(authorization_of(context), right));
-      coordinator().sync();
+      if (waits_for_disk) coordinator().sync();
       return Status::OK;
     } catch (const Refusal& refusal) {
+      if (dynamic_cast<const DiskFull*>(&refusal) != nullptr) coordinator().note_full_disk();
       return status_of(static_cast<grpc::StatusCode>(refusal.code()), refusal.what());
     } catch (const std::exception& error) {
       spdlog::error("a call failed: {}", error.what());
@@ -67,6 +68,7 @@ class Guarded : public Generated::Service {
     }
   }
 
+ private:
   Backend backend_;
 };
 
@@ -79,7 +81,8 @@ class JobsService final : public Guarded<v1::Jobs> {
                  [&](const Caller& caller) { *reply = coordinator().submit(*request, caller); });
   }
   Status GetJob(ServerContext* context, const v1::GetJobRequest* request, v1::GetJobResponse* reply) override {
-    return serve(context, Right::kReadJobs, [&] { *reply = coordinator().get_job(request->id()); });
+    return serve(context, Right::kReadJobs,
+                 [&](const Caller& caller) { *reply = coordinator().get_job(request->id(), caller); });
   }
   Status ListJobs(ServerContext* context, const v1::ListJobsRequest* request, v1::ListJobsResponse* reply) override {
     return serve(context, Right::kReadJobs, [&] { *reply = coordinator().list_jobs(request->page_token()); });
@@ -91,11 +94,13 @@ class JobsService final : public Guarded<v1::Jobs> {
       coordinator().sync();
       return writer->Write(reply);
     };
-    return serve(context, Right::kReadJobs, [&] { coordinator().watch(*request, send, hang_up_of(context)); });
+    return serve(context, Right::kReadJobs,
+                 [&](const Caller& caller) { coordinator().watch(*request, send, hang_up_of(context), caller); });
   }
   Status ListResults(ServerContext* context, const v1::ListResultsRequest* request,
                      v1::ListResultsResponse* reply) override {
-    return serve(context, Right::kReadJobs, [&] { *reply = coordinator().list_results(*request); });
+    return serve(context, Right::kReadJobs,
+                 [&](const Caller& caller) { *reply = coordinator().list_results(*request, caller); });
   }
   Status CancelJob(ServerContext* context, const v1::CancelJobRequest* request, v1::JobStatus* reply) override {
     return serve(context, Right::kChangeJobs,
@@ -128,7 +133,8 @@ class JobsService final : public Guarded<v1::Jobs> {
   }
   Status ListEnsembles(ServerContext* context, const v1::ListEnsemblesRequest* request,
                        v1::ListEnsemblesResponse* reply) override {
-    return serve(context, Right::kReadJobs, [&] { *reply = coordinator().list_ensembles(*request); });
+    return serve(context, Right::kReadJobs,
+                 [&](const Caller& caller) { *reply = coordinator().list_ensembles(*request, caller); });
   }
   Status ListCollection(ServerContext* context, const v1::ListCollectionRequest* request,
                         v1::ListCollectionResponse* reply) override {
@@ -172,7 +178,9 @@ class TasksService final : public Guarded<v1::Tasks> {
     });
   }
   Status Heartbeat(ServerContext* context, const v1::HeartbeatRequest* request, v1::HeartbeatResponse* reply) override {
-    return serve(context, Right::kWork, [&] { *reply = coordinator().heartbeat(*request); });
+    // It reports nothing that must be on disk, and a pool that waited for a stalled one would seem silent.
+    return serve_caller(
+        context, Right::kWork, [&](const Caller&) { *reply = coordinator().heartbeat(*request); }, false);
   }
   Status Commit(ServerContext* context, const v1::CommitRequest* request, v1::CommitResponse* reply) override {
     return serve(context, Right::kWork, [&] { *reply = coordinator().commit(*request); });

@@ -47,11 +47,12 @@ BlobStore::Upload::Upload(BlobStore& store, const std::string& name, std::uint64
       file_(aside_, kReadOnly, PendingFile::Unfinished::kKept),
       size_(add_file(hash_, aside_)) {
   if (size_ != offset)
-    throw Refusal(Code::kUnavailable, fmt::format("the upload goes on from byte {}, not {}", size_, offset));
+    throw Refusal(Code::kAborted, fmt::format("the upload goes on from byte {}, not {}", size_, offset));
 }
 
 void BlobStore::Upload::write(std::string_view bytes) {
   try {
+    if (store_.reserve_.is_lent()) throw DiskFull();
     file_.write(bytes);
   } catch (const Refusal&) {
     // Kept for a resumption, it would keep the disk full.
@@ -84,6 +85,8 @@ BlobStore::BlobStore(fs::path folder, Clock clock, Collections collections)
       resumable_(folder_ / ".resumable"),
       damaged_(folder_ / ".damaged"),
       collections_(std::move(collections)),
+      linked_(folder_),
+      reserve_(folder_),
       clock_(std::move(clock)) {
   make_folder(folder_);
   fs::remove_all(partial_);
@@ -101,7 +104,7 @@ std::string BlobStore::adopt(const fs::path& file) {
 
 std::shared_ptr<void> BlobStore::take_turn(const std::string& name) {
   const std::lock_guard lock(mutex_);
-  if (!resuming_.insert(name).second) throw Refusal(Code::kUnavailable, "another call is sending this blob");
+  if (!resuming_.insert(name).second) throw Refusal(Code::kAborted, "another call is sending this blob");
   return {nullptr, [this, name](void*) {
             const std::lock_guard later(mutex_);
             resuming_.erase(name);
@@ -136,9 +139,15 @@ std::uint64_t BlobStore::bytes_left_of(const std::string& name) const {
 
 void BlobStore::verify(const std::string& name) const {
   if (Collections::is_theirs(name) || !has(name)) return;
+  const bool is_link = fs::is_symlink(path_of(name));
+  if (const auto known = linked_.find(stamp_of(path_of(name))); is_link && known && known->digest == name) return;
   Sha256 hash;
   add_file(hash, path_of(name));
   if (hash.finish() == name) return;
+  if (is_link) {
+    throw Refusal(Code::kDataLoss,
+                  fmt::format("{} has changed during the run", fs::read_symlink(path_of(name)).string()));
+  }
   spdlog::error("blob {} is damaged, and is set aside", name);
   std::error_code set_aside_already;
   fs::rename(path_of(name), damaged_ / name, set_aside_already);
@@ -179,9 +188,14 @@ bool BlobStore::remove(const std::string& name) {
   return true;
 }
 
-void BlobStore::forget_old_uploads() {
+void BlobStore::forget_pins() {
   const std::lock_guard lock(mutex_);
-  const Time oldest = clock_() - kLongestWaitForClaim;
+  pinned_.clear();
+}
+
+void BlobStore::forget_old_uploads(std::optional<Time> before) {
+  const std::lock_guard lock(mutex_);
+  const Time oldest = before.value_or(clock_() - kLongestWaitForClaim);
   std::erase_if(unclaimed_, [&](const auto& entry) { return entry.second.latest < oldest; });
   std::erase_if(pinned_, [&](const auto& entry) { return entry.second < oldest; });
 }
@@ -189,6 +203,12 @@ void BlobStore::forget_old_uploads() {
 void BlobStore::pin(const std::string& name) {
   const std::lock_guard lock(mutex_);
   pinned_[name] = clock_();
+}
+
+void BlobStore::discard(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  pinned_.erase(name);
+  fs::remove(path_of(name));
 }
 
 std::vector<std::string> BlobStore::names() const {
@@ -201,12 +221,14 @@ std::vector<std::string> BlobStore::names() const {
 
 bool BlobStore::is_recent(const std::string& name) const { return was_written_lately(path_of(name)); }
 
-BlobStore::Freed BlobStore::remove_leftovers() {
+BlobStore::Freed BlobStore::remove_leftovers(bool even_recent) {
   const std::lock_guard lock(mutex_);
   Freed freed;
   for (const fs::path& inner : {resumable_, damaged_}) {
     for (const fs::directory_entry& entry : fs::directory_iterator(inner)) {
-      if (inner == resumable_ && (resuming_.contains(entry.path().filename()) || was_written_lately(entry))) continue;
+      const bool may_resume =
+          resuming_.contains(entry.path().filename()) || (!even_recent && was_written_lately(entry));
+      if (inner == resumable_ && may_resume) continue;
       freed = {freed.files + 1, freed.bytes + entry.file_size()};
       fs::remove(entry);
     }

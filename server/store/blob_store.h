@@ -10,14 +10,18 @@
 #include <string>
 #include <string_view>
 
+#include "proto/rpc/file_digests.h"
 #include "proto/rpc/sha256.h"
 #include "server/clock.h"
 #include "server/store/collections.h"
 #include "server/store/pending_file.h"
+#include "server/store/reserve.h"
 
 namespace quarry::server {
 
 /// A folder of read-only files, each named by its SHA-256. Thread-safe. Throws Refusal.
+///
+/// A local run puts links to its input files there, and their FileDigests.
 ///
 /// Two chains can reach the same bytes, so one may drop a blob that the other has just sent. Each upload therefore
 /// protects its blob until a commit or a submission claims it, or for a day.
@@ -50,6 +54,7 @@ class BlobStore {
   BlobStore(std::filesystem::path folder, Clock clock, Collections collections = {});
 
   [[nodiscard]] const Collections& collections() const { return collections_; }
+  Reserve& reserve() { return reserve_; }
   /// For a file that is to become a blob, by `adopt`, which returns its name.
   [[nodiscard]] std::filesystem::path scratch_file() const { return partial_ / random_hex(16); }
   std::string adopt(const std::filesystem::path& file);
@@ -67,15 +72,19 @@ class BlobStore {
   void claim(const std::string& name);
   /// False, and the blob stays, while an upload of it is unclaimed.
   bool remove(const std::string& name);
-  void forget_old_uploads();
+  /// Ends the protection of pins and uploads: by default those of more than a day ago.
+  void forget_old_uploads(std::optional<Time> before = {});
+  void forget_pins();
   /// For a day, `remove` leaves it.
   void pin(const std::string& name);
+  /// Removes it even so.
+  void discard(const std::string& name);
 
   /// Without those of collections.
   [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] bool is_recent(const std::string& name) const;
   /// Removes damaged blobs, and broken uploads that have rested for a day.
-  Freed remove_leftovers();
+  Freed remove_leftovers(bool even_recent = false);
 
  private:
   struct Unclaimed {
@@ -90,6 +99,8 @@ class BlobStore {
   std::filesystem::path folder_;
   std::filesystem::path partial_, resumable_, damaged_;
   Collections collections_;
+  FileDigests linked_;
+  Reserve reserve_;
   Clock clock_;
   std::mutex mutex_;
   std::map<std::string, Unclaimed> unclaimed_;

@@ -8,6 +8,7 @@
 #include "proto/job/bad_input.h"
 #include "proto/job/complete.h"
 #include "proto/job/find_files.h"
+#include "proto/rpc/file_digests.h"
 #include "server/refusal.h"
 #include "server/text.h"
 
@@ -47,9 +48,7 @@ std::optional<std::string> Collections::blob_of(const std::string& collection, c
   const std::filesystem::path real = std::filesystem::canonical(folder / file, absent);
   if (absent || !std::filesystem::is_regular_file(real) || std::ranges::mismatch(folder, real).in1 != folder.end())
     return std::nullopt;
-  return fmt::format("{}/{}-{:x}/{}", collection, std::filesystem::file_size(real),
-                     static_cast<std::uint64_t>(std::filesystem::last_write_time(real).time_since_epoch().count()),
-                     file);
+  return fmt::format("{}/{}/{}", collection, stamp_of(real), file);
 }
 
 v1::ListCollectionResponse Collections::list(const v1::ListCollectionRequest& request) const {
@@ -83,8 +82,13 @@ v1::ListCollectionResponse Collections::list(const v1::ListCollectionRequest& re
 std::optional<std::filesystem::path> Collections::find(const std::string& blob) const {
   const std::string collection = blob.substr(0, blob.find('/'));
   const std::string file = blob.substr(blob.find('/', collection.size() + 1) + 1);
-  if (blob_of(collection, file) != blob) return std::nullopt;
-  return folder_of(collection) / file;
+  const std::optional<std::string> present = blob_of(collection, file);
+  if (!present) return std::nullopt;
+  const std::filesystem::path path = folder_of(collection) / file;
+  // Jobs that were stored in version 2 of the state know a file by its size and mtime alone.
+  const auto written = static_cast<std::uint64_t>(std::filesystem::last_write_time(path).time_since_epoch().count());
+  const std::string stored = fmt::format("{}/{}-{:x}/{}", collection, std::filesystem::file_size(path), written, file);
+  return blob == present || blob == stored ? std::optional(path) : std::nullopt;
 }
 
 }  // namespace quarry::server

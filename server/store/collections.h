@@ -9,7 +9,7 @@
 
 namespace quarry::server {
 
-/// The folders whose files jobs may read in place. A file's blob is COLLECTION/SIZE-TIME/PATH, so that a file which
+/// The folders whose files jobs may read in place. A file's blob is COLLECTION/STAMP/PATH, so that a file which
 /// changes is another blob. Nothing outside a folder is reached, even by a link. Thread-safe. Throws Refusal.
 class Collections {
  public:

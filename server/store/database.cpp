@@ -5,6 +5,10 @@
 #include <sqlite3.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
+#include <cerrno>
+
 #include "proto/job/bad_input.h"
 #include "server/refusal.h"
 
@@ -13,13 +17,20 @@ namespace {
 
 // Long enough for a coordinator that has just been told to stop.
 constexpr int kLockWaitMilliseconds = 2000;
+constexpr const char* kNoLocks =
+    "its file system has no locks, which the state needs; choose a folder on another, or mount it with flock";
 
-int checked(int status) {
+int checked(int extended_status) {
+  const int status = extended_status & 0xff;
   if (status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE) return status;
-  if (status == SQLITE_FULL) throw Refusal(Code::kResourceExhausted, "the coordinator's disk is full");
+  if (status == SQLITE_FULL) throw DiskFull();
+  constexpr std::array kLockFaults{SQLITE_IOERR_LOCK, SQLITE_IOERR_RDLOCK, SQLITE_IOERR_UNLOCK,
+                                   SQLITE_IOERR_CHECKRESERVEDLOCK};
+  if (std::ranges::count(kLockFaults, extended_status) > 0) throw std::runtime_error(kNoLocks);
   // A quota looks like this too.
-  if (status == SQLITE_IOERR)
-    throw Refusal(Code::kResourceExhausted, "the coordinator cannot use its disk; is it full?");
+  if (extended_status == SQLITE_IOERR_WRITE) throw DiskFull("the coordinator cannot write to its disk; is it full?");
+  // SQLite takes the ENOLCK of a file system without locks for a lock that another holds.
+  if (status == SQLITE_BUSY && errno == ENOLCK) throw std::runtime_error(kNoLocks);
   if (status == SQLITE_BUSY) throw std::runtime_error("another quarry-server uses this state; stop it first");
   throw std::runtime_error(fmt::format("SQLite: {}", sqlite3_errstr(status)));
 }
@@ -71,9 +82,12 @@ void Database::open(const std::filesystem::path& file, std::span<const char* con
   const int status = sqlite3_open(std::filesystem::absolute(file).c_str(), &connection);
   connection_.reset(connection);
   checked(status);
+  sqlite3_extended_result_codes(connection, 1);
   sqlite3_busy_timeout(connection, kLockWaitMilliseconds);
   // With exclusive locking from the start, WAL needs no shared memory, which NFS and Lustre lack.
   execute("PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL; PRAGMA journal_mode = WAL");
+  // Some builds overwrite what is deleted, which needs as much room in the log.
+  execute("PRAGMA secure_delete = FAST");
 
   transaction([&] {
     const std::size_t version = [&] {

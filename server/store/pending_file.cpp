@@ -14,8 +14,7 @@ namespace quarry::server {
 namespace {
 
 [[noreturn]] void fail(const std::filesystem::path& path, int error) {
-  if (error == ENOSPC || error == EDQUOT || error == EFBIG)
-    throw Refusal(Code::kResourceExhausted, "the coordinator's disk is full");
+  if (error == ENOSPC || error == EDQUOT || error == EFBIG) throw DiskFull();
   throw std::system_error(error, std::generic_category(), "cannot write " + path.string());
 }
 

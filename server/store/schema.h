@@ -121,7 +121,12 @@ inline constexpr std::array kMigrations{R"(
 )",
                                         R"(
   -- A ConfigurationResult with only its fingerprint and provenance.
-  ALTER TABLE steps ADD origin BLOB NOT NULL DEFAULT x''
+  ALTER TABLE steps ADD origin BLOB NOT NULL DEFAULT x'';
+
+  -- Events now outnumber configurations_done, once a result has gained steps.
+  ALTER TABLE jobs ADD last_event INTEGER NOT NULL DEFAULT 0;
+  UPDATE jobs SET last_event = configurations_done;
+  ALTER TABLE jobs ADD revision INTEGER NOT NULL DEFAULT 0
 )"};
 
 }  // namespace quarry::server

@@ -1,6 +1,6 @@
 #include "server/store/store.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <ctime>
 
@@ -49,8 +49,26 @@ JobNumber Store::add_job(const std::string& request_id, const v1::Job& job, cons
                          const std::string& owner) {
   const JobNumber number = add_heading(request_id, job.name(), owner);
   define_job(number, job);
-  for (const auto& [name, blob] : files) database_.run("INSERT INTO files VALUES (?, ?, ?)", number, name, blob);
+  set_files(number, files);
   return number;
+}
+
+void Store::set_files(JobNumber number, const Files& files) {
+  database_.run("DELETE FROM files WHERE job = ?", number);
+  for (const auto& [name, blob] : files) database_.run("INSERT INTO files VALUES (?, ?, ?)", number, name, blob);
+}
+
+void Store::revise(JobNumber number) {
+  // The last result may have been deleted.
+  database_.run(
+      "UPDATE jobs SET revision = revision + 1, "
+      "last_event = coalesce((SELECT max(event) FROM results WHERE job = ?1), 0) WHERE number = ?1",
+      number);
+}
+
+void Store::count_a_configuration_for_each_task(JobNumber number) {
+  database_.run("UPDATE jobs SET configurations_total = (SELECT count(*) FROM tasks WHERE job = ?1) WHERE number = ?1",
+                number);
 }
 
 JobNumber Store::add_scan(const std::string& request_id, const std::string& name, const std::string& owner) {
@@ -96,8 +114,8 @@ std::optional<JobNumber> Store::job_with_request(const std::string& request_id) 
   return integer_if_any(database_.query("SELECT number FROM jobs WHERE request_id = ?", request_id));
 }
 
-std::vector<JobNumber> Store::jobs_named(const std::string& name) {
-  return database_.query("SELECT number FROM jobs WHERE name = ?", name).all<JobNumber>();
+std::vector<JobNumber> Store::jobs_named(const std::string& owner, const std::string& name) {
+  return database_.query("SELECT number FROM jobs WHERE name = ? AND owner = ?", name, owner).all<JobNumber>();
 }
 
 std::vector<JobNumber> Store::jobs_before(JobNumber number, int most) {
@@ -127,7 +145,8 @@ std::string Store::blob_of_file(JobNumber number, const std::string& name) {
 v1::JobStatus Store::status(JobNumber number) {
   const auto row = only(database_.query(
       "SELECT id, name, submitted, configurations_done, configurations_total, updates_done, updates_total, owner, "
-      "coalesce((SELECT id FROM jobs WHERE number = one.scan), '') FROM jobs AS one WHERE number = ?",
+      "coalesce((SELECT id FROM jobs WHERE number = one.scan), ''), last_event, revision FROM jobs AS one "
+      "WHERE number = ?",
       number));
   v1::JobStatus status;
   status.set_id(row.text(0));
@@ -139,6 +158,8 @@ v1::JobStatus Store::status(JobNumber number) {
   status.set_updates_total(row.integer(6));
   status.set_owner(row.text(7));
   status.set_scan(row.text(8));
+  status.set_last_event(row.integer(9));
+  status.set_revision(row.integer(10));
   auto failures = database_.query("SELECT failure FROM failures WHERE job = ? ORDER BY number LIMIT 1", number);
   if (failures.next()) failures.parse(0, *status.mutable_failure());
   status.set_state(state_of(number, status.has_failure()));
@@ -187,10 +208,6 @@ void Store::add_updates(JobNumber number, std::int64_t updates) {
 void Store::add_failure(JobNumber number, const v1::Failure& failure, bool by_lost_workers) {
   database_.run("INSERT INTO failures (job, by_lost_workers, failure) VALUES (?, ?, ?)", number, by_lost_workers,
                 failure);
-}
-
-void Store::forget_lost_workers(JobNumber number) {
-  database_.run("DELETE FROM failures WHERE job = ? AND by_lost_workers", number);
 }
 
 }  // namespace quarry::server

@@ -59,7 +59,7 @@ struct TaskRecord {
   /// For a chain that went back to its spare: the results below this index are committed already.
   std::uint64_t delivered = 0;
 
-  /// For the steps on a generated configuration: the job that makes it, which may be its own, and its stream.
+  /// For the steps on a generated configuration: the job that makes it, which may be its own or none, and its stream.
   JobNumber source = 0;
   std::uint32_t stream = 0;
   /// From when that configuration exists until the task is done.
@@ -91,9 +91,13 @@ class Store {
   std::string set_of(JobNumber row);
   void delete_job(JobNumber number);
   void define_job(JobNumber number, const v1::Job& job);
+  void set_files(JobNumber number, const Files& files);
+  void revise(JobNumber number);
+  /// For a job that generates nothing.
+  void count_a_configuration_for_each_task(JobNumber number);
   std::optional<JobNumber> job_with_id(const std::string& id);
   std::optional<JobNumber> job_with_request(const std::string& request_id);
-  std::vector<JobNumber> jobs_named(const std::string& name);
+  std::vector<JobNumber> jobs_named(const std::string& owner, const std::string& name);
   /// Newest first.
   std::vector<JobNumber> jobs_before(JobNumber number, int most);
   v1::Job job(JobNumber number);
@@ -106,18 +110,18 @@ class Store {
   std::uint64_t stored_configurations(JobNumber number);
   void add_updates(JobNumber number, std::int64_t updates);
   void add_failure(JobNumber number, const v1::Failure& failure, bool by_lost_workers);
-  void forget_lost_workers(JobNumber number);
   /// Those of results stay.
   void forget_failed_tasks(JobNumber number);
   bool is_paused(JobNumber number);
   void set_paused(JobNumber number, bool paused);
 
   // Tasks: store_tasks.cpp.
-  void add_task(JobNumber job, std::uint64_t place, const std::string& file);
+  TaskId add_task(JobNumber job, std::uint64_t place, const std::string& file, std::uint32_t stream = 0);
   /// It waits for a configuration of `source`.
   TaskId add_waiting_task(JobNumber job, JobNumber source, std::uint32_t stream, std::uint64_t index);
   std::optional<TaskRecord> task(TaskId id);
   std::optional<TaskRecord> chain_task(JobNumber job, std::uint32_t stream);
+  std::vector<TaskRecord> tasks_of(JobNumber job);
   /// The oldest first.
   std::vector<TaskId> tasks_in(JobNumber job, TaskState state, int most = -1);
   std::vector<TaskId> tasks_waiting_for(JobNumber source, std::uint32_t stream, std::uint64_t index);
@@ -126,13 +130,21 @@ class Store {
   std::vector<TaskRecord> leased_tasks();
   std::map<TaskState, std::int64_t> count_tasks();
   void save(const TaskRecord& task);
+  /// Saves its place and its file.
+  void move_task(const TaskRecord& task);
+  void delete_task(TaskId id);
   /// Also forgets their lost leases. A task that lacks its configuration waits, in place of being queued.
   void move_tasks(JobNumber job, TaskState from, TaskState to);
   void requeue_finished_chains(JobNumber job);
 
   // Results and known steps: store_results.cpp.
-  /// As the job's next event.
-  void add_result(JobNumber job, const v1::ConfigurationResult& result);
+  /// As the job's next event. An incomplete result gives way to it, but keeps its steps.
+  void add_result(JobNumber job, v1::ConfigurationResult result);
+  /// Without its failure, it no longer counts as done.
+  void make_incomplete(JobNumber job, v1::ConfigurationResult result);
+  void delete_result(JobNumber job, const v1::ConfigurationResult& result);
+  /// Gives the results of files new places in the job's list.
+  void move_results(JobNumber job, const std::map<std::uint64_t, std::uint64_t>& places);
   /// One page.
   v1::WatchJobResponse events_after(JobNumber job, std::uint64_t event);
   /// One page, from the result of an event, or from the first. The next page's token is such an event's number.
@@ -144,8 +156,8 @@ class Store {
   std::optional<KnownStep> find_step(const std::string& key);
 
   // The live page: store_views.cpp.
-  /// A short page of serialised ConfigurationResults in the order of their events, to be parsed with no lock held.
-  std::vector<std::string> raw_results_after(JobNumber job, std::uint64_t event);
+  /// A short page of serialised ConfigurationResults by their events, to be parsed with no lock held.
+  std::map<std::uint64_t, std::string> raw_results_after(JobNumber job, std::uint64_t event);
   /// The oldest first.
   std::vector<v1::Failure> failures(JobNumber job, int most);
 
@@ -159,6 +171,7 @@ class Store {
   /// By a result, a job's file or a task.
   bool is_named(const std::string& blob);
   std::vector<std::string> named_blobs();
+  std::uint64_t bytes();
   /// To a new file, in which no worker of this coordinator holds a lease or can come to hold one.
   void copy_to(const std::filesystem::path& file);
 

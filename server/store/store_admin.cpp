@@ -50,6 +50,11 @@ std::vector<std::string> Store::named_blobs() {
   return blobs;
 }
 
+std::uint64_t Store::bytes() {
+  auto rows = database_.query("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size");
+  return rows.next() ? rows.integer(0) : 0;
+}
+
 void Store::copy_to(const std::filesystem::path& file) {
   database_.run("VACUUM INTO ?", std::filesystem::absolute(file).string());
   // The original goes on giving out attempts and task numbers, so the copy leaps past them.

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "server/refusal.h"
 #include "server/store/store.h"
 
@@ -6,15 +8,60 @@ namespace {
 
 constexpr std::size_t kPageBytes = std::size_t{1} << 20;
 
+/// A step that was repeated for a later one's sake may have given other bits, on another build.
+void keep_steps_of(const v1::ConfigurationResult& earlier, v1::ConfigurationResult& result) {
+  for (const v1::StepResult& step : earlier.steps()) {
+    const auto same = std::ranges::find(*result.mutable_steps(), step.name(), &v1::StepResult::name);
+    *(same == result.mutable_steps()->end() ? result.add_steps() : &*same) = step;
+  }
+}
+
 }  // namespace
 
-void Store::add_result(JobNumber job, const v1::ConfigurationResult& result) {
-  database_.run("UPDATE jobs SET configurations_done = configurations_done + 1, stored = stored + ? WHERE number = ?",
-                !result.blob().empty(), job);
-  database_.run("INSERT INTO results VALUES (?1, (SELECT configurations_done FROM jobs WHERE number = ?1), ?, ?, ?, ?)",
-                job, result.stream(), result.index(), result.blob(), result);
+void Store::add_result(JobNumber job, v1::ConfigurationResult result) {
+  if (const auto earlier = this->result(job, result.stream(), result.index()); earlier && earlier->is_incomplete()) {
+    keep_steps_of(*earlier, result);
+    delete_result(job, *earlier);
+  }
+  result.clear_is_incomplete();
+  database_.run(
+      "UPDATE jobs SET configurations_done = configurations_done + 1, last_event = last_event + 1, "
+      "stored = stored + ? WHERE number = ?",
+      !result.blob().empty(), job);
+  database_.run("INSERT INTO results VALUES (?1, (SELECT last_event FROM jobs WHERE number = ?1), ?, ?, ?, ?)", job,
+                result.stream(), result.index(), result.blob(), result);
   for (const v1::StepResult& step : result.steps()) add_saved_files(job, step);
   if (result.has_failure()) add_failure(job, result.failure(), false);
+}
+
+void Store::make_incomplete(JobNumber job, v1::ConfigurationResult result) {
+  result.clear_failure();
+  result.set_is_incomplete(true);
+  database_.run("UPDATE results SET result = ? WHERE job = ? AND stream = ? AND configuration = ?", result, job,
+                result.stream(), result.index());
+  database_.run("UPDATE jobs SET configurations_done = configurations_done - 1 WHERE number = ?", job);
+}
+
+void Store::delete_result(JobNumber job, const v1::ConfigurationResult& result) {
+  database_.run("DELETE FROM results WHERE job = ? AND stream = ? AND configuration = ?", job, result.stream(),
+                result.index());
+  database_.run("UPDATE jobs SET configurations_done = configurations_done - ?, stored = stored - ? WHERE number = ?",
+                !result.is_incomplete(), !result.blob().empty(), job);
+}
+
+void Store::move_results(JobNumber job, const std::map<std::uint64_t, std::uint64_t>& places) {
+  // They wait below 0, as a new place may not yet be free.
+  for (const auto& [from, to] : places) {
+    std::optional<v1::ConfigurationResult> moved = result(job, 0, from);
+    if (!moved) continue;
+    moved->set_index(to);
+    moved->set_update(to);
+    database_.run(
+        "UPDATE results SET configuration = -1 - ?, result = ? WHERE job = ? AND stream = 0 AND configuration = ?", to,
+        *moved, job, from);
+  }
+  database_.run(
+      "UPDATE results SET configuration = -1 - configuration WHERE job = ? AND stream = 0 AND configuration < 0", job);
 }
 
 v1::WatchJobResponse Store::events_after(JobNumber job, std::uint64_t event) {

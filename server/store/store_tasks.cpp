@@ -2,8 +2,9 @@
 
 namespace quarry::server {
 
-void Store::add_task(JobNumber job, std::uint64_t place, const std::string& file) {
-  database_.run("INSERT INTO tasks (job, place, file) VALUES (?, ?, ?)", job, place, file);
+TaskId Store::add_task(JobNumber job, std::uint64_t place, const std::string& file, std::uint32_t stream) {
+  database_.run("INSERT INTO tasks (job, place, file, stream) VALUES (?, ?, ?, ?)", job, place, file, stream);
+  return database_.last_inserted();
 }
 
 TaskId Store::add_waiting_task(JobNumber job, JobNumber source, std::uint32_t stream, std::uint64_t index) {
@@ -44,6 +45,13 @@ std::optional<TaskRecord> Store::chain_task(JobNumber job, std::uint32_t stream)
   const auto ids =
       database_.query("SELECT id FROM tasks WHERE job = ? AND source = 0 AND place = ?", job, stream).all<TaskId>();
   return ids.empty() ? std::nullopt : task(ids.front());
+}
+
+std::vector<TaskRecord> Store::tasks_of(JobNumber job) {
+  std::vector<TaskRecord> tasks;
+  auto rows = database_.query("SELECT id FROM tasks WHERE job = ? ORDER BY source, place", job);
+  while (rows.next()) tasks.push_back(task(rows.integer(0)).value());
+  return tasks;
 }
 
 std::vector<TaskId> Store::tasks_in(JobNumber job, TaskState state, int most) {
@@ -95,6 +103,12 @@ void Store::save(const TaskRecord& task) {
       task.committed_sequence, task.checkpoint, task.checkpoint.blob(), task.spare, task.spare.blob(), task.delivered,
       task.work, task.work.blob(), task.id);
 }
+
+void Store::move_task(const TaskRecord& task) {
+  database_.run("UPDATE tasks SET place = ?, file = ? WHERE id = ?", task.place, task.file, task.id);
+}
+
+void Store::delete_task(TaskId id) { database_.run("DELETE FROM tasks WHERE id = ?", id); }
 
 void Store::move_tasks(JobNumber job, TaskState from, TaskState to) {
   database_.run(

@@ -3,11 +3,14 @@
 
 namespace quarry::server {
 
-std::vector<std::string> Store::raw_results_after(JobNumber job, std::uint64_t event) {
+std::map<std::uint64_t, std::string> Store::raw_results_after(JobNumber job, std::uint64_t event) {
   constexpr std::size_t kEnoughBytes = std::size_t{1} << 18;
-  std::vector<std::string> results;
-  auto rows = database_.query("SELECT result FROM results WHERE job = ? AND event > ? ORDER BY event", job, event);
-  for (std::size_t bytes = 0; bytes < kEnoughBytes && rows.next();) bytes += results.emplace_back(rows.text(0)).size();
+  std::map<std::uint64_t, std::string> results;
+  auto rows =
+      database_.query("SELECT event, result FROM results WHERE job = ? AND event > ? ORDER BY event", job, event);
+  for (std::size_t bytes = 0; bytes < kEnoughBytes && rows.next();) {
+    bytes += (results[rows.integer(0)] = rows.text(1)).size();
+  }
   return results;
 }
 

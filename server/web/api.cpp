@@ -1,7 +1,7 @@
 #include "server/web/api.h"
 
 #include <boost/algorithm/string/predicate.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <limits>
@@ -244,10 +244,10 @@ Json Api::history(const Query& query) {
     throw Refusal(Code::kFailedPrecondition, fmt::format("job {} is a scan, whose rows have the results", status.id()));
   }
   return histories_.with(status, key, [&](History& history, std::uint64_t read) -> Json {
-    const bool is_read = read >= status.configurations_done();
+    const bool is_read = read >= status.last_event();
     const auto [estimate, count] = is_read ? history.estimate() : CountedEstimate();
     return {{"read", read},
-            {"committed", status.configurations_done()},
+            {"committed", status.last_event()},
             {"measured", history.count()},
             {"estimate",
              {{"mean", estimate.mean}, {"error", estimate.error}, {"tau_int", estimate.tau_int}, {"count", count}}},

@@ -23,7 +23,7 @@ class Followers {
   Followers(Coordinator& coordinator, std::size_t most_views, std::uint64_t most_results)
       : coordinator_(coordinator), most_views_(most_views), most_results_(most_results) {}
 
-  /// Returns look(view, results), where `results` counts those that the view has seen. A long chain takes several
+  /// Returns look(view, results), where `results` is the last event that the view has seen. A long chain takes several
   /// calls to catch up with, so that none holds a thread for long.
   template <class Look>
   auto with(const v1::JobStatus& job, const Key& key, const Look& look) {
@@ -32,11 +32,11 @@ class Followers {
     const std::shared_ptr<Follower> follower = follower_of(job, key);
     const std::lock_guard lock(follower->mutex);
     v1::ConfigurationResult result;
-    while (follower->seen < job.configurations_done() && Time::clock::now() < deadline) {
-      for (const std::string& bytes : coordinator_.raw_results_after(job.id(), follower->seen)) {
+    while (follower->seen < job.last_event() && Time::clock::now() < deadline) {
+      for (const auto& [event, bytes] : coordinator_.raw_results_after(job.id(), follower->seen)) {
         if (!result.ParseFromString(bytes)) throw Refusal(Code::kDataLoss, "a stored result is damaged");
-        follower->view.add(result);
-        ++follower->seen;
+        if (!result.is_incomplete()) follower->view.add(result);
+        follower->seen = event;
       }
     }
     return look(follower->view, follower->seen.load());
@@ -45,11 +45,12 @@ class Followers {
  private:
   struct Follower {
     Follower(const v1::JobStatus& job, const Key& wanted)
-        : id(job.id()), submitted(job.submitted()), key(wanted), view(wanted) {}
+        : id(job.id()), submitted(job.submitted()), revision(job.revision()), key(wanted), view(wanted) {}
 
     std::string id;
     /// The id of a deleted job may be given again.
     std::int64_t submitted;
+    std::uint64_t revision;
     Key key;
     std::mutex mutex;
     View view;
@@ -59,7 +60,8 @@ class Followers {
   std::shared_ptr<Follower> follower_of(const v1::JobStatus& job, const Key& key) {
     const std::lock_guard lock(mutex_);
     const auto found = std::ranges::find_if(followers_, [&](const auto& follower) {
-      return follower->id == job.id() && follower->submitted == job.submitted() && follower->key == key;
+      return follower->id == job.id() && follower->submitted == job.submitted() &&
+             follower->revision == job.revision() && follower->key == key;
     });
     if (found == followers_.end()) {
       followers_.push_front(std::make_shared<Follower>(job, key));

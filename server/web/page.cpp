@@ -1,31 +1,14 @@
 #include "server/web/page.h"
 
-#include <spdlog/spdlog.h>
+#include <fmt/format.h>
 
 #include "server/refusal.h"
 #include "server/web/api.h"
 #include "server/web/assets.h"
+#include "server/web/replies.h"
 
 namespace quarry::server::web {
 namespace {
-
-unsigned http_status(Code code) {
-  switch (code) {
-    case Code::kInvalidArgument:
-    case Code::kFailedPrecondition:
-      return 400;
-    case Code::kUnauthenticated:
-      return 401;
-    case Code::kPermissionDenied:
-      return 403;
-    case Code::kNotFound:
-      return 404;
-    case Code::kResourceExhausted:
-      return 429;
-    default:
-      return 500;
-  }
-}
 
 std::string_view content_type_of(std::string_view name) {
   if (name.ends_with(".html")) return "text/html; charset=utf-8";
@@ -48,7 +31,7 @@ Page::Page(Gate& gate, Coordinator& coordinator, const Address& address, const s
       coordinator_(coordinator),
       api_(std::make_unique<Api>(coordinator)),
       server_(address, tls ? tls->certificates : "", tls ? tls->key : "",
-              [this](const Request& request) { return answer(request); }),
+              explaining_faults([this](const Request& request) { return answer(request); })),
       url_(fmt::format("{}://{}:{}/", tls ? "https" : "http", address.host, server_.port())) {}
 
 Page::~Page() = default;
@@ -57,19 +40,12 @@ Reply Page::answer(const Request& request) {
   constexpr std::string_view kApi = "/api/";
   const std::string_view target = request.target;
   const std::string_view path = target.substr(0, target.find('?'));
-  try {
-    if (!path.starts_with(kApi)) return asset_at(path);
-    gate_.admit(request.authorization, Right::kReadJobs);
-    const Query query(target.substr(std::min(path.size() + 1, target.size())));
-    Reply reply{200, "application/json", api_->answer(path.substr(kApi.size()), query)};
-    coordinator_.sync();
-    return reply;
-  } catch (const Refusal& refusal) {
-    return {.status = http_status(refusal.code()), .body = refusal.what()};
-  } catch (const std::exception& error) {
-    spdlog::error("a request of the page failed: {}", error.what());
-    return {.status = 500, .body = error.what()};
-  }
+  if (!path.starts_with(kApi)) return asset_at(path);
+  gate_.admit(request.authorization, Right::kReadJobs);
+  const Query query(target.substr(std::min(path.size() + 1, target.size())));
+  Reply reply{200, "application/json", api_->answer(path.substr(kApi.size()), query)};
+  coordinator_.sync();
+  return reply;
 }
 
 }  // namespace quarry::server::web

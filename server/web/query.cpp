@@ -1,6 +1,6 @@
 #include "server/web/query.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

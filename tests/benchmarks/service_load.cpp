@@ -1,5 +1,6 @@
-// service_load [TASKS [WORKERS]] times a real coordinator, whose workers commit at once and compute nothing.
-#include <fmt/core.h>
+// service_load [TASKS [WORKERS [WAITING]]] times a real coordinator, whose workers commit at once and compute nothing.
+// WAITING older jobs ask for a pool that never comes.
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <atomic>
@@ -16,12 +17,14 @@ constexpr int kTasksInJob = 10'000;
 
 double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
-void submit_chains(const Connection& connection, int first, int streams) {
+void submit_chains(const Connection& connection, int first, int streams, const std::string& pool = {}) {
   v1::SubmitJobRequest request;
+  if (!pool.empty()) request.mutable_job()->mutable_resources()->set_pool(pool);
   request.set_request_id(std::to_string(first));
   v1::Generate& generate = *request.mutable_job()->mutable_generate();
   generate.mutable_lattice()->Resize(4, 4);
   generate.set_beta(6);
+  generate.set_thermalize(0);
   generate.set_streams(streams);
   request.mutable_job()->add_step()->mutable_plaquette();
   call(connection, &v1::Jobs::Stub::SubmitJob, request);
@@ -45,7 +48,7 @@ void do_one_task(const Connection& connection, int worker, const std::string& bl
   call(connection, &v1::Tasks::Stub::Commit, commit);
 }
 
-void measure_load(int tasks, int workers) {
+void measure_load(int tasks, int workers, int waiting) {
   const TempFolder folder;
   const Server server(folder / "state");
   const Connection client = connect(server);
@@ -55,6 +58,7 @@ void measure_load(int tasks, int workers) {
   token.set_role(v1::Token::ROLE_WORKER);
   const Endpoint for_workers{
       server.address(), folder.write("pools", call(client, &v1::Admin::Stub::CreateToken, token).secret()), {}};
+  for (int job = 1; job <= waiting; ++job) submit_chains(client, -job, 1, "absent");
   const Clock::time_point start = Clock::now();
   for (int first = 0; first < tasks; first += kTasksInJob)
     submit_chains(client, first, std::min(kTasksInJob, tasks - first));
@@ -91,7 +95,8 @@ void measure_load(int tasks, int workers) {
 }  // namespace quarry::test
 
 int main(int argc, char** argv) try {
-  quarry::test::measure_load(argc > 1 ? std::stoi(argv[1]) : 100'000, argc > 2 ? std::stoi(argv[2]) : 200);
+  quarry::test::measure_load(argc > 1 ? std::stoi(argv[1]) : 100'000, argc > 2 ? std::stoi(argv[2]) : 200,
+                             argc > 3 ? std::stoi(argv[3]) : 0);
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);
   return 1;

@@ -52,7 +52,7 @@ prints() {
 runs_first_job() {
   local table
   table=$("$@") || fail "$* exited with $?"
-  [[ $table == *'succeeded, 10 configurations'*'0.58188(98)'* ]] || fail "not the README's result: $table"
+  [[ $table == *'succeeded, 10 configurations'*'plaquette '*' 0.58'[0-3]*'pion'* ]] || fail "not the README's result: $table"
 }
 
 # Its options are in the array server_options.

@@ -1,8 +1,10 @@
 // Faults at random, through which every job must end with the bits of an undisturbed one.
 // QUARRY_CHAOS_FAULTS and QUARRY_CHAOS_SEED make a longer or another run. The seed fixes the faults, not their timing.
+// QUARRY_CHAOS_DISK names a folder on a small file system, which then holds the state and really fills.
 #include <sys/resource.h>
 
 #include <csignal>
+#include <fstream>
 #include <numeric>
 #include <random>
 #include <set>
@@ -75,9 +77,7 @@ class Chaos : public testing::Test {
   int pick(std::size_t count) { return static_cast<int>(random_() % count); }
   void rest(int least, int most) { std::this_thread::sleep_for(std::chrono::milliseconds(least + pick(most - least))); }
 
-  void start_server(const std::string& listen) {
-    server_.emplace(folder_ / "state", Words{"--lease-seconds", "0.8"}, listen);
-  }
+  void start_server(const std::string& listen) { server_.emplace(state_, Words{"--lease-seconds", "0.8"}, listen); }
 
   void start_pool(int pool) {
     pools_[pool].emplace(mpi_command(1 + pick(2), program("quarry-worker")) + through_relay() +
@@ -92,11 +92,12 @@ class Chaos : public testing::Test {
   /// Stored configurations have no second copy, so only checkpoints rot. The pools then have to load theirs.
   void rot_checkpoints() {
     for (int pool = 0; pool < 2; ++pool) signal_ranks(pool, SIGKILL);
-    for (const auto& entry : std::filesystem::directory_iterator(folder_ / "state/blobs")) {
-      std::string bytes = entry.is_directory() ? "" : contents_of(entry);
+    for (const auto& entry : std::filesystem::directory_iterator(state_ / "blobs")) {
+      std::string bytes = is_digest(entry.path().filename().string()) ? contents_of(entry) : "";
       if (bytes.empty() || stored_.contains(entry.path().filename()) || random_blobs_() % 2 == 0) continue;
       ++bytes[bytes.size() / 2];
-      std::filesystem::rename(folder_.write("rot", bytes), entry);
+      std::ofstream(state_ / "rot") << bytes;
+      std::filesystem::rename(state_ / "rot", entry);
     }
   }
 
@@ -105,7 +106,49 @@ class Chaos : public testing::Test {
     ASSERT_EQ(prlimit(server_->pid(), RLIMIT_FSIZE, &limit, nullptr), 0);
   }
 
-  static constexpr int kKinds = 9;
+  void fill_disk() {
+    if (small_disk_ == nullptr) {
+      limit_files(pick(2) == 0 ? 1000 : 400000);
+      rest(200, 500);
+      return limit_files(RLIM_INFINITY);
+    }
+    (void)ask({"token", "create", "--role", "reader", "brief"});
+    run({"dd", "if=/dev/zero", "bs=64k", "of=" + (state_ / "filler").string()});
+    rest(200, 500);
+    EXPECT_EQ(run(quarry_command(Words{"token", "revoke", "brief"} + server_->access())).status, 0);
+    back_up();
+    std::filesystem::remove(state_ / "filler");
+  }
+
+  [[nodiscard]] Words backup_command() const { return quarry_command({"backup", folder_ / "backup"}); }
+
+  /// Two overlap, and one of them is killed. They may meet the other faults too.
+  void start_backups() {
+    for (std::optional<Process>& backup : backups_) backup.emplace(backup_command() + through_relay());
+    rest(0, 60);
+    backups_[pick(2)]->signal(SIGKILL);
+  }
+
+  /// It may lack only checkpoints that have rotted.
+  void back_up() {
+    backups_[0].reset();
+    backups_[1].reset();
+    const Outcome outcome = run(backup_command() + server_->access());
+    const Json reply = Json::parse(outcome.out);
+    ASSERT_TRUE(reply.contains("lost")) << outcome.err;
+    for (const std::string blob : reply["lost"]) EXPECT_FALSE(stored_.contains(blob));
+  }
+
+  void expect_results(const Server& server, const std::vector<std::string>& ids) {
+    for (const std::string& id : ids) {
+      const Json results = json_of(quarry_command(
+          Words{"fetch", id, "--out", folder_ / ("final" + id), "--configurations", "all"} + server.access()));
+      EXPECT_TRUE(timeless(results) == expected_.at(results["name"])) << "job " << id;
+      std::filesystem::remove_all(folder_ / ("final" + id));
+    }
+  }
+
+  static constexpr int kKinds = 10;
 
   void strike(int kind) {
     const int pool = pick(2);
@@ -130,9 +173,9 @@ class Chaos : public testing::Test {
       case 6:
         return signal_ranks(pool, SIGTERM);
       case 7:
-        limit_files(pick(2) == 0 ? 1000 : 400000);
-        rest(200, 500);
-        return limit_files(RLIM_INFINITY);
+        return fill_disk();
+      case 8:
+        return start_backups();
       default:
         return rot_checkpoints();
     }
@@ -171,6 +214,8 @@ class Chaos : public testing::Test {
   }
 
   TempFolder folder_;
+  const char* small_disk_ = std::getenv("QUARRY_CHAOS_DISK");
+  std::filesystem::path state_ = (small_disk_ == nullptr ? folder_.path() : small_disk_) / "state";
   std::string job_ = folder_.write("job.toml", kChaosJob);
   std::string reader_ = folder_.write("reader.toml", kChaosReader);
   std::map<std::string, Json> expected_;
@@ -181,6 +226,7 @@ class Chaos : public testing::Test {
   std::optional<Relay> relay_;
   std::array<std::optional<Process>, 2> pools_;
   std::optional<Process> watcher_;
+  std::array<std::optional<Process>, 2> backups_;
 };
 
 TEST_F(Chaos, LosesAndDoublesNothing) {
@@ -203,11 +249,9 @@ TEST_F(Chaos, LosesAndDoublesNothing) {
   });
 
   EXPECT_EQ(ask({"status"})["jobs"].size(), acknowledged.size());
-  for (const std::string& id : acknowledged) {
-    const Json results = ask({"fetch", id, "--out", folder_ / ("final" + id), "--configurations", "all"});
-    EXPECT_TRUE(timeless(results) == expected_.at(results["name"])) << "job " << id;
-    std::filesystem::remove_all(folder_ / ("final" + id));
-  }
+  expect_results(*server_, acknowledged);
+  back_up();
+  expect_results(Server(folder_ / "backup"), acknowledged);
   std::cout << acknowledged.size() << " jobs went through " << faults << " faults\n";
 }
 

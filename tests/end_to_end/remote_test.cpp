@@ -175,7 +175,8 @@ TEST_F(Service, ReadsACollectionInPlaceAndResumesTransfersThatAreCut) {
   EXPECT_EQ(
       ask({"run", job, "--out", folder / "in_place", "--set", "input.collection=here"})["configurations"][0]["digest"],
       digest);
-  EXPECT_EQ(std::distance(fs::directory_iterator(folder / "state/blobs"), {}), 3) << "its three hidden folders";
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder / "state/blobs"), {}), 4)
+      << "its three hidden folders and its reserve";
   EXPECT_EQ(with_a_cut({"run", job, "--out", folder / "sent"}), digest);
 }
 

@@ -1,5 +1,5 @@
 // Scans and plots, through the programs.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 

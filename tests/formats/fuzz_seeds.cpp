@@ -1,5 +1,5 @@
 // fuzz_seeds FOLDER writes the first corpus of each parser to FOLDER/PARSER.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 

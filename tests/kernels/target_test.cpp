@@ -1,4 +1,6 @@
+#if __has_include(<Random123/philox.h>)
 #include <Random123/philox.h>
+#endif
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -52,6 +54,8 @@ TEST(Elementary, TurnsOfInvertsUnitPhase) {
   for (std::size_t i = 0; i < turns.size(); ++i) ASSERT_NEAR(found[i], turns[i], 4e-16 * std::abs(turns[i]));
 }
 
+// conda-forge lacks it.
+#if __has_include(<Random123/philox.h>)
 TEST(Philox, AgreesWithRandom123) {
   std::mt19937 engine(2);
   const auto word = [&] { return static_cast<std::uint32_t>(engine()); };
@@ -64,6 +68,7 @@ TEST(Philox, AgreesWithRandom123) {
         (std::array{expected[0], expected[1], expected[2], expected[3]}));
   }
 }
+#endif
 
 std::vector<double> wild_terms(std::size_t count, double decades) {
   std::mt19937_64 engine(3);

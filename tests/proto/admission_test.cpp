@@ -1,7 +1,7 @@
 // What a new job is refused for, and the defaults that follow its chain.
 #include "proto/job/admission.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "proto/job/ensemble.h"

@@ -8,7 +8,7 @@ namespace quarry {
 namespace {
 
 TEST(Duration, IsReadAsPeopleAndSlurmWriteIt) {
-  for (const auto& [text, seconds] : {std::pair{"3600", 3600},
+  for (const auto& [text, seconds] : {std::pair{"3600s", 3600},
                                       {"24h", 86400},
                                       {"1H30m", 5400},
                                       {"1.5h", 5400},
@@ -19,9 +19,14 @@ TEST(Duration, IsReadAsPeopleAndSlurmWriteIt) {
                                       {"1-12:00:00", 129600}}) {
     EXPECT_EQ(parse_duration(text), seconds) << text;
   }
-  for (const char* text : {"", "0", "-1h", "1h30", "12:00", "h", "1e3", "nan", "24 hours"}) {
+  for (const char* text : {"", "0s", "30", "-1h", "1h30", "12:00", "h", "1e3", "nan", "24 hours"}) {
     EXPECT_THROW(parse_duration(text), BadInput) << text;
   }
+}
+
+TEST(Duration, LeavesTimeForTheCheckpointThatWasMeasured) {
+  EXPECT_EQ(seconds_until_checkpoint(86400), 86400 - 300);
+  EXPECT_LE(seconds_until_checkpoint(86400, 900), 86400 - 2 * 900);
 }
 
 }  // namespace

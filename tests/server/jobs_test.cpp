@@ -33,7 +33,7 @@ TEST_F(Submission, OfAChangedJobNamesTheKeys) {
   changed.mutable_job()->mutable_generate()->set_beta(6.0);
   changed.mutable_job()->mutable_step(1)->mutable_wilson_loops()->set_max_r(1);
   changed.mutable_job()->add_step()->mutable_random_gauge();
-  EXPECT_TRUE(refused(Code::kAlreadyExists, [&] { submit(changed); }, "in generate.beta, step.1.max_r, step.2"));
+  EXPECT_TRUE(refused(Code::kAlreadyExists, [&] { submit(changed); }, "in generate.beta, step.1.max_r"));
   EXPECT_TRUE(refused(Code::kAlreadyExists, [&] { submit(chain_job(5)); }, "generate.configurations"));
   EXPECT_TRUE(refused(Code::kAlreadyExists, [&] { submit(resuming(chain_job(2))); }, "generate.configurations"));
 }
@@ -41,6 +41,8 @@ TEST_F(Submission, OfAChangedJobNamesTheKeys) {
 TEST_F(Submission, OfChangedBytesNamesTheFile) {
   auto request = resuming(file_job({"a.lat", "b.lat"}));
   submit(request);
+  coordinator->commit(file_commit(acquire()));
+  coordinator->commit(file_commit(acquire()));
   (*request.mutable_files())["b.lat"] = upload("other bytes");
   EXPECT_TRUE(refused(Code::kAlreadyExists, [&] { submit(request); }, "the bytes of \"b.lat\""));
 }

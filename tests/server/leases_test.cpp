@@ -107,12 +107,14 @@ TEST_F(Coordinator, CountsNeitherOrderlyStopsNorLossesBeforeACommit) {
   EXPECT_EQ(status(id).state(), Status::STATE_QUEUED);
 }
 
-TEST_F(Coordinator, NeverRetriesATaskThatFailedForGood) {
+TEST_F(Coordinator, RetriesATaskThatFailedOnlyWhenAsked) {
   const std::string id = submit(chain_job(3));
   release(acquire(), Release::REASON_FAILED, "no such start");
-  EXPECT_EQ(coordinator->submit(resuming(chain_job(3))).state(), Status::STATE_FAILED);
+  EXPECT_EQ(coordinator->submit(chain_job(3)).state(), Status::STATE_FAILED);
   EXPECT_EQ(status(id).failure().message(), "no such start");
   EXPECT_FALSE(try_acquire());
+  EXPECT_FALSE(coordinator->submit(resuming(chain_job(3))).has_failure());
+  EXPECT_TRUE(try_acquire());
 }
 
 TEST_F(Coordinator, TakesBackTheTaskOfAPoolThatAsksAgain) {
@@ -139,10 +141,11 @@ TEST_F(Coordinator, KeepsEverythingAndRenewsLeasesOverARestart) {
   v1::CommitRequest commit = chain_commit(task, 1, 0, 1);
   commit.mutable_checkpoint()->set_key(0xfedcba9876543210);
   coordinator->commit(commit);
-  const std::string before = coordinator->get_job(id).DebugString();
+  v1::GetJobResponse before = coordinator->get_job(id);
+  before.mutable_status()->clear_commits();
   pass(59s);
   restart();
-  EXPECT_EQ(coordinator->get_job(id).DebugString(), before);
+  EXPECT_EQ(coordinator->get_job(id).DebugString(), before.DebugString());
   EXPECT_THAT(pass(59s), IsEmpty());
   heartbeat(task);
   EXPECT_THAT(pass(61s), ElementsAre("a"));

@@ -59,8 +59,9 @@ TEST_F(Program, KeepsNothingOfAnAbandonedUpload) {
     await("the upload to begin", [&] { return !fs::is_empty(state / "blobs/.partial"); });
   }
   await("the upload to go", [&] { return fs::is_empty(state / "blobs/.partial"); });
-  EXPECT_TRUE(std::ranges::all_of(fs::directory_iterator(state / "blobs"),
-                                  [](const auto& entry) { return fs::is_empty(entry); }));
+  EXPECT_TRUE(std::ranges::all_of(fs::directory_iterator(state / "blobs"), [](const auto& entry) {
+    return entry.path().filename() == ".reserve" || fs::is_empty(entry);
+  }));
 }
 
 TEST_F(Program, GoesOnWithAnUploadAfterItIsKilled) {
@@ -119,8 +120,11 @@ TEST_F(Program, CountsItsTasksForPrometheus) {
   call(connect(server), &v1::Jobs::Stub::SubmitJob, chain_job(1, 3));
   const std::string log = server.err();
   const std::size_t url = log.find("http://");
-  EXPECT_THAT(run({"curl", "--silent", "--noproxy", "*", log.substr(url, log.find('\n', url) - url)}).out,
-              HasSubstr("quarry_tasks{state=\"queued\"} 3\n"));
+  const Words ask{"curl", "--silent", "--noproxy", "*", log.substr(url, log.find('\n', url) - url)};
+  EXPECT_THAT(run(ask).out, HasSubstr("does not accept this token"));
+  std::string token;
+  std::istringstream(contents_of(server.token_file())) >> token;
+  EXPECT_THAT(run(ask + Words{"--oauth2-bearer", token}).out, HasSubstr("quarry_tasks{state=\"queued\"} 3\n"));
 }
 
 TEST_F(Program, SharesNeitherItsStateNorItsPort) {
@@ -193,12 +197,17 @@ TEST_P(LocalPool, DoesNotOutliveAKilledServer) {
 }
 
 TEST_P(LocalPool, LeavesNoRankWhenItsFirstProcessIsKilled) {
-  Server server = start(kPatientWorker);
-  await_lines("started", GetParam());
-  // The script's own forks look like it, so it tells its id.
-  kill(GetParam() == 1 ? std::stoi(contents_of(folder / "started")) : processes_using(folder.path(), "mpirun").at(0),
-       SIGKILL);
-  await_lines("started", 2 * GetParam());
+  Server server(state, {"--local-pool", "--ranks", std::to_string(GetParam()), "--threads", "1", "--exit-with-stdin"});
+  const auto await_start = [&](int count) {
+    await("the pool", [&] {
+      const std::string log = server.err();
+      return (count == 1 ? log.find(" ranks of ") != std::string::npos
+                         : log.find(" ranks of ") != log.rfind(" ranks of "));
+    });
+  };
+  await_start(1);
+  kill(processes_using(folder.path(), GetParam() == 1 ? "quarry-worker" : "mpiexec").at(0), SIGKILL);
+  await_start(2);
   server.close_stdin();
   EXPECT_EQ(server.wait(), 0);
   EXPECT_THAT(processes_using(folder.path()), testing::IsEmpty());

@@ -166,5 +166,25 @@ TEST_F(Scheduling, CollectsOnlyWhatNothingNamesOrAwaits) {
   EXPECT_EQ(acquire().file().name(), "shared");
 }
 
+TEST(FairQueue, OffersOnlyTheFirstOfTheJobsThatCannotFitAPool) {
+  using Verdict = server::FairQueue::Verdict;
+  server::FairQueue queue;
+  for (int job = 1; job <= 9000; ++job) queue.add({"one", 0, job, job == 5000 || job == 9000 ? "small" : "large"});
+  std::vector<server::JobNumber> offered;
+  queue.offer({}, [&](server::JobNumber job) {
+    offered.push_back(job);
+    return job == 1 ? Verdict::kUnfit : Verdict::kPassed;
+  });
+  EXPECT_THAT(offered, testing::ElementsAre(1, 5000, 9000));
+}
+
+using Waiting = CoordinatorFixture;
+
+TEST_F(Waiting, AJobSaysWhatHoldsItsPoolBack) {
+  const std::string id = submit(chain_job(1));
+  coordinator->note_held_back("gpu", "QOSMaxJobsPerUserLimit");
+  EXPECT_EQ(status(id).activity(), "waiting for a pool; the cluster holds back the pool gpu: QOSMaxJobsPerUserLimit");
+}
+
 }  // namespace
 }  // namespace quarry::test

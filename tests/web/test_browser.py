@@ -24,6 +24,8 @@ HOSTILE_NAMES = [
 
 @pytest.fixture(scope="module")
 def chromium():
+    if not os.path.exists("/usr/bin/chromium"):
+        pytest.skip("conda-forge has no Chromium")
     options = webdriver.ChromeOptions()
     options.binary_location = "/usr/bin/chromium"
     for argument in (

@@ -101,6 +101,25 @@ TEST_F(Worker, ResumesFromAnyCheckpointWithTheSameBits) {
       7 + 3, 1);
 }
 
+TEST_F(Worker, CommitsTheStepsOfAChainThatIsStoppedAmongThem) {
+  v1::Task task = chain_task("thermalize: 1", "step { plaquette {} } step { wilson_loops {} }");
+  coordinator_.standing = [](auto, const std::string& activity) {
+    if (activity == "plaquette") std::this_thread::sleep_for(std::chrono::seconds(2));
+    return Standing{.stop_requested = activity == "wilson_loops"};
+  };
+  FakeCoordinator again;
+  if (run(coordinator_, task)) {
+    const v1::CommitRequest& last = coordinator_.commits.back();
+    EXPECT_EQ(last.partial().blob(), last.checkpoint().blob());
+    *task.mutable_chain()->mutable_checkpoint() = last.checkpoint();
+    *task.mutable_chain()->mutable_known()->add_steps() = last.partial().steps().at(1);
+    again.blobs = coordinator_.blobs;
+  }
+  if (!run(again, task)) return;
+  EXPECT_GE(again.results.at(0).steps(1).seconds(), 2);
+  EXPECT_EQ(again.results.at(0).steps(2).name(), "wilson_loops");
+}
+
 TEST_F(Worker, ResumesHmcWithItsTunedStepsAndRanges) {
   expect_resumption(
       chain_task("group: 'SU(2)' start: START_HOT thermalize: 20 configurations: 2 hmc { steps: 0 length: 0.1 } "

@@ -1,10 +1,12 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 #include <omp.h>
 
 #include "kernels/target/device.h"
 #include "proto/job/bad_input.h"
+#include "proto/process/launch.h"
 #include "worker/bench/rows.h"
 #include "worker/machine.h"
 
@@ -57,6 +59,7 @@ Report measure_on_leader(const worker::Team& team, Settings settings, int thread
 }
 
 int run(int argc, char** argv) {
+  prepare_rank(argc, argv);
   CLI::App app("Times quarry's kernels. `quarry bench` starts it.");
   Settings settings;
   std::vector<int> extents;

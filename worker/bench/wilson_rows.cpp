@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "kernels/measure/propagator.h"
 #include "worker/bench/bench.h"

@@ -1,6 +1,8 @@
 #include "worker/steps/run_steps.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <algorithm>
 
 #include "proto/job/dependencies.h"
 #include "proto/job/quarks.h"
@@ -54,6 +56,10 @@ void require_room(std::size_t result_bytes) {
 }
 
 }  // namespace
+
+bool ends_in_news(const v1::ConfigurationResult& result, const v1::ConfigurationResult& known) {
+  return std::ranges::count(known.steps(), result.steps().rbegin()->name(), &v1::StepResult::name) == 0;
+}
 
 std::vector<const v1::StepResult*> steps_to_skip(const v1::Job& job, const v1::ConfigurationResult& known) {
   std::vector<const v1::StepResult*> skipped(job.step_size());

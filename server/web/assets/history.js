@@ -4,7 +4,7 @@ import { ask } from "./api.js";
 import { byId, element, figures, muted, show } from "./dom.js";
 import { whole, withError } from "./format.js";
 import { amend, pager } from "./place.js";
-import { clearPlot, plot } from "./plot.js";
+import { canPlot, clearPlot, plot } from "./plot.js";
 
 const indexFields = () => [...byId("indices").querySelectorAll("input")];
 
@@ -77,6 +77,7 @@ export async function updateHistory(place, steps, signal) {
     muted(
       isReading && `Reading: ${whole(history.read)} of ${whole(history.committed)} configurations so far. `,
       !isReading && count < history.measured && `The estimate from all ${whole(history.measured)} is on its way. `,
+      !canPlot() && "This coordinator was built without Chart.js, so it draws no plot. ",
       history.streams.items.some((stream) => stream.is_thinned) && "The plot keeps the extremes of each stretch. ",
       "The estimate is by the Gamma method, over the whole of every stream."));
   return isReading;

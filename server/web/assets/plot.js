@@ -59,7 +59,10 @@ function emptyChart() {
   });
 }
 
+export const canPlot = () => "Chart" in globalThis;
+
 export function plot(label, streams, estimate) {
+  if (!canPlot()) return;
   band = estimate;
   chart ??= emptyChart();
   // A dataset that is kept stays hidden if it was hidden through the legend.

@@ -82,8 +82,8 @@ TEST(Slurm, ListsOnlyThisCoordinatorsPools) {
   commands.add("squeue", "echo '7 RUNNING " + recipe.family() + "-a\n8 RUNNING my own job\n9 PENDING " +
                              other.family() + "-b\n10 PENDING " + recipe.family() + "-c'");
   EXPECT_THAT(slurm_provider(recipe, {})->list(),
-              testing::ElementsAre(testing::FieldsAre(recipe.family() + "-a", "7", true),
-                                   testing::FieldsAre(recipe.family() + "-c", "10", false)));
+              testing::ElementsAre(testing::FieldsAre(recipe.family() + "-a", "7", true, "", ""),
+                                   testing::FieldsAre(recipe.family() + "-c", "10", false, "", "")));
 }
 
 TEST(Slurm, ListsAPoolInAnyStateButAnEndedOneWhateverTheUsersFilters) {
@@ -93,8 +93,28 @@ TEST(Slurm, ListsAPoolInAnyStateButAnEndedOneWhateverTheUsersFilters) {
                              "-a\n8 TIMEOUT " + recipe.family() + "-b'");
   setenv("SQUEUE_PARTITION", "another", 1);
   EXPECT_THAT(slurm_provider(recipe, {})->list(),
-              testing::ElementsAre(testing::FieldsAre(recipe.family() + "-a", "7", false)));
+              testing::ElementsAre(testing::FieldsAre(recipe.family() + "-a", "7", false, "", "")));
   unsetenv("SQUEUE_PARTITION");
+}
+
+TEST(Slurm, FindsAndCancelsAPoolOnAnotherClusterAndTellsWhyItWaits) {
+  const PoolRecipe recipe = recipe_of(kSlurmKeys, script_key() + "options=['--clusters=east,west']");
+  const FakeCommands commands;
+  commands.add("squeue", R"(test "$1" != --clusters=west || printf 'CLUSTER: west\n7 PENDING )" + recipe.family() +
+                             "-a Nodes are DOWN\n'");
+  commands.add("scancel", R"(echo "$@" > "$0.words")");
+  const std::vector<Allocation> found = slurm_provider(recipe, {})->list();
+  ASSERT_THAT(found, testing::ElementsAre(testing::FieldsAre(testing::_, "7", false, "Nodes are DOWN", "west")));
+  slurm_provider(recipe, {})->cancel(found.front());
+  EXPECT_EQ(test::contents_of(commands.folder / "scancel.words"), "--clusters=west 7\n");
+}
+
+TEST(SlurmCommand, HidesTheCoordinatorsOwnJob) {
+  setenv("SLURM_MEM_PER_CPU", "100", 1);
+  setenv("SLURM_CONF", "/site/slurm.conf", 1);
+  EXPECT_EQ(output_of({"sh", "-c", "echo $SLURM_MEM_PER_CPU $SLURM_CONF"}, Seconds(30), {}), "/site/slurm.conf\n");
+  unsetenv("SLURM_MEM_PER_CPU");
+  unsetenv("SLURM_CONF");
 }
 
 TEST(Slurm, AsksForMemoryInOneWayOnly) {
@@ -137,11 +157,14 @@ TEST(Kubernetes, IsReachedAtTheAddressThatAPodIsGiven) {
 }
 
 TEST(MpiJob, GivesGpusAndTheTokenToWorkerPodsAlone) {
-  const std::string keys = "device='cuda'\nnodes=3\nranks_per_node=4\npod.nodeSelector.gpu='h100'\n";
+  const std::string keys =
+      "device='cuda'\nnodes=3\nranks_per_node=4\npod.nodeSelector.gpu='h100'\nresources.'rdma/hca'=1\n";
   nlohmann::json replicas = mpi_job(recipe_of(kKubernetesKeys, keys), "some-id")["spec"]["mpiReplicaSpecs"];
   nlohmann::json& worker = replicas["Worker"]["template"]["spec"];
   EXPECT_EQ(replicas["Worker"]["replicas"], 3);
   EXPECT_EQ(worker["containers"][0]["resources"]["limits"]["nvidia.com/gpu"], "4");
+  EXPECT_EQ(worker["containers"][0]["resources"]["limits"]["rdma/hca"], 1);
+  EXPECT_EQ(worker["containers"][0]["resources"]["limits"]["memory"], "61036Mi");
   EXPECT_EQ(worker["nodeSelector"]["gpu"], "h100");
   EXPECT_THAT(worker["volumes"].dump(), HasSubstr(R"("secretName":"quarry-pool")"));
 

@@ -13,7 +13,7 @@ from typing import IO, Any
 import h5py
 
 from quarry.errors import BadInput, QuarryError, located, require_success
-from quarry.formats.hdf5 import open_hdf5
+from quarry.formats.hdf5 import open_hdf5, require_sound
 from quarry.formats.provenance import parse_provenance
 from quarry.job_file.reading import PathLike
 from quarry.job_file.toml import Table
@@ -85,6 +85,7 @@ def _opened(path: PathLike, partial: bool, is_scan: bool) -> Iterator[h5py.File]
     with located(file):
         if not file.exists():
             raise BadInput("no such file or folder")
+        require_sound(file)
         with open_hdf5(file) as root:
             if "job_id" not in root.attrs:
                 raise BadInput("not a results file of quarry")

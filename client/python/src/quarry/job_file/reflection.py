@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import reprlib
 from typing import Any
 
@@ -104,8 +105,18 @@ def _read_field(value: Any, message: Any, field: Any, key: str) -> None:
         setattr(message, field.name, _as_scalar(value, field, key))
 
 
+def _by_place(tables: Table, field: Any, key: str) -> list[Any]:
+    for name in tables:
+        if not re.fullmatch("[0-9]{1,2}", str(name)):
+            raise BadInput(f"{_subkey(key, name)} needs a place from 0, as in {field.name}.0.{name}")
+    places = {int(name): table for name, table in tables.items()}
+    return [places.get(place, {}) for place in range(max(places, default=-1) + 1)]
+
+
 def _read_list(values: Any, target: Any, field: Any, key: str) -> None:
     of_tables = field.message_type and not _is_list(field.message_type)
+    if isinstance(values, dict) and _rule(field).may_be_by_place:
+        values = _by_place(values, field, key)
     if not isinstance(values, list):
         if not _rule(field).may_be_bare:
             raise _refusal(values, key, f"a list, written [[{key}]]" if of_tables else "a list in [ ]")

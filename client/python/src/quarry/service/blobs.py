@@ -3,6 +3,7 @@
 import hashlib
 import io
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +16,7 @@ from quarry.service.connection import Connection, Outage, code_of
 from quarry.v1 import blobs_pb2
 
 _CHUNK_BYTES = 1 << 20
+_VERIFY_TIMEOUT = 1800.0
 
 
 def blob_name(path: Path) -> str:
@@ -25,11 +27,17 @@ def blob_name(path: Path) -> str:
 def upload(connection: Connection, path: Path, blob: str) -> None:
     """Does nothing if the coordinator has the blob."""
     # If the bytes do not fit the name, what an earlier upload left may be at fault. The refusal removes that.
-    for _ in range(2):
+    mismatches = 0
+    while mismatches < 2:
         try:
             return _send(connection, path, blob)
         except QuarryError as fault:
-            if code_of(fault) != grpc.StatusCode.DATA_LOSS:
+            if code_of(fault) == grpc.StatusCode.ABORTED:
+                # Another client is sending the same file.
+                time.sleep(0.25)
+            elif code_of(fault) == grpc.StatusCode.DATA_LOSS:
+                mismatches += 1
+            else:
                 raise
     raise BadInput(f"{path} changed while it was read; submit again when nothing writes to it")
 
@@ -47,7 +55,7 @@ def _send(connection: Connection, path: Path, blob: str) -> None:
     furthest = 0
     while True:
         with outage.tolerated():
-            if _is_held(connection, blob):
+            if is_held(connection, blob):
                 return
             offset = connection.call(connection.blobs.StatUpload, blobs_pb2.StatBlobRequest(name=blob)).size
             if offset > furthest:
@@ -57,11 +65,13 @@ def _send(connection: Connection, path: Path, blob: str) -> None:
             return
 
 
-def _is_held(connection: Connection, blob: str) -> bool:
+def is_held(connection: Connection, blob: str) -> bool:
+    """The coordinator verifies its copy, and sets a damaged one aside."""
+    request = blobs_pb2.StatBlobRequest(name=blob, verify=True)
     try:
-        connection.call(connection.blobs.StatBlob, blobs_pb2.StatBlobRequest(name=blob))
-    except BadInput as fault:
-        if code_of(fault) == grpc.StatusCode.NOT_FOUND:
+        connection.patiently(lambda: connection.call(connection.blobs.StatBlob, request, _VERIFY_TIMEOUT))
+    except QuarryError as fault:
+        if code_of(fault) in (grpc.StatusCode.NOT_FOUND, grpc.StatusCode.DATA_LOSS):
             return False
         raise
     return True

@@ -55,6 +55,7 @@ class Client:
         return Job(self._connection, submit(self._connection, typed))
 
     def job(self, job_id: str) -> Job:
+        """By its id or its name. Another user's name is "USER/NAME"."""
         reply = self._connection.call(self._connection.jobs.GetJob, jobs_pb2.GetJobRequest(id=job_id))
         return Job(self._connection, reply.status)
 

@@ -1,14 +1,19 @@
 """A job on a coordinator."""
 
 import json
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain, repeat
+from typing import Any
 
 from quarry.errors import BadInput, require_success
+from quarry.job_file.reading import JobSource, read_job
 from quarry.results import Measurement, Results
 from quarry.scan import Scan
 from quarry.service.connection import Connection
 from quarry.service.replies import state_name, to_measurement, to_results
+from quarry.service.submission import submit
 from quarry.service.watch import follow, has_ended
 from quarry.v1 import job_pb2, jobs_pb2
 from quarry.v1.result_pb2 import ConfigurationResult
@@ -75,7 +80,7 @@ class Job:
         """
         for reply in follow(self._connection, self.id, self._rows, timeout):
             for event in reply.events:
-                if event.HasField("configuration"):
+                if event.HasField("configuration") and not event.configuration.is_incomplete:
                     yield to_measurement(event.configuration, reply.row)
             if has_ended(reply.status):
                 _require_success(reply.status)
@@ -94,14 +99,19 @@ class Job:
         if self._rows:
             raise BadInput(f"job {self.id} is a scan; use scan() in place of results()")
         reply = self._settled(timeout, partial)
-        return self._results_of(reply.status, reply.job)
+        return to_results(self._connection, reply.status, reply.job, self._results_by_row()[0])
 
     def scan(self, timeout: float | None = None, *, partial: bool = False) -> Scan:
         """As `results`, for a scan. With `partial`, rows with no results are left out."""
         if not self._rows:
             raise BadInput(f"job {self.id} is not a scan; use results() in place of scan()")
-        rows = [row for row in self._settled(timeout, partial).scan if row.status.configurations_done]
-        return Scan([json.loads(row.set) for row in rows], [self._results_of(row.status, row.job) for row in rows])
+        rows = self._settled(timeout, partial).scan
+        results = self._results_by_row()
+        kept = [(row, results[place]) for place, row in enumerate(rows) if results[place]]
+        return Scan(
+            [json.loads(row.set) for row, _ in kept],
+            [to_results(self._connection, row.status, row.job, own) for row, own in kept],
+        )
 
     def cancel(self) -> Status:
         """Ends the job. Its results so far stay."""
@@ -118,8 +128,20 @@ class Job:
         """Queues again the tasks that failed or were cancelled."""
         return to_status(self._connection.call(self._connection.jobs.RetryJob, jobs_pb2.JobRequest(id=self.id)))
 
-    def extend(self, configurations: int) -> Status:
-        """Goes on to this many in each stream, with the bits of one longer job."""
+    def extend(
+        self,
+        configurations: int | None = None,
+        *,
+        job: JobSource | None = None,
+        overrides: Mapping[str, Any] | None = None,
+    ) -> Status:
+        """Goes on to this many in each stream, or grows into `job`, with the bits of a job that had it all at first."""
+        if job is not None and configurations is None:
+            status = submit(self._connection, read_job(job, overrides), self.id)
+            self._rows = status.rows
+            return to_status(status)
+        if configurations is None or job is not None or overrides:
+            raise BadInput("extend takes either configurations, or a job and its overrides")
         request = jobs_pb2.ExtendJobRequest(id=self.id, configurations=configurations)
         return to_status(self._connection.call(self._connection.jobs.ExtendJob, request))
 
@@ -135,13 +157,14 @@ class Job:
             self.wait(timeout)
         return self._connection.patiently(self._get)
 
-    def _results_of(self, status: jobs_pb2.JobStatus, job: job_pb2.Job) -> Results:
+    def _results_by_row(self) -> dict[int, list[ConfigurationResult]]:
         connection = self._connection
-        request = jobs_pb2.ListResultsRequest(id=status.id)
-        results: list[ConfigurationResult] = []
+        request = jobs_pb2.ListResultsRequest(id=self.id)
+        results: dict[int, list[ConfigurationResult]] = defaultdict(list)
         while True:
             page = connection.patiently(lambda: connection.call(connection.jobs.ListResults, request))
-            results += page.configurations
+            for row, result in zip(chain(page.rows, repeat(0)), page.configurations, strict=False):
+                results[row].append(result)
             if not page.next_page_token:
-                return to_results(connection, status, job, results)
+                return results
             request.page_token = page.next_page_token

@@ -9,19 +9,20 @@ from typing import IO
 import grpc
 
 from quarry.errors import BadInput, located
+from quarry.formats.hdf5 import is_hdf5, require_sound
 from quarry.formats.header import group_and_lattice, provenance_in
 from quarry.job_file.find_files import find_files
 from quarry.job_file.reading import TypedJob
 from quarry.sampling import Provenance
-from quarry.service.blobs import HeldFile, blob_name, upload
+from quarry.service.blobs import HeldFile, blob_name, is_held, upload
 from quarry.service.connection import Connection, code_of
 from quarry.v1 import job_pb2, jobs_pb2
 
 
-def submit(connection: Connection, typed: TypedJob) -> jobs_pb2.JobStatus:
+def submit(connection: Connection, typed: TypedJob, extends: str = "") -> jobs_pb2.JobStatus:
     rows = [jobs_pb2.ScanRow(set=json.dumps(row.keys, ensure_ascii=False), job=row.job) for row in typed.rows]
     # The id makes the call safe to repeat.
-    request = jobs_pb2.SubmitJobRequest(request_id=secrets.token_hex(16), job=typed.job, scan=rows)
+    request = jobs_pb2.SubmitJobRequest(request_id=secrets.token_hex(16), job=typed.job, scan=rows, extends=extends)
     files = _Files(connection, typed.folder)
     for job in [request.job, *(row.job for row in request.scan)]:
         files.add_those_of(job)
@@ -32,13 +33,14 @@ def submit(connection: Connection, typed: TypedJob) -> jobs_pb2.JobStatus:
     def call() -> jobs_pb2.JobStatus:
         return connection.call(connection.jobs.SubmitJob, request)
 
+    missing = [name for name in files.local if not is_held(connection, files.blobs[name])]
     # Asking first spares the uploads for a job that is refused.
     try:
         return connection.patiently(call)
     except BadInput as fault:
         if code_of(fault) != grpc.StatusCode.FAILED_PRECONDITION:
             raise
-    for name in files.local:
+    for name in missing:
         upload(connection, typed.folder / name, files.blobs[name])
     return connection.patiently(call)
 
@@ -90,6 +92,9 @@ class _Files:
                 names += find_files(self._folder, pattern)
         source.files[:] = names
         with located(f"input.files: {names[0]}"), (self._folder / names[0]).open("rb") as first:
+            if is_hdf5(first.read(1 << 16)):
+                require_sound(self._folder / names[0])
+            first.seek(0)
             self._describe(source, first)
         # The coordinator refuses a selection that is out of bounds.
         end = source.last + 1 if source.HasField("last") else None

@@ -43,6 +43,8 @@ def follow(
 
 
 def _advance(request: jobs_pb2.WatchJobRequest, reply: jobs_pb2.WatchJobResponse) -> None:
+    if reply.HasField("status"):
+        request.revision = reply.status.revision
     if not reply.events:
         return
     if not request.after_rows:

@@ -1,0 +1,187 @@
+// How a stored job takes on more work, and keeps all that it has done.
+#include <fmt/format.h>
+#include <google/protobuf/util/message_differencer.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "server/refusal.h"
+#include "server/scheduler/coordinator.h"
+#include "server/scheduler/differences.h"
+
+namespace quarry::server {
+namespace {
+
+using StreamAndIndex = std::pair<std::uint32_t, std::uint64_t>;
+
+bool are_equal(const google::protobuf::Message& a, const google::protobuf::Message& b) {
+  return google::protobuf::util::MessageDifferencer::Equals(a, b);
+}
+
+/// A file is known by its bytes, wherever it stands in the list. An ensemble's configuration is known by its place.
+std::string mark_of(const v1::Job& job, const Files& files, const Selected& selected) {
+  const std::string blob = selected.file.empty() ? "" : files.at(selected.file);
+  return job.input().has_ensemble() ? fmt::format("{} {} {}", selected.stream, selected.index, blob) : blob;
+}
+
+/// The key to blame for a configuration that the job no longer reads.
+std::string key_of_lost(const TaskRecord& task, const Submission& next) {
+  if (next.files.contains(task.file)) return fmt::format("the bytes of {:?}", task.file);
+  if (!task.file.empty()) return fmt::format("input, which no longer has {:?}", task.file);
+  return fmt::format("input, which no longer has configuration {} of stream {}", task.place, task.stream);
+}
+
+bool lacks_steps(const v1::ConfigurationResult& result, const v1::Job& job) {
+  return std::ranges::any_of(job.step(), [&](const v1::Step& step) {
+    return std::ranges::count(result.steps(), step.name(), &v1::StepResult::name) == 0;
+  });
+}
+
+void for_each_result(Store& store, JobNumber job, const std::function<void(const v1::ConfigurationResult&)>& visit) {
+  for (std::optional<std::int64_t> event;;) {
+    const v1::ListResultsResponse page = store.results_from(job, event);
+    std::ranges::for_each(page.configurations(), visit);
+    if (page.next_page_token().empty()) return;
+    event = std::stoll(page.next_page_token());
+  }
+}
+
+}  // namespace
+
+void Coordinator::grow(JobNumber number, Submission next) {
+  const Submission earlier{store_.job(number), store_.files(number)};
+  const v1::Generate& before = earlier.job.generate();
+  next.job.set_name(earlier.job.name());
+  for (auto& [name, blob] : next.files) {
+    // A collection's file that has not changed keeps the name under which its steps are known.
+    const auto known = earlier.files.find(name);
+    if (known != earlier.files.end() && Collections::is_theirs(known->second) && blobs_.has(known->second)) {
+      blob = known->second;
+    }
+  }
+  const int streams = earlier.job.has_generate() ? before.streams() : 0;
+  std::uint64_t updates = 0;
+  for (int stream = 0; stream < streams; ++stream) {
+    updates = std::max(updates, store_.chain_task(number, stream).value().checkpoint.update());
+  }
+  require_growth(next, earlier, updates);
+  store_.define_job(number, next.job);
+  jobs_.erase(number);
+
+  const v1::Generate& after = next.job.generate();
+  const bool has_other_steps = !std::ranges::equal(next.job.step(), earlier.job.step(), are_equal);
+  const bool is_retuned =
+      !are_equal(after.hmc(), before.hmc()) || !std::ranges::equal(after.change(), before.change(), are_equal);
+  // A pool works from the job that it was given.
+  if (has_other_steps || is_retuned) store_.move_tasks(number, TaskState::kLeased, TaskState::kQueued);
+  bool is_revised = has_other_steps || is_retuned;
+  if (next.job.has_generate()) {
+    for (int stream = streams; stream < after.streams(); ++stream) store_.add_task(number, stream, after.start_file());
+    if (after.configurations() > before.configurations()) store_.requeue_finished_chains(number);
+    is_revised |= after.streams() > streams;
+  } else {
+    is_revised |= match_inputs(number, next, earlier.files);
+  }
+  is_revised |= complete_results(number, next, has_other_steps);
+  if (is_revised) store_.revise(number);
+
+  for (const auto& [name, blob] : next.files) require_blob(blob, fmt::format("the file {:?}", name));
+  if (next.files != earlier.files) store_.set_files(number, next.files);
+}
+
+bool Coordinator::match_inputs(JobNumber number, const Submission& next, const Files& earlier_files) {
+  std::multimap<std::string, const Selected*> unmatched;
+  for (const Selected& one : next.selection) unmatched.emplace(mark_of(next.job, next.files, one), &one);
+  std::map<std::uint64_t, std::uint64_t> moves;
+  std::vector<std::string> lost;
+  bool has_changed = false;
+  for (TaskRecord& task : store_.tasks_of(number)) {
+    const std::string mark = mark_of(next.job, earlier_files, {task.stream, task.place, task.file});
+    const auto match = unmatched.lower_bound(mark);
+    if (match == unmatched.end() || match->first != mark) {
+      const auto result = store_.result(number, task.stream, task.place);
+      // A file that could not be read has given nothing.
+      if (result && (!result->steps().empty() || !result->has_failure())) lost.push_back(key_of_lost(task, next));
+      if (result) store_.delete_result(number, *result);
+      store_.delete_task(task.id);
+      has_changed = true;
+      continue;
+    }
+    const Selected& selected = *match->second;
+    unmatched.erase(match);
+    if (selected.index == task.place && selected.file == task.file) continue;
+    if (selected.index != task.place) moves[task.place] = selected.index;
+    if (task.state == TaskState::kLeased) task.state = TaskState::kQueued;
+    task.place = selected.index;
+    task.file = selected.file;
+    store_.save(task);
+    store_.move_task(task);
+    has_changed = true;
+  }
+  if (!lost.empty()) refuse_differences(lost);
+  store_.move_results(number, moves);
+
+  std::set<const Selected*> added;
+  for (const auto& [mark, selected] : unmatched) added.insert(selected);
+  for (const Selected* selected : added) add_task(number, next.job, *selected);
+  store_.count_a_configuration_for_each_task(number);
+  return has_changed || !added.empty();
+}
+
+bool Coordinator::complete_results(JobNumber number, const Submission& next, bool has_other_steps) {
+  if (!has_other_steps && !store_.status(number).has_failure()) return false;
+  const bool generates = next.job.has_generate();
+  std::map<StreamAndIndex, TaskRecord> tasks;
+  for (TaskRecord& task : store_.tasks_of(number)) {
+    if (!generates || task.source != 0) tasks[{task.stream, task.place}] = std::move(task);
+  }
+  std::map<StreamAndIndex, const Selected*> selection;
+  for (const Selected& one : next.selection) selection[{one.stream, one.index}] = &one;
+
+  bool has_changed = false;
+  for_each_result(store_, number, [&](const v1::ConfigurationResult& result) {
+    // A file that could not be read may have been mended, or the fault was the machine's.
+    const bool may_gain =
+        has_other_steps ? result.has_failure() || lacks_steps(result, next.job) : result.failure().bad_input();
+    if (!may_gain || result.is_incomplete()) return;
+    if (generates && result.blob().empty()) {
+      if (result.has_failure()) return;
+      refuse_differences({fmt::format(
+          "step: configuration {} was not stored, so it can gain no step; a job with [input] ensemble can measure "
+          "those that were",
+          result.index())});
+    }
+    const StreamAndIndex place{result.stream(), result.index()};
+    store_.make_incomplete(number, result);
+    queue_completion(number, tasks.contains(place) ? std::optional(tasks[place]) : std::nullopt, result,
+                     selection[place]);
+    has_changed = true;
+  });
+  return has_changed;
+}
+
+/// A chain's own configuration has no Selected, and may have no task.
+void Coordinator::queue_completion(JobNumber number, std::optional<TaskRecord> task,
+                                   const v1::ConfigurationResult& result, const Selected* selected) {
+  if (!task) task = store_.task(store_.add_waiting_task(number, number, result.stream(), result.index()));
+  TaskRecord record = task.value();
+  if (selected == nullptr) {
+    v1::ConfigurationResult base = result;
+    base.clear_failure();
+    // The first step is the chain's report.
+    if (base.steps_size() > 1) base.mutable_steps()->DeleteSubrange(1, base.steps_size() - 1);
+    return feed_task(record, result.blob(), base);
+  }
+  record.state = selected->file.empty() ? TaskState::kWaiting : TaskState::kQueued;
+  record.work = selected->work.value_or(v1::FileTask());
+  store_.save(record);
+}
+
+void Coordinator::forget_revoked_leases() {
+  std::erase_if(leases_, [&](const auto& entry) {
+    const std::optional<TaskRecord> task = store_.task(entry.first);
+    return !task || task->state != TaskState::kLeased;
+  });
+}
+
+}  // namespace quarry::server

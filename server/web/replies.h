@@ -1,0 +1,10 @@
+#pragma once
+
+#include "server/web/http_server.h"
+
+namespace quarry::server::web {
+
+/// Turns what `answer` throws into a reply with the HTTP status that suits it.
+Handler explaining_faults(Handler answer);
+
+}  // namespace quarry::server::web
