@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(quarry VERSION 0.1.0 DESCRIPTION "A service for lattice gauge theory" LANGUAGES C CXX)
+project(quarry VERSION 0.2.0 DESCRIPTION "A service for lattice gauge theory" LANGUAGES C CXX)
 
 option(QUARRY_CLIENT_ONLY "Build only the quarry command, which needs no MPI" OFF)
 

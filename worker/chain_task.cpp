@@ -176,6 +176,9 @@ class Chain {
       store();
       result.set_blob(stored_->blob);
       result.set_digest(stored_->digest);
+    } else if (result.has_failure()) {
+      *result.mutable_failure()->mutable_message() +=
+          "; the configuration is not stored, so only a new job can try again";
     }
 
     result_bytes_ += result.ByteSizeLong();

@@ -39,9 +39,8 @@ void measure_file(TaskRun& run, v1::ConfigurationResult& result) {
   Stopwatch since_commit;
   const int all_steps = result.steps_size() + run.task.job().step_size();
   run_steps(run, configuration, result, known, [&] {
-    const bool is_due = ends_in_news(result, file.known()) && run.task.protocol() >= 1 &&
-                        result.steps_size() < all_steps && run.coordinator_reachable &&
-                        since_commit.seconds() >= kSecondsWorthKeeping;
+    const bool is_due = ends_in_news(result, file.known()) && result.steps_size() < all_steps &&
+                        run.coordinator_reachable && since_commit.seconds() >= kSecondsWorthKeeping;
     if (!run.team.leader_says(is_due)) return;
     v1::CommitRequest partial;
     *partial.mutable_partial() = result;

@@ -86,7 +86,7 @@ v1::Pool describe_pool(const Team& team, const Options& options) {
   pool.set_id(options.id.empty() ? random_hex(6) : options.id);
   pool.set_name(options.name.empty() ? host_name() : options.name);
   pool.set_instance(random_hex(6));
-  pool.set_protocol(1);
+  pool.set_version(QUARRY_VERSION);
   pool.set_ranks(team.size());
   pool.set_threads(share.threads);
   pool.mutable_grid()->Add(options.grid.begin(), options.grid.end());

@@ -14,7 +14,7 @@ namespace {
 
 using Cause = Interruption::Cause;
 
-/// A newer coordinator may send keys or choices that this worker would pass over.
+/// A coordinator of a later build may send keys or choices that this worker would pass over.
 void require_understood(v1::Job job) {
   if (job.has_input() && !job.input().has_ensemble()) {
     job.mutable_input()->clear_first();

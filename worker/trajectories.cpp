@@ -149,6 +149,9 @@ void Trajectories::report_terms(const v1::Checkpoint& position, Observables& obs
 void Trajectories::require_acceptance(const v1::Checkpoint& position) const {
   const std::uint64_t rejections = position.hmc().rejections();
   if (rejections < kMostFirstRejections || position.update() - rejections > stages_.front().scheme.warmup) return;
+  // A change may be the cure, and gets as many tries.
+  const int changes = changes_after(generate_, position.update());
+  if (changes > 0 && position.update() - generate_.change(changes - 1).from_update() < kMostFirstRejections) return;
   throw NumericalError(fmt::format("the chain has accepted none of its first {} trajectories after the warm-up; {}",
                                    rejections, kAcceptanceAdvice));
 }

@@ -65,6 +65,7 @@ ExitStatus present(const Study& study, const OutFolder* folder, const Options& o
 
 ExitStatus conclude(Collector& collector, const OutFolder* folder, const std::exception_ptr& fault,
                     const Options& options) {
+  if (!fault || collector.has_caught_up()) collector.remove_moved_files();
   if (!fault) {
     const ExitStatus status = present(collector.study(), folder, options);
     if (collector.lost_files() == 0) return status;

@@ -119,7 +119,11 @@ ExitStatus run_locally(const Options& options) {
   const std::stop_callback stop_service(interrupt.token(), [&] { service.stop(); });
   const v1::GetJobResponse job = submit_locally(service, request, loaded, folder, interrupt.token());
   folder.claim(job.status().id());
-  if (job.status().updates_done() > 0 || job.status().configurations_done() > 0) {
+  if (job.status().revision() > 0 && !has_ended(job.status())) {
+    tell(fmt::format("{} keeps its results, and has more to compute on {} of {}", folder.path().string(),
+                     job.status().configurations_total() - job.status().configurations_done(),
+                     counted(job.status().configurations_total(), "configuration")));
+  } else if (job.status().updates_done() > 0 || job.status().configurations_done() > 0) {
     tell(fmt::format("{} already has {} of {}", folder.path().string(), job.status().configurations_done(),
                      counted(job.status().configurations_total(), "configuration")));
   }

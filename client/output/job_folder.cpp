@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cctype>
+#include <regex>
 
 namespace quarry::client {
 namespace {
@@ -40,6 +41,17 @@ fs::path JobFolder::saved_file(const v1::ConfigurationResult& configuration, int
   std::string folder = escaped_name(result.name());
   if (folder.size() > kLongestName) folder = fmt::format("{}~{}", folder.substr(0, kLongestName), step);
   return path_ / kSavedName / folder / sortable_name(configuration, streams, result.files(file).extension());
+}
+
+std::vector<fs::path> JobFolder::saved_files() const {
+  static const std::regex kName(R"(s\d+_\d{7}\.(ildg|scidac|lime|nersc|milc|openqcd|h5))");
+  std::vector<fs::path> files;
+  std::error_code absent;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path_ / kSavedName, absent)) {
+    const bool is_of_step = entry.path().parent_path().parent_path() == path_ / kSavedName;
+    if (is_of_step && std::regex_match(entry.path().filename().string(), kName)) files.push_back(entry);
+  }
+  return files;
 }
 
 }  // namespace quarry::client

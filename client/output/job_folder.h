@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <utility>
+#include <vector>
 
 #include "quarry/v1/result.pb.h"
 
@@ -24,6 +25,8 @@ class JobFolder {
   /// For configuration.steps(step).files(file), in a folder of that step's own.
   [[nodiscard]] std::filesystem::path saved_file(const v1::ConfigurationResult& configuration, int streams, int step,
                                                  int file) const;
+  /// Those that exist, and have such a name.
+  [[nodiscard]] std::vector<std::filesystem::path> saved_files() const;
 
  protected:
   static constexpr const char* kConfigurationsName = "configurations";

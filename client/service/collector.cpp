@@ -126,8 +126,22 @@ void Collector::take(std::size_t part, const v1::ConfigurationResult& configurat
   study_.jobs[part].add(configuration, is_file ? input.files(configuration.index()) : "");
 }
 
+JobFolder Collector::folder_of(std::size_t part) const {
+  return study_.is_scan() ? delivery_.folder->row(part) : JobFolder(delivery_.folder->path());
+}
+
+void Collector::remove_moved_files() const {
+  if (delivery_.folder == nullptr || revision_ == 0) return;
+  for (std::size_t part = 0; part < parts_.size(); ++part) {
+    if (parts_[part].job.input().files().empty()) continue;
+    for (const std::filesystem::path& file : folder_of(part).saved_files()) {
+      if (!delivered_.contains(file)) std::filesystem::remove(file);
+    }
+  }
+}
+
 void Collector::deliver_files(std::size_t part, const v1::ConfigurationResult& configuration) {
-  const JobFolder folder = study_.is_scan() ? delivery_.folder->row(part) : JobFolder(delivery_.folder->path());
+  const JobFolder folder = folder_of(part);
   const int streams = streams_of(parts_[part].job);
   const auto deliver_as = [&](const std::string& blob, const auto& path_for) {
     // A job that has gained streams may need more digits for them.
@@ -159,6 +173,7 @@ bool Collector::holds(const std::filesystem::path& path, const std::string& blob
 
 void Collector::deliver(const std::string& blob, const std::filesystem::path& path) {
   namespace fs = std::filesystem;
+  if (revision_ > 0) delivered_.insert(path);
   if (holds(path, blob)) return;
   // Otherwise it could be read as what its name says.
   fs::remove(path);

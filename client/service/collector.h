@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <limits>
+#include <set>
 #include <stop_token>
 
 #include "client/analysis/results.h"
@@ -48,6 +49,8 @@ class Collector {
 
   /// Whether it has all that was committed at its start, and so no less than any earlier results.h5.
   [[nodiscard]] bool has_caught_up() const;
+  /// Once it has caught up: removes what steps have saved under indices that their input files no longer have.
+  void remove_moved_files() const;
   /// The files that the coordinator has lost, and so could not be delivered.
   [[nodiscard]] std::size_t lost_files() const { return lost_files_; }
   /// Sorted.
@@ -61,6 +64,7 @@ class Collector {
     std::uint64_t last_event = 0;
   };
 
+  [[nodiscard]] JobFolder folder_of(std::size_t part) const;
   void add_part(const v1::Job& job, const v1::JobStatus& status, const std::string& set);
   [[nodiscard]] v1::WatchJobRequest next_request() const;
   void take(const v1::WatchJobResponse& reply, Progress& progress);
@@ -77,6 +81,7 @@ class Collector {
   std::uint64_t revision_;
   FileDigests digests_;
   std::size_t lost_files_ = 0;
+  std::set<std::filesystem::path> delivered_;
 };
 
 }  // namespace quarry::client

@@ -5,7 +5,7 @@ namespace: quarry
 resources: [namespace.yaml, rbac.yaml, server.yaml]
 images:
   # server.toml names the pools' image.
-  - {name: quarry, newName: registry.example.org/quarry, newTag: 0.1.0}
+  - {name: quarry, newName: registry.example.org/quarry, newTag: 0.2.0}
 configMapGenerator:
   - {name: quarry-server, files: [server.toml]}
 secretGenerator:

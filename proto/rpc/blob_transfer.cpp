@@ -89,10 +89,8 @@ BlobUpload::BlobUpload(const Connection& connection, const std::string& name, st
   v1::StatBlobRequest request;
   request.set_name(name);
   v1::Blob left;
-  const grpc::Status status = v1::Blobs::Stub(connection.channel())
-                                  .StatUpload(connection.context(std::chrono::minutes(1)).get(), request, &left);
-  // An older coordinator starts again.
-  if (status.error_code() != grpc::UNIMPLEMENTED) check(status);
+  const auto context = connection.context(std::chrono::minutes(1));
+  check(v1::Blobs::Stub(connection.channel()).StatUpload(context.get(), request, &left));
   call_ = std::make_unique<Call>(connection);
   call_->pending.set_resumes(name);
   call_->pending.set_size(size);

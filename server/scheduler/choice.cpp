@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "proto/job/facts.h"
 #include "proto/job/fit.h"
 #include "server/scheduler/coordinator.h"
 
@@ -19,8 +18,6 @@ Holdings Coordinator::holdings() const {
 
 std::optional<std::string> Coordinator::why_not(JobNumber number, const v1::Pool& pool) {
   const LiveJob& job = live(number);
-  if ((job.job.input().has_ensemble() || uses_hmc(job.job.generate())) && pool.protocol() == 0)
-    return "the job needs a pool of a newer release";
   if (pool.has_seconds_left() && pool.seconds_left() < job.least_time.count()) {
     return fmt::format("the job needs {:.0f} s between checkpoints, and the pool has {:.0f} s left",
                        job.least_time.count(), pool.seconds_left());
@@ -38,18 +35,14 @@ std::optional<TaskRecord> Coordinator::choose(const v1::Pool& pool, const Holdin
     const std::vector<TaskId> first = store_.tasks_in(number, TaskState::kQueued, 1);
     if (first.empty() || live(number).is_paused) return Verdict::kEmpty;
     if (why_not(number, pool)) return verdict_on_unfit(number, pool);
-    TaskRecord task = store_.task(first.front()).value();
-    if (task.source != 0 && pool.protocol() == 0) return Verdict::kPassed;
-    chosen = std::move(task);
+    chosen = store_.task(first.front());
     return Verdict::kTaken;
   });
   return chosen;
 }
 
-int Coordinator::waiting_tasks(const v1::Pool& like, int most) {
+int Coordinator::waiting_tasks(const v1::Pool& pool, int most) {
   const Lock lock(mutex_);
-  v1::Pool pool = like;
-  pool.set_protocol(1);
   int count = 0;
   queue_.offer({}, [&](JobNumber number) {
     const auto queued = static_cast<int>(store_.tasks_in(number, TaskState::kQueued, std::max(most - count, 1)).size());
@@ -79,13 +72,12 @@ bool Coordinator::must_yield(const LiveLease& lease) {
 }
 
 std::uint32_t Coordinator::idle_pools_for(const LiveLease& lease) {
-  const bool has_room = lease.is_chain && !live(lease.job).job.step().empty() &&
-                        store_.tasks_in(lease.job, TaskState::kQueued, 1).empty() &&
-                        std::ranges::any_of(pools_, [&](const auto& entry) {
-                          const KnownPool& known = entry.second;
-                          return entry.first != lease.pool && known.waiting_call != 0 && known.pool.protocol() >= 1 &&
-                                 !why_not(lease.job, known.pool);
-                        });
+  const bool has_room =
+      lease.is_chain && !live(lease.job).job.step().empty() &&
+      store_.tasks_in(lease.job, TaskState::kQueued, 1).empty() && std::ranges::any_of(pools_, [&](const auto& entry) {
+        const KnownPool& known = entry.second;
+        return entry.first != lease.pool && known.waiting_call != 0 && !why_not(lease.job, known.pool);
+      });
   return has_room ? 1 : 0;
 }
 

@@ -100,7 +100,7 @@ class Coordinator {
   /// Whether the pool should exit.
   bool is_dismissed(const std::string& pool);
   /// The queued tasks that a pool like this could take, up to `most`.
-  int waiting_tasks(const v1::Pool& like, int most);
+  int waiting_tasks(const v1::Pool& pool, int most);
   v1::HeartbeatResponse heartbeat(const v1::HeartbeatRequest& request);
   v1::CommitResponse commit(const v1::CommitRequest& request);
   void release(const v1::ReleaseTaskRequest& request);

@@ -143,9 +143,15 @@ void require_growth(const Submission& next, Submission earlier, std::uint64_t up
     if (one->has_generate()) drop_changes_from(*one->mutable_generate(), updates);
     if (one->has_input()) clear_selection(*one->mutable_input());
   }
+  // A folder may be moved, as its configurations are known by their bytes.
+  if (!next.selection.empty() && next.selection.front().work && earlier.job.input().has_ensemble()) {
+    job.mutable_input()->set_ensemble(earlier.job.input().ensemble());
+  }
   if (job.has_generate()) undo_growth(*job.mutable_generate(), earlier.job.generate());
   const std::set<std::string> of_steps = step_files(job);
-  std::erase_if(earlier.files, [&](const auto& file) { return job.has_input() && !of_steps.contains(file.first); });
+  std::erase_if(earlier.files, [&](const auto& file) {
+    return !of_steps.contains(file.first) && file.first != job.generate().start_file();
+  });
   for (std::string& key : differences(job, next.files, earlier)) {
     const bool is_past = key.starts_with("generate.change");
     keys.push_back(is_past ? fmt::format("{} (a chain has done {} updates)", key, updates) : std::move(key));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "proto/job/facts.h"
 #include "server/refusal.h"
 #include "server/scheduler/coordinator.h"
 #include "server/scheduler/differences.h"
@@ -46,6 +47,26 @@ void for_each_result(Store& store, JobNumber job, const std::function<void(const
   }
 }
 
+/// A step that has given no result may change, or go.
+Submission without_unused_steps(Submission earlier, Store& store, JobNumber job) {
+  std::set<std::string> used;
+  for_each_result(store, job, [&](const v1::ConfigurationResult& result) {
+    for (const v1::StepResult& step : result.steps()) used.insert(step.name());
+  });
+  auto& steps = *earlier.job.mutable_step();
+  steps.erase(std::ranges::remove_if(steps, [&](const v1::Step& step) { return !used.contains(step.name()); }).begin(),
+              steps.end());
+  return earlier;
+}
+
+/// The chains' tasks know it by that name, and it may have been moved.
+void keep_name_of_start_file(Submission& next, const Submission& earlier) {
+  auto file = next.files.extract(next.job.generate().start_file());
+  file.key() = earlier.job.generate().start_file();
+  next.job.mutable_generate()->set_start_file(file.key());
+  next.files.insert(std::move(file));
+}
+
 }  // namespace
 
 void Coordinator::grow(JobNumber number, Submission next) {
@@ -59,17 +80,21 @@ void Coordinator::grow(JobNumber number, Submission next) {
       blob = known->second;
     }
   }
+  if (next.job.generate().has_start_file() && before.has_start_file()) keep_name_of_start_file(next, earlier);
   const int streams = earlier.job.has_generate() ? before.streams() : 0;
   std::uint64_t updates = 0;
   for (int stream = 0; stream < streams; ++stream) {
-    updates = std::max(updates, store_.chain_task(number, stream).value().checkpoint.update());
+    // A chain that has lost its checkpoint has results beyond it.
+    const TaskRecord chain = store_.chain_task(number, stream).value();
+    updates = std::max(
+        {updates, chain.checkpoint.update(), chain.delivered > 0 ? update_of(before, chain.delivered - 1) : 0});
   }
-  require_growth(next, earlier, updates);
+  const bool has_other_steps = !std::ranges::equal(next.job.step(), earlier.job.step(), are_equal);
+  require_growth(next, has_other_steps ? without_unused_steps(earlier, store_, number) : earlier, updates);
   store_.define_job(number, next.job);
   jobs_.erase(number);
 
   const v1::Generate& after = next.job.generate();
-  const bool has_other_steps = !std::ranges::equal(next.job.step(), earlier.job.step(), are_equal);
   const bool is_retuned =
       !are_equal(after.hmc(), before.hmc()) || !std::ranges::equal(after.change(), before.change(), are_equal);
   // A pool works from the job that it was given.
@@ -114,6 +139,7 @@ bool Coordinator::match_inputs(JobNumber number, const Submission& next, const F
     if (task.state == TaskState::kLeased) task.state = TaskState::kQueued;
     task.place = selected.index;
     task.file = selected.file;
+    if (selected.work && task.state != TaskState::kDone) task.work = *selected.work;
     store_.save(task);
     store_.move_task(task);
     has_changed = true;

@@ -16,9 +16,9 @@ const StepKeys& Coordinator::keys_of(JobNumber number) {
 }
 
 void Coordinator::keep_steps(const TaskRecord& task, const v1::ConfigurationResult& result) {
-  // After a restart, a pool is known from its next heartbeat on. An older one does not tell its builds apart.
+  // After a restart, a pool is known from its next heartbeat on.
   const auto known = pools_.find(task.pool);
-  if (known == pools_.end() || known->second.pool.protocol() == 0) return;
+  if (known == pools_.end()) return;
   const v1::Job& job = live(task.job).job;
   std::string blob = task.work.blob();
   std::string identity = task.work.identity();

@@ -69,11 +69,7 @@ v1::Task Coordinator::describe(const TaskRecord& task, const v1::Job& job) {
   described.mutable_lease()->set_task(task.id);
   described.mutable_lease()->set_attempt(task.attempt);
   described.set_job_id(live(task.job).id);
-  described.set_protocol(1);
   *described.mutable_job() = job;
-  // They have done their work, and an older pool would refuse them.
-  described.mutable_job()->clear_resources();
-  if (job.has_input()) described.mutable_job()->mutable_input()->clear_collection();
   described.set_heartbeat_seconds(std::min(timing_.lease / 5, kLongestHeartbeat).count());
   for (const std::string& name : step_files(job))
     (*described.mutable_step_files())[name] = store_.blob_of_file(task.job, name);

@@ -78,6 +78,12 @@ Coordinator::KnownPool& Coordinator::hear(const v1::Pool& pool) {
   if (pool.id().empty() || pool.ranks() == 0 || (!pool.grid().empty() && pool.grid_size() != 4)) {
     throw Refusal(Code::kInvalidArgument, "a pool has an id, at least one rank, and a grid of four numbers or none");
   }
+  if (pool.version() != QUARRY_VERSION) {
+    throw Refusal(
+        Code::kFailedPrecondition,
+        fmt::format("the pool {:?} runs {:?}, and the coordinator quarry " QUARRY_VERSION "; install one version",
+                    pool.name(), pool.platform().build()));
+  }
   if (pool.ByteSizeLong() > 4096) throw Refusal(Code::kInvalidArgument, "a pool's description has at most 4 KiB");
   // A new pool may change why a job waits.
   if (!pools_.contains(pool.id())) status_changed_.notify_all();

@@ -67,16 +67,18 @@ void Database::Rows::bind(int place, const google::protobuf::MessageLite& messag
   checked(sqlite3_bind_blob64(statement_.get(), place, bytes.data(), bytes.size(), SQLITE_TRANSIENT));
 }
 
-Database::Database(const std::filesystem::path& file, std::span<const char* const> migrations)
+Database::Database(const std::filesystem::path& file, std::span<const char* const> migrations,
+                   std::size_t first_version)
     : connection_(nullptr, sqlite3_close) {
   try {
-    open(file, migrations);
+    open(file, migrations, first_version);
   } catch (const std::runtime_error& error) {
     throw BadInput(fmt::format("{}: {}", file.string(), error.what()));
   }
 }
 
-void Database::open(const std::filesystem::path& file, std::span<const char* const> migrations) {
+void Database::open(const std::filesystem::path& file, std::span<const char* const> migrations,
+                    std::size_t first_version) {
   sqlite3* connection = nullptr;
   // Absolute, since SQLite takes a name that starts with "file:" for a URI.
   const int status = sqlite3_open(std::filesystem::absolute(file).c_str(), &connection);
@@ -95,15 +97,19 @@ void Database::open(const std::filesystem::path& file, std::span<const char* con
       rows.next();
       return rows.integer(0);
     }();
-    if (version > migrations.size()) {
+    const std::size_t last_version = first_version + migrations.size() - 1;
+    if (version > last_version) {
       throw std::runtime_error(fmt::format(
-          "the state has version {}, and this release knows up to {}; use a newer quarry", version, migrations.size()));
+          "the state has version {}, and this release knows up to {}; use a newer quarry", version, last_version));
     }
-    for (std::size_t from = version; from < migrations.size(); ++from) {
-      execute(fmt::format("{}; PRAGMA user_version = {}", migrations[from], from + 1));
+    if (version > 0 && version < first_version) {
+      throw std::runtime_error(fmt::format("the state has version {}, which no release has written", version));
+    }
+    for (std::size_t next = std::max(version + 1, first_version); next <= last_version; ++next) {
+      execute(migrations[next - first_version]);
     }
     // Always a write, so that the log exists and its name is on disk.
-    execute(fmt::format("PRAGMA user_version = {}", migrations.size()));
+    execute(fmt::format("PRAGMA user_version = {}", last_version));
   });
   // All that FULL adds to this is a flush of the log after each transaction, which sync() does for many at once.
   execute("PRAGMA synchronous = NORMAL");

@@ -59,9 +59,9 @@ class Database {
     Statement statement_;
   };
 
-  /// Brings the file to the last version; migration i leads from version i to i + 1. Throws BadInput if the file is
-  /// in use, is no database, or has a later version.
-  Database(const std::filesystem::path& file, std::span<const char* const> migrations);
+  /// Brings the file to the last version; migration i leads to version `first_version` + i. Throws BadInput if the file
+  /// is in use, is no database, or has an unknown version.
+  Database(const std::filesystem::path& file, std::span<const char* const> migrations, std::size_t first_version = 1);
 
   template <class... Parameters>
   [[nodiscard]] Rows query(const char* sql, const Parameters&... parameters) {
@@ -87,7 +87,7 @@ class Database {
  private:
   sqlite3_stmt* prepared(const char* sql);
   void execute(const std::string& script);
-  void open(const std::filesystem::path& file, std::span<const char* const> migrations);
+  void open(const std::filesystem::path& file, std::span<const char* const> migrations, std::size_t first_version);
 
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
   std::map<std::string, Statement, std::less<>> statements_;

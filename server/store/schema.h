@@ -5,6 +5,9 @@
 
 namespace quarry::server {
 
+/// The first migration makes the tables of this version, and each of the others leads to the next.
+inline constexpr int kFirstStateVersion = 2;
+
 inline constexpr std::array kMigrations{R"(
   CREATE TABLE jobs (
     number INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -12,11 +15,18 @@ inline constexpr std::array kMigrations{R"(
     request_id TEXT NOT NULL UNIQUE,
     name TEXT NOT NULL,
     submitted INTEGER NOT NULL,
-    configurations_done INTEGER NOT NULL DEFAULT 0,  -- also the number of the last event
+    configurations_done INTEGER NOT NULL DEFAULT 0,
     configurations_total INTEGER NOT NULL DEFAULT 0,
     updates_done INTEGER NOT NULL DEFAULT 0,
-    updates_total INTEGER NOT NULL DEFAULT 0
+    updates_total INTEGER NOT NULL DEFAULT 0,
+    owner TEXT NOT NULL DEFAULT 'admin',
+    paused INTEGER NOT NULL DEFAULT 0,
+    stored INTEGER NOT NULL DEFAULT 0,  -- the results with a blob
+    scan INTEGER NOT NULL DEFAULT 0,    -- of which it is a row; their numbers give the order
+    scan_set TEXT NOT NULL DEFAULT ''
   ) STRICT;
+  CREATE INDEX jobs_by_name ON jobs (name);
+  CREATE INDEX jobs_by_scan ON jobs (scan);
 
   -- Apart from jobs, whose rows every commit rewrites.
   CREATE TABLE definitions (
@@ -47,10 +57,21 @@ inline constexpr std::array kMigrations{R"(
     committed_attempt INTEGER NOT NULL DEFAULT 0,
     committed_sequence INTEGER NOT NULL DEFAULT 0,
     checkpoint BLOB NOT NULL DEFAULT x'',  -- Checkpoint
-    checkpoint_blob TEXT NOT NULL DEFAULT ''
+    checkpoint_blob TEXT NOT NULL DEFAULT '',
+    source INTEGER NOT NULL DEFAULT 0,
+    stream INTEGER NOT NULL DEFAULT 0,
+    work BLOB NOT NULL DEFAULT x'',  -- FileTask
+    work_blob TEXT NOT NULL DEFAULT '',
+    spare BLOB NOT NULL DEFAULT x'',  -- Checkpoint
+    spare_blob TEXT NOT NULL DEFAULT '',
+    delivered INTEGER NOT NULL DEFAULT 0
   ) STRICT;
   CREATE INDEX tasks_by_state ON tasks (state, job);
   CREATE INDEX tasks_by_blob ON tasks (checkpoint_blob);
+  CREATE INDEX tasks_by_place ON tasks (job, source, place);
+  CREATE INDEX tasks_by_source ON tasks (source, stream, place) WHERE source != 0;
+  CREATE INDEX tasks_by_work ON tasks (work_blob) WHERE work_blob != '';
+  CREATE INDEX tasks_by_spare ON tasks (spare_blob) WHERE spare_blob != '';
 
   CREATE TABLE results (
     job INTEGER NOT NULL,
@@ -70,6 +91,7 @@ inline constexpr std::array kMigrations{R"(
     blob TEXT NOT NULL,
     PRIMARY KEY (blob, job)
   ) STRICT;
+  CREATE INDEX saved_files_by_job ON saved_files (job);
 
   CREATE TABLE failures (
     number INTEGER PRIMARY KEY,
@@ -77,30 +99,7 @@ inline constexpr std::array kMigrations{R"(
     by_lost_workers INTEGER NOT NULL,
     failure BLOB NOT NULL  -- Failure
   ) STRICT;
-  CREATE INDEX failures_by_job ON failures (job)
-)",
-                                        R"(
-  ALTER TABLE jobs ADD owner TEXT NOT NULL DEFAULT 'admin';
-  ALTER TABLE jobs ADD paused INTEGER NOT NULL DEFAULT 0;
-  ALTER TABLE jobs ADD stored INTEGER NOT NULL DEFAULT 0;  -- the results with a blob
-  UPDATE jobs SET stored = (SELECT count(*) FROM results WHERE job = number AND blob != '');
-  CREATE INDEX jobs_by_name ON jobs (name);
-  ALTER TABLE jobs ADD scan INTEGER NOT NULL DEFAULT 0;  -- of which it is a row; their numbers give the order
-  ALTER TABLE jobs ADD scan_set TEXT NOT NULL DEFAULT '';
-  CREATE INDEX jobs_by_scan ON jobs (scan);
-
-  ALTER TABLE tasks ADD source INTEGER NOT NULL DEFAULT 0;
-  ALTER TABLE tasks ADD stream INTEGER NOT NULL DEFAULT 0;
-  ALTER TABLE tasks ADD work BLOB NOT NULL DEFAULT x'';  -- FileTask
-  ALTER TABLE tasks ADD work_blob TEXT NOT NULL DEFAULT '';
-  ALTER TABLE tasks ADD spare BLOB NOT NULL DEFAULT x'';  -- Checkpoint
-  ALTER TABLE tasks ADD spare_blob TEXT NOT NULL DEFAULT '';
-  ALTER TABLE tasks ADD delivered INTEGER NOT NULL DEFAULT 0;
-  CREATE INDEX tasks_by_place ON tasks (job, source, place);
-  CREATE INDEX tasks_by_source ON tasks (source, stream, place) WHERE source != 0;
-  CREATE INDEX tasks_by_work ON tasks (work_blob) WHERE work_blob != '';
-  CREATE INDEX tasks_by_spare ON tasks (spare_blob) WHERE spare_blob != '';
-  CREATE INDEX saved_files_by_job ON saved_files (job);
+  CREATE INDEX failures_by_job ON failures (job);
 
   -- The steps that need not be done again, for as long as a job that did or used them is kept.
   CREATE TABLE steps (
@@ -123,7 +122,7 @@ inline constexpr std::array kMigrations{R"(
   -- A ConfigurationResult with only its fingerprint and provenance.
   ALTER TABLE steps ADD origin BLOB NOT NULL DEFAULT x'';
 
-  -- Events now outnumber configurations_done, once a result has gained steps.
+  -- Events outnumber configurations_done once a result has gained steps.
   ALTER TABLE jobs ADD last_event INTEGER NOT NULL DEFAULT 0;
   UPDATE jobs SET last_event = configurations_done;
   ALTER TABLE jobs ADD revision INTEGER NOT NULL DEFAULT 0

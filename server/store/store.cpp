@@ -35,7 +35,7 @@ std::uint64_t total_updates(const v1::Job& job) {
 
 }  // namespace
 
-Store::Store(const std::filesystem::path& file) : database_(file, kMigrations) {}
+Store::Store(const std::filesystem::path& file) : database_(file, kMigrations, kFirstStateVersion) {}
 
 JobNumber Store::add_heading(const std::string& request_id, const std::string& name, const std::string& owner) {
   std::string id = random_hex(3);

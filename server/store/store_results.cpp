@@ -16,11 +16,17 @@ void keep_steps_of(const v1::ConfigurationResult& earlier, v1::ConfigurationResu
   }
 }
 
+void name_both(const std::string& earlier, std::string& later) {
+  if (!earlier.empty()) later = earlier.ends_with(later) ? earlier : earlier + "; then " + later;
+}
+
 }  // namespace
 
 void Store::add_result(JobNumber job, v1::ConfigurationResult result) {
   if (const auto earlier = this->result(job, result.stream(), result.index()); earlier && earlier->is_incomplete()) {
     keep_steps_of(*earlier, result);
+    name_both(earlier->platform().build(), *result.mutable_platform()->mutable_build());
+    name_both(earlier->platform().device(), *result.mutable_platform()->mutable_device());
     delete_result(job, *earlier);
   }
   result.clear_is_incomplete();

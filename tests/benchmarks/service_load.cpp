@@ -34,6 +34,7 @@ void do_one_task(const Connection& connection, int worker, const std::string& bl
   v1::AcquireTaskRequest request;
   request.mutable_pool()->set_id(std::to_string(worker));
   request.mutable_pool()->set_ranks(1);
+  request.mutable_pool()->set_version(QUARRY_VERSION);
   request.mutable_pool()->set_memory_per_rank(1 << 30);
   const v1::Task task = call(connection, &v1::Tasks::Stub::AcquireTask, request).task();
   v1::CommitRequest commit;

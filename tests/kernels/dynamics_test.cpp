@@ -71,8 +71,8 @@ GaugeField moved_along(const GaugeField& u, const Momenta& p, double time) {
 class Dynamics : public testing::TestWithParam<Case> {
  protected:
   [[nodiscard]] static Potential potential() { return {terms_of(GetParam().theory), {1e-12, 1e-12}, no_pulse}; }
-  /// Statistics cost much, and nothing in them depends on N but what the other tests cover.
-  [[nodiscard]] static bool has_statistics() { return GetParam().group.colours <= quark_colours().front(); }
+  /// Statistics cost much, and SU(4) has no code that SU(2) lacks.
+  [[nodiscard]] static bool has_statistics() { return GetParam().group.colours <= usual_colours(); }
 
   const WholeLattice lattice_{{2, 4, 2, 6}};
   const WholeLattice smallest_{{2, 2, 2, 2}};

@@ -98,7 +98,7 @@ TEST(Ranks, GiveTheSameBitsOnEveryGrid) {
 }
 
 Outcome run_improved_quarks(const Lattice& lattice) {
-  const GaugeField u = thermalised(lattice, {quark_colours().front()}, 1);
+  const GaugeField u = thermalised(lattice, {usual_colours()}, 1);
   const Coordinate boundary{-1, 1, -1, -1};
   const QuarkSmearing smearing(u, boundary, 1, 2);
   Outcome outcome;
@@ -118,7 +118,7 @@ TEST(Ranks, GiveTheSameBitsWithHalosThreeSitesDeep) {
 }
 
 std::vector<double> run_spinors(const Lattice& lattice) {
-  const GaugeField u = thermalised(lattice, {quark_colours().front()}, 1);
+  const GaugeField u = thermalised(lattice, {usual_colours()}, 1);
   std::vector<double> found;
   for (const WilsonAction& action : {WilsonAction{.csw = 1.2}, {.wall = DomainWall{2, 0.5}}}) {
     WilsonOperator m(u, action);
@@ -133,7 +133,7 @@ TEST(Ranks, GiveTheSameBitsForQuarksWithSpin) {
 }
 
 Outcome run_dynamics(const Lattice& lattice) {
-  GaugeField u = thermalised(lattice, {quark_colours().front()}, 1);
+  GaugeField u = thermalised(lattice, {usual_colours()}, 1);
   const Theory theory{one_loop_symanzik(3, 0.8, true, 2),
                       {{StaggeredAction{StaggeredAction::Kind::hisq}, 9, 2}, {WilsonAction{.csw = 1}, 9, 1}},
                       Dsdr{1, 9, 20}};
@@ -228,7 +228,7 @@ TEST(Ranks, AreNotLeftWaitingWhenATransferFails) {
 
 TEST(Threads, ChangeNoBitEvenAfterAnFft) {
   const WholeLattice lattice({4, 6, 4, 4});
-  const int colours = quark_colours().front();
+  const int colours = usual_colours();
   const auto on_threads = [&](int threads) {
     const int usual = omp_get_max_threads();
     omp_set_num_threads(threads);

@@ -154,6 +154,8 @@ std::vector<int> quark_colours() {
   return colours;
 }
 
+int usual_colours() { return std::ranges::count(quark_colours(), 3) > 0 ? 3 : quark_colours().front(); }
+
 std::vector<Group> built_groups(const std::vector<std::string>& names) {
   std::vector<Group> groups;
   for (const int n : {QUARRY_COLOURS}) {

@@ -69,6 +69,8 @@ GaugeField thermalised(const Lattice& lattice, Group group, int updates = 6);
 
 /// The N that this build has quarks for.
 std::vector<int> quark_colours();
+/// For tests that are too long to run for every N: 3, which has code of its own, if the build has it.
+int usual_colours();
 /// Those of the named groups that this build has; by default all.
 std::vector<Group> built_groups(const std::vector<std::string>& names = {});
 

@@ -152,7 +152,7 @@ def test_what_is_not_a_results_file_is_refused(measured):
     h5py.File("empty.h5", "w").close()
     with h5py.File(shutil.copy(measured[1] / "results.h5", "newer.h5"), "r+") as root:
         root.attrs["format_version"] = 99
-    with open("newer.h5", "r+b") as edited:
+    with Path("newer.h5").open("r+b") as edited:
         edited.write(b"\0")
     for path, message in (
         ("absent", "no such"),

@@ -17,7 +17,6 @@ class Ensembles : public CoordinatorFixture {
 
   std::optional<v1::Task> take(const std::string& name = "b", const std::string& device = "cpu") {
     v1::Pool pool = pool_named(name);
-    pool.set_protocol(1);
     pool.mutable_platform()->set_device(device);
     return try_acquire(pool);
   }

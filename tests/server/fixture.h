@@ -26,6 +26,8 @@ inline v1::Pool pool_named(const std::string& id) {
   auto pool = parsed<v1::Pool>("ranks: 1 threads: 1 memory_per_rank: 1000000000");
   pool.set_id(id);
   pool.set_name(id);
+  pool.set_version(QUARRY_VERSION);
+  *pool.mutable_platform() = parsed<v1::Platform>("build: 'quarry (0123456789ab), AVX2' device: 'cpu'");
   return pool;
 }
 

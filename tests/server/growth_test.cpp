@@ -6,17 +6,15 @@ namespace {
 using Growth = CoordinatorFixture;
 
 TEST_F(Growth, AChainGetsTheStepsThatWereCommittedOnItsCheckpoint) {
-  v1::Pool pool = pool_named("a");
-  pool.set_protocol(1);
   submit(chain_job(2));
-  const v1::Task task = try_acquire(pool).value();
+  const v1::Task task = acquire();
   v1::CommitRequest commit = chain_commit(task, 1, 0, 0);
   commit.mutable_checkpoint()->set_update(10);
   *commit.mutable_partial() = parsed<v1::ConfigurationResult>("update: 10 steps { name: 'plaquette' seconds: 7 }");
   commit.mutable_partial()->set_blob(commit.checkpoint().blob());
   coordinator->commit(commit);
   restart();
-  const v1::ConfigurationResult known = try_acquire(pool).value().chain().known();
+  const v1::ConfigurationResult known = acquire().chain().known();
   ASSERT_EQ(known.steps_size(), 1);
   EXPECT_EQ(known.steps(0).seconds(), 7);
 }
@@ -60,6 +58,18 @@ TEST_F(Growth, APoolLosesAFileThatHasMovedAndAWatcherBeginsAgain) {
         [] { return false; });
   };
   EXPECT_TRUE(refused(Code::kAborted, watch, "follow it again"));
+}
+
+TEST_F(Growth, AChainThatHasLostItsCheckpointCannotChangeBelowItsResults) {
+  v1::SubmitJobRequest request = resuming(chain_job(9));
+  request.mutable_job()->mutable_generate()->mutable_hmc();
+  submit(request);
+  const v1::Task task = acquire();
+  coordinator->commit(chain_commit(task, 1, 0, 5));
+  std::filesystem::remove(folder / "blobs" / sha256_of("links"));
+  release(task, v1::ReleaseTaskRequest::REASON_FAILED);
+  *request.mutable_job()->mutable_generate()->add_change() = parsed<v1::Change>("from_update: 17 hmc { steps: 3 }");
+  EXPECT_TRUE(refused(Code::kAlreadyExists, [&] { submit(request); }, "has done 18 updates"));
 }
 
 TEST_F(Growth, ARefusalChangesNothing) {

@@ -33,7 +33,9 @@ TEST_F(Submission, OfAChangedJobNamesTheKeys) {
   changed.mutable_job()->mutable_generate()->set_beta(6.0);
   changed.mutable_job()->mutable_step(1)->mutable_wilson_loops()->set_max_r(1);
   changed.mutable_job()->add_step()->mutable_random_gauge();
-  EXPECT_TRUE(refused(Code::kAlreadyExists, [&] { submit(changed); }, "in generate.beta, step.1.max_r"));
+  EXPECT_TRUE(refused(Code::kAlreadyExists, [&] { submit(changed); }, "in generate.beta"));
+  changed.set_resume(false);
+  EXPECT_TRUE(refused(Code::kAlreadyExists, [&] { submit(changed); }, "step.1.max_r, step.2"));
   EXPECT_TRUE(refused(Code::kAlreadyExists, [&] { submit(chain_job(5)); }, "generate.configurations"));
   EXPECT_TRUE(refused(Code::kAlreadyExists, [&] { submit(resuming(chain_job(2))); }, "generate.configurations"));
 }

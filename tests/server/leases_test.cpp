@@ -117,6 +117,23 @@ TEST_F(Coordinator, RetriesATaskThatFailedOnlyWhenAsked) {
   EXPECT_TRUE(try_acquire());
 }
 
+TEST(Leases, OutlastAStallOfTheCoordinatorItself) {
+  const TempFolder folder;
+  server::Time now;
+  std::chrono::seconds stall{0};
+  // The stall falls between the next two readings, as a wait for the mutex does.
+  const server::Clock clock = [&] { return std::exchange(now, now + std::exchange(stall, 0s)); };
+  server::Store store(folder / "state.db");
+  server::BlobStore blobs(folder / "blobs", clock);
+  server::Coordinator coordinator(store, blobs, {}, clock);
+  coordinator.submit(chain_job(3));
+  coordinator.acquire(pool_named("a"), [] { return false; });
+  stall = 100s;
+  EXPECT_THAT(coordinator.expire_leases(), IsEmpty());
+  now += 100s;
+  EXPECT_THAT(coordinator.expire_leases(), testing::ElementsAre("a"));
+}
+
 TEST_F(Coordinator, TakesBackTheTaskOfAPoolThatAsksAgain) {
   submit(chain_job(3));
   const v1::Task first = acquire();

@@ -71,14 +71,12 @@ TEST_F(Scheduling, SaysWhichResourceAJobWaitsFor) {
   EXPECT_NE(try_acquire(pool_named("big")), std::nullopt);
 }
 
-TEST_F(Scheduling, GivesAnOlderPoolOnlyWhatItUnderstands) {
-  v1::SubmitJobRequest request = chain_job(1);
-  request.mutable_job()->mutable_generate()->mutable_hmc();
-  const std::string id = submit(request);
-  submit_as("first", "priority: 1");
-  EXPECT_FALSE(acquire().job().has_resources());
-  EXPECT_EQ(try_acquire(pool_named("b")), std::nullopt);
-  EXPECT_THAT(status(id).activity(), HasSubstr("newer release"));
+TEST_F(Scheduling, RefusesAPoolOfAnotherVersionByName) {
+  submit(chain_job(1));
+  v1::Pool pool = pool_named("old");
+  pool.clear_version();
+  pool.mutable_platform()->set_build("quarry 0.1.0");
+  EXPECT_TRUE(refused(Code::kFailedPrecondition, [&] { try_acquire(pool); }, R"("old" runs "quarry 0.1.0")"));
 }
 
 TEST_F(Scheduling, KeepsATaskFromAPoolWhoseTimeHasProvedTooShort) {

@@ -143,9 +143,9 @@ TEST(State, OfANewerReleaseIsRefusedAndKept) {
   const TempFolder folder;
   std::vector<const char*> newer(server::kMigrations.begin(), server::kMigrations.end());
   newer.push_back("CREATE TABLE future (x); INSERT INTO future VALUES (1)");
-  EXPECT_TRUE(Database(folder / "state.db", newer).run("SELECT x FROM future"));
+  EXPECT_TRUE(Database(folder / "state.db", newer, server::kFirstStateVersion).run("SELECT x FROM future"));
   EXPECT_THAT([&] { server::Store(folder / "state.db"); }, ThrowsMessage<BadInput>(HasSubstr("use a newer quarry")));
-  EXPECT_TRUE(Database(folder / "state.db", newer).run("SELECT x FROM future"));
+  EXPECT_TRUE(Database(folder / "state.db", newer, server::kFirstStateVersion).run("SELECT x FROM future"));
 }
 
 TEST(State, IsMigratedWholeOrNotAtAll) {

@@ -81,6 +81,43 @@ def test_a_raised_limit_mends_the_configurations_that_failed():
     assert numbers(run("job", whole)) == numbers(run("fresh", whole))
 
 
+def test_a_step_that_has_given_nothing_may_change_or_go():
+    before = run("job", chain(2) + PLAQUETTE)
+    hopeless = chain(2) + PLAQUETTE + NOISE + "tolerance = 1e-15\nmax_iterations = 2\n"
+    refused("job", hopeless, status=1)
+    assert numbers(run("job", chain(2) + PLAQUETTE)) == numbers(before)
+    refused("job", hopeless, status=1)
+    assert numbers(run("job", chain(2) + PLAQUETTE + NOISE)) == numbers(run("fresh", chain(2) + PLAQUETTE + NOISE))
+
+
+def test_a_change_rescues_a_chain_that_accepts_nothing():
+    stuck = chain(22, "hmc = { steps = 1, length = 2, warmup = 0 }")
+    assert "accepted none" in refused("job", stuck, status=1)
+    found = run("job", stuck + "[[generate.change]]\nfrom_update = 20\nhmc.steps = 200\n")["configurations"]
+    assert found[-1]["steps"]["generate"]["acceptance"] == 1
+
+
+def test_a_saved_file_leaves_the_index_that_its_input_no_longer_has():
+    run("chain", chain(2))
+    save = '[[step]]\nkind = "save"\nformat = "nersc"\n'
+    run("job", '[input]\nfiles = ["chain.out/configurations/*"]\nfirst = 1\n' + save)
+    run("job", '[input]\nfiles = ["chain.out/configurations/*1.ildg"]\n' + save)
+    assert [path.name for path in Path("job.out/saved/save").iterdir()] == ["s0_0000000.nersc"]
+
+
+def test_an_ensemble_and_a_start_file_may_be_moved():
+    def jobs(folder, count):
+        start = f'start_file = "{folder}/configurations/s0_0000000.ildg"'
+        return run("reader", f'[input]\nensemble = "{folder}"\n' + PLAQUETTE), run("child", chain(count, start))
+
+    run("chain", chain(2))
+    read, child = jobs("chain.out", 1)
+    Path("chain.out").rename("moved")
+    read_again, longer = jobs("moved", 2)
+    assert read_again["configurations"] == read["configurations"]
+    assert numbers(longer)[:1] == numbers(child)
+
+
 def test_files_may_be_added_anywhere_in_the_list():
     reader = '[input]\nfiles = ["chain.out/configurations/*"]\n' + NOISE + '[[step]]\nkind = "save"\nformat = "nersc"\n'
     run("chain", chain(2, "streams = 2"))

@@ -28,7 +28,7 @@ def job(working_directory):
 def flip(path, place, bit=1):
     data = bytearray(Path(path).read_bytes())
     data[place] ^= bit
-    os.chmod(path, 0o644)
+    Path(path).chmod(0o644)
     Path(path).write_bytes(data)
 
 
@@ -94,7 +94,10 @@ def test_a_local_run_removes_and_reports_a_configuration_that_has_no_sound_copy(
     flip("job.out/configurations/s0_0000000.ildg", 5000)
     done = subprocess.run(["quarry", "run", "job.toml", "--set", "generate.configurations=3"], capture_output=True)
     assert (done.returncode, b"has lost 1 file" in done.stderr) == (1, True)
-    assert sorted(os.listdir("job.out/configurations")) == ["s0_0000001.ildg", "s0_0000002.ildg"]
+    assert sorted(path.name for path in Path("job.out/configurations").iterdir()) == [
+        "s0_0000001.ildg",
+        "s0_0000002.ildg",
+    ]
     assert numbers(command("results", "job.out"))[:2] == numbers(before)
 
 
@@ -132,7 +135,7 @@ def test_inputs_are_read_in_place_and_again_only_if_they_change():
         return len(Path("read.out/state/blobs/.digests").read_text().splitlines())
 
     assert times_read() == 2
-    os.chmod("data/s0_0000000.ildg", 0o600)
+    Path("data/s0_0000000.ildg").chmod(0o600)
     assert times_read() == 3
 
 
@@ -140,7 +143,7 @@ def test_a_name_means_ones_own_job(idle_server):
     access = {user: ("--server", idle_server.address, "--token-file", user) for user in ("one", "two")}
     for user in access:
         assert "token" not in idle_server.command("token", "create", "--role", "user", user, "--out", user)
-        assert stat.S_IMODE(os.stat(user).st_mode) == 0o600
+        assert stat.S_IMODE(Path(user).stat().st_mode) == 0o600
     assert "exists" in idle_server.command("token", "create", "--role", "user", "three", "--out", "one")["error"]
     job = command("submit", "job.toml", *access["one"])["job"]
     Path("read.toml").write_text('[input]\nensemble = "job"\n' + PLAQUETTE)
@@ -188,7 +191,7 @@ def test_a_local_run_goes_on_once_its_scratch_folder_works(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setenv("TMPDIR", "/proc")
         for mpi in "OMPI_MCA_orte", "PRTE_MCA_prte":
-            patch.setenv(f"{mpi}_tmpdir_base", os.getcwd())
+            patch.setenv(f"{mpi}_tmpdir_base", str(Path.cwd()))
         refusal("run", "job.toml", "--set", "generate.configurations=3", status=1)
     assert len(command("run", "job.toml", "--set", "generate.configurations=3")["configurations"]) == 3
 
@@ -209,7 +212,7 @@ def test_ranks_of_different_builds_are_refused():
     shutil.copy(program, "other")
     # The last byte of the ELF header's padding.
     flip("other", 15)
-    os.chmod("other", 0o755)
+    Path("other").chmod(0o755)
     launcher = script("mixed", 'first=$1; shift; exec mpiexec -n 1 "$first" "$@" : -n 1 ./other "$@"')
     assert "different builds" in refusal("run", "job.toml", "--device", "cpu", "--launcher", launcher)
 
@@ -241,7 +244,7 @@ def test_a_fetch_from_a_frozen_coordinator_can_be_interrupted(idle_server):
     try:
         words = ["quarry", "fetch", "job", "--server", idle_server.address, "--token-file", idle_server.token_file]
         process = subprocess.Popen(words)
-        eventually(lambda: len(os.listdir(f"/proc/{process.pid}/task")) > 2)
+        eventually(lambda: len(list(Path(f"/proc/{process.pid}/task").iterdir())) > 2)
         process.send_signal(signal.SIGINT)
         assert process.wait() == 75
     finally:
@@ -262,7 +265,7 @@ def test_the_batch_script_keeps_the_sites_pmi_and_outlasts_a_failed_squeue(repos
     script("squeue", "test -e asked || { touch asked; exit 1; }; echo $(($(date +%s) + 1000))")
     script("sleep", "")
     script("quarry", 'echo "$SLURM_MPI_TYPE" "$@" >words; exit 75')
-    monkeypatch.setenv("PATH", os.getcwd(), prepend=os.pathsep)
+    monkeypatch.setenv("PATH", str(Path.cwd()), prepend=os.pathsep)
     monkeypatch.setenv("SLURM_JOB_ID", "7")
     assert subprocess.run([repository / "deploy/slurm/run.sbatch", "job.toml"]).returncode == 75
     words = Path("words").read_text().split(" ")

@@ -24,7 +24,7 @@ HOSTILE_NAMES = [
 
 @pytest.fixture(scope="module")
 def chromium():
-    if not os.path.exists("/usr/bin/chromium"):
+    if not Path("/usr/bin/chromium").exists():
         pytest.skip("conda-forge has no Chromium")
     options = webdriver.ChromeOptions()
     options.binary_location = "/usr/bin/chromium"

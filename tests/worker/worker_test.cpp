@@ -193,7 +193,6 @@ TEST_F(Worker, CommitsANewStepButNotOneThatItOnlyRepeats) {
   run(coordinator_, chain_task(""));
   v1::Task task = file_task(team_.leads() ? coordinator_.results.at(0).blob() : "");
   *task.mutable_job()->mutable_step() = chain_task("", "step { smear {} } step { plaquette {} }").job().step();
-  task.set_protocol(1);
   coordinator_.standing = [](auto, const std::string& activity) {
     if (activity == "smear") std::this_thread::sleep_for(std::chrono::milliseconds(2100));
     return Standing{};

@@ -15,7 +15,7 @@ from quarry.service.connection import Connection
 from quarry.service.replies import state_name, to_measurement, to_results
 from quarry.service.submission import submit
 from quarry.service.watch import follow, has_ended
-from quarry.v1 import job_pb2, jobs_pb2
+from quarry.v1 import jobs_pb2
 from quarry.v1.result_pb2 import ConfigurationResult
 
 
