@@ -181,6 +181,8 @@ int run(int argc, char** argv) {
       ->check(CLI::PositiveNumber);
   try {
     app.parse(argc, argv);
+  } catch (const CLI::RuntimeError& probed) {
+    return probed.get_exit_code();
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadInput;
   }

@@ -117,6 +117,8 @@ ExitStatus back_up(const Options& options) {
   const Transfer transfer{coordinator, interrupt.token()};
   const v1::SnapshotResponse snapshot = coordinator.snapshot();
 
+  const fs::path next_state = folder / ".state.db.next";
+  transfer.download(snapshot.database(), next_state);
   transfer.download(snapshot.blob_list(), folder / "blobs.txt");
   std::ifstream list(folder / "blobs.txt");
   std::uint64_t blobs = 0;
@@ -137,7 +139,7 @@ ExitStatus back_up(const Options& options) {
     }
   }
   // Last, so that an earlier backup in the folder stays whole until this one is.
-  transfer.download(snapshot.database(), folder / "state.db");
+  fs::rename(next_state, folder / "state.db");
   answer_with(options, {{"blobs", blobs}, {"copied", copied}, {"lost", lost}},
               fmt::format("{} holds the state and {}, {} of them new\n", printable(folder.string()),
                           counted(blobs - lost.size(), "blob"), copied));

@@ -133,7 +133,11 @@ v1::SnapshotResponse Coordinator::snapshot() {
   response.set_database(blobs_.adopt(copy));
   response.set_blob_list(blobs_.adopt(list));
   const Lock lock(mutex_);
-  snapshots_.insert({response.database(), response.blob_list()});
+  std::erase(snapshots_, response.database());
+  snapshots_.push_back(response.database());
+  // A backup takes its copy first, so only backups that start together need more than one.
+  constexpr std::size_t kSnapshotsKept = 3;
+  for (; snapshots_.size() > kSnapshotsKept; snapshots_.pop_front()) blobs_.discard(snapshots_.front());
   return response;
 }
 

@@ -4,6 +4,7 @@
 
 #include <condition_variable>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -309,8 +310,8 @@ class Coordinator {
   LocalPoolState local_;
   std::map<std::string, std::string> held_back_;
   std::optional<Time> last_full_disk_;
-  /// The copies of the database that backups may still be reading.
-  std::set<std::string> snapshots_;
+  /// The copies of the database that backups may still be reading, the oldest first.
+  std::deque<std::string> snapshots_;
   std::set<std::string> replaced_blobs_;
   std::uint64_t acquire_calls_ = 0;
   std::int64_t commits_ = 0, lost_leases_ = 0;

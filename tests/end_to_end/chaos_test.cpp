@@ -117,6 +117,7 @@ class Chaos : public testing::Test {
     rest(200, 500);
     EXPECT_EQ(run(quarry_command(Words{"token", "revoke", "brief"} + server_->access())).status, 0);
     back_up();
+    EXPECT_EQ(run(quarry_command(Words{"gc"} + server_->access())).status, 0);
     std::filesystem::remove(state_ / "filler");
   }
 

@@ -164,7 +164,7 @@ TEST_P(Dynamics, WeightIsThatOfExactDeterminantsAndPlainLoops) {
   }
   const GaugeField v = moved_along(u, force, 0.05 / std::sqrt(force.energy()));
   std::vector<double> samples;
-  for (int draw = 0; draw < 100; ++draw) {
+  for (int draw = 0; draw < 160; ++draw) {
     const std::vector<double> before = s.heatbath(u, 8, draw);
     const std::vector<double> after = s.actions(v);
     samples.push_back(std::exp(sum_of(before) - before.front() - sum_of(after) + after.front()));

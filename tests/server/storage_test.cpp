@@ -139,6 +139,18 @@ TEST_F(SharedLinks, GoOnceTheUploadIsGivenUp) {
   EXPECT_FALSE(has_blob("shared"));
 }
 
+using Snapshots = CoordinatorFixture;
+
+TEST_F(Snapshots, DoNotPileUp) {
+  std::vector<std::string> copies;
+  for (int night = 0; night < 5; ++night) {
+    submit(chain_job(1, 1, std::to_string(night)));
+    copies.push_back(coordinator->snapshot().database());
+  }
+  EXPECT_EQ(std::ranges::count_if(copies, [&](const std::string& copy) { return blobs->has(copy); }), 3);
+  EXPECT_TRUE(blobs->has(copies.back()));
+}
+
 TEST(State, OfANewerReleaseIsRefusedAndKept) {
   const TempFolder folder;
   std::vector<const char*> newer(server::kMigrations.begin(), server::kMigrations.end());
