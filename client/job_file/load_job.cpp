@@ -156,7 +156,8 @@ void add_folder(LoadedJob& loaded, const v1::Ensemble& source, const fs::path& f
   for (const v1::ConfigurationResult& configuration : source.configurations()) {
     if (!is_selected(loaded.job.input(), configuration.stream(), configuration.index())) continue;
     const std::string& name = configuration.blob();
-    if (fs::is_regular_file(loaded.files[name] = folder / name)) continue;
+    loaded.files[name] = folder / name;
+    if (fs::is_regular_file(folder / name)) continue;
     throw BadInput(
         fmt::format("input.ensemble lacks the file {}; fetch it, or select others by first, last and every", name),
         "input.ensemble");

@@ -47,6 +47,15 @@ void for_each_result(Store& store, JobNumber job, const std::function<void(const
   }
 }
 
+void rename_task(Store& store, TaskRecord task, const Selected& selected) {
+  if (task.state == TaskState::kLeased) task.state = TaskState::kQueued;
+  task.place = selected.index;
+  task.file = selected.file;
+  if (selected.work && task.state != TaskState::kDone) task.work = *selected.work;
+  store.save(task);
+  store.move_task(task);
+}
+
 /// A step that has given no result may change, or go.
 Submission without_unused_steps(Submission earlier, Store& store, JobNumber job) {
   std::set<std::string> used;
@@ -120,7 +129,7 @@ bool Coordinator::match_inputs(JobNumber number, const Submission& next, const F
   std::map<std::uint64_t, std::uint64_t> moves;
   std::vector<std::string> lost;
   bool has_changed = false;
-  for (TaskRecord& task : store_.tasks_of(number)) {
+  for (const TaskRecord& task : store_.tasks_of(number)) {
     const std::string mark = mark_of(next.job, earlier_files, {task.stream, task.place, task.file});
     const auto match = unmatched.lower_bound(mark);
     if (match == unmatched.end() || match->first != mark) {
@@ -136,12 +145,7 @@ bool Coordinator::match_inputs(JobNumber number, const Submission& next, const F
     unmatched.erase(match);
     if (selected.index == task.place && selected.file == task.file) continue;
     if (selected.index != task.place) moves[task.place] = selected.index;
-    if (task.state == TaskState::kLeased) task.state = TaskState::kQueued;
-    task.place = selected.index;
-    task.file = selected.file;
-    if (selected.work && task.state != TaskState::kDone) task.work = *selected.work;
-    store_.save(task);
-    store_.move_task(task);
+    rename_task(store_, task, selected);
     has_changed = true;
   }
   if (!lost.empty()) refuse_differences(lost);
