@@ -207,13 +207,16 @@ TEST_P(Wilson, AutomaticPrecisionKeepsUpWithDoubleOnAnIllConditionedCloverTerm) 
 
 TEST_P(Wilson, ModesDeflateSolvesAtTheirMassAlone) {
   WilsonOperator m(u_, kClover);
-  InversionReport by_bicgstab;
-  const Propagator before = spinor_propagator(m, {{0.1}}, &by_bicgstab);
-  m.find_modes(0.1, {8}, no_pulse);
+  const Propagator before = spinor_propagator(m, {{0.1}});
+  // With any modes the solver is CG, so one mode is the baseline for many.
+  m.find_modes(0.1, {1}, no_pulse);
+  InversionReport barely_deflated;
+  spinor_propagator(m, {{0.1}}, &barely_deflated);
+  m.find_modes(0.1, {32}, no_pulse);
   EXPECT_EQ(m.modes(0.2), nullptr);
   InversionReport deflated;
   EXPECT_NEAR(spinor_propagator(m, {{0.1}}, &deflated).pion[3] / before.pion[3], 1, 1e-8);
-  EXPECT_NE(deflated.iterations, by_bicgstab.iterations);
+  EXPECT_LT(deflated.iterations, 0.9 * barely_deflated.iterations);
 }
 
 TEST_P(Wilson, SmearedMesonsAreGaugeInvariantAndAgreeWithAPlainLoop) {
