@@ -107,7 +107,11 @@ TEST_F(Hdf5, IsWrittenWithAVersionAndChecksumsButNoTime) {
   EXPECT_GT(H5Aexists_by_name(file, "links", "format_version", H5P_DEFAULT), 0);
   for (const char* object : {"/", "/links"}) {
     H5O_info_t info{};
+#if H5_VERSION_GE(1, 12, 0)
+    ASSERT_GE(H5Oget_info_by_name(file, object, &info, H5O_INFO_TIME, H5P_DEFAULT), 0);
+#else
     ASSERT_GE(H5Oget_info_by_name(file, object, &info, H5P_DEFAULT), 0);
+#endif
     EXPECT_EQ(info.ctime + info.mtime + info.btime, 0);
   }
   EXPECT_THAT(refusal(bytes.substr(0, bytes.size() - 1)), HasSubstr("truncated"));

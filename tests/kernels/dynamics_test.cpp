@@ -136,7 +136,8 @@ TEST_P(Dynamics, TrajectoryIsReversibleAndErrsAsItsOrderSays) {
 TEST_P(Dynamics, MeanOfExpMinusDeltaHIsOne) {
   if (!has_statistics()) GTEST_SKIP();
   GaugeField u = thermalised(smallest_, GetParam().group);
-  const HmcScheme scheme{GetParam().theory, {Scheme::leapfrog, 0.4, 2}, {1e-4}};
+  // The identity holds in equilibrium, which a chain that rejects its first trajectories does not reach.
+  const HmcScheme scheme{GetParam().theory, {Scheme::leapfrog, 0.4, std::max(2, GetParam().group.colours)}, {1e-4}, 5};
   HmcState state{.key = 5};
   std::vector<double> samples;
   while (state.updates < 60) {

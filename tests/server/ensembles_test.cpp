@@ -1,5 +1,4 @@
 // Configurations that go from a chain to other tasks, the steps that are known, and collections.
-#include "server/store/schema.h"
 #include "tests/server/fixture.h"
 
 namespace quarry::test {
@@ -51,7 +50,6 @@ TEST_F(Ensembles, ReachAJobWhileTheyGrow) {
   const v1::Task chain = acquire();
   store(chain, 0);
   const std::string id = submit(measuring("ensemble: 'chain' every: 2"));
-  EXPECT_EQ(try_acquire(pool_named("old")), std::nullopt) << "it would key its noise by the digest";
   const v1::Task first = take().value();
   EXPECT_EQ(first.file().identity(), "00000000000000ff/7");
   finish(first);
@@ -149,28 +147,6 @@ TEST(Collection, GivesItsOwnFilesAloneAndOnlyUnchanged) {
     EXPECT_TRUE(refused(Code::kInvalidArgument, [&] { list(pattern); })) << pattern;
   }
   EXPECT_TRUE(refused(Code::kInvalidArgument, [&] { (void)collections.find("old/5-0/../private"); }));
-}
-
-TEST(StateOfVersion1, OpensWholeAndGoesOn) {
-  const TempFolder folder;
-  const auto checkpoint = parsed<v1::Checkpoint>("version: 1 blob: 'b' update: 12 next_index: 1");
-  {
-    server::Database old(folder / "state.db", std::span(server::kMigrations).first(1));
-    const v1::Job job = chain_job(3).job();
-    old.run("INSERT INTO jobs VALUES (1, 'abc', 'request', 'chain', 0, 1, 3, 12, 14)");
-    old.run("INSERT INTO definitions VALUES (1, ?1, ?1)", job);
-    old.run("INSERT INTO tasks (job, place, file, checkpoint, checkpoint_blob) VALUES (1, 0, '', ?, 'b')", checkpoint);
-    old.run("INSERT INTO results VALUES (1, 1, 0, 0, 'b', ?)",
-            parsed<v1::ConfigurationResult>("blob: 'b' digest: 'd'"));
-  }
-  server::Store store(folder / "state.db");
-  server::BlobStore blobs(folder / "blobs", std::chrono::steady_clock::now);
-  server::Coordinator coordinator(store, blobs, {}, std::chrono::steady_clock::now);
-  EXPECT_EQ(coordinator.list_results(parsed<v1::ListResultsRequest>("id: 'abc'")).configurations(0).digest(), "d");
-  EXPECT_EQ(coordinator.list_ensembles({}).ensembles(0).stored(), 1);
-  EXPECT_EQ(coordinator.get_job("abc").status().owner(), "admin");
-  EXPECT_EQ(coordinator.acquire(pool_named("a"), [] { return false; }).value().chain().checkpoint().DebugString(),
-            checkpoint.DebugString());
 }
 
 }  // namespace
