@@ -140,7 +140,12 @@ TEST_F(ResultsFile, HasNoTimeStamps) {
   const auto stamped = [](hid_t, const char*, const H5O_info_t* info, void*) -> herr_t {
     return info->ctime != 0 || info->mtime != 0 ? 1 : 0;
   };
-  EXPECT_EQ(H5Ovisit2(file, H5_INDEX_NAME, H5_ITER_INC, stamped, nullptr, H5O_INFO_TIME), 0);
+#if H5_VERSION_GE(1, 12, 0)
+  const auto visit = H5Ovisit3;
+#else
+  const auto visit = H5Ovisit2;
+#endif
+  EXPECT_EQ(visit(file, H5_INDEX_NAME, H5_ITER_INC, stamped, nullptr, H5O_INFO_TIME), 0);
   EXPECT_EQ(contents(written(sample_results(), "again.h5")), contents(folder_ / "results.h5"));
 }
 

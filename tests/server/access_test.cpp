@@ -1,4 +1,5 @@
 // Who may make which call of a real server, and how much.
+#include <fmt/format.h>
 #include <grpcpp/impl/client_unary_call.h>
 #include <grpcpp/impl/rpc_method.h>
 #include <nlohmann/json.hpp>
@@ -65,7 +66,8 @@ TEST_F(Access, EveryCallNeedsALiveTokenOfTheRightRole) {
   for (const std::string name : {"quarry.v1.Jobs", "quarry.v1.Tasks", "quarry.v1.Blobs", "quarry.v1.Admin"}) {
     const auto& service = *google::protobuf::DescriptorPool::generated_pool()->FindServiceByName(name);
     for (int i = 0; i < service.method_count(); ++i) {
-      const std::string path = "/" + name + "/" + service.method(i)->name();
+      const std::string method(service.method(i)->name());
+      const std::string path = fmt::format("/{}/{}", name, method);
       SCOPED_TRACE(path);
       grpc::ClientContext no_token;
       grpc::ByteBuffer reply;
@@ -75,9 +77,7 @@ TEST_F(Access, EveryCallNeedsALiveTokenOfTheRightRole) {
       for (const auto& [role, connection] : roles) {
         const int code = code_of_method(connection, path);
         EXPECT_NE(code, grpc::UNAUTHENTICATED);
-        EXPECT_EQ(code != grpc::PERMISSION_DENIED,
-                  (allowed.at(service.method(i)->name()) + 'a').find(role) != std::string::npos)
-            << role;
+        EXPECT_EQ(code != grpc::PERMISSION_DENIED, (allowed.at(method) + 'a').find(role) != std::string::npos) << role;
       }
     }
   }

@@ -169,6 +169,20 @@ class LocalPool : public Program, public testing::WithParamInterface<int> {
                   folder / "quarry-server");
   }
 
+  /// It is the worker itself that asks to die with its parent.
+  Server start_real_pool() {
+    return Server(state,
+                  {"--local-pool", "--ranks", std::to_string(GetParam()), "--threads", "1", "--exit-with-stdin"});
+  }
+
+  /// The first or the second.
+  static void await_pool(const Server& server, int count) {
+    await("the pool", [&] {
+      const std::string log = server.err();
+      return log.find(" ranks of ") != (count == 1 ? std::string::npos : log.rfind(" ranks of "));
+    });
+  }
+
   void await_lines(const std::string& file, int count) {
     await(file, [&] { return std::ranges::count(contents_of(folder / file), '\n') >= count; });
   }
@@ -189,25 +203,18 @@ TEST_P(LocalPool, IsGivenTimeToStopWhenStandardInputCloses) {
 }
 
 TEST_P(LocalPool, DoesNotOutliveAKilledServer) {
-  Server server = start(kPatientWorker);
-  await_lines("started", GetParam());
+  Server server = start_real_pool();
+  await_pool(server, 1);
   server.signal(SIGKILL);
   EXPECT_EQ(server.wait(), 128 + SIGKILL);
   await("the ranks to go", [&] { return processes_using(folder.path()).empty(); });
 }
 
 TEST_P(LocalPool, LeavesNoRankWhenItsFirstProcessIsKilled) {
-  Server server(state, {"--local-pool", "--ranks", std::to_string(GetParam()), "--threads", "1", "--exit-with-stdin"});
-  const auto await_start = [&](int count) {
-    await("the pool", [&] {
-      const std::string log = server.err();
-      return (count == 1 ? log.find(" ranks of ") != std::string::npos
-                         : log.find(" ranks of ") != log.rfind(" ranks of "));
-    });
-  };
-  await_start(1);
+  Server server = start_real_pool();
+  await_pool(server, 1);
   kill(processes_using(folder.path(), GetParam() == 1 ? "quarry-worker" : "mpiexec").at(0), SIGKILL);
-  await_start(2);
+  await_pool(server, 2);
   server.close_stdin();
   EXPECT_EQ(server.wait(), 0);
   EXPECT_THAT(processes_using(folder.path()), testing::IsEmpty());
