@@ -136,11 +136,12 @@ TEST_P(Dynamics, TrajectoryIsReversibleAndErrsAsItsOrderSays) {
 TEST_P(Dynamics, MeanOfExpMinusDeltaHIsOne) {
   if (!has_statistics()) GTEST_SKIP();
   GaugeField u = thermalised(smallest_, GetParam().group);
-  // The identity holds in equilibrium, which a chain that rejects its first trajectories does not reach.
-  const HmcScheme scheme{GetParam().theory, {Scheme::leapfrog, 0.4, std::max(2, GetParam().group.colours)}, {1e-4}, 5};
+  // A step that is too long for the stiffest action would keep the chain from equilibrium. Gauge steps are cheap.
+  const bool has_quarks = potential().terms().size() > 1;
+  const HmcScheme scheme{GetParam().theory, {Scheme::leapfrog, 0.4, has_quarks ? 2 : 8}, {1e-4}, 5};
   HmcState state{.key = 5};
   std::vector<double> samples;
-  while (state.updates < 60) {
+  while (state.updates < (has_quarks ? 60 : 1000)) {
     const double delta_h = run_trajectory(u, state, scheme, no_pulse).delta_h;
     if (state.updates > 10) samples.push_back(std::exp(-delta_h));
   }
