@@ -3,6 +3,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
+  - clang =19  # For the headers that clang-tidy reads.
   - clang-format =19
   - clang-tools =19
   - curl

@@ -135,8 +135,10 @@ TEST_F(CommandLine, TheExamplesOfEveryCommandAreAccepted) {
   for (std::getline(commands, line); std::getline(commands, line) && !line.empty();) {
     std::istringstream help(parsed(line.substr(0, line.find(' ', 2)) + " --help").help);
     for (std::string example; std::getline(help, example);) {
-      if (!example.starts_with("  quarry ")) continue;
-      EXPECT_EQ(refusal(example.substr(9, example.find(" >") - 9)), "accepted") << example;
+      // Newer releases of CLI11 drop the indentation, and the word before the usage.
+      example.erase(0, example.find_first_not_of(' '));
+      if (!example.starts_with("quarry ") || example.find("[OPTIONS]") != std::string::npos) continue;
+      EXPECT_EQ(refusal(example.substr(7, example.find(" >") - 7)), "accepted") << example;
       ++examples;
     }
   }

@@ -213,7 +213,8 @@ TEST_P(LocalPool, DoesNotOutliveAKilledServer) {
 TEST_P(LocalPool, LeavesNoRankWhenItsFirstProcessIsKilled) {
   Server server = start_real_pool();
   await_pool(server, 1);
-  kill(processes_using(folder.path(), GetParam() == 1 ? "quarry-worker" : "mpiexec").at(0), SIGKILL);
+  // Each MPI has another name for it.
+  kill(std::stoi(run({"pgrep", "--parent", std::to_string(server.pid())}).out), SIGKILL);
   await_pool(server, 2);
   server.close_stdin();
   EXPECT_EQ(server.wait(), 0);
