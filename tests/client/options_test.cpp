@@ -133,6 +133,7 @@ TEST_F(CommandLine, TheExamplesOfEveryCommandAreAccepted) {
   int examples = 0;
   std::string line;
   for (std::getline(commands, line); std::getline(commands, line) && !line.empty();) {
+    if (line.starts_with("   ")) continue;
     std::istringstream help(parsed(line.substr(0, line.find(' ', 2)) + " --help").help);
     for (std::string example; std::getline(help, example);) {
       // Newer releases of CLI11 drop the indentation, and the word before the usage.
