@@ -6,7 +6,7 @@ option(QUARRY_CLIENT_ONLY "Build only the quarry command, which needs no MPI" OF
 include(cmake/settings.cmake)
 include(cmake/dependencies.cmake)
 
-add_subdirectory(proto)
+add_subdirectory(common)
 add_subdirectory(kernels/formats)
 set(programs quarry)
 

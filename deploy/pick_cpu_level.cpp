@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "proto/process/launch.h"
+#include "common/system/launch.h"
 
 namespace {
 

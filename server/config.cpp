@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "proto/job/bad_input.h"
+#include "common/job/bad_input.h"
 
 namespace quarry::server {
 namespace {

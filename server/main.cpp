@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include "proto/job/bad_input.h"
+#include "common/job/bad_input.h"
 #include "server/log.h"
 #include "server/serve.h"
 

@@ -7,9 +7,9 @@
 
 #include <array>
 
-#include "proto/job/bad_input.h"
-#include "proto/rpc/address.h"
-#include "proto/rpc/credentials.h"
+#include "common/job/bad_input.h"
+#include "common/rpc/address.h"
+#include "common/rpc/credentials.h"
 #include "server/config.h"
 #include "server/pools/local_pool.h"
 #include "server/pools/on_demand.h"

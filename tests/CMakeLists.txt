@@ -25,7 +25,7 @@ endfunction()
 
 add_subdirectory(support)
 add_subdirectory(formats)
-add_subdirectory(proto)
+add_subdirectory(common)
 add_subdirectory(kernels)
 add_subdirectory(worker)
 add_subdirectory(server)

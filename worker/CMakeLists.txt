@@ -1,20 +1,20 @@
 # Everything here is compiled once, and linked with the kernels of each target.
 
 
-add_library(quarry_team STATIC control_groups.cpp machine.cpp team.cpp)
-target_link_libraries(quarry_team PUBLIC quarry_launch MPI::MPI_CXX OpenMP::OpenMP_CXX)
+add_library(quarry_runtime STATIC runtime/control_groups.cpp runtime/machine.cpp runtime/communicator.cpp)
+target_link_libraries(quarry_runtime PUBLIC quarry_launch MPI::MPI_CXX OpenMP::OpenMP_CXX)
 
 add_library(quarry_tasks STATIC
-  actions.cpp
-  chain_task.cpp
-  file_task.cpp
-  keys.cpp
-  links_transfer.cpp
-  observables.cpp
-  propagator_file.cpp
-  serve.cpp
-  task_run.cpp
-  trajectories.cpp
+  steps/actions.cpp
+  tasks/chain_task.cpp
+  tasks/file_task.cpp
+  steps/keys.cpp
+  transfer/links_transfer.cpp
+  steps/observables.cpp
+  transfer/propagator_file.cpp
+  tasks/serve.cpp
+  runtime/task_run.cpp
+  tasks/trajectories.cpp
   steps/condensate.cpp
   steps/contract.cpp
   steps/eigenvalues.cpp
@@ -31,22 +31,22 @@ add_library(quarry_tasks STATIC
   steps/save.cpp
   steps/smear.cpp
   steps/wilson_loops.cpp)
-target_link_libraries(quarry_tasks PUBLIC quarry_team quarry_schema quarry_formats quarry_sha256 spdlog::spdlog)
+target_link_libraries(quarry_tasks PUBLIC quarry_runtime quarry_schema quarry_formats quarry_sha256 spdlog::spdlog)
 
-add_library(quarry_worker_main OBJECT main.cpp remote_coordinator.cpp stop_signal.cpp trial_reading.cpp)
+add_library(quarry_worker_main OBJECT main.cpp runtime/remote_coordinator.cpp runtime/stop_signal.cpp runtime/trial_reading.cpp)
 target_link_libraries(quarry_worker_main PUBLIC quarry_tasks quarry_rpc CLI11::CLI11)
 
 add_library(quarry_bench_main OBJECT bench/dynamics_rows.cpp bench/gauge_rows.cpp bench/halo_rows.cpp bench/main.cpp
   bench/quark_rows.cpp bench/rows.cpp bench/staggered.cpp bench/timing.cpp bench/wilson_rows.cpp)
-target_link_libraries(quarry_bench_main PUBLIC quarry_team quarry_schema CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(quarry_bench_main PUBLIC quarry_runtime quarry_schema CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 function(quarry_programs target suffix)
   add_executable(quarry-worker${suffix})
-  target_link_libraries(quarry-worker${suffix} PRIVATE quarry_worker_main quarry_tasks quarry_team quarry_kernels_${target})
+  target_link_libraries(quarry-worker${suffix} PRIVATE quarry_worker_main quarry_tasks quarry_runtime quarry_kernels_${target})
 
   add_executable(quarry-bench${suffix})
   quarry_kernel_sources(quarry-bench${suffix} ${target} bench/read_bandwidth.cpp)
-  target_link_libraries(quarry-bench${suffix} PRIVATE quarry_bench_main quarry_team quarry_kernels_${target})
+  target_link_libraries(quarry-bench${suffix} PRIVATE quarry_bench_main quarry_runtime quarry_kernels_${target})
 endfunction()
 
 if(QUARRY_CUDA)

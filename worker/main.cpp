@@ -5,20 +5,20 @@
 
 #include <fstream>
 
+#include "common/job/bad_input.h"
+#include "common/job/duration.h"
+#include "common/rpc/address.h"
+#include "common/rpc/sha256.h"
+#include "common/system/launch.h"
+#include "kernels/comm/geometry.h"
+#include "kernels/device/device.h"
 #include "kernels/formats/isolation.h"
-#include "kernels/lattice/geometry.h"
-#include "kernels/target/device.h"
-#include "proto/job/bad_input.h"
-#include "proto/job/duration.h"
-#include "proto/process/launch.h"
-#include "proto/rpc/address.h"
-#include "proto/rpc/sha256.h"
-#include "worker/interruption.h"
-#include "worker/machine.h"
-#include "worker/remote_coordinator.h"
-#include "worker/serve.h"
-#include "worker/stop_signal.h"
-#include "worker/trial_reading.h"
+#include "worker/runtime/interruption.h"
+#include "worker/runtime/machine.h"
+#include "worker/runtime/remote_coordinator.h"
+#include "worker/runtime/stop_signal.h"
+#include "worker/runtime/trial_reading.h"
+#include "worker/tasks/serve.h"
 
 namespace quarry::worker {
 namespace {
@@ -66,28 +66,28 @@ int probe() {
   }
 }
 
-void require_one_program(const Team& team) {
+void require_one_program(const Communicator& comm) {
   // An MPI that has started its own ranks says so.
   const char* tasks = std::getenv("SLURM_STEP_NUM_TASKS");
-  if (team.size() == 1 && tasks != nullptr && std::string_view(tasks) != "1" &&
+  if (comm.size() == 1 && tasks != nullptr && std::string_view(tasks) != "1" &&
       std::getenv("OMPI_COMM_WORLD_SIZE") == nullptr && std::getenv("MPI_LOCALNRANKS") == nullptr) {
     throw Interruption(Cause::bad_input, kLoneRanks);
   }
   const std::string own = code_id();
-  if (team.maximum(team.share(own) == own ? 0 : 1) == 0) return;
+  if (comm.maximum(comm.share(own) == own ? 0 : 1) == 0) return;
   throw Interruption(Cause::bad_input,
                      "the ranks run different builds of quarry-worker; install the same one on every node, and set "
                      "QUARRY_CPU_LEVEL if their processors differ");
 }
 
-v1::Pool describe_pool(const Team& team, const Options& options) {
-  const MachineShare share = claim_machine(team, options.threads);
+v1::Pool describe_pool(const Communicator& comm, const Options& options) {
+  const MachineShare share = claim_machine(comm, options.threads);
   v1::Pool pool;
   pool.set_id(options.id.empty() ? random_hex(6) : options.id);
   pool.set_name(options.name.empty() ? host_name() : options.name);
   pool.set_instance(random_hex(6));
   pool.set_version(QUARRY_VERSION);
-  pool.set_ranks(team.size());
+  pool.set_ranks(comm.size());
   pool.set_threads(share.threads);
   pool.mutable_grid()->Add(options.grid.begin(), options.grid.end());
   pool.set_device(device::is_gpu() ? v1::Pool::DEVICE_CUDA : v1::Pool::DEVICE_CPU);
@@ -117,18 +117,18 @@ int work(const Options& options) {
   const std::optional<double>& limit = options.lifetime.time_limit;
   catch_stop_signals(limit ? std::optional(seconds_until_checkpoint(*limit)) : std::nullopt);
   const MpiSession session;
-  const Team team(MPI_COMM_WORLD);
+  const Communicator comm(MPI_COMM_WORLD);
   std::unique_ptr<Coordinator> coordinator;
   try {
-    require_one_program(team);
-    const v1::Pool pool = describe_pool(team, options);
-    team.agree([&] {
-      if (team.leads()) coordinator = join(options, pool);
+    require_one_program(comm);
+    const v1::Pool pool = describe_pool(comm, options);
+    comm.agree([&] {
+      if (comm.leads()) coordinator = join(options, pool);
     });
-    serve(team, coordinator.get(), pool, options.checkpoint_seconds);
+    serve(comm, coordinator.get(), pool, options.checkpoint_seconds);
     return 0;
   } catch (const Interruption& interruption) {
-    if (team.leads()) spdlog::error("{}", interruption.what());
+    if (comm.leads()) spdlog::error("{}", interruption.what());
     if (interruption.cause() == Cause::not_permitted) return kNotPermitted;
     return interruption.cause() == Cause::bad_input ? kBadInput : kFailed;
   } catch (const std::exception& error) {
@@ -137,7 +137,7 @@ int work(const Options& options) {
     last_words.set_message(dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : error.what());
     spdlog::critical("{}", last_words.message());
     if (coordinator) coordinator->release(v1::ReleaseTaskRequest::REASON_CRASHED, last_words);
-    MPI_Abort(team.ranks(), kFailed);
+    MPI_Abort(comm.ranks(), kFailed);
     return kFailed;
   }
 }

@@ -10,7 +10,7 @@
 #include <set>
 #include <string_view>
 
-#include "proto/job/bad_input.h"
+#include "common/job/bad_input.h"
 
 namespace quarry::client {
 namespace {

@@ -11,7 +11,7 @@
 #include "client/analysis/diagnosis.h"
 #include "client/analysis/flow_scales.h"
 #include "client/analysis/loops.h"
-#include "proto/job/facts.h"
+#include "common/job/facts.h"
 
 namespace quarry::client {
 namespace {

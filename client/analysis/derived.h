@@ -5,7 +5,7 @@
 
 #include "client/analysis/ensemble.h"
 #include "client/analysis/summary.h"
-#include "proto/job/history.h"
+#include "common/job/history.h"
 
 namespace quarry::client {
 

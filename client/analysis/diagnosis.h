@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "client/analysis/results.h"
-#include "proto/statistics/gamma_method.h"
+#include "common/statistics/gamma_method.h"
 
 namespace quarry::client {
 

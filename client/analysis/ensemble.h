@@ -9,7 +9,7 @@
 
 #include "client/analysis/linearised.h"
 #include "client/analysis/results.h"
-#include "proto/statistics/timeline.h"
+#include "common/statistics/timeline.h"
 
 namespace quarry::client {
 

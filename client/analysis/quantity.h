@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "proto/statistics/gamma_method.h"
+#include "common/statistics/gamma_method.h"
 
 namespace quarry::client {
 

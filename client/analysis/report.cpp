@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "client/analysis/diagnosis.h"
-#include "proto/job/scan.h"
+#include "common/job/scan.h"
 
 namespace quarry::client {
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "proto/job/provenance.h"
-#include "proto/job/status.h"
+#include "common/job/provenance.h"
+#include "common/job/status.h"
 #include "quarry/v1/jobs.pb.h"
 
 namespace quarry::client {

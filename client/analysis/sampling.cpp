@@ -6,7 +6,7 @@
 #include <map>
 #include <numeric>
 
-#include "proto/statistics/distinct_configurations.h"
+#include "common/statistics/distinct_configurations.h"
 
 namespace quarry::client {
 namespace {

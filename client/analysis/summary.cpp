@@ -9,9 +9,9 @@
 #include "client/analysis/derived.h"
 #include "client/analysis/sampling.h"
 #include "client/job_file/read_job.h"
-#include "proto/job/admission.h"
-#include "proto/job/bad_input.h"
-#include "proto/job/quarks.h"
+#include "common/job/admission.h"
+#include "common/job/bad_input.h"
+#include "common/job/quarks.h"
 
 namespace quarry::client {
 namespace {

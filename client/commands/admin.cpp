@@ -13,10 +13,10 @@
 #include "client/output/text.h"
 #include "client/system/descriptor.h"
 #include "client/system/interrupt.h"
-#include "proto/job/bad_input.h"
-#include "proto/job/spelling.h"
-#include "proto/rpc/certificate.h"
-#include "proto/rpc/sha256.h"
+#include "common/job/bad_input.h"
+#include "common/job/spelling.h"
+#include "common/rpc/certificate.h"
+#include "common/rpc/sha256.h"
 
 namespace quarry::client {
 namespace {

@@ -2,8 +2,8 @@
 #include <fmt/ranges.h>
 
 #include "client/commands/commands.h"
-#include "proto/process/launch.h"
-#include "proto/process/spawn.h"
+#include "common/system/launch.h"
+#include "common/system/spawn.h"
 
 namespace quarry::client {
 

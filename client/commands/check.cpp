@@ -16,11 +16,11 @@
 #include "client/output/settings.h"
 #include "client/output/text.h"
 #include "client/service/submission.h"
-#include "proto/job/admission.h"
-#include "proto/job/bad_input.h"
-#include "proto/job/cost.h"
-#include "proto/job/memory.h"
-#include "proto/job/quarks.h"
+#include "common/job/admission.h"
+#include "common/job/bad_input.h"
+#include "common/job/cost.h"
+#include "common/job/memory.h"
+#include "common/job/quarks.h"
 
 namespace quarry::client {
 namespace {

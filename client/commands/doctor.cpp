@@ -17,7 +17,7 @@
 #include "client/output/text.h"
 #include "client/system/child.h"
 #include "client/system/interrupt.h"
-#include "proto/process/launch.h"
+#include "common/system/launch.h"
 
 namespace quarry::client {
 namespace {

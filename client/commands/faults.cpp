@@ -5,8 +5,8 @@
 
 #include "client/service/local_service.h"
 #include "client/system/interrupt.h"
+#include "common/job/bad_input.h"
 #include "kernels/formats/byte_source.h"
-#include "proto/job/bad_input.h"
 
 namespace quarry::client {
 namespace {

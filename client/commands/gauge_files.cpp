@@ -10,11 +10,11 @@
 #include "client/output/text.h"
 #include "client/system/interrupt.h"
 #include "client/system/whole_file.h"
+#include "common/job/bad_input.h"
+#include "common/rpc/sha256.h"
 #include "kernels/formats/file_source.h"
 #include "kernels/formats/gauge_writer.h"
 #include "kernels/formats/time_slices.h"
-#include "proto/job/bad_input.h"
-#include "proto/rpc/sha256.h"
 
 namespace quarry::client {
 namespace {

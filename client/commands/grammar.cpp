@@ -6,9 +6,9 @@
 #include <map>
 
 #include "client/commands/values.h"
-#include "proto/job/bad_input.h"
-#include "proto/job/duration.h"
-#include "proto/job/group.h"
+#include "common/job/bad_input.h"
+#include "common/job/duration.h"
+#include "common/job/group.h"
 
 namespace quarry::client {
 namespace {

@@ -13,7 +13,7 @@
 #include "client/commands/profile.h"
 #include "client/commands/values.h"
 #include "client/job_file/hints.h"
-#include "proto/job/bad_input.h"
+#include "common/job/bad_input.h"
 
 namespace quarry::client {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "client/service/collector.h"
 #include "client/service/pool_shape.h"
-#include "proto/rpc/connection.h"
+#include "common/rpc/connection.h"
 
 namespace quarry::client {
 

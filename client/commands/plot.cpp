@@ -11,7 +11,7 @@
 #include "client/output/text.h"
 #include "client/plot/gnuplot.h"
 #include "client/plot/panels.h"
-#include "proto/job/bad_input.h"
+#include "common/job/bad_input.h"
 
 namespace quarry::client {
 namespace {

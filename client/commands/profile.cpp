@@ -5,8 +5,8 @@
 
 #include <cstdlib>
 
-#include "proto/job/bad_input.h"
-#include "proto/job/spelling.h"
+#include "common/job/bad_input.h"
+#include "common/job/spelling.h"
 
 namespace quarry::client {
 namespace {

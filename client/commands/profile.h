@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "proto/rpc/connection.h"
+#include "common/rpc/connection.h"
 
 namespace quarry::client {
 

@@ -15,10 +15,10 @@
 #include "client/service/local_service.h"
 #include "client/service/submission.h"
 #include "client/system/interrupt.h"
-#include "proto/job/bad_input.h"
-#include "proto/job/facts.h"
-#include "proto/job/fit.h"
-#include "proto/rpc/sha256.h"
+#include "common/job/bad_input.h"
+#include "common/job/facts.h"
+#include "common/job/fit.h"
+#include "common/rpc/sha256.h"
 
 namespace quarry::client {
 namespace {

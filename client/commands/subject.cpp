@@ -5,7 +5,7 @@
 #include "client/output/results_file.h"
 #include "client/service/local_service.h"
 #include "client/service/run_folders.h"
-#include "proto/job/bad_input.h"
+#include "common/job/bad_input.h"
 
 namespace quarry::client {
 namespace {

@@ -7,9 +7,9 @@
 #include <charconv>
 #include <optional>
 
+#include "common/job/bad_input.h"
+#include "common/job/spelling.h"
 #include "kernels/formats/gauge_writer.h"
-#include "proto/job/bad_input.h"
-#include "proto/job/spelling.h"
 
 namespace quarry::client {
 namespace {

@@ -8,7 +8,7 @@
 #include <optional>
 #include <utility>
 
-#include "proto/job/spelling.h"
+#include "common/job/spelling.h"
 #include "quarry/v1/job.pb.h"
 
 namespace quarry::client {

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "proto/job/bad_input.h"
+#include "common/job/bad_input.h"
 
 namespace quarry::client {
 

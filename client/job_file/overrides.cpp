@@ -8,8 +8,8 @@
 
 #include "client/job_file/nesting.h"
 #include "client/job_file/syntax.h"
-#include "proto/job/bad_input.h"
-#include "proto/job/spelling.h"
+#include "common/job/bad_input.h"
+#include "common/job/spelling.h"
 #include "quarry/v1/job.pb.h"
 
 namespace quarry::client {

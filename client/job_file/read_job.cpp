@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "client/job_file/hints.h"
-#include "proto/job/bad_input.h"
-#include "proto/job/rules.h"
-#include "proto/job/spelling.h"
+#include "common/job/bad_input.h"
+#include "common/job/rules.h"
+#include "common/job/spelling.h"
 #include "quarry/v1/rule.pb.h"
 
 namespace quarry::client {

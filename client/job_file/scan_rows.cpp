@@ -9,8 +9,8 @@
 
 #include "client/job_file/overrides.h"
 #include "client/job_file/places.h"
-#include "proto/job/bad_input.h"
-#include "proto/job/rules.h"
+#include "common/job/bad_input.h"
+#include "common/job/rules.h"
 
 namespace quarry::client {
 namespace {

@@ -8,7 +8,7 @@
 #include <regex>
 #include <vector>
 
-#include "proto/job/bad_input.h"
+#include "common/job/bad_input.h"
 
 namespace quarry::client {
 namespace {

@@ -8,8 +8,8 @@
 #include <sstream>
 #include <vector>
 
-#include "proto/job/rules.h"
-#include "proto/job/spelling.h"
+#include "common/job/rules.h"
+#include "common/job/spelling.h"
 #include "quarry/v1/rule.pb.h"
 
 namespace quarry::client {

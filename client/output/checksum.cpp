@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "proto/rpc/sha256.h"
+#include "common/rpc/sha256.h"
 
 namespace quarry::client {
 namespace {

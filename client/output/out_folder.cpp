@@ -10,8 +10,8 @@
 
 #include "client/output/text.h"
 #include "client/system/whole_file.h"
-#include "proto/job/bad_input.h"
-#include "proto/rpc/file_digests.h"
+#include "common/job/bad_input.h"
+#include "common/rpc/file_digests.h"
 
 namespace quarry::client {
 namespace {

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "client/output/text.h"
-#include "proto/job/status.h"
+#include "common/job/status.h"
 
 namespace quarry::client {
 namespace {

@@ -10,7 +10,7 @@
 #include <string>
 #include <thread>
 
-#include "proto/job/pace.h"
+#include "common/job/pace.h"
 
 namespace quarry::client {
 

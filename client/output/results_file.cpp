@@ -12,9 +12,9 @@
 #include "client/output/hdf5_node.h"
 #include "client/output/job_folder.h"
 #include "client/system/whole_file.h"
+#include "common/job/bad_input.h"
+#include "common/job/scan.h"
 #include "kernels/formats/isolation.h"
-#include "proto/job/bad_input.h"
-#include "proto/job/scan.h"
 
 namespace quarry::client {
 namespace {

@@ -10,7 +10,7 @@
 #include "client/output/settings.h"
 #include "client/output/step_table.h"
 #include "client/output/text.h"
-#include "proto/statistics/gamma_method.h"
+#include "common/statistics/gamma_method.h"
 
 namespace quarry::client {
 namespace {

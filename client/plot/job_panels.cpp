@@ -9,7 +9,7 @@
 #include "client/analysis/indicators.h"
 #include "client/output/text.h"
 #include "client/plot/panels.h"
-#include "proto/job/bad_input.h"
+#include "common/job/bad_input.h"
 
 namespace quarry::client {
 namespace {

@@ -7,7 +7,7 @@
 #include "client/analysis/columns.h"
 #include "client/output/settings.h"
 #include "client/plot/panels.h"
-#include "proto/job/bad_input.h"
+#include "common/job/bad_input.h"
 
 namespace quarry::client {
 namespace {

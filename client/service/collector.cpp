@@ -11,9 +11,9 @@
 #include "client/job_file/write_job.h"
 #include "client/output/text.h"
 #include "client/system/interrupt.h"
-#include "proto/job/facts.h"
-#include "proto/job/quarks.h"
-#include "proto/job/scan.h"
+#include "common/job/facts.h"
+#include "common/job/quarks.h"
+#include "common/job/scan.h"
 
 namespace quarry::client {
 

@@ -11,7 +11,7 @@
 #include "client/output/out_folder.h"
 #include "client/output/progress.h"
 #include "client/service/transfer.h"
-#include "proto/rpc/file_digests.h"
+#include "common/rpc/file_digests.h"
 
 namespace quarry::client {
 

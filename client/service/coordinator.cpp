@@ -4,7 +4,7 @@
 
 #include <chrono>
 
-#include "proto/rpc/blob_transfer.h"
+#include "common/rpc/blob_transfer.h"
 #include "quarry/v1/admin.grpc.pb.h"
 #include "quarry/v1/jobs.grpc.pb.h"
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "client/job_file/load_job.h"
-#include "proto/rpc/connection.h"
+#include "common/rpc/connection.h"
 #include "quarry/v1/admin.pb.h"
 #include "quarry/v1/jobs.pb.h"
 

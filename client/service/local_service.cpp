@@ -13,11 +13,11 @@
 
 #include "client/output/text.h"
 #include "client/system/interrupt.h"
-#include "proto/job/bad_input.h"
-#include "proto/job/fit.h"
-#include "proto/process/launch.h"
-#include "proto/rpc/address.h"
-#include "proto/rpc/certificate.h"
+#include "common/job/bad_input.h"
+#include "common/job/fit.h"
+#include "common/rpc/address.h"
+#include "common/rpc/certificate.h"
+#include "common/system/launch.h"
 
 namespace quarry::client {
 namespace {

@@ -6,8 +6,8 @@
 #include <filesystem>
 
 #include "client/system/child.h"
-#include "proto/job/bad_input.h"
-#include "proto/process/launch.h"
+#include "common/job/bad_input.h"
+#include "common/system/launch.h"
 
 namespace quarry::client {
 

@@ -5,8 +5,8 @@
 #include "client/job_file/read_job.h"
 #include "client/output/job_folder.h"
 #include "client/output/results_file.h"
+#include "common/job/bad_input.h"
 #include "kernels/formats/file_source.h"
-#include "proto/job/bad_input.h"
 
 namespace quarry::client {
 namespace {

@@ -10,14 +10,14 @@
 
 #include "client/output/text.h"
 #include "client/system/interrupt.h"
+#include "common/job/admission.h"
+#include "common/job/bad_input.h"
+#include "common/job/facts.h"
+#include "common/rpc/blob_transfer.h"
+#include "common/rpc/sha256.h"
 #include "kernels/formats/file_source.h"
 #include "kernels/formats/gauge_reader.h"
 #include "kernels/formats/photon_reader.h"
-#include "proto/job/admission.h"
-#include "proto/job/bad_input.h"
-#include "proto/job/facts.h"
-#include "proto/rpc/blob_transfer.h"
-#include "proto/rpc/sha256.h"
 
 namespace quarry::client {
 namespace {

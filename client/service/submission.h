@@ -5,7 +5,7 @@
 
 #include "client/job_file/load_job.h"
 #include "client/service/transfer.h"
-#include "proto/rpc/file_digests.h"
+#include "common/rpc/file_digests.h"
 
 namespace quarry::client {
 

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "client/system/interrupt.h"
-#include "proto/job/duration.h"
+#include "common/job/duration.h"
 
 namespace quarry::client {
 

@@ -8,10 +8,10 @@
 #include "client/output/text.h"
 #include "client/system/interrupt.h"
 #include "client/system/whole_file.h"
+#include "common/rpc/blob_transfer.h"
+#include "common/rpc/sha256.h"
+#include "common/rpc/transport.h"
 #include "kernels/formats/file_source.h"
-#include "proto/rpc/blob_transfer.h"
-#include "proto/rpc/sha256.h"
-#include "proto/rpc/transport.h"
 
 namespace quarry::client {
 

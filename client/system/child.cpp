@@ -7,7 +7,7 @@
 #include <csignal>
 #include <system_error>
 
-#include "proto/process/spawn.h"
+#include "common/system/spawn.h"
 
 namespace quarry::client {
 namespace {

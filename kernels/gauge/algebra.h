@@ -4,8 +4,8 @@
 
 #include <numbers>
 
+#include "kernels/device/view.h"
 #include "kernels/gauge/matrix.h"
-#include "kernels/target/view.h"
 
 namespace quarry {
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "kernels/lattice/lattice.h"
+#include "kernels/field/lattice.h"
 
 namespace quarry {
 

@@ -6,8 +6,8 @@
 #include <type_traits>
 
 #include "built_colours.h"
-#include "kernels/lattice/field.h"
-#include "kernels/target/view.h"
+#include "kernels/device/view.h"
+#include "kernels/field/field.h"
 
 namespace quarry {
 

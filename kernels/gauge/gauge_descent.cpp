@@ -7,7 +7,7 @@
 #include <optional>
 #include <utility>
 
-#include "kernels/lattice/fft.h"
+#include "kernels/field/fft.h"
 
 namespace quarry {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "kernels/lattice/field.h"
-#include "kernels/lattice/noise.h"
+#include "kernels/field/field.h"
+#include "kernels/field/noise.h"
 
 namespace quarry {
 

@@ -49,8 +49,8 @@ class DescentProgress {
 /// The search for one Gribov copy.
 class Copy {
  public:
-  Copy(const GaugeField& u, const GaugeFixing& settings, const Pulse& pulse)
-      : g(Field::like(u[0])), u_(u), settings_(settings), pulse_(pulse) {
+  Copy(const GaugeField& u, const GaugeFixing& settings, const Progress& progress)
+      : g(Field::like(u[0])), u_(u), settings_(settings), progress_(progress) {
     set_identity(g, u.group());
   }
 
@@ -98,14 +98,14 @@ class Copy {
       if (iterations() >= settings_.max_iterations) fail(" in", now, "raise max_iterations");
       descent->iterate(goal);
       history.push_back(mean_of(now.theta));
-      pulse_();
+      progress_();
     }
     functional = mean_of(now.functional);
   }
 
   const GaugeField& u_;
   const GaugeFixing& settings_;
-  const Pulse& pulse_;
+  const Progress& progress_;
 };
 
 }  // namespace
@@ -116,11 +116,11 @@ double landau_theta(const GaugeField& u) {
   return worst_theta(gauge_gradient({u, kDirections}, identity, nullptr));
 }
 
-GaugeFixingReport fix_gauge(GaugeField& u, const GaugeFixing& settings, const Pulse& pulse) {
+GaugeFixingReport fix_gauge(GaugeField& u, const GaugeFixing& settings, const Progress& progress) {
   std::vector<double> functionals;
   std::optional<Copy> best;
   for (int number = 0; number < settings.copies; ++number) {
-    Copy copy(u, settings, pulse);
+    Copy copy(u, settings, progress);
     if (number > 0)
       set_random(copy.g, u.group(), {settings.key, Purpose::gribov_copy, static_cast<std::uint32_t>(number)});
     copy.improve(settings.tolerance, settings.compress);

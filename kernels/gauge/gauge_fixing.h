@@ -1,8 +1,8 @@
 // Landau and Coulomb gauge.
 #pragma once
 
+#include "kernels/field/errors.h"
 #include "kernels/gauge/gauge_descent.h"
-#include "kernels/lattice/errors.h"
 
 namespace quarry {
 
@@ -36,7 +36,7 @@ struct GaugeFixingReport {
 };
 
 /// Throws NumericalError unless every copy reaches the tolerance. Collective.
-GaugeFixingReport fix_gauge(GaugeField& u, const GaugeFixing& settings, const Pulse& pulse);
+GaugeFixingReport fix_gauge(GaugeField& u, const GaugeFixing& settings, const Progress& progress);
 
 /// How far the links are from Landau gauge.
 double landau_theta(const GaugeField& u);

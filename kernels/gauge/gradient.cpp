@@ -1,6 +1,6 @@
 #include "kernels/gauge/gradient.h"
 
-#include "kernels/lattice/linear_algebra.h"
+#include "kernels/field/linear_algebra.h"
 
 namespace quarry {
 namespace {
@@ -8,9 +8,9 @@ namespace {
 /// With the loop closed by the stage's gradient, the gradient of one leg is the way round the other legs.
 void append_other_ways(std::vector<Path>& ways, const Path& path, const Field& stage_gradient, const Field& field) {
   Coordinate span{};
-  for (const Leg& leg : path.legs) span = leg.end_from(span);
-  std::vector<Leg> loop = path.legs;
-  loop.push_back(Leg(stage_gradient, span).reversed());
+  for (const PathStep& leg : path.legs) span = leg.end_from(span);
+  std::vector<PathStep> loop = path.legs;
+  loop.push_back(PathStep(stage_gradient, span).reversed());
   for (std::size_t k = 0; k < path.legs.size(); ++k) {
     if (loop[k].links != &field) continue;
     Path& way = ways.emplace_back(Path{{}, path.weight});
@@ -40,7 +40,7 @@ void PathSum::add(const std::vector<Path>& paths) {
 }
 
 Field& PathSum::field() {
-  if (!sum_) set_zero(sum_.emplace(*lattice_, Sites::all, colours_ * colours_), kAllSources);
+  if (!sum_) set_zero(sum_.emplace(*lattice_, Sites::all, colours_ * colours_), kAllRhs);
   return *sum_;
 }
 

@@ -1,8 +1,8 @@
 // SU(N) and U(N) on packs. `special` tells the first from the second.
 #pragma once
 
+#include "kernels/field/random.h"
 #include "kernels/gauge/matrix.h"
-#include "kernels/lattice/random.h"
 
 namespace quarry {
 

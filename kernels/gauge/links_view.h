@@ -3,11 +3,11 @@
 
 #include <array>
 
+#include "kernels/field/stencil.h"
 #include "kernels/gauge/colouring.h"
 #include "kernels/gauge/colours.h"
 #include "kernels/gauge/gauge_field.h"
 #include "kernels/gauge/matrix.h"
-#include "kernels/lattice/stencil.h"
 
 namespace quarry {
 

@@ -1,7 +1,7 @@
 // Colour algebra on packs.
 #pragma once
 
-#include "kernels/target/complex.h"
+#include "kernels/device/complex.h"
 
 namespace quarry {
 

@@ -36,7 +36,7 @@ std::vector<Path> staples_of(const GaugeField& u, int mu, int directions, double
 }
 
 std::vector<Path> clover_leaves(const GaugeField& u, int mu, int nu) {
-  const std::array<Leg, 4> round{{{&u[mu], mu, 1}, {&u[nu], nu, 1}, {&u[mu], mu, -1}, {&u[nu], nu, -1}}};
+  const std::array<PathStep, 4> round{{{&u[mu], mu, 1}, {&u[nu], nu, 1}, {&u[mu], mu, -1}, {&u[nu], nu, -1}}};
   std::vector<Path> leaves(4);
   for (int leaf = 0; leaf < 4; ++leaf) {
     for (int side = 0; side < 4; ++side) leaves[leaf].legs.push_back(round[(leaf + side) % 4]);
@@ -61,7 +61,7 @@ bool PathWalk::take(const Path& path) {
   const std::size_t known = reads.size();
   const std::size_t first = steps.size();
   Coordinate x{};
-  for (const Leg& leg : path.legs) {
+  for (const PathStep& leg : path.legs) {
     const Read read{leg.links, leg.sign > 0 ? x : leg.end_from(x)};
     x = leg.end_from(x);
     const auto place = std::ranges::find(reads, read) - reads.begin();
@@ -84,7 +84,7 @@ bool PathWalk::take(const PathTask& task) {
   }
   PathWalk grown = *this;
   for (const Path& path : task.paths) {
-    if (std::ranges::any_of(path.legs, is_written, &Leg::links) || !grown.take(path)) return false;
+    if (std::ranges::any_of(path.legs, is_written, &PathStep::links) || !grown.take(path)) return false;
     grown.paths.back().ends_part = &path == &task.paths.back() || (&path)[1].part != path.part;
   }
   grown.tasks.push_back({task.out, static_cast<int>(steps.size()), static_cast<int>(grown.steps.size())});

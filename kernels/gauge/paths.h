@@ -9,12 +9,12 @@
 namespace quarry {
 
 /// One step over a field of matrices, each of which goes from x to x + span. A step back takes the adjoint.
-struct Leg {
-  Leg(const Field* field, int mu, int leg_sign) : links(field), span(step(mu)), sign(leg_sign) {}
-  Leg(const Field& field, const Coordinate& field_span) : links(&field), span(field_span), sign(1) {}
+struct PathStep {
+  PathStep(const Field* field, int mu, int leg_sign) : links(field), span(step(mu)), sign(leg_sign) {}
+  PathStep(const Field& field, const Coordinate& field_span) : links(&field), span(field_span), sign(1) {}
 
-  [[nodiscard]] Leg reversed() const {
-    Leg back = *this;
+  [[nodiscard]] PathStep reversed() const {
+    PathStep back = *this;
     back.sign = -sign;
     return back;
   }
@@ -30,7 +30,7 @@ struct Leg {
 };
 
 struct Path {
-  std::vector<Leg> legs;
+  std::vector<PathStep> legs;
   double weight = 1;
   /// Which of the site's matrices it adds to.
   int part = 0;
@@ -39,7 +39,7 @@ struct Path {
 };
 
 /// Adds what a field holds at x, so that a sum can go on from itself.
-inline Path value_of(const Field& field) { return {{Leg(field, {})}}; }
+inline Path value_of(const Field& field) { return {{PathStep(field, {})}}; }
 
 /// Up along nu, along mu, and down again.
 inline Path staple(const Field& side, int nu, int sign, const Field& top, int mu, double weight = 1) {

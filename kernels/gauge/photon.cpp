@@ -1,8 +1,8 @@
 #include "kernels/gauge/photon.h"
 
-#include "kernels/lattice/fft.h"
-#include "kernels/lattice/kernel.h"
-#include "kernels/lattice/random.h"
+#include "kernels/field/fft.h"
+#include "kernels/field/kernel.h"
+#include "kernels/field/random.h"
 
 namespace quarry {
 

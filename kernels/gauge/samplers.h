@@ -2,8 +2,8 @@
 // from `first_draw` on. A lane keeps its first success, so other lanes do not affect it.
 #pragma once
 
+#include "kernels/field/random.h"
 #include "kernels/gauge/subgroups.h"
-#include "kernels/lattice/random.h"
 
 namespace quarry {
 

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <map>
 
+#include "kernels/field/errors.h"
+#include "kernels/field/linear_algebra.h"
 #include "kernels/gauge/link_maps.h"
 #include "kernels/gauge/paths.h"
-#include "kernels/lattice/errors.h"
-#include "kernels/lattice/linear_algebra.h"
 
 namespace quarry {
 namespace {

@@ -10,13 +10,13 @@ namespace {
 
 /// The other five sides of the 18 rectangles that have the link from x to x + mu.
 void add_rectangles(std::vector<Path>& paths, const GaugeField& u, int mu, double weight) {
-  const Leg ahead{&u[mu], mu, 1};
-  const Leg back{&u[mu], mu, -1};
+  const PathStep ahead{&u[mu], mu, 1};
+  const PathStep back{&u[mu], mu, -1};
   for (int nu = 0; nu < kDirections; ++nu) {
     if (nu == mu) continue;
     for (const int sign : {1, -1}) {
-      const Leg up{&u[nu], nu, sign};
-      const Leg down{&u[nu], nu, -sign};
+      const PathStep up{&u[nu], nu, sign};
+      const PathStep down{&u[nu], nu, -sign};
       paths.push_back({{up, up, ahead, down, down}, weight});
       paths.push_back({{up, ahead, ahead, down, back}, weight});
       paths.push_back({{back, up, ahead, ahead, down}, weight});

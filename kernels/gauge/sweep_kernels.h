@@ -1,9 +1,9 @@
 // The two ways in which run_sweep does its work. Metropolis adds each link's accepted hits to `accepted`.
 #pragma once
 
+#include "kernels/field/sums.h"
 #include "kernels/gauge/colouring.h"
 #include "kernels/gauge/sweep.h"
-#include "kernels/lattice/sums.h"
 
 namespace quarry {
 

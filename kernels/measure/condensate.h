@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "kernels/solver/staggered_solver.h"
-#include "kernels/solver/wilson_solver.h"
+#include "kernels/dirac/staggered_solver.h"
+#include "kernels/dirac/wilson_solver.h"
 
 namespace quarry {
 
@@ -20,8 +20,8 @@ struct Condensate {
 
 /// They throw NumericalError.
 Condensate measure_condensate(StaggeredOperator& d, double mass, int vectors, std::uint64_t key,
-                              const SolverSettings& solver, const Pulse& pulse);
+                              const SolverSettings& solver, const Progress& progress);
 Condensate measure_condensate(WilsonOperator& m, double mass, int vectors, std::uint64_t key,
-                              const SolverSettings& solver, const Pulse& pulse);
+                              const SolverSettings& solver, const Progress& progress);
 
 }  // namespace quarry

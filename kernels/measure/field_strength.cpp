@@ -2,9 +2,9 @@
 
 #include <numbers>
 
+#include "kernels/field/linear_algebra.h"
 #include "kernels/gauge/link_maps.h"
 #include "kernels/gauge/paths.h"
-#include "kernels/lattice/linear_algebra.h"
 #include "kernels/measure/plaquette.h"
 
 namespace quarry {

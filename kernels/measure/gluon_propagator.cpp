@@ -4,9 +4,9 @@
 #include <cmath>
 #include <numbers>
 
+#include "kernels/field/fft.h"
+#include "kernels/field/linear_algebra.h"
 #include "kernels/gauge/link_maps.h"
-#include "kernels/lattice/fft.h"
-#include "kernels/lattice/linear_algebra.h"
 
 namespace quarry {
 namespace {

@@ -1,7 +1,7 @@
 #include "kernels/measure/mesons.h"
 
-#include "kernels/lattice/kernel.h"
-#include "kernels/target/elementary.h"
+#include "kernels/device/elementary.h"
+#include "kernels/field/kernel.h"
 
 namespace quarry {
 namespace {

@@ -1,6 +1,6 @@
 #include "kernels/measure/nucleon.h"
 
-#include "kernels/lattice/kernel.h"
+#include "kernels/field/kernel.h"
 
 namespace quarry {
 namespace {

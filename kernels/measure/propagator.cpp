@@ -8,11 +8,11 @@ namespace {
 
 /// From the N sources of x that start at `first`.
 Propagator propagator_of(const EvenOdd& x, int first, const Coordinate& position, const Numbers& overlaps,
-                         const QuarkSmearing* smearing, const Pulse& pulse) {
+                         const QuarkSmearing* smearing, const Progress& progress) {
   const int colours = x.even.components();
   Field whole(x.even.lattice(), Sites::all, colours, colours);
-  for (const Field* half : {&x.even, &x.odd}) copy_sources(whole, 0, *half, first, colours);
-  if (smearing != nullptr) smearing->apply(whole, pulse);
+  for (const Field* half : {&x.even, &x.odd}) copy_rhs(whole, 0, *half, first, colours);
+  if (smearing != nullptr) smearing->apply(whole, progress);
   const std::vector<double> pion = from_source(norm2_by_time(whole), position);
   return {std::move(whole), position, pion, std::accumulate(&overlaps[first], &overlaps[first] + colours, 0.0)};
 }
@@ -20,7 +20,7 @@ Propagator propagator_of(const EvenOdd& x, int first, const Coordinate& position
 }  // namespace
 
 InversionReport invert(StaggeredOperator& d, const Inversion& inversion, const PropagatorSink& receive,
-                       const Pulse& pulse) {
+                       const Progress& progress) {
   const int colours = d.exact().colours();
   const int sources = static_cast<int>(inversion.sources.size());
   const int masses = static_cast<int>(inversion.masses.size());
@@ -31,10 +31,10 @@ InversionReport invert(StaggeredOperator& d, const Inversion& inversion, const P
     EvenOdd b = even_odd_fields(d.exact(), count * colours);
     for (Field* half : {&b.even, &b.odd}) {
       for (int i = 0; i < count; ++i) fill_source(*half, inversion.sources[first + i], i * colours);
-      if (inversion.smearing != nullptr) inversion.smearing->apply(*half, pulse);
+      if (inversion.smearing != nullptr) inversion.smearing->apply(*half, progress);
     }
 
-    const StaggeredSolution solution = solve_staggered(d, inversion.masses, b, inversion.solver, pulse);
+    const StaggeredSolution solution = solve_staggered(d, inversion.masses, b, inversion.solver, progress);
     report.iterations += std::accumulate(solution.iterations.begin(), solution.iterations.end(), 0.0);
     report.residual = std::max(report.residual, solution.residual);
     report.heavy_quark_residual = std::max(report.heavy_quark_residual, solution.heavy_quark_residual);
@@ -45,7 +45,7 @@ InversionReport invert(StaggeredOperator& d, const Inversion& inversion, const P
       for (int mass = 0; mass < masses; ++mass) {
         receive(first + i, mass,
                 propagator_of(solution.x[mass], i * colours, inversion.sources[first + i].position, overlaps[mass],
-                              inversion.sink_smearing, pulse));
+                              inversion.sink_smearing, progress));
       }
     }
   }

@@ -4,10 +4,10 @@
 #include <optional>
 #include <vector>
 
-#include "kernels/fermion/quark_smearing.h"
-#include "kernels/fermion/source.h"
-#include "kernels/solver/staggered_solver.h"
-#include "kernels/solver/wilson_solver.h"
+#include "kernels/dirac/quark_smearing.h"
+#include "kernels/dirac/source.h"
+#include "kernels/dirac/staggered_solver.h"
+#include "kernels/dirac/wilson_solver.h"
 
 namespace quarry {
 
@@ -46,9 +46,9 @@ using PropagatorSink = std::function<void(int source, int mass, Propagator)>;
 
 /// They hand over the propagators source by source, and for each mass by mass. They throw NumericalError.
 InversionReport invert(StaggeredOperator& d, const Inversion& inversion, const PropagatorSink& receive,
-                       const Pulse& pulse);
+                       const Progress& progress);
 InversionReport invert(WilsonOperator& m, const Inversion& inversion, const PropagatorSink& receive,
-                       const Pulse& pulse);
+                       const Progress& progress);
 
 /// Replaces each source of `columns` by the quark that it gives, batch by batch. `each` sees a batch and its solution.
 void solve_columns(WilsonSolver& solver, Field& columns, InversionReport& report,

@@ -61,7 +61,7 @@ Field sequential_propagator(WilsonSolver& solver, const Propagator& forward, con
   return z;
 }
 
-BaryonCorrelators measure_baryon(WilsonOperator& m, const FormFactorSetup& setup, const Pulse& pulse) {
+BaryonCorrelators measure_baryon(WilsonOperator& m, const FormFactorSetup& setup, const Progress& progress) {
   const Coordinate& extents = m.exact().lattice().extents();
   const int boundary = m.action().boundary[kTime];
   const std::vector<Shell> shells = shells_up_to(setup.most_n2, extents);
@@ -74,12 +74,12 @@ BaryonCorrelators measure_baryon(WilsonOperator& m, const FormFactorSetup& setup
   std::optional<Propagator> forward;
   found.report = invert(
       m, {.masses = {setup.mass}, .sources = {{.position = setup.position}}, .solver = setup.solver},
-      [&](int, int, Propagator propagator) { forward = std::move(propagator); }, pulse);
+      [&](int, int, Propagator propagator) { forward = std::move(propagator); }, progress);
   const auto evenly = [](const Momentum&) { return 1.0; };
   append_shell_means(found.two_point, nucleon_density(*forward, boundary), setup.position, 1, shells, extents[kTime],
                      evenly);
 
-  WilsonSolver solver(m, setup.mass, setup.solver, pulse);
+  WilsonSolver solver(m, setup.mass, setup.solver, progress);
   const auto insertion = [&](const SpinMatrix& polarisation, Flavour flavour, int current) {
     const Field z =
         sequential_propagator(solver, *forward, {setup.sink_time, boundary, polarisation}, flavour, found.report);

@@ -61,7 +61,7 @@ void add_corner(std::vector<double>& to, int columns, const std::vector<double>&
 }  // namespace
 
 std::vector<double> measure_loops_in_plane(const GaugeField& u, int mu, int nu, int max_i, int max_j,
-                                           const Pulse& pulse) {
+                                           const Progress& progress) {
   std::vector<double> loops;
   with_colours(u.colours(), [&](auto n) {
     PlaneLoops<n> plane(u, mu, nu);
@@ -70,13 +70,13 @@ std::vector<double> measure_loops_in_plane(const GaugeField& u, int mu, int nu, 
       plane.lengthen(i == 0);
       for (int j = 0; j < max_j; ++j) plane.heighten(j == 0, sums, j);
       for (const double total : sums.totals()) loops.push_back(total / (n * u.lattice().volume()));
-      pulse();
+      progress();
     }
   });
   return loops;
 }
 
-WilsonLoops measure_wilson_loops(const GaugeField& u, int max_r, int max_t, const Pulse& pulse) {
+WilsonLoops measure_wilson_loops(const GaugeField& u, int max_r, int max_t, const Progress& progress) {
   const int size = std::min(std::ranges::min(u.lattice().extents()) / 2, max_r);
   WilsonLoops loops{std::vector<double>(max_r * max_t), std::vector<double>(size * size), size};
   std::vector<double> one_way(size * size);
@@ -84,7 +84,7 @@ WilsonLoops measure_wilson_loops(const GaugeField& u, int max_r, int max_t, cons
     const int rows = nu == kTime ? max_r : size;
     const int columns = nu == kTime ? std::max(max_t, size) : size;
     for (int mu = 0; mu < nu; ++mu) {
-      const std::vector<double> plane = measure_loops_in_plane(u, mu, nu, rows, columns, pulse);
+      const std::vector<double> plane = measure_loops_in_plane(u, mu, nu, rows, columns, progress);
       add_corner(one_way, size, plane, columns);
       if (nu == kTime) add_corner(loops.space_time, max_t, plane, columns);
     }

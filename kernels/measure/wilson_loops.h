@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "kernels/field/errors.h"
 #include "kernels/gauge/gauge_field.h"
-#include "kernels/lattice/errors.h"
 
 namespace quarry {
 
@@ -17,10 +17,10 @@ struct WilsonLoops {
   int all_planes_size;
 };
 
-WilsonLoops measure_wilson_loops(const GaugeField& u, int max_r, int max_t, const Pulse& pulse);
+WilsonLoops measure_wilson_loops(const GaugeField& u, int max_r, int max_t, const Progress& progress);
 
 /// The loops [I - 1][J - 1] with I links along mu and J along nu. Each costs two products, whatever its size.
 std::vector<double> measure_loops_in_plane(const GaugeField& u, int mu, int nu, int max_i, int max_j,
-                                           const Pulse& pulse);
+                                           const Progress& progress);
 
 }  // namespace quarry

@@ -11,19 +11,19 @@ namespace {
 Propagator propagator_from(WilsonSolver& solver, const Field& colour_source, const Coordinate& position,
                            InversionReport& report) {
   const Lattice& lattice = colour_source.lattice();
-  const int colours = colour_source.depth();
+  const int colours = colour_source.rhs_count();
   const int columns = kSpins * colours;
   Propagator propagator{{lattice, Sites::all, columns, columns}, position, {}, 0};
-  set_zero(propagator.x, kAllSources);
+  set_zero(propagator.x, kAllRhs);
   for (int first = 0; first < columns; first += colours) {
     copy_components(propagator.x, {first, first}, colour_source, {}, colours, colours);
   }
   // Columns are added one by one, so that the batch changes no bit.
   solve_columns(solver, propagator.x, report, [&](const Field& eta, const WilsonSolution& solution) {
     for (const double overlap : real_dot(eta, solution.quark)) propagator.trace += overlap;
-    for (int s = 0; solution.midpoint && s < eta.depth(); ++s) {
+    for (int s = 0; solution.midpoint && s < eta.rhs_count(); ++s) {
       Field column(lattice, Sites::all, columns);
-      copy_sources(column, 0, *solution.midpoint, s, 1);
+      copy_rhs(column, 0, *solution.midpoint, s, 1);
       propagator.midpoint.resize(lattice.extents()[kTime]);
       propagator.midpoint = plus(propagator.midpoint, from_source(norm2_by_time(column), position));
     }
@@ -31,14 +31,14 @@ Propagator propagator_from(WilsonSolver& solver, const Field& colour_source, con
   return propagator;
 }
 
-void smear_sink(Propagator& propagator, const QuarkSmearing& smearing, const Pulse& pulse) {
+void smear_sink(Propagator& propagator, const QuarkSmearing& smearing, const Progress& progress) {
   Field& x = propagator.x;
   const int colours = x.components() / kSpins;
-  Field one_spin(x.lattice(), Sites::all, colours, x.depth());
+  Field one_spin(x.lattice(), Sites::all, colours, x.rhs_count());
   for (int spin = 0; spin < kSpins; ++spin) {
-    copy_components(one_spin, {}, x, {.component = spin * colours}, x.depth(), colours);
-    smearing.apply(one_spin, pulse);
-    copy_components(x, {.component = spin * colours}, one_spin, {}, x.depth(), colours);
+    copy_components(one_spin, {}, x, {.component = spin * colours}, x.rhs_count(), colours);
+    smearing.apply(one_spin, progress);
+    copy_components(x, {.component = spin * colours}, one_spin, {}, x.rhs_count(), colours);
   }
   // Beside a smeared pion it would not give the residual mass.
   propagator.midpoint.clear();
@@ -49,22 +49,22 @@ void smear_sink(Propagator& propagator, const QuarkSmearing& smearing, const Pul
 void solve_columns(WilsonSolver& solver, Field& columns, InversionReport& report,
                    const std::function<void(const Field& eta, const WilsonSolution&)>& each) {
   double iterations = 0;
-  for (int first = 0; first < columns.depth(); first += solver.sources_at_once()) {
-    const int count = std::min(solver.sources_at_once(), columns.depth() - first);
+  for (int first = 0; first < columns.rhs_count(); first += solver.sources_at_once()) {
+    const int count = std::min(solver.sources_at_once(), columns.rhs_count() - first);
     Field eta(columns.lattice(), Sites::all, columns.components(), count);
-    copy_sources(eta, 0, columns, first, count);
+    copy_rhs(eta, 0, columns, first, count);
     const WilsonSolution solution = solver.solve(eta);
-    copy_sources(columns, first, solution.quark, 0, count);
+    copy_rhs(columns, first, solution.quark, 0, count);
     iterations = std::accumulate(solution.iterations.begin(), solution.iterations.end(), iterations);
     report.residual = std::max(report.residual, solution.residual);
     report.heavy_quark_residual = std::max(report.heavy_quark_residual, solution.heavy_quark_residual);
     if (each) each(eta, solution);
   }
-  report.iterations += iterations / columns.depth();
+  report.iterations += iterations / columns.rhs_count();
 }
 
 InversionReport invert(WilsonOperator& m, const Inversion& inversion, const PropagatorSink& receive,
-                       const Pulse& pulse) {
+                       const Progress& progress) {
   const int colours = m.exact().colours();
   const int sources = static_cast<int>(inversion.sources.size());
   InversionReport report;
@@ -72,11 +72,11 @@ InversionReport invert(WilsonOperator& m, const Inversion& inversion, const Prop
     const Coordinate& position = inversion.sources[source].position;
     Field colour_source = m.exact().quark_field(Sites::all, colours);
     fill_source(colour_source, inversion.sources[source]);
-    if (inversion.smearing != nullptr) inversion.smearing->apply(colour_source, pulse);
+    if (inversion.smearing != nullptr) inversion.smearing->apply(colour_source, progress);
     for (int mass = 0; mass < std::ssize(inversion.masses); ++mass) {
-      WilsonSolver solver(m, inversion.masses[mass], inversion.solver, pulse);
+      WilsonSolver solver(m, inversion.masses[mass], inversion.solver, progress);
       Propagator propagator = propagator_from(solver, colour_source, position, report);
-      if (inversion.sink_smearing != nullptr) smear_sink(propagator, *inversion.sink_smearing, pulse);
+      if (inversion.sink_smearing != nullptr) smear_sink(propagator, *inversion.sink_smearing, progress);
       propagator.pion = from_source(norm2_by_time(propagator.x), position);
       if (colours == 3) {
         propagator.nucleon = sum_by_time(nucleon_density(propagator, m.action().boundary[kTime]), position, {});

@@ -9,7 +9,7 @@ namespace {
 constexpr int kPatience = 150;
 
 /// sign a / b, and 0 for an inactive source.
-Numbers quotients(const Active& active, const Numbers& a, const Numbers& b, double sign = 1) {
+Numbers quotients(const RhsMask& active, const Numbers& a, const Numbers& b, double sign = 1) {
   Numbers result(a.size());
   for (std::size_t s = 0; s < a.size(); ++s) result[s] = active[s] ? sign * a[s] / b[s] : 0;
   return result;
@@ -17,9 +17,9 @@ Numbers quotients(const Active& active, const Numbers& a, const Numbers& b, doub
 
 }  // namespace
 
-Field bicgstab(const LinearOperator& a, Field& r, const Numbers& goals, Active active, Effort& effort,
-               const Pulse& pulse) {
-  const int depth = r.depth();
+Field bicgstab(const LinearOperator& a, Field& r, const Numbers& goals, RhsMask active, Effort& effort,
+               const Progress& progress) {
+  const int depth = r.rhs_count();
   const Field shadow = r.copy();
   Field x = Field::zero_like(r);
   Field p = r.copy();
@@ -28,7 +28,7 @@ Field bicgstab(const LinearOperator& a, Field& r, const Numbers& goals, Active a
   Numbers rho = norm2(r, active);
   Numbers record = rho;
   std::vector<int> waited(depth);
-  Active failed;
+  RhsMask failed;
   while (active.any()) {
     a(ap, p, {.active = active});
     const Numbers slope = real_dot(shadow, ap, active);
@@ -57,7 +57,7 @@ Field bicgstab(const LinearOperator& a, Field& r, const Numbers& goals, Active a
     }
     axpby(p, quotients(active, overlap, size, -1), ap, 1, active);
     axpby(p, 1, r, beta, active);
-    pulse();
+    progress();
   }
   set_zero(x, failed);
   return x;

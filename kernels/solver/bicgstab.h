@@ -8,12 +8,12 @@
 
 namespace quarry {
 
-/// As Hop::apply.
-using LinearOperator = std::function<void(Field& out, const Field& in, const Mix& mix)>;
+/// As DslashLinks::apply.
+using LinearOperator = std::function<void(Field& out, const Field& in, const Epilogue& epilogue)>;
 
 /// Returns an x that brings each active source's recursive |r - A x|^2 down to its goal, and uses up r. A source that
 /// breaks down or stagnates gets 0, so the caller must check, and have another way.
-Field bicgstab(const LinearOperator& a, Field& r, const Numbers& goals, Active active, Effort& effort,
-               const Pulse& pulse);
+Field bicgstab(const LinearOperator& a, Field& r, const Numbers& goals, RhsMask active, Effort& effort,
+               const Progress& progress);
 
 }  // namespace quarry

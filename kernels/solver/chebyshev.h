@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-#include "kernels/lattice/errors.h"
+#include "kernels/field/errors.h"
 #include "kernels/solver/normal_operator.h"
 
 namespace quarry {
@@ -27,18 +27,18 @@ struct Chebyshev {
     return (high + low - x * (high - low)) / 2;
   }
 
-  /// `pulse` follows each application of A.
-  [[nodiscard]] Field apply(NormalOperator& a, const Field& v, const Pulse& pulse) const {
+  /// `progress` follows each application of A.
+  [[nodiscard]] Field apply(NormalOperator& a, const Field& v, const Progress& progress) const {
     const double centre = (high + low) / (high - low);
     const double slope = -2 / (high - low);
     Field before = v.copy();
     Field now = Field::like(v);
-    a.apply(now, v, {.x = &v, .own = centre, .hop = slope});
-    pulse();
+    a.apply(now, v, {.x = &v, .x_scale = centre, .scale = slope});
+    progress();
     for (int k = 1; k < degree; ++k) {
-      a.apply(before, now, {.keep = -1, .x = &now, .own = 2 * centre, .hop = 2 * slope});
+      a.apply(before, now, {.out_scale = -1, .x = &now, .x_scale = 2 * centre, .scale = 2 * slope});
       std::swap(before, now);
-      pulse();
+      progress();
     }
     return now;
   }

@@ -37,7 +37,7 @@ class ConjugateGradient {
         inner_(inner),
         effort_(effort),
         is_exact_(&inner == &system.a),
-        depth_(x.depth()),
+        depth_(x.rhs_count()),
         x_(x),
         true_r_(Field::like(x)),
         r_(inner.vector(depth_)),
@@ -46,11 +46,11 @@ class ConjugateGradient {
         sources_(depth_),
         true_rr_(depth_) {}
 
-  Numbers run(const Pulse& pulse) {
+  Numbers run(const Progress& progress) {
     begin();
     while (active_.any()) {
       iterate();
-      pulse();
+      progress();
     }
     return true_rr_;
   }
@@ -70,15 +70,15 @@ class ConjugateGradient {
   };
 
   template <class Function>
-  Factors each(const Active& which, const Function& function) const {
+  Factors each(const RhsMask& which, const Function& function) const {
     Factors factors(0);
     for (int s = 0; s < depth_; ++s) factors.at[s] = which[s] ? function(s) : 0;
     return factors;
   }
 
   template <class Predicate>
-  Active among(const Active& which, const Predicate& predicate) const {
-    Active found;
+  RhsMask among(const RhsMask& which, const Predicate& predicate) const {
+    RhsMask found;
     for (int s = 0; s < depth_; ++s) found[s] = which[s] && predicate(s);
     return found;
   }
@@ -101,12 +101,14 @@ class ConjugateGradient {
     if (system_.is_last_resort) (has_diverged ? effort_.diverged : effort_.stagnated).set(s);
   }
 
-  void find_true_residual(const Active& which) {
+  void find_true_residual(const RhsMask& which) {
     axpby(true_r_, 1, system_.b, 0, which);
     system_.a.start(x_, which, nullptr);
-    const Numbers rr = system_.a.finish_and_measure(
-        true_r_,
-        {.keep = 1, .x = &x_, .own = each(which, [&](int s) { return -shift(s); }), .hop = -1, .active = which});
+    const Numbers rr = system_.a.finish_and_measure(true_r_, {.out_scale = 1,
+                                                              .x = &x_,
+                                                              .x_scale = each(which, [&](int s) { return -shift(s); }),
+                                                              .scale = -1,
+                                                              .active = which});
     for (int s = 0; s < depth_; ++s) {
       if (!which[s]) continue;
       if (!std::isfinite(rr[s])) throw NumericalError("the residual is not finite");
@@ -114,9 +116,9 @@ class ConjugateGradient {
     }
   }
 
-  void deflate_where_due(const Active& which) {
+  void deflate_where_due(const RhsMask& which) {
     if (system_.modes == nullptr) return;
-    const Active due =
+    const RhsMask due =
         among(which, [&](int s) { return goes_on(s) && true_rr_[s] < kDeflationFall * sources_[s].deflated_at; });
     if (due.none()) return;
     for (int s = 0; s < depth_; ++s) {
@@ -128,7 +130,7 @@ class ConjugateGradient {
   }
 
   /// Starts the inner iteration from the true residual, keeping the part of beta p that is orthogonal to it.
-  void resume(const Active& which, const Factors& beta, bool keeps_direction) {
+  void resume(const RhsMask& which, const Factors& beta, bool keeps_direction) {
     axpby(r_, each(which, [&](int s) { return sources_[s].scale; }), true_r_, 0, which);
     const Numbers rr = norm2(r_, which);
     const Numbers rp = keeps_direction ? real_dot(r_, p_, which) : Numbers(depth_);
@@ -144,9 +146,9 @@ class ConjugateGradient {
   }
 
   void begin() {
-    find_true_residual(kAllSources);
-    deflate_where_due(kAllSources);
-    active_ = among(kAllSources, [&](int s) { return goes_on(s); });
+    find_true_residual(kAllRhs);
+    deflate_where_due(kAllRhs);
+    active_ = among(kAllRhs, [&](int s) { return goes_on(s); });
     for (int s = 0; s < depth_; ++s) sources_[s].scale = active_[s] ? 1 / std::sqrt(true_rr_[s]) : 1;
     resume(active_, 0, false);
   }
@@ -155,10 +157,10 @@ class ConjugateGradient {
     const Numbers pap = inner_.start_and_measure(p_, active_);
     const Factors alpha = each(active_, [&](int s) { return sources_[s].rr / (pap[s] + shift(s) * sources_[s].pp); });
     const Numbers rr =
-        inner_.finish_and_measure(r_, {.keep = 1,
+        inner_.finish_and_measure(r_, {.out_scale = 1,
                                        .x = &p_,
-                                       .own = each(active_, [&](int s) { return -alpha.at[s] * shift(s); }),
-                                       .hop = each(active_, [&](int s) { return -alpha.at[s]; }),
+                                       .x_scale = each(active_, [&](int s) { return -alpha.at[s] * shift(s); }),
+                                       .scale = each(active_, [&](int s) { return -alpha.at[s]; }),
                                        .active = active_});
     const Factors beta = each(active_, [&](int s) { return rr[s] / sources_[s].rr; });
 
@@ -176,7 +178,7 @@ class ConjugateGradient {
       source.pp = rr[s] + beta.at[s] * beta.at[s] * source.pp;
       source.peak_rr = std::max(source.peak_rr, rr[s]);
     }
-    const Active due = among(active_, [&](int s) { return update_is_due(s); });
+    const RhsMask due = among(active_, [&](int s) { return update_is_due(s); });
     advance(gain_, p_, r_, alpha, beta, 1, active_ & ~due);
     if (due.any()) update_reliably(due, alpha, previous_rr);
   }
@@ -195,12 +197,12 @@ class ConjugateGradient {
     return sources_[s].rr < (is_slow ? kSlowReliableFall : kReliableFall) * sources_[s].peak_rr;
   }
 
-  void update_reliably(const Active& due, const Factors& alpha, const Numbers& previous_rr) {
+  void update_reliably(const RhsMask& due, const Factors& alpha, const Numbers& previous_rr) {
     axpby(gain_, alpha, p_, 1, due);
     axpby(x_, each(due, [&](int s) { return 1 / sources_[s].scale; }), gain_, 1, due);
     const Numbers before = true_rr_;
     find_true_residual(due);
-    const Active drifted = among(due, [&](int s) { return true_rr_[s] > kDrift * recursive_rr(s); });
+    const RhsMask drifted = among(due, [&](int s) { return true_rr_[s] > kDrift * recursive_rr(s); });
     for (int s = 0; s < depth_; ++s) {
       if (!due[s]) continue;
       Source& source = sources_[s];
@@ -212,7 +214,7 @@ class ConjugateGradient {
     }
     deflate_where_due(due);
     active_ &= ~among(due, [&](int s) { return !goes_on(s); });
-    const Active going = due & active_;
+    const RhsMask going = due & active_;
     if (going.any()) resume(going, each(going & ~drifted, [&](int s) { return true_rr_[s] / previous_rr[s]; }), true);
   }
 
@@ -227,14 +229,14 @@ class ConjugateGradient {
   Field r_, p_, gain_;
   std::vector<Source> sources_;
   Numbers true_rr_;
-  Active active_;
+  RhsMask active_;
 };
 
 }  // namespace
 
 Numbers conjugate_gradient(const ShiftedSystem& system, NormalOperator& inner, Field& x, Effort& effort,
-                           const Pulse& pulse) {
-  return ConjugateGradient(system, inner, x, effort).run(pulse);
+                           const Progress& progress) {
+  return ConjugateGradient(system, inner, x, effort).run(progress);
 }
 
 }  // namespace quarry

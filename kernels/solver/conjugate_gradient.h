@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "kernels/lattice/errors.h"
+#include "kernels/field/errors.h"
 #include "kernels/solver/lanczos.h"
 
 namespace quarry {
@@ -14,9 +14,9 @@ struct Effort {
   std::vector<int> iterations;
   int limit;
   /// The sources on which the last resort has found the operator singular, or has stopped gaining.
-  Active diverged{}, stagnated{};
+  RhsMask diverged{}, stagnated{};
   /// For each source, how many of the forms to try have stalled on it. A later solve for it starts after those.
-  std::array<int, kMostSources> stalled_forms{};
+  std::array<int, kMaxRhs> stalled_forms{};
 
   [[nodiscard]] bool is_hopeless(int source) const { return diverged[source] || stagnated[source]; }
   [[nodiscard]] bool is_spent(int source) const { return iterations[source] >= limit; }
@@ -39,6 +39,6 @@ struct ShiftedSystem {
 /// at the limit, when it diverges, or when it stalls because `inner` or rounding allows no less. Returns the true
 /// |b - (A + shift) x|^2. Throws NumericalError if that is not finite.
 Numbers conjugate_gradient(const ShiftedSystem& system, NormalOperator& inner, Field& x, Effort& effort,
-                           const Pulse& pulse);
+                           const Progress& progress);
 
 }  // namespace quarry

@@ -4,7 +4,7 @@
 #define EIGEN_DONT_PARALLELIZE
 #include <Eigen/Eigenvalues>
 
-#include "kernels/lattice/errors.h"
+#include "kernels/field/errors.h"
 
 namespace quarry {
 

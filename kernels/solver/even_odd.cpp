@@ -13,20 +13,20 @@ Factors StaggeredSystem::twice_mass(double factor, int power) const {
 EvenOdd StaggeredSystem::residual(const EvenOdd& x) const {
   EvenOdd r{b_.even.copy(), b_.odd.copy()};
   for (const auto& [own, other] : kHalves) {
-    d_.exact().apply(r.*own, x.*other, {.keep = 1, .x = &(x.*own), .own = twice_mass(-1), .hop = -1});
+    d_.exact().apply(r.*own, x.*other, {.out_scale = 1, .x = &(x.*own), .x_scale = twice_mass(-1), .scale = -1});
   }
   return r;
 }
 
 /// Solves M†M e_e = 2m r_e - D r_o, whose residual is M's times 2m, and then e_o = (r_o - D e_e) / 2m. That division
 /// magnifies the rounding of r_o, so a light quark from an odd source may need a second correction.
-void StaggeredSystem::correct(EvenOdd& x, EvenOdd r, const Numbers& goals, const Active& which, Effort& effort) {
+void StaggeredSystem::correct(EvenOdd& x, EvenOdd r, const Numbers& goals, const RhsMask& which, Effort& effort) {
   Field& rhs = r.even;
   {
     // It is freed before CG takes its vectors.
     const Field odd = std::move(r.odd);
     axpby(x.odd, twice_mass(1, -1), odd, 1, which);
-    d_.exact().apply(rhs, odd, {.x = &rhs, .own = twice_mass(1), .hop = -1, .active = which});
+    d_.exact().apply(rhs, odd, {.x = &rhs, .x_scale = twice_mass(1), .scale = -1, .active = which});
   }
   StaggeredNormalOperator exact(d_.exact());
   ShiftedSystem system{exact, twice_mass(1, 2), rhs, norm2(rhs), d_.modes()};
@@ -35,9 +35,9 @@ void StaggeredSystem::correct(EvenOdd& x, EvenOdd r, const Numbers& goals, const
   }
   const auto inner = [&](const LinkForm& form) { return std::make_unique<StaggeredNormalOperator>(d_.in(form)); };
   Field even = Field::zero_like(rhs);
-  iterate_through(forms_, inner, system, even, effort, pulse_);
+  iterate_through(forms_, inner, system, even, effort, progress_);
   axpby(x.even, 1, even, 1, which);
-  d_.exact().apply(x.odd, even, {.keep = 1, .hop = twice_mass(-1, -1), .active = which});
+  d_.exact().apply(x.odd, even, {.out_scale = 1, .scale = twice_mass(-1, -1), .active = which});
 }
 
 }  // namespace quarry

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <optional>
 
-#include "kernels/fermion/source.h"
-#include "kernels/lattice/basis.h"
+#include "kernels/dirac/source.h"
+#include "kernels/field/basis.h"
 #include "kernels/solver/chebyshev.h"
 #include "kernels/solver/dense_eigen.h"
 
@@ -18,7 +18,8 @@ constexpr int kLeastSpareVectors = 24;
 
 class Lanczos {
  public:
-  Lanczos(NormalOperator& a, const ModeSearch& search, const Pulse& pulse) : a_(a), search_(search), pulse_(pulse) {}
+  Lanczos(NormalOperator& a, const ModeSearch& search, const Progress& progress)
+      : a_(a), search_(search), progress_(progress) {}
 
   /// One Krylov space holds one vector of each degenerate level, and SU(2) or a smooth field has such levels. So
   /// the search starts again outside the modes that it has, until it finds none below the last of them.
@@ -49,7 +50,7 @@ class Lanczos {
                       "tolerance",
                       search_.most_applications));
     }
-    pulse_();
+    progress_();
   }
 
   /// Makes w a unit vector orthogonal to the modes and the basis, and returns its overlaps with the basis. If nothing
@@ -112,7 +113,7 @@ class Lanczos {
       add_combination(rotated.emplace_back(Field::zero_like(*next_)), basis_,
                       {pairs[i].vector.begin(), pairs[i].vector.end()});
       rows_.emplace_back(i + 1).back() = pairs[i].value;
-      pulse_();
+      progress_();
     }
     basis_ = std::move(rotated);
   }
@@ -137,9 +138,9 @@ class Lanczos {
   }
 
   Ritz examine(const Field& v) {
-    const double value = a_.start_and_measure(v, kAllSources).front();
+    const double value = a_.start_and_measure(v, kAllRhs).front();
     Field miss = Field::like(v);
-    const double residual = std::sqrt(a_.finish_and_measure(miss, {.x = &v, .own = -value}).front());
+    const double residual = std::sqrt(a_.finish_and_measure(miss, {.x = &v, .x_scale = -value}).front());
     count_application();
     return {value, residual};
   }
@@ -203,7 +204,7 @@ class Lanczos {
 
   NormalOperator& a_;
   const ModeSearch& search_;
-  const Pulse& pulse_;
+  const Progress& progress_;
   Chebyshev filter_{0, 1};
   Modes found_;
   std::vector<Field> basis_;
@@ -216,8 +217,8 @@ class Lanczos {
 
 }  // namespace
 
-Modes lowest_modes(NormalOperator& a, const ModeSearch& search, const Pulse& pulse) {
-  return Lanczos(a, search, pulse).run();
+Modes lowest_modes(NormalOperator& a, const ModeSearch& search, const Progress& progress) {
+  return Lanczos(a, search, progress).run();
 }
 
 void add_low_solution(Field& x, const Field& r, int source, const Modes& modes, double shift) {

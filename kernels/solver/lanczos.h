@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernels/lattice/errors.h"
+#include "kernels/field/errors.h"
 #include "kernels/solver/normal_operator.h"
 
 namespace quarry {
@@ -28,7 +28,7 @@ struct ModeSearch {
 };
 
 /// Throws NumericalError unless all reach the tolerance.
-Modes lowest_modes(NormalOperator& a, const ModeSearch& search, const Pulse& pulse);
+Modes lowest_modes(NormalOperator& a, const ModeSearch& search, const Progress& progress);
 
 /// Adds to one source of x the part of (A + shift)^-1 r that lies in the modes.
 void add_low_solution(Field& x, const Field& r, int source, const Modes& modes, double shift);

@@ -1,6 +1,6 @@
 #include "kernels/solver/local_residual.h"
 
-#include "kernels/lattice/stencil.h"
+#include "kernels/field/stencil.h"
 
 namespace quarry {
 namespace {
@@ -11,12 +11,12 @@ constexpr double kRounding = 1e-28;
 
 /// |r|^2 in the real parts, and |x|^2 in the imaginary parts.
 Field site_norms(const EvenOdd& r, const EvenOdd& x) {
-  Field norms(x.even.lattice(), Sites::all, 1, x.even.depth());
+  Field norms(x.even.lattice(), Sites::all, 1, x.even.rhs_count());
   const auto out = view<Complex<>>(norms);
   for (const auto half : {&EvenOdd::even, &EvenOdd::odd}) {
     const auto residual = view<Complex<>>(r.*half);
     const auto solution = view<Complex<>>(x.*half);
-    for_each_pack((x.*half).packs(), norms.depth(), SITE_LAMBDA(unsigned pack, unsigned s) {
+    for_each_pack((x.*half).packs(), norms.rhs_count(), SITE_LAMBDA(unsigned pack, unsigned s) {
       out.store({site_norm2(residual, pack, s), site_norm2(solution, pack, s)}, pack, s);
     });
   }
@@ -31,7 +31,7 @@ Field sum_with_neighbours(const Field& field, int mu) {
   const auto ahead = stencil.read<Complex<>>(field, step(mu));
   const auto behind = stencil.read<Complex<>>(field, step(mu, -1));
   stencil.for_each_pack(
-      field.depth(), SITE_LAMBDA(unsigned pack, unsigned s) {
+      field.rhs_count(), SITE_LAMBDA(unsigned pack, unsigned s) {
         out.store(here.load(pack, s) + ahead.load(pack, s) + behind.load(pack, s), pack, s);
       });
   return sum;
@@ -39,13 +39,13 @@ Field sum_with_neighbours(const Field& field, int mu) {
 
 }  // namespace
 
-std::vector<Numbers> norm2_of_slices(const EvenOdd& x, const Active& active) {
+std::vector<Numbers> norm2_of_slices(const EvenOdd& x, const RhsMask& active) {
   const Lattice& lattice = x.even.lattice();
   const int slices = lattice.extents()[kTime];
-  const Sums sums(lattice, x.even.depth() * slices);
+  const Sums sums(lattice, x.even.rhs_count() * slices);
   const auto total = view(sums);
   const int* times = lattice.times();
-  const SourceList sources(active, x.even.depth());
+  const RhsList sources(active, x.even.rhs_count());
   for (const Field* half : {&x.even, &x.odd}) {
     const auto in = view<Complex<>>(*half);
     for_each_pack(
@@ -67,7 +67,7 @@ Field site_residuals(const EvenOdd& r, const EvenOdd& x) {
   const auto own = view<Complex<>>(norms);
   const auto near = view<Complex<>>(around);
   for_each_pack(
-      norms.packs(), norms.depth(), SITE_LAMBDA(unsigned pack, unsigned s) {
+      norms.packs(), norms.rhs_count(), SITE_LAMBDA(unsigned pack, unsigned s) {
         const Doubles rr = own.load(pack, s).re;
         const Doubles xx = own.load(pack, s).im + kLeastNorm2;
         const Doubles scale = near.load(pack, s).im;
@@ -78,14 +78,14 @@ Field site_residuals(const EvenOdd& r, const EvenOdd& x) {
 }
 
 void clear_accurate_sites(EvenOdd& r, const std::vector<int>& inaccurate_slices, const Field* site_residuals,
-                          double site_limit, const Active& active) {
+                          double site_limit, const RhsMask& active) {
   const Lattice& lattice = r.even.lattice();
   const Buffer table = Buffer::holding(inaccurate_slices);
   const int* flags = table.as<int>();
   const int* times = lattice.times();
   const int slices = lattice.extents()[kTime];
   const auto ratios = site_residuals != nullptr ? view<Complex<>>(*site_residuals) : View<Complex<>>{};
-  const SourceList sources(active, r.even.depth());
+  const RhsList sources(active, r.even.rhs_count());
   for (Field* half : {&r.even, &r.odd}) {
     const auto out = view<Complex<>>(*half);
     for_each_pack(

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "kernels/lattice/linear_algebra.h"
+#include "kernels/field/linear_algebra.h"
 
 namespace quarry {
 
@@ -15,7 +15,7 @@ struct EvenOdd {
 };
 
 /// |x|^2 as [source][t].
-std::vector<Numbers> norm2_of_slices(const EvenOdd& x, const Active& active);
+std::vector<Numbers> norm2_of_slices(const EvenOdd& x, const RhsMask& active);
 
 /// |r| / |x| on each site, but at most 1. A free propagator vanishes on most sites, where this would divide rounding by
 /// rounding. So it is 0 where x vanishes beside its neighbours and r is no more than their rounding.
@@ -24,6 +24,6 @@ Field site_residuals(const EvenOdd& r, const EvenOdd& x);
 /// Sets r to 0 on every site that is accurate: its slice has no 1 in `inaccurate_slices`, which is [source][t], and its
 /// entry in `site_residuals` is at most `site_limit`. `site_residuals` may be null.
 void clear_accurate_sites(EvenOdd& r, const std::vector<int>& inaccurate_slices, const Field* site_residuals,
-                          double site_limit, const Active& active);
+                          double site_limit, const RhsMask& active);
 
 }  // namespace quarry

@@ -15,13 +15,13 @@ class MultiShift {
   MultiShift(const ShiftedSystems& systems, Effort& effort)
       : systems_(systems),
         effort_(effort),
-        depth_(systems.b.depth()),
+        depth_(systems.b.rhs_count()),
         least_(std::ranges::min_element(systems.shifts) - systems.shifts.begin()),
         r_(systems.a.vector(depth_)),
         goals_(depth_),
         memory_(depth_) {
     const Numbers bb = norm2(systems.b);
-    Active active;
+    RhsMask active;
     Factors scales(0);
     for (int s = 0; s < depth_; ++s) {
       active[s] = bb[s] > systems.goals[s] && !effort.is_spent(s);
@@ -38,11 +38,11 @@ class MultiShift {
     }
   }
 
-  std::vector<Field> run(const Pulse& pulse) {
+  std::vector<Field> run(const Progress& progress) {
     for (int iteration = 1; shifts_[least_].active.any(); ++iteration) {
       iterate();
       if (iteration % kIterationsPerFlush == 0) flush();
-      pulse();
+      progress();
     }
     flush();
     std::vector<Field> solutions;
@@ -56,10 +56,10 @@ class MultiShift {
   struct Shift {
     double excess;
     Field x, p;
-    Active active;
+    RhsMask active;
     /// What x has gained since the last flush, in single precision.
     std::optional<Field> gain{};
-    Active has_gain{};
+    RhsMask has_gain{};
     Factors zeta = 1;
     /// zeta over the one before.
     Factors ratio = 1;
@@ -67,17 +67,17 @@ class MultiShift {
 
   void iterate() {
     const Field& p = shifts_[least_].p;
-    const Active active = shifts_[least_].active;
+    const RhsMask active = shifts_[least_].active;
     const double least = systems_.shifts[least_];
     const Numbers pap = systems_.a.start_and_measure(p, active);
     Numbers alpha(depth_);
-    Mix mix{.keep = 1, .x = &p, .active = active};
+    Epilogue epilogue{.out_scale = 1, .x = &p, .active = active};
     for (int s = 0; s < depth_; ++s) {
       if (active[s]) alpha[s] = rr_[s] / (pap[s] + least * pp_[s]);
-      mix.own.at[s] = -alpha[s] * least;
-      mix.hop.at[s] = -alpha[s];
+      epilogue.x_scale.at[s] = -alpha[s] * least;
+      epilogue.scale.at[s] = -alpha[s];
     }
-    const Numbers rr = systems_.a.finish_and_measure(r_, mix);
+    const Numbers rr = systems_.a.finish_and_measure(r_, epilogue);
 
     Numbers beta(depth_);
     for (int s = 0; s < depth_; ++s) {
@@ -102,7 +102,7 @@ class MultiShift {
   }
 
   void advance_shift(Shift& shift, const Numbers& alpha, const Numbers& beta) {
-    const Active active = shift.active;
+    const RhsMask active = shift.active;
     Factors own_alpha(0);
     Factors own_beta(0);
     for (int s = 0; s < depth_; ++s) {
@@ -146,8 +146,8 @@ class MultiShift {
 
 }  // namespace
 
-std::vector<Field> multi_shift_cg(const ShiftedSystems& systems, Effort& effort, const Pulse& pulse) {
-  return MultiShift(systems, effort).run(pulse);
+std::vector<Field> multi_shift_cg(const ShiftedSystems& systems, Effort& effort, const Progress& progress) {
+  return MultiShift(systems, effort).run(progress);
 }
 
 }  // namespace quarry

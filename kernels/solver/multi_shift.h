@@ -23,6 +23,6 @@ struct ShiftedSystems {
 
 /// One solution for each shift, in double precision. No true residual is computed, and the recursive ones drift from
 /// it: the caller must check each solution.
-std::vector<Field> multi_shift_cg(const ShiftedSystems& systems, Effort& effort, const Pulse& pulse);
+std::vector<Field> multi_shift_cg(const ShiftedSystems& systems, Effort& effort, const Progress& progress);
 
 }  // namespace quarry

@@ -28,7 +28,7 @@ constexpr int kMostFutileRounds = 4;
 double square(double x) { return x * x; }
 
 void round_to_single(Field& field) {
-  Field rounded(field.lattice().in(Precision::float32), field.sites(), field.components(), field.depth());
+  Field rounded(field.lattice().in(Precision::float32), field.sites(), field.components(), field.rhs_count());
   rounded.assign(field);
   field.assign(rounded);
 }
@@ -45,11 +45,11 @@ class Refinement {
         residuals_{Numbers(depth_), Numbers(depth_)} {}
 
   Residuals run(EvenOdd& x, EvenOdd r) {
-    Active unfinished = above(bb_, 0);
+    RhsMask unfinished = above(bb_, 0);
     for (;; r = system_.residual(x)) {
       const Numbers rr = real_dot(r, r);
       residuals_.usual = relative_residuals(rr, bb_);
-      const Active missing = above(residuals_.usual, settings_.tolerance);
+      const RhsMask missing = above(residuals_.usual, settings_.tolerance);
       goals_.assign(depth_, HUGE_VAL);
       for_each(missing, [&](int s) { aim_at_tolerance(s, rr[s]); });
       unfinished = missing | aim_at_tails(r, x, unfinished & ~missing);
@@ -77,7 +77,7 @@ class Refinement {
     int worst_slice = 0;
   };
 
-  void for_each(const Active& which, const auto& work) const {
+  void for_each(const RhsMask& which, const auto& work) const {
     for (int s = 0; s < depth_; ++s) {
       if (which[s]) work(s);
     }
@@ -125,12 +125,12 @@ class Refinement {
   }
 
   /// Returns those of the sources whose tails are not right yet, and leaves in r only what is wrong with them.
-  Active aim_at_tails(EvenOdd& r, const EvenOdd& x, const Active& which) {
+  RhsMask aim_at_tails(EvenOdd& r, const EvenOdd& x, const RhsMask& which) {
     if (which.none()) return {};
     const int slices = x.even.lattice().extents()[kTime];
     std::vector<int> stays(depth_ * slices);
     std::vector<Tail> tails(depth_);
-    Active wrong_slices;
+    RhsMask wrong_slices;
     if (checks_slices()) {
       const std::vector<Numbers> rr = norm2_of_slices(r, which);
       const std::vector<Numbers> xx = norm2_of_slices(x, which);
@@ -145,8 +145,8 @@ class Refinement {
       const Numbers sums = norm2(by_site.emplace(site_residuals(r, x)));
       for_each(which, [&](int s) { residuals_.heavy_quark[s] = std::sqrt(sums[s] / x.even.lattice().volume()); });
     }
-    const Active wrong_sites = which & above(residuals_.heavy_quark, site_tolerance);
-    const Active wrong = wrong_slices | wrong_sites;
+    const RhsMask wrong_sites = which & above(residuals_.heavy_quark, site_tolerance);
+    const RhsMask wrong = wrong_slices | wrong_sites;
     if (wrong.none()) return {};
 
     clear_accurate_sites(r, stays, by_site ? &*by_site : nullptr, site_tolerance / 2, wrong);

@@ -17,7 +17,7 @@ class DiracSystem {
   /// b - M x, in double precision with whole links.
   [[nodiscard]] virtual EvenOdd residual(const EvenOdd& x) const = 0;
   /// Adds to the sources `which` of x an e that brings |r - M e|^2 down to their goals, or as near as the solver gets.
-  virtual void correct(EvenOdd& x, EvenOdd r, const Numbers& goals, const Active& which, Effort& effort) = 0;
+  virtual void correct(EvenOdd& x, EvenOdd r, const Numbers& goals, const RhsMask& which, Effort& effort) = 0;
 };
 
 /// For each source.

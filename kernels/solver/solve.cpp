@@ -12,8 +12,8 @@ Numbers plus(Numbers a, const Numbers& b) {
   return a;
 }
 
-Active above(const Numbers& values, double limit) {
-  Active found;
+RhsMask above(const Numbers& values, double limit) {
+  RhsMask found;
   for (std::size_t s = 0; s < values.size(); ++s) found[s] = values[s] > limit;
   return found;
 }
@@ -29,16 +29,16 @@ Numbers relative_residuals(Numbers rr, const Numbers& bb) {
 Numbers real_dot(const EvenOdd& x, const EvenOdd& y) { return plus(real_dot(x.even, y.even), real_dot(x.odd, y.odd)); }
 
 Numbers iterate_through(const std::vector<LinkForm>& forms, const InnerOperator& inner, ShiftedSystem system, Field& x,
-                        Effort& effort, const Pulse& pulse) {
+                        Effort& effort, const Progress& progress) {
   const Numbers goals = system.goals;
   Numbers rr;
   for (int place = 0; place < std::ssize(forms); ++place) {
     system.is_last_resort = place + 1 == std::ssize(forms);
-    for (int s = 0; s < x.depth(); ++s) system.goals[s] = effort.stalled_forms[s] == place ? goals[s] : HUGE_VAL;
+    for (int s = 0; s < x.rhs_count(); ++s) system.goals[s] = effort.stalled_forms[s] == place ? goals[s] : HUGE_VAL;
     const std::unique_ptr<NormalOperator> likeness = forms[place] == LinkForm{} ? nullptr : inner(forms[place]);
-    rr = conjugate_gradient(system, likeness ? *likeness : system.a, x, effort, pulse);
+    rr = conjugate_gradient(system, likeness ? *likeness : system.a, x, effort, progress);
     bool is_unfinished = false;
-    for (int s = 0; s < x.depth() && !system.is_last_resort; ++s) {
+    for (int s = 0; s < x.rhs_count() && !system.is_last_resort; ++s) {
       if (rr[s] <= goals[s] || effort.is_spent(s)) continue;
       is_unfinished = true;
       effort.stalled_forms[s] = std::max(effort.stalled_forms[s], place + 1);

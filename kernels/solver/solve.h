@@ -4,13 +4,13 @@
 #include <memory>
 #include <string>
 
+#include "kernels/dirac/precision.h"
 #include "kernels/solver/conjugate_gradient.h"
 #include "kernels/solver/local_residual.h"
-#include "kernels/solver/precision.h"
 
 namespace quarry {
 
-inline EvenOdd even_odd_fields(const Hop& hop, int sources) {
+inline EvenOdd even_odd_fields(const DslashLinks& hop, int sources) {
   return {hop.quark_field(Sites::even, sources), hop.quark_field(Sites::odd, sources)};
 }
 
@@ -37,7 +37,7 @@ struct SolverSettings {
 inline constexpr double kDeepestReduction = 1e-28;
 
 Numbers plus(Numbers a, const Numbers& b);
-Active above(const Numbers& values, double limit);
+RhsMask above(const Numbers& values, double limit);
 /// |r| / |b| from their squares. Throws NumericalError if one is not finite.
 Numbers relative_residuals(Numbers rr, const Numbers& bb);
 
@@ -46,7 +46,7 @@ using InnerOperator = std::function<std::unique_ptr<NormalOperator>(const LinkFo
 
 /// CG with each form in turn, for as long as a source stalls. Returns the true squared residuals.
 Numbers iterate_through(const std::vector<LinkForm>& forms, const InnerOperator& inner, ShiftedSystem system, Field& x,
-                        Effort& effort, const Pulse& pulse);
+                        Effort& effort, const Progress& progress);
 
 struct Goal {
   const char* name = "residual";

@@ -16,7 +16,7 @@
 #include <tuple>
 #include <utility>
 
-#include "proto/process/spawn.h"
+#include "common/system/spawn.h"
 #include "server/text.h"
 
 namespace quarry::server {

@@ -6,8 +6,8 @@
 
 #include <algorithm>
 
-#include "proto/process/launch.h"
-#include "proto/rpc/sha256.h"
+#include "common/rpc/sha256.h"
+#include "common/system/launch.h"
 
 namespace quarry::server {
 namespace {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "proto/rpc/connection.h"
+#include "common/rpc/connection.h"
 #include "server/options.h"
 #include "server/pools/child.h"
 #include "server/scheduler/coordinator.h"

@@ -7,11 +7,11 @@
 #include <cstdlib>
 #include <set>
 
-#include "proto/job/bad_input.h"
-#include "proto/job/duration.h"
-#include "proto/process/launch.h"
-#include "proto/rpc/address.h"
-#include "proto/rpc/sha256.h"
+#include "common/job/bad_input.h"
+#include "common/job/duration.h"
+#include "common/rpc/address.h"
+#include "common/rpc/sha256.h"
+#include "common/system/launch.h"
 #include "server/pools/pool_keys.h"
 
 namespace quarry::server {

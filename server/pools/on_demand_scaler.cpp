@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "proto/rpc/sha256.h"
+#include "common/rpc/sha256.h"
 
 namespace quarry::server {
 namespace {

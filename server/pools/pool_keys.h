@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "proto/job/bad_input.h"
+#include "common/job/bad_input.h"
 
 namespace quarry::server {
 

@@ -11,7 +11,7 @@
 #include <system_error>
 #include <thread>
 
-#include "proto/process/spawn.h"
+#include "common/system/spawn.h"
 
 namespace quarry::server {
 namespace {

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "proto/job/ensemble.h"
-#include "proto/job/facts.h"
-#include "proto/rpc/sha256.h"
+#include "common/job/ensemble.h"
+#include "common/job/facts.h"
+#include "common/rpc/sha256.h"
 #include "server/refusal.h"
 #include "server/scheduler/coordinator.h"
 #include "server/scheduler/differences.h"

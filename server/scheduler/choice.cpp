@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "proto/job/fit.h"
+#include "common/job/fit.h"
 #include "server/scheduler/coordinator.h"
 
 namespace quarry::server {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "proto/job/admission.h"
-#include "proto/job/bad_input.h"
-#include "proto/job/complete.h"
+#include "common/job/admission.h"
+#include "common/job/bad_input.h"
+#include "common/job/complete.h"
 #include "server/refusal.h"
 #include "server/scheduler/coordinator.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "proto/job/fit.h"
+#include "common/job/fit.h"
 #include "server/refusal.h"
 
 namespace quarry::server {

@@ -14,7 +14,7 @@
 #include <string>
 #include <vector>
 
-#include "proto/job/status.h"
+#include "common/job/status.h"
 #include "server/clock.h"
 #include "server/limits.h"
 #include "server/scheduler/fair_queue.h"

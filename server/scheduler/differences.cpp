@@ -8,9 +8,9 @@
 #include <set>
 #include <utility>
 
-#include "proto/job/dependencies.h"
-#include "proto/job/facts.h"
-#include "proto/job/quarks.h"
+#include "common/job/dependencies.h"
+#include "common/job/facts.h"
+#include "common/job/quarks.h"
 #include "server/refusal.h"
 
 namespace quarry::server {

@@ -1,7 +1,7 @@
 // How a generated configuration reaches the tasks that wait for it.
 #include <fmt/format.h>
 
-#include "proto/job/facts.h"
+#include "common/job/facts.h"
 #include "server/refusal.h"
 #include "server/scheduler/coordinator.h"
 

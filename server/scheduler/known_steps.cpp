@@ -1,8 +1,8 @@
 // Steps that need not be done again.
 #include <algorithm>
 
-#include "proto/job/facts.h"
-#include "proto/job/quarks.h"
+#include "common/job/facts.h"
+#include "common/job/quarks.h"
 #include "server/scheduler/coordinator.h"
 
 namespace quarry::server {

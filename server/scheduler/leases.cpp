@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "proto/job/facts.h"
+#include "common/job/facts.h"
 #include "server/refusal.h"
 #include "server/scheduler/coordinator.h"
 

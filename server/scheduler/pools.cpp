@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "proto/process/launch.h"
+#include "common/system/launch.h"
 #include "server/refusal.h"
 #include "server/scheduler/coordinator.h"
 

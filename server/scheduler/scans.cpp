@@ -5,7 +5,7 @@
 #include <array>
 #include <thread>
 
-#include "proto/job/scan.h"
+#include "common/job/scan.h"
 #include "server/refusal.h"
 #include "server/scheduler/coordinator.h"
 

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "proto/job/dependencies.h"
-#include "proto/job/facts.h"
-#include "proto/rpc/sha256.h"
+#include "common/job/dependencies.h"
+#include "common/job/facts.h"
+#include "common/rpc/sha256.h"
 
 namespace quarry::server {
 

@@ -4,15 +4,15 @@
 
 #include <set>
 
-#include "proto/job/admission.h"
-#include "proto/job/bad_input.h"
-#include "proto/job/complete.h"
-#include "proto/job/conventions.h"
-#include "proto/job/ensemble.h"
-#include "proto/job/facts.h"
-#include "proto/job/group.h"
-#include "proto/job/provenance.h"
-#include "proto/job/scan.h"
+#include "common/job/admission.h"
+#include "common/job/bad_input.h"
+#include "common/job/complete.h"
+#include "common/job/conventions.h"
+#include "common/job/ensemble.h"
+#include "common/job/facts.h"
+#include "common/job/group.h"
+#include "common/job/provenance.h"
+#include "common/job/scan.h"
 #include "server/refusal.h"
 
 namespace quarry::server {

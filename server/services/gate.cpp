@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "proto/job/spelling.h"
+#include "common/job/spelling.h"
 #include "server/refusal.h"
 
 namespace quarry::server {

@@ -7,8 +7,8 @@
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 
-#include "proto/job/bad_input.h"
-#include "proto/rpc/transport.h"
+#include "common/job/bad_input.h"
+#include "common/rpc/transport.h"
 
 namespace quarry::server {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "proto/rpc/address.h"
+#include "common/rpc/address.h"
 #include "server/services/services.h"
 
 namespace grpc {

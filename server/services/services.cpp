@@ -2,7 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
-#include "proto/rpc/transport.h"
+#include "common/rpc/transport.h"
 #include "quarry/v1/admin.grpc.pb.h"
 #include "quarry/v1/blobs.grpc.pb.h"
 #include "quarry/v1/jobs.grpc.pb.h"

@@ -7,7 +7,7 @@
 #include <fstream>
 #include <utility>
 
-#include "proto/rpc/transport.h"
+#include "common/rpc/transport.h"
 #include "server/refusal.h"
 
 namespace quarry::server {

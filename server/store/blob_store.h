@@ -10,8 +10,8 @@
 #include <string>
 #include <string_view>
 
-#include "proto/rpc/file_digests.h"
-#include "proto/rpc/sha256.h"
+#include "common/rpc/file_digests.h"
+#include "common/rpc/sha256.h"
 #include "server/clock.h"
 #include "server/store/collections.h"
 #include "server/store/pending_file.h"

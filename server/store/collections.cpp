@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
-#include "proto/job/bad_input.h"
-#include "proto/job/complete.h"
-#include "proto/job/find_files.h"
-#include "proto/rpc/file_digests.h"
+#include "common/job/bad_input.h"
+#include "common/job/complete.h"
+#include "common/job/find_files.h"
+#include "common/rpc/file_digests.h"
 #include "server/refusal.h"
 #include "server/text.h"
 

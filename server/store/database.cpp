@@ -9,7 +9,7 @@
 #include <array>
 #include <cerrno>
 
-#include "proto/job/bad_input.h"
+#include "common/job/bad_input.h"
 #include "server/refusal.h"
 
 namespace quarry::server {

@@ -4,8 +4,8 @@
 
 #include <ctime>
 
-#include "proto/job/facts.h"
-#include "proto/rpc/sha256.h"
+#include "common/job/facts.h"
+#include "common/rpc/sha256.h"
 #include "server/refusal.h"
 #include "server/store/schema.h"
 

@@ -2,8 +2,8 @@
 
 #include <openssl/crypto.h>
 
-#include "proto/rpc/credentials.h"
-#include "proto/rpc/sha256.h"
+#include "common/rpc/credentials.h"
+#include "common/rpc/sha256.h"
 #include "server/store/pending_file.h"
 
 namespace quarry::server {

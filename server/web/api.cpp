@@ -6,7 +6,7 @@
 
 #include <limits>
 
-#include "proto/job/spelling.h"
+#include "common/job/spelling.h"
 
 namespace quarry::server::web {
 namespace {

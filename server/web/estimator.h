@@ -5,7 +5,7 @@
 #include <future>
 #include <vector>
 
-#include "proto/statistics/gamma_method.h"
+#include "common/statistics/gamma_method.h"
 #include "server/clock.h"
 
 namespace quarry::server::web {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "proto/job/provenance.h"
-#include "proto/statistics/timeline.h"
+#include "common/job/provenance.h"
+#include "common/statistics/timeline.h"
 
 namespace quarry::server::web {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "proto/statistics/distinct_configurations.h"
+#include "common/statistics/distinct_configurations.h"
 #include "quarry/v1/result.pb.h"
 #include "server/web/estimator.h"
 

@@ -23,7 +23,7 @@
 #include <thread>
 #include <tuple>
 
-#include "proto/job/bad_input.h"
+#include "common/job/bad_input.h"
 
 namespace quarry::server::web {
 namespace {

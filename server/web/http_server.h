@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "proto/rpc/address.h"
+#include "common/rpc/address.h"
 
 namespace quarry::server::web {
 

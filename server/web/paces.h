@@ -6,7 +6,7 @@
 #include <string>
 #include <thread>
 
-#include "proto/job/pace.h"
+#include "common/job/pace.h"
 #include "server/scheduler/coordinator.h"
 
 namespace quarry::server::web {

@@ -5,7 +5,7 @@
 #include <random>
 
 #include "client/analysis/summary.h"
-#include "proto/statistics/gamma_method.h"
+#include "common/statistics/gamma_method.h"
 #include "tests/client/synthetic.h"
 
 namespace quarry::client {

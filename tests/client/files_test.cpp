@@ -13,7 +13,7 @@
 #include "client/output/out_folder.h"
 #include "client/output/results_file.h"
 #include "client/system/whole_file.h"
-#include "proto/job/bad_input.h"
+#include "common/job/bad_input.h"
 #include "tests/client/synthetic.h"
 
 namespace quarry::client {

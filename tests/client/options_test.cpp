@@ -7,7 +7,7 @@
 #include <iomanip>
 #include <sstream>
 
-#include "proto/job/bad_input.h"
+#include "common/job/bad_input.h"
 #include "tests/support/temp_folder.h"
 
 namespace quarry::client {

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "proto/job/bad_input.h"
+#include "common/job/bad_input.h"
 #include "tests/client/synthetic.h"
 
 namespace quarry::client {

@@ -7,7 +7,7 @@
 #include "client/analysis/columns.h"
 #include "client/output/csv.h"
 #include "client/output/table.h"
-#include "proto/job/bad_input.h"
+#include "common/job/bad_input.h"
 #include "tests/client/synthetic.h"
 
 namespace quarry::client {

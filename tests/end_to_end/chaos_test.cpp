@@ -9,8 +9,8 @@
 #include <random>
 #include <set>
 
-#include "proto/process/launch.h"
-#include "proto/rpc/sha256.h"
+#include "common/rpc/sha256.h"
+#include "common/system/launch.h"
 #include "tests/end_to_end/harness.h"
 #include "tests/support/relay.h"
 

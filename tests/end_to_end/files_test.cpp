@@ -1,7 +1,7 @@
 // quarry info, quarry convert, and the step save.
 #include <set>
 
-#include "proto/process/launch.h"
+#include "common/system/launch.h"
 #include "tests/end_to_end/harness.h"
 #include "tests/formats/sample_files.h"
 

@@ -2,7 +2,7 @@
 #include <csignal>
 #include <set>
 
-#include "proto/process/launch.h"
+#include "common/system/launch.h"
 #include "tests/end_to_end/harness.h"
 #include "tests/support/relay.h"
 

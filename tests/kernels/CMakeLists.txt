@@ -12,7 +12,7 @@ add_library(kernel_tests OBJECT
   gauge_fixing_test.cpp
   heavy_quark_test.cpp
   hmc_test.cpp
-  hop_test.cpp
+  dslash_test.cpp
   lattice_test.cpp
   measure_test.cpp
   quark_measure_test.cpp

@@ -1,7 +1,7 @@
 // What must hold for every term of the action.
 #include <gtest/gtest.h>
 
-#include "kernels/dynamics/hmc.h"
+#include "kernels/hmc/hmc.h"
 #include "tests/kernels/estimate.h"
 #include "tests/kernels/plain_quarks.h"
 #include "tests/kernels/plain_weights.h"
@@ -70,7 +70,7 @@ GaugeField moved_along(const GaugeField& u, const Momenta& p, double time) {
 
 class Dynamics : public testing::TestWithParam<Case> {
  protected:
-  [[nodiscard]] static Potential potential() { return {terms_of(GetParam().theory), {1e-12, 1e-12}, no_pulse}; }
+  [[nodiscard]] static Potential potential() { return {monomials_of(GetParam().theory), {1e-12, 1e-12}, no_pulse}; }
   /// Statistics cost much, and SU(4) has no code that SU(2) lacks.
   [[nodiscard]] static bool has_statistics() { return GetParam().group.colours <= usual_colours(); }
 

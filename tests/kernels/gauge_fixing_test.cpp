@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "kernels/lattice/linear_algebra.h"
+#include "kernels/field/linear_algebra.h"
 #include "kernels/measure/plaquette.h"
 #include "tests/kernels/reference.h"
 
@@ -73,7 +73,7 @@ TEST_P(GaugeFixer, OverrelaxationReportsTheConditionBetweenItsTwoHalves) {
   Field unit = Field::like(g);
   set_identity(unit, u_.group());
   copy_components(odd, {}, unit, {}, 1, g.components());
-  copy_sources(g, 0, odd, 0, 1);
+  copy_rhs(g, 0, odd, 0, 1);
   gauge_transform(u_, g);
   const auto [thetas, functional] = plain_condition(u_, 3);
   EXPECT_NEAR(mean_of(reported.functional), functional, 1e-13);

@@ -44,7 +44,7 @@ class HeavyQuark : public testing::TestWithParam<int> {
   [[nodiscard]] double worst_wilson_slice(const Field& columns, const WilsonAction& action, double mass,
                                           int source_time) const {
     Field column(lattice_, Sites::all, columns.components());
-    copy_sources(column, 0, columns, columns.depth() - 1, 1);
+    copy_rhs(column, 0, columns, columns.rhs_count() - 1, 1);
     const Numbers x = download({&column, 1});
     return worst_slice(plain_wilson(u_, action, mass, x), x, source_time) / (4 + mass);
   }
@@ -58,7 +58,7 @@ class HeavyQuark : public testing::TestWithParam<int> {
 TEST_P(HeavyQuark, FreeStaggeredPionFollowsItsFormulaForSeveralMasses) {
   set_cold(u_);
   for (const int sign : {1, -1}) {
-    StaggeredOperator d(staggered_hop(u_, {.boundary = {1, 1, 1, sign}}));
+    StaggeredOperator d(staggered_links(u_, {.boundary = {1, 1, 1, sign}}));
     const std::vector<double> masses{3, 0.02, 0.8};
     const std::vector<Propagator> found = solve(d, {masses});
     for (std::size_t i = 0; i < masses.size(); ++i) {
@@ -75,7 +75,7 @@ TEST_P(HeavyQuark, FreeStaggeredPionFollowsItsFormulaForSeveralMasses) {
 }
 
 TEST_P(HeavyQuark, StaggeredSlicesAreRightInProportionToTheTolerance) {
-  StaggeredOperator d(staggered_hop(u_, kHisq));
+  StaggeredOperator d(staggered_links(u_, kHisq));
   const auto worst = [&](const SolverSettings& settings) {
     const Numbers x = download({&solve(d, {.masses = {0.9}, .solver = settings}).front().x, 1});
     Numbers mx = plain_hop(u_, kHisq, x);
@@ -124,7 +124,7 @@ TEST_P(HeavyQuark, HeavyQuarkToleranceFindsATailInSpaceEvenWhereMostSitesVanish)
   const WholeLattice long_in_z({4, 4, kLength, 4});
   GaugeField unit(long_in_z, {n_});
   set_cold(unit);
-  StaggeredOperator d(staggered_hop(unit, {.boundary = {1, 1, 1, 1}}));
+  StaggeredOperator d(staggered_links(unit, {.boundary = {1, 1, 1, 1}}));
   for (const SolverPrecision& precision : {SolverPrecision{}, {Storage::float64}}) {
     const SolverSettings settings{.precision = precision, .heavy_quark_tolerance = 1e-9};
     const Numbers x = download({&solve(d, {.masses = {3}, .solver = settings}).front().x, 1});
@@ -140,7 +140,7 @@ TEST_P(HeavyQuark, HeavyQuarkToleranceFindsATailInSpaceEvenWhereMostSitesVanish)
 }
 
 TEST_P(HeavyQuark, SaysWhichSliceItCouldNotReach) {
-  StaggeredOperator d(staggered_hop(u_, kNaive));
+  StaggeredOperator d(staggered_links(u_, kNaive));
   try {
     solve(d, {.masses = {3}, .solver = {.max_iterations = 14}});
     ADD_FAILURE();

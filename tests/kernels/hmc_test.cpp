@@ -1,13 +1,13 @@
 // Rational approximations and their ranges, and the chain around a trajectory.
-#include "kernels/dynamics/hmc.h"
+#include "kernels/hmc/hmc.h"
 
 #include <gmock/gmock.h>
 
 #include <set>
 
-#include "kernels/dynamics/schur.h"
-#include "kernels/fermion/source.h"
+#include "kernels/dirac/source.h"
 #include "kernels/gauge/link_maps.h"
+#include "kernels/hmc/schur.h"
 #include "tests/kernels/plain_quarks.h"
 
 namespace quarry {
@@ -54,7 +54,7 @@ class Hmc : public testing::Test {
   const WholeLattice lattice_{{2, 2, 4, 4}};
   GaugeField u_ = thermalised(lattice_, group_);
   HmcState state_{.key = 9};
-  const Pulse pulse_ = no_pulse;
+  const Progress progress_ = no_pulse;
 };
 
 TEST_F(Hmc, NoiseDiffersInEveryComponentOfALongFifthDimension) {
@@ -78,7 +78,7 @@ TEST_F(Hmc, MomentaHaveHalfAUnitOfEnergyInEachGenerator) {
 
 TEST_F(Hmc, RangeWidensUntilItCoversTheSpectrum) {
   const WilsonAction action{.wall = DomainWall{4}};
-  Evaluation on(u_, {false, 1e-10}, pulse_);
+  Evaluation on(u_, {false, 1e-10}, progress_);
   Schur s(on, action, {0.02});
   const Field b = s.gaussian({1, Purpose::pseudofermion});
   Range range{0.5, 0.6};
@@ -86,7 +86,7 @@ TEST_F(Hmc, RangeWidensUntilItCoversTheSpectrum) {
   Field twice = apply_power(on, s.squared(), -0.5, range, once).sum(once);
   axpby(twice, -1, apply_inverse(on, s.squared(), b), 1);
   EXPECT_LT(norm2(twice).front(), 1e-15 * norm2(once).front());
-  const double least = lowest_modes(s.squared().exact, {1}, pulse_).values.front();
+  const double least = lowest_modes(s.squared().exact, {1}, progress_).values.front();
   EXPECT_THAT(range.low, AllOf(testing::Lt(least / 1.9), testing::Gt(least / 10)));
 }
 
@@ -109,16 +109,18 @@ TEST_F(Hmc, RejectionRestoresEveryBitButNotInTheWarmup) {
   const HmcScheme scheme{.theory = {gauge_}, .integration = {.length = 3, .steps = 1}, .warmup = 1};
   HmcState late{.key = 9, .updates = 1};
   const std::vector<Number> before = download(u_.directions());
-  EXPECT_FALSE(run_trajectory(u_, late, scheme, pulse_).accepted);
+  EXPECT_FALSE(run_trajectory(u_, late, scheme, progress_).accepted);
   EXPECT_EQ(late.updates, 2);
   EXPECT_EQ(download(u_.directions()), before);
-  EXPECT_GT(run_trajectory(u_, state_, scheme, pulse_).delta_h, 30);
+  EXPECT_GT(run_trajectory(u_, state_, scheme, progress_).delta_h, 30);
   EXPECT_NE(download(u_.directions()), before);
 }
 
 TEST_F(Hmc, FailureNamesTheTermAndKeepsTheField) {
   const std::vector<Number> before = download(u_.directions());
-  const auto run = [&](const HmcScheme& scheme) { return [&, scheme] { run_trajectory(u_, state_, scheme, pulse_); }; };
+  const auto run = [&](const HmcScheme& scheme) {
+    return [&, scheme] { run_trajectory(u_, state_, scheme, progress_); };
+  };
   EXPECT_THAT(run({{gauge_, {{kNaive, 9}, {kNaive, 0.01}}}, {}, {.max_iterations = 12}}),
               ThrowsMessage<NumericalError>(AllOf(HasSubstr("term fermion1"), HasSubstr("raise max_iterations"))));
   EXPECT_THAT(run({{gauge_, {{kNaive, 1e-9}}}}), ThrowsMessage<NumericalError>(HasSubstr("fermion0: its spectrum")));
@@ -131,10 +133,10 @@ TEST_F(Hmc, TunedStepsGiveFourAcceptancesInFiveAndThenFreeze) {
   for (const int first_steps : {2, 60}) {
     const HmcScheme scheme{{gauge_}, {Integration::Scheme::leapfrog, 1, first_steps}, {}, 50, 100};
     HmcState state{.key = 10};
-    while (state.updates < 100) run_trajectory(u_, state, scheme, pulse_);
+    while (state.updates < 100) run_trajectory(u_, state, scheme, progress_);
     const double frozen = state.tuned_steps;
     double accepted = 0;
-    while (state.updates < 400) accepted += run_trajectory(u_, state, scheme, pulse_).accepted ? 1 : 0;
+    while (state.updates < 400) accepted += run_trajectory(u_, state, scheme, progress_).accepted ? 1 : 0;
     EXPECT_NEAR(accepted / 300, 0.8, 0.1);
     EXPECT_EQ(state.tuned_steps, frozen);
   }

@@ -2,9 +2,9 @@
 
 #include <numbers>
 
-#include "kernels/lattice/fft.h"
-#include "kernels/lattice/linear_algebra.h"
-#include "kernels/lattice/slabs.h"
+#include "kernels/field/fft.h"
+#include "kernels/field/linear_algebra.h"
+#include "kernels/field/slabs.h"
 #include "tests/kernels/reference.h"
 
 namespace quarry {
@@ -17,28 +17,28 @@ TEST(Geometry, RefusesAGridOfAnotherSize) {
 }
 
 /// Lane l of a pack must find its neighbour in lane l ^ f of the pack where lane 0 finds its own in lane f.
-void expect_one_pack_and_one_flip(const Tiling& tiling, const Coordinate& extents, const Coordinate& offset) {
-  const unsigned lanes = tiling.lanes();
+void expect_one_pack_and_one_flip(const Layout& layout, const Coordinate& extents, const Coordinate& offset) {
+  const unsigned lanes = layout.lanes();
   const auto neighbour = [&](unsigned slot) {
-    Coordinate x = tiling.site(slot);
+    Coordinate x = layout.site(slot);
     for (int mu = 0; mu < kDirections; ++mu) x[mu] += offset[mu];
-    return tiling.slot(wrapped(x, extents));
+    return layout.slot(wrapped(x, extents));
   };
   for (unsigned slot = 0; slot < volume_of(extents); ++slot) {
     ASSERT_EQ(neighbour(slot), neighbour(slot - slot % lanes) ^ (slot % lanes));
   }
 }
 
-TEST(Tiling, FillsEveryLaneOfAnyEvenLattice) {
+TEST(Layout, FillsEveryLaneOfAnyEvenLattice) {
   for (const Coordinate& extents : {Coordinate{2, 2, 2, 2}, {6, 6, 6, 6}, {4, 6, 10, 8}, {2, 4, 2, 6}}) {
     for (const int lanes : {1, 4, 8}) {
-      const Tiling tiling(Geometry(MPI_COMM_SELF, extents, {1, 1, 1, 1}), lanes);
+      const Layout layout(Geometry(MPI_COMM_SELF, extents, {1, 1, 1, 1}), lanes);
       for (const Coordinate& x : all_sites(extents)) {
-        ASSERT_EQ(tiling.site(tiling.slot(x)), x);
-        ASSERT_EQ(tiling.slot(x) / lanes >= tiling.packs(Sites::odd).first, (x[0] + x[1] + x[2] + x[3]) % 2 == 1);
+        ASSERT_EQ(layout.site(layout.slot(x)), x);
+        ASSERT_EQ(layout.slot(x) / lanes >= layout.packs(Sites::odd).first, (x[0] + x[1] + x[2] + x[3]) % 2 == 1);
       }
-      expect_one_pack_and_one_flip(tiling, extents, {1, 0, -1, 0});
-      expect_one_pack_and_one_flip(tiling, extents, {0, -3, 0, 1});
+      expect_one_pack_and_one_flip(layout, extents, {1, 0, -1, 0});
+      expect_one_pack_and_one_flip(layout, extents, {0, -3, 0, 1});
     }
   }
 }

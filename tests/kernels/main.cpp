@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 #include <mpi.h>
 
-#include "kernels/target/device.h"
+#include "kernels/device/device.h"
 
 int main(int argc, char** argv) {
   int provided = 0;

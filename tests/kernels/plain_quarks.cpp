@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numbers>
 
-#include "kernels/lattice/site_copy.h"
+#include "kernels/comm/site_copy.h"
 
 namespace quarry::reference {
 namespace {
@@ -120,8 +120,8 @@ EvenOdd to_device(const Lattice& lattice, int colours, const std::vector<Number>
 }
 
 std::vector<Number> to_host(const EvenOdd& quarks) {
-  Field whole(quarks.even.lattice(), Sites::all, quarks.even.components(), quarks.even.depth());
-  for (const Field* half : {&quarks.even, &quarks.odd}) copy_sources(whole, 0, *half, 0, whole.depth());
+  Field whole(quarks.even.lattice(), Sites::all, quarks.even.components(), quarks.even.rhs_count());
+  for (const Field* half : {&quarks.even, &quarks.odd}) copy_rhs(whole, 0, *half, 0, whole.rhs_count());
   return download({&whole, 1});
 }
 

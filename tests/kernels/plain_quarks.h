@@ -1,8 +1,8 @@
 // Staggered quarks by plain loops over every path. A quark field on the host is [site][source][colour].
 #pragma once
 
-#include "kernels/fermion/staggered.h"
-#include "kernels/solver/staggered_solver.h"
+#include "kernels/dirac/staggered.h"
+#include "kernels/dirac/staggered_solver.h"
 #include "tests/kernels/reference.h"
 
 namespace quarry::reference {

@@ -1,7 +1,7 @@
 // Wilson and domain-wall quarks by plain loops. A field on the host is [site][s][spin][colour].
 #pragma once
 
-#include "kernels/fermion/wilson.h"
+#include "kernels/dirac/wilson.h"
 #include "tests/kernels/reference.h"
 
 namespace quarry::reference {

@@ -1,7 +1,7 @@
 // The weight of a gauge field by plain loops and dense determinants.
 #pragma once
 
-#include "kernels/dynamics/theory.h"
+#include "kernels/hmc/theory.h"
 
 namespace quarry::reference {
 

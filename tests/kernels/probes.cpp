@@ -1,7 +1,7 @@
 #include "tests/kernels/probes.h"
 
+#include "kernels/field/kernel.h"
 #include "kernels/gauge/samplers.h"
-#include "kernels/lattice/kernel.h"
 
 namespace quarry::probes {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernels/lattice/lattice.h"
+#include "kernels/field/lattice.h"
 
 namespace quarry::probes {
 

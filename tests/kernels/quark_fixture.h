@@ -18,7 +18,7 @@ class QuarkFixture : public testing::TestWithParam<int> {
 
   [[nodiscard]] std::vector<Propagator> propagators(const Inversion& inversion,
                                                     const StaggeredAction& action = {}) const {
-    StaggeredOperator d(staggered_hop(u_, action));
+    StaggeredOperator d(staggered_links(u_, action));
     std::vector<Propagator> all;
     invert(d, inversion, [&](int, int, Propagator found) { all.push_back(std::move(found)); }, no_pulse);
     return all;

@@ -1,7 +1,7 @@
 #include <numbers>
 
+#include "kernels/field/fft.h"
 #include "kernels/gauge/photon.h"
-#include "kernels/lattice/fft.h"
 #include "kernels/measure/condensate.h"
 #include "kernels/measure/mesons.h"
 #include "tests/kernels/estimate.h"
@@ -120,7 +120,7 @@ TEST_P(Quarks, MesonsAgreeWithAPlainLoopAndThePion) {
 
 TEST_P(Quarks, CondensateAndItsSquareAreUnbiased) {
   set_cold(u_);
-  StaggeredOperator d(staggered_hop(u_, kNaive));
+  StaggeredOperator d(staggered_links(u_, kNaive));
   const double exact = free_condensate(lattice_, n_, 0.5, 1, 0);
   const Condensate many = measure_condensate(d, 0.5, 50, 1, {}, no_pulse);
   EXPECT_NEAR(many.mean / exact, 1, 0.01);

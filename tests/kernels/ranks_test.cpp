@@ -2,12 +2,12 @@
 #include <gtest/gtest.h>
 #include <omp.h>
 
-#include "kernels/dynamics/hmc.h"
+#include "kernels/field/fft.h"
+#include "kernels/field/slabs.h"
 #include "kernels/gauge/gauge_fixing.h"
 #include "kernels/gauge/smearing.h"
 #include "kernels/gauge/update.h"
-#include "kernels/lattice/fft.h"
-#include "kernels/lattice/slabs.h"
+#include "kernels/hmc/hmc.h"
 #include "kernels/measure/condensate.h"
 #include "kernels/measure/field_strength.h"
 #include "kernels/measure/mesons.h"
@@ -74,7 +74,7 @@ Outcome run_everything(const Lattice& lattice, int colours) {
   const Plaquettes plaquettes = measure_plaquettes(u);
   const Number polyakov = measure_polyakov_loop(u);
 
-  StaggeredOperator d(staggered_hop(u, {.boundary = {-1, 1, 1, -1}}));
+  StaggeredOperator d(staggered_links(u, {.boundary = {-1, 1, 1, -1}}));
   Outcome outcome{download(u.directions()), measure_wilson_loops(u, 3, 3, no_pulse).space_time};
   add_quark_observables(outcome, d,
                         {{1.5},
@@ -102,9 +102,9 @@ Outcome run_improved_quarks(const Lattice& lattice) {
   const Coordinate boundary{-1, 1, -1, -1};
   const QuarkSmearing smearing(u, boundary, 1, 2);
   Outcome outcome;
-  StaggeredOperator asqtad(staggered_hop(u, {StaggeredAction::Kind::asqtad, boundary}));
+  StaggeredOperator asqtad(staggered_links(u, {StaggeredAction::Kind::asqtad, boundary}));
   add_quark_observables(outcome, asqtad, {{2, 3}, {{.position = {3, 1, 0, 5}}}, &smearing, {1e-7}});
-  StaggeredOperator hisq(staggered_hop(u, {StaggeredAction::Kind::hisq, boundary}));
+  StaggeredOperator hisq(staggered_links(u, {StaggeredAction::Kind::hisq, boundary}));
   outcome.observables.push_back(measure_condensate(hisq, 2, 2, 1, {1e-4}, no_pulse).mean);
   return outcome;
 }

@@ -4,8 +4,8 @@
 #include <random>
 
 #include "built_colours.h"
+#include "kernels/field/slabs.h"
 #include "kernels/gauge/update.h"
-#include "kernels/lattice/slabs.h"
 
 namespace quarry::reference {
 

@@ -4,8 +4,8 @@
 
 #include <numbers>
 
+#include "kernels/field/errors.h"
 #include "kernels/gauge/paths.h"
-#include "kernels/lattice/errors.h"
 #include "kernels/measure/field_strength.h"
 #include "kernels/measure/plaquette.h"
 #include "tests/kernels/reference.h"

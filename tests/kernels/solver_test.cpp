@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "kernels/lattice/basis.h"
+#include "kernels/field/basis.h"
 #include "kernels/solver/multi_shift.h"
 #include "tests/kernels/quark_fixture.h"
 
@@ -31,7 +31,7 @@ class Solver : public QuarkFixture {
     return "";
   }
 
-  StaggeredOperator d_{staggered_hop(u_, kAsqtad)};
+  StaggeredOperator d_{staggered_links(u_, kAsqtad)};
   EvenOdd b_ = on_device(random_quarks(2, 1));
 };
 
@@ -82,21 +82,21 @@ TEST_P(Solver, MultiShiftNeedsNoMoreIterationsThanItsLeastShift) {
     EXPECT_LT(conjugate_gradient({a, shifts[i], b_.even, goals}, a, x[i], none, no_pulse)[1], 1.1e-18) << i;
   }
   Effort alone{{0, 0}, 10000};
-  set_zero(x[1], kAllSources);
+  set_zero(x[1], kAllRhs);
   conjugate_gradient({a, shifts[1], b_.even, goals}, a, x[1], alone, no_pulse);
   EXPECT_NEAR(together.iterations[0], alone.iterations[0], 3);
 }
 
 TEST_P(Solver, FallsBackToWholeLinksWhereCompressionIsWrong) {
   for (Field& links : u_.directions()) axpby(links, 1.3, links, 0);
-  StaggeredOperator d(staggered_hop(u_, kNaive));
+  StaggeredOperator d(staggered_links(u_, kNaive));
   const SolverPrecision precision{.reals = n_ == 3 ? 10 : kWholeLink};
   EXPECT_LE(solve_staggered(d, {0.1}, b_, {.precision = precision}, no_pulse).residual, 1e-10);
 }
 
 TEST_P(Solver, LeavesAnInnerOperatorThatStalls) {
   StaggeredNormalOperator exact(d_.exact());
-  const Hop other = staggered_hop(u_, kNaive);
+  const DslashLinks other = staggered_links(u_, kNaive);
   StaggeredNormalOperator unlike(other);
   Field x = Field::zero_like(b_.even);
   Effort effort{{0, 0}, 100000};
@@ -140,7 +140,7 @@ TEST_P(Solver, FailsOnANaN) {
     EXPECT_THROW((void)propagator({}, action), NumericalError);
     EXPECT_THROW((void)propagators({.masses = {0.1, 0.2}}, action), NumericalError);
   }
-  StaggeredOperator d(staggered_hop(u_, kNaive));
+  StaggeredOperator d(staggered_links(u_, kNaive));
   EXPECT_THROW(d.find_modes({4}, no_pulse), NumericalError);
 }
 
@@ -150,7 +150,7 @@ TEST_P(Solver, LanczosFindsEveryCopyOfTheFreeSpectrum) {
   // Each colour has each value, and the even sites have half of them.
   std::vector<double> all = free_spectrum(lattice_.extents(), action.boundary, 9.0 / 8, -1.0 / 24);
   std::ranges::sort(all);
-  const Modes& modes = (d_ = StaggeredOperator(staggered_hop(u_, action))).find_modes({20 * n_}, no_pulse);
+  const Modes& modes = (d_ = StaggeredOperator(staggered_links(u_, action))).find_modes({20 * n_}, no_pulse);
   ASSERT_EQ(modes.values.size(), 20 * n_);
   for (int i = 0; i < 20 * n_; ++i) EXPECT_NEAR(modes.values[i], all[i / n_ * 2], 1e-9) << i;
 }

@@ -43,7 +43,7 @@ TEST_P(Wilson, OperatorAgreesWithAPlainLoop) {
       Field beside = Field::like(psi.*other);
       terms.apply_b(beside, psi.*other);
       terms.apply_a(image.*own, psi.*own);
-      apply_wilson_hop(m.exact(), Dagger::no, image.*own, beside, {.keep = 1, .hop = -0.5});
+      wilson_dslash(m.exact(), Dagger::no, image.*own, beside, {.out_scale = 1, .scale = -0.5});
     }
     EXPECT_LT(distance(to_host(image), plain_wilson(u_, action, 0.2, to_host(psi))), 1e-14);
   }
@@ -71,7 +71,7 @@ TEST_P(Wilson, InverseAndAdjointsAreWhatTheyClaim) {
     Field left = Field::like(a);
     Field right = Field::like(a);
     terms.apply_a(left, a);
-    terms.apply_a_inverse(left, left, {.x = &a, .own = -1});
+    terms.apply_a_inverse(left, left, {.x = &a, .x_scale = -1});
     EXPECT_LT(norm2(left)[1], 1e-24);
 
     terms.apply_g(Dagger::yes, left, a);
@@ -95,8 +95,8 @@ TEST_P(Wilson, HopHasTheSameBitsWithProjectedHalos) {
     const WilsonOperator m(thermalised(lattice, {n_}, 1), kMobiusWall);
     const EvenOdd in = to_device(lattice, components, numbers);
     EvenOdd out = to_device(lattice, components, numbers);
-    apply_wilson_hop(m.exact(), Dagger::no, out.even, in.odd);
-    m.terms(0.1).apply_g_after_hop(m.exact(), Dagger::yes, out.odd, in.even, {});
+    wilson_dslash(m.exact(), Dagger::no, out.even, in.odd);
+    m.terms(0.1).apply_g_after_dslash(m.exact(), Dagger::yes, out.odd, in.even, {});
     return to_host(out);
   };
   const std::vector<Number> expected = result();
@@ -106,11 +106,11 @@ TEST_P(Wilson, HopHasTheSameBitsWithProjectedHalos) {
 
 TEST_P(Wilson, HopIsTheSameInEveryFormButForRounding) {
   const WilsonOperator m(u_, kPlainWilson);
-  const auto hopped = [&](const Hop& links) {
+  const auto hopped = [&](const DslashLinks& links) {
     Field in(links.lattice(), Sites::even, kSpins * n_);
     in.assign(spinors(kPlainWilson, 1).even);
     Field out(links.lattice(), Sites::odd, kSpins * n_);
-    apply_wilson_hop(links, Dagger::no, out, in);
+    wilson_dslash(links, Dagger::no, out, in);
     EvenOdd result = spinors(kPlainWilson, 2);
     result.odd.assign(out);
     return to_host(result);
@@ -138,10 +138,10 @@ TEST_P(Wilson, FusedHopOfLargeFieldsIsTheHopAndThenTheFifthDimension) {
     Field apart = Field::like(fused);
     Field difference = Field::like(fused);
     omp_set_num_threads(1);
-    terms.apply_g_after_hop(m.exact(), Dagger::no, fused, in, {});
-    apply_wilson_hop(m.exact(), Dagger::no, apart, in);
+    terms.apply_g_after_dslash(m.exact(), Dagger::no, fused, in, {});
+    wilson_dslash(m.exact(), Dagger::no, apart, in);
     omp_set_num_threads(threads);
-    terms.apply_g(Dagger::no, difference, apart, {.x = &fused, .own = -1});
+    terms.apply_g(Dagger::no, difference, apart, {.x = &fused, .x_scale = -1});
     EXPECT_GT(norm2(fused)[0], 1);
     EXPECT_EQ(norm2(difference)[0], 0);
   }
@@ -262,7 +262,7 @@ class Baryon : public testing::Test {
   }
 
   [[nodiscard]] Field sequential(WilsonOperator& m, const Propagator& s, Flavour flavour) const {
-    WilsonSolver solver(m, kMass, settings_, pulse_);
+    WilsonSolver solver(m, kMass, settings_, progress_);
     InversionReport report;
     return sequential_propagator(solver, s, kSink, flavour, report);
   }
@@ -270,7 +270,7 @@ class Baryon : public testing::Test {
   const WholeLattice lattice_{{4, 2, 2, 8}};
   const GaugeField u_ = thermalised(lattice_, {3});
   const SolverSettings settings_{.tolerance = 1e-13};
-  const Pulse pulse_ = no_pulse;
+  const Progress progress_ = no_pulse;
 };
 
 TEST_F(Baryon, OfThreeProjectorsIs36) {

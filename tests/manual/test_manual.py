@@ -145,7 +145,9 @@ def test_links_and_paths_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists()
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
-    for path in re.findall(r"`((?:client|deploy|docs|examples|kernels|proto|server|tests|worker)/[\w./-]*)`", text):
+    for path in re.findall(
+        r"`((?:client|common|deploy|docs|examples|kernels|proto|server|tests|worker)/[\w./-]*)`", text
+    ):
         assert (ROOT / path).exists()
 
 

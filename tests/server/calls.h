@@ -3,7 +3,7 @@
 
 #include <grpcpp/channel.h>
 
-#include "proto/rpc/blob_transfer.h"
+#include "common/rpc/blob_transfer.h"
 #include "quarry/v1/admin.grpc.pb.h"
 #include "quarry/v1/blobs.grpc.pb.h"
 #include "quarry/v1/jobs.grpc.pb.h"

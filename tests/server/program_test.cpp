@@ -3,9 +3,9 @@
 
 #include <csignal>
 
-#include "proto/job/bad_input.h"
-#include "proto/rpc/address.h"
-#include "proto/rpc/transport.h"
+#include "common/job/bad_input.h"
+#include "common/rpc/address.h"
+#include "common/rpc/transport.h"
 #include "tests/server/calls.h"
 #include "tests/server/fixture.h"
 

@@ -1,5 +1,5 @@
-#include "proto/job/bad_input.h"
-#include "proto/rpc/credentials.h"
+#include "common/job/bad_input.h"
+#include "common/rpc/credentials.h"
 #include "server/store/schema.h"
 #include "server/store/token.h"
 #include "tests/server/fixture.h"

@@ -1,6 +1,6 @@
 // on_ranks N PROGRAM [ARGUMENT...] starts an MPI program as quarry does, whichever MPI it was built with.
-#include "proto/process/launch.h"
-#include "proto/process/spawn.h"
+#include "common/system/launch.h"
+#include "common/system/spawn.h"
 
 int main(int argc, char** argv) {
   if (argc < 3) return 2;

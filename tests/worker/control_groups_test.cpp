@@ -1,4 +1,4 @@
-#include "worker/control_groups.h"
+#include "worker/runtime/control_groups.h"
 
 #include <gmock/gmock.h>
 

@@ -6,9 +6,9 @@
 #include <functional>
 #include <map>
 
-#include "proto/rpc/sha256.h"
-#include "worker/coordinator.h"
-#include "worker/interruption.h"
+#include "common/rpc/sha256.h"
+#include "worker/runtime/coordinator.h"
+#include "worker/runtime/interruption.h"
 
 namespace quarry::worker {
 

@@ -7,13 +7,13 @@
 #include <set>
 #include <thread>
 
-#include "kernels/target/buffer.h"
-#include "proto/job/complete.h"
-#include "proto/job/facts.h"
-#include "proto/job/memory.h"
+#include "common/job/complete.h"
+#include "common/job/facts.h"
+#include "common/job/memory.h"
+#include "kernels/device/buffer.h"
 #include "tests/worker/fake_coordinator.h"
-#include "worker/keys.h"
-#include "worker/serve.h"
+#include "worker/steps/keys.h"
+#include "worker/tasks/serve.h"
 
 namespace quarry::worker {
 namespace {
@@ -64,22 +64,22 @@ class Worker : public testing::Test {
   /// Returns whether this rank may inspect the coordinator.
   bool run(FakeCoordinator& coordinator, const v1::Task& task, double checkpoint_seconds = kSeldom) const {
     v1::Pool pool;
-    pool.set_ranks(team_.size());
+    pool.set_ranks(comm_.size());
     pool.set_memory_per_rank(1 << 30);
     coordinator.tasks = {task};
-    serve(team_, team_.leads() ? &coordinator : nullptr, pool, checkpoint_seconds);
-    return team_.leads();
+    serve(comm_, comm_.leads() ? &coordinator : nullptr, pool, checkpoint_seconds);
+    return comm_.leads();
   }
 
   /// From every `stride`th checkpoint.
   void expect_resumption(const v1::Task& task, int expected_commits, int stride) {
     run(coordinator_, task, 0);
-    const int commits = team_.maximum(static_cast<int>(coordinator_.commits.size()));
+    const int commits = comm_.maximum(static_cast<int>(coordinator_.commits.size()));
     EXPECT_EQ(commits, expected_commits);
     for (int i = stride - 1; i < commits; i += stride) {
       FakeCoordinator again;
       v1::Task rest = task;
-      if (team_.leads()) {
+      if (comm_.leads()) {
         *rest.mutable_chain()->mutable_checkpoint() = coordinator_.commits[i].checkpoint();
         again.blobs = coordinator_.blobs;
         again.results.assign(coordinator_.results.begin(),
@@ -90,7 +90,7 @@ class Worker : public testing::Test {
     }
   }
 
-  const Team team_{MPI_COMM_WORLD};
+  const Communicator comm_{MPI_COMM_WORLD};
   FakeCoordinator coordinator_;
 };
 
@@ -125,7 +125,7 @@ TEST_F(Worker, ResumesHmcWithItsTunedStepsAndRanges) {
       chain_task("group: 'SU(2)' start: START_HOT thermalize: 20 configurations: 2 hmc { steps: 0 length: 0.1 } "
                  "fermion { action: ACTION_WILSON mass: 0.5 flavors: 1 }"),
       21 + 2, 11);
-  if (!team_.leads()) return;
+  if (!comm_.leads()) return;
   const v1::StepResult& report = coordinator_.results.at(0).steps(0);
   ASSERT_EQ(report.observables(3).name(), "delta_h_history");
   const auto& history = report.observables(3).values();
@@ -191,7 +191,7 @@ TEST_F(Worker, DropsATaskWhoseLeaseIsLost) {
 
 TEST_F(Worker, CommitsANewStepButNotOneThatItOnlyRepeats) {
   run(coordinator_, chain_task(""));
-  v1::Task task = file_task(team_.leads() ? coordinator_.results.at(0).blob() : "");
+  v1::Task task = file_task(comm_.leads() ? coordinator_.results.at(0).blob() : "");
   *task.mutable_job()->mutable_step() = chain_task("", "step { smear {} } step { plaquette {} }").job().step();
   coordinator_.standing = [](auto, const std::string& activity) {
     if (activity == "smear") std::this_thread::sleep_for(std::chrono::milliseconds(2100));
@@ -240,9 +240,9 @@ TEST_F(Worker, FailsAConfigurationWhoseResultsWouldNotFitACommit) {
 
 TEST_F(Worker, ReadsWhatItStoredAndRefusesItDamaged) {
   run(coordinator_, chain_task("thermalize: 2"));
-  const std::string blob = team_.leads() ? coordinator_.results.at(0).blob() : "";
+  const std::string blob = comm_.leads() ? coordinator_.results.at(0).blob() : "";
   run(coordinator_, file_task(blob));
-  if (team_.leads()) coordinator_.blobs[blob][50001] ^= 1;
+  if (comm_.leads()) coordinator_.blobs[blob][50001] ^= 1;
   if (!run(coordinator_, file_task(blob))) return;
 
   EXPECT_EQ(coordinator_.results.at(1).digest(), coordinator_.results[0].digest());
@@ -255,7 +255,7 @@ TEST_F(Worker, ReadsWhatItStoredAndRefusesItDamaged) {
 TEST_F(Worker, StartsFromAFile) {
   run(coordinator_, chain_task("thermalize: 2"));
   v1::Task task = chain_task("start_file: 'start.cfg' configurations: 2");
-  if (team_.leads()) task.mutable_chain()->set_start_blob(coordinator_.results.at(0).blob());
+  if (comm_.leads()) task.mutable_chain()->set_start_blob(coordinator_.results.at(0).blob());
   if (!run(coordinator_, task)) return;
   EXPECT_EQ(coordinator_.results.at(1).digest(), coordinator_.results[0].digest());
   EXPECT_NE(coordinator_.results.at(2).digest(), coordinator_.results[0].digest());
@@ -282,13 +282,13 @@ TEST_F(Worker, KeepsAChainInSinglePrecisionThroughACheckpoint) {
   run(undisturbed, chain_task(keys + "3"));
   run(coordinator_, chain_task(keys + "2"));
   v1::Task rest = chain_task(keys + "3");
-  if (team_.leads()) *rest.mutable_chain()->mutable_checkpoint() = coordinator_.commits.back().checkpoint();
+  if (comm_.leads()) *rest.mutable_chain()->mutable_checkpoint() = coordinator_.commits.back().checkpoint();
   run(coordinator_, rest);
   EXPECT_EQ(bits_of(coordinator_.results), bits_of(undisturbed.results));
 }
 
 TEST(Memory, IsPredictedWithinAQuarter) {
-  const Team alone(MPI_COMM_SELF);
+  const Communicator alone(MPI_COMM_SELF);
   v1::Pool pool;
   pool.set_ranks(1);
   pool.set_memory_per_rank(1 << 30);

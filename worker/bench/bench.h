@@ -3,8 +3,8 @@
 
 #include <functional>
 
+#include "kernels/field/errors.h"
 #include "kernels/gauge/gauge_field.h"
-#include "kernels/lattice/errors.h"
 #include "worker/bench/rows.h"
 
 namespace quarry::bench {
@@ -36,7 +36,7 @@ struct Bench {
   /// The peak since with_field began, over the links.
   void add_memory(const std::string& name, const std::string& meaning, const GaugeField& u);
 
-  const worker::Team& team;
+  const worker::Communicator& comm;
   const Settings& settings;
   Report report{};
 };

@@ -1,6 +1,6 @@
-#include "kernels/dynamics/hmc.h"
-#include "kernels/fermion/source.h"
-#include "proto/job/fit.h"
+#include "common/job/fit.h"
+#include "kernels/dirac/source.h"
+#include "kernels/hmc/hmc.h"
 #include "worker/bench/bench.h"
 #include "worker/bench/timing.h"
 
@@ -18,8 +18,8 @@ void gauge_force(Bench& bench) {
     Momenta p(u);
     // For each link: the products, and the fields that its passes touch.
     const auto time = [&](const char* name, const char* work, const LoopWeights& weights, int products, int fields) {
-      Potential potential(terms_of({weights}), {}, no_pulse);
-      bench.add(name, work, u, best_seconds(bench.team.ranks(), [&] { potential.kick(p, u, 0, 0.1); }),
+      Potential potential(monomials_of({weights}), {}, no_pulse);
+      bench.add(name, work, u, best_seconds(bench.comm.ranks(), [&] { potential.kick(p, u, 0, 0.1); }),
                 4 * products * product_flops(3), 4 * fields * kLinkBytes);
     };
     time("wilson_force", "gauge force, Wilson", {kBeta}, 13, 8);
@@ -31,12 +31,12 @@ void gauge_force(Bench& bench) {
 /// From the solutions and the links to the momenta.
 void hisq_force(Bench& bench) {
   bench.with_field(dynamics_needs(), [&](GaugeField& u) {
-    const Hop d = staggered_hop(u, kHisqSea);
+    const DslashLinks d = staggered_links(u, kHisqSea);
     Field solutions = d.quark_field(Sites::even, 9);
     fill_gaussian_noise(solutions, {1, Purpose::volume_source});
     Momenta p(u);
-    const double seconds = best_seconds(bench.team.ranks(), [&] {
-      HopGradient of_hop(u, kHisqSea);
+    const double seconds = best_seconds(bench.comm.ranks(), [&] {
+      FatLinkGradient of_hop(u, kHisqSea);
       of_hop.add(d, solutions, 1);
       LinkGradient gradient = zero_gradient(u);
       pull_back(std::move(of_hop), u, gradient);

@@ -8,7 +8,7 @@
 #include "kernels/measure/wilson_loops.h"
 #include "worker/bench/bench.h"
 #include "worker/bench/timing.h"
-#include "worker/stopwatch.h"
+#include "worker/runtime/stopwatch.h"
 
 namespace quarry::bench {
 namespace {
@@ -21,7 +21,7 @@ void time_sweep(Bench& bench, const std::string& name, const std::string& work, 
                 Precision precision = Precision::float64) {
   bench.with_field({3, usual_extent()}, [&](GaugeField& u) {
     u = u.copy_in(precision);
-    bench.add(name, work, u, best_seconds(bench.team.ranks(), [&] { run_sweep(u, sweep), ++sweep.update; }),
+    bench.add(name, work, u, best_seconds(bench.comm.ranks(), [&] { run_sweep(u, sweep), ++sweep.update; }),
               4 * (13 * product_flops(3) + 5 * 18 + 6 * 84),
               8 * (3.5 * 6 + (sweep.is_followed ? 6 : 7.5)) * complex_bytes(precision));
   });
@@ -44,7 +44,7 @@ void heatbath_single(Bench& bench) {
 void iwasaki(Bench& bench) {
   bench.with_field({3, usual_extent()}, [&](GaugeField& u) {
     Sweep sweep{Move::heatbath, {2.6, -0.331}};
-    const double seconds = best_seconds(bench.team.ranks(), [&] { run_sweep(u, sweep), ++sweep.update; });
+    const double seconds = best_seconds(bench.comm.ranks(), [&] { run_sweep(u, sweep), ++sweep.update; });
     bench.add("iwasaki", "heatbath sweep, Iwasaki", u, seconds, 4 * 85 * product_flops(3), 32 * 4 * kLinkBytes);
   });
 }
@@ -52,7 +52,7 @@ void iwasaki(Bench& bench) {
 void flow(Bench& bench) {
   bench.with_field({3, usual_extent()}, [&](GaugeField& u) {
     // Each of 3 stages and 4 directions sums staples, makes the generator, and applies its exponential.
-    bench.add("flow", "Wilson flow, one step", u, best_seconds(bench.team.ranks(), [&] { wilson_flow_step(u, 0.01); }),
+    bench.add("flow", "Wilson flow, one step", u, best_seconds(bench.comm.ranks(), [&] { wilson_flow_step(u, 0.01); }),
               12 * 19 * product_flops(3), 12 * (9 * kLinkBytes + 3 * kAlgebraBytes));
     bench.add_memory("flow_memory", "peak memory of the flow, over the links", u);
   });
@@ -60,7 +60,7 @@ void flow(Bench& bench) {
 
 void plaquette(Bench& bench) {
   bench.with_field({3, usual_extent()}, [&](GaugeField& u) {
-    const double seconds = best_seconds(bench.team.ranks(), [&] { measure_plaquettes(u); });
+    const double seconds = best_seconds(bench.comm.ranks(), [&] { measure_plaquettes(u); });
     bench.add("plaquette", "plaquette", u, seconds, 6 * (2 * product_flops(3) + 72), 4 * kLinkBytes);
   });
 }
@@ -76,8 +76,8 @@ void landau(Bench& bench) {
     const double filter_bytes = 23 * kAlgebraBytes;
     const auto time = [&](const std::string& name, GaugeMethod::Kind kind, double flops, double bytes) {
       GaugeField copy = u.copy();
-      const double seconds = iteration_seconds(bench.team.ranks(),
-                                               [&](const Pulse& pulse) { fix_gauge(copy, {.method = {kind}}, pulse); });
+      const double seconds = iteration_seconds(
+          bench.comm.ranks(), [&](const Progress& progress) { fix_gauge(copy, {.method = {kind}}, progress); });
       bench.add("landau_" + name, "Landau gauge by " + name + ", one iteration", u, seconds, flops, bytes);
     };
     time("fourier", GaugeMethod::Kind::fourier, gradient_flops + product_flops(3) + filter_flops,
@@ -107,7 +107,7 @@ void landau_solve(Bench& bench) {
 void loops(Bench& bench) {
   bench.with_field({4, 8}, [&](GaugeField& u) {
     const int size = std::ranges::min(u.lattice().extents()) / 2;
-    const double seconds = best_seconds(bench.team.ranks(), [&] { measure_wilson_loops(u, size, size, no_pulse); });
+    const double seconds = best_seconds(bench.comm.ranks(), [&] { measure_wilson_loops(u, size, size, no_pulse); });
     bench.add("loops", "SU(4) loops up to " + std::to_string(size) + "x" + std::to_string(size), u, seconds,
               6 * ((size - 1) * product_flops(4) + size * size * (2 * product_flops(4) + 64)),
               6 * 5 * 256 * size * (size + 1));

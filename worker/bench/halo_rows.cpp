@@ -1,4 +1,4 @@
-#include "kernels/lattice/halo.h"
+#include "kernels/comm/halo.h"
 #include "worker/bench/staggered.h"
 #include "worker/bench/timing.h"
 
@@ -7,17 +7,17 @@ namespace {
 
 void hisq_halos(Bench& bench) {
   bench.with_field(hisq_needs(), [&](GaugeField& u) {
-    const double plain = hop_seconds(staggered_hop(u, kHisq), 1);
+    const double plain = hop_seconds(staggered_links(u, kHisq), 1);
     Geometry geometry = u.lattice().geometry();
     geometry.forces_halos = true;
     const Lattice cut(geometry);
     bench.report.ratios.push_back({"hisq_halos", "time of a HISQ hop with halos in all directions, over that without",
-                                   hop_seconds(staggered_hop(thermalised(cut, 3, kBeta, 1), kHisq), 1) / plain});
+                                   hop_seconds(staggered_links(thermalised(cut, 3, kBeta, 1), kHisq), 1) / plain});
   });
 }
 
 double slowest_rank(const Bench& bench, double seconds) {
-  MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, bench.team.ranks());
+  MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, bench.comm.ranks());
   return seconds;
 }
 
@@ -29,8 +29,8 @@ struct Iteration {
 
 Iteration iteration_on(const Bench& bench, const Geometry& geometry) {
   const Lattice lattice(geometry);
-  StaggeredOperator d(staggered_hop(thermalised(lattice, 3, kBeta, 1), kHisq));
-  MPI_Barrier(bench.team.ranks());
+  StaggeredOperator d(staggered_links(thermalised(lattice, 3, kBeta, 1), kHisq));
+  MPI_Barrier(bench.comm.ranks());
   return {slowest_rank(bench, cg_seconds(d, usual_form(), 1)), d.exact().offsets()};
 }
 
@@ -43,13 +43,13 @@ void hisq_scaling(Bench& bench) {
     Geometry geometry = u.lattice().geometry();
     add("scaling_alone", "HISQ CG iteration, each rank's block alone",
         iteration_on(bench, Geometry(MPI_COMM_SELF, geometry.local, {1, 1, 1, 1})).seconds);
-    geometry.forces_halos = bench.team.size() == 1;
+    geometry.forces_halos = bench.comm.size() == 1;
     const Iteration with_halos = iteration_on(bench, geometry);
     add("scaling_iteration", "HISQ CG iteration with halos", with_halos.seconds);
 
     const Lattice lattice(geometry, Precision::float32);
     const Field field = Field::zero_like({lattice, Sites::even, 3});
-    const Shift& shift = lattice.shift(Sites::odd, with_halos.offsets);
+    const StencilTable& shift = lattice.shift(Sites::odd, with_halos.offsets);
     add("scaling_halo", "the halo of one hop alone", best_seconds(geometry.ranks, [&] {
           Halo halo(geometry);
           halo.add(field, shift);

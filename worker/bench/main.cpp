@@ -4,11 +4,11 @@
 #include <nlohmann/json.hpp>
 #include <omp.h>
 
-#include "kernels/target/device.h"
-#include "proto/job/bad_input.h"
-#include "proto/process/launch.h"
+#include "common/job/bad_input.h"
+#include "common/system/launch.h"
+#include "kernels/device/device.h"
 #include "worker/bench/rows.h"
-#include "worker/machine.h"
+#include "worker/runtime/machine.h"
 
 namespace quarry::bench {
 namespace {
@@ -45,16 +45,16 @@ void print_json(const Report& report, int ranks, int threads) {
 }
 
 /// The leader takes the threads of all ranks, but for the row that compares the two.
-Report measure_on_leader(const worker::Team& team, Settings settings, int threads_per_rank) {
+Report measure_on_leader(const worker::Communicator& comm, Settings settings, int threads_per_rank) {
   Report report;
-  team.agree([&] {
-    if (!team.leads()) return;
-    omp_set_num_threads(threads_per_rank * team.size());
-    report = measure(worker::Team(MPI_COMM_SELF), settings);
+  comm.agree([&] {
+    if (!comm.leads()) return;
+    omp_set_num_threads(threads_per_rank * comm.size());
+    report = measure(worker::Communicator(MPI_COMM_SELF), settings);
     omp_set_num_threads(threads_per_rank);
   });
   settings.only = "cg";
-  for (const Ratio& ratio : measure(team, settings).ratios) report.ratios.push_back(ratio);
+  for (const Ratio& ratio : measure(comm, settings).ratios) report.ratios.push_back(ratio);
   return report;
 }
 
@@ -74,29 +74,29 @@ int run(int argc, char** argv) {
   app.add_flag("--leader-alone", alone);
 
   const worker::MpiSession session;
-  const worker::Team team(MPI_COMM_WORLD);
+  const worker::Communicator comm(MPI_COMM_WORLD);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    if (team.leads()) app.exit(error);
+    if (comm.leads()) app.exit(error);
     return error.get_exit_code() == 0 ? 0 : kBadInput;
   }
   if (!extents.empty()) settings.extents = {extents[0], extents[1], extents[2], extents[3]};
 
   try {
-    const worker::MachineShare share = worker::claim_machine(team, threads);
+    const worker::MachineShare share = worker::claim_machine(comm, threads);
     settings.memory_per_rank = share.memory;
-    const Report report = alone ? measure_on_leader(team, settings, share.threads) : measure(team, settings);
-    const int ranks = alone ? 1 : team.size();
-    if (team.leads()) (json ? print_json : print_table)(report, ranks, share.threads * team.size() / ranks);
+    const Report report = alone ? measure_on_leader(comm, settings, share.threads) : measure(comm, settings);
+    const int ranks = alone ? 1 : comm.size();
+    if (comm.leads()) (json ? print_json : print_table)(report, ranks, share.threads * comm.size() / ranks);
     return 0;
   } catch (const BadInput& fault) {
-    if (team.leads()) fmt::print(stderr, "{}\n", fault.what());
-    if (alone) MPI_Abort(team.ranks(), kBadInput);
+    if (comm.leads()) fmt::print(stderr, "{}\n", fault.what());
+    if (alone) MPI_Abort(comm.ranks(), kBadInput);
     return kBadInput;
   } catch (const std::exception& error) {
     fmt::print(stderr, "{}\n", error.what());
-    MPI_Abort(team.ranks(), 1);
+    MPI_Abort(comm.ranks(), 1);
     return 1;
   }
 }

@@ -1,6 +1,6 @@
 #include "worker/bench/read_bandwidth.h"
 
-#include "kernels/lattice/kernel.h"
+#include "kernels/field/kernel.h"
 
 namespace quarry::bench {
 

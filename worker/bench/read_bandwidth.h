@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/lattice/field.h"
+#include "kernels/field/field.h"
 
 namespace quarry::bench {
 

@@ -1,8 +1,8 @@
 #include "worker/bench/rows.h"
 
+#include "common/job/bad_input.h"
+#include "common/job/fit.h"
 #include "kernels/gauge/update.h"
-#include "proto/job/bad_input.h"
-#include "proto/job/fit.h"
 #include "worker/bench/bench.h"
 #include "worker/bench/read_bandwidth.h"
 #include "worker/bench/timing.h"
@@ -17,11 +17,11 @@ Rows all_rows() {
   return rows;
 }
 
-double read_bandwidth(const worker::Team& team) {
+double read_bandwidth(const worker::Communicator& comm) {
   const Lattice lattice(MPI_COMM_SELF, {32, 32, 32, device::is_gpu() ? 64 : 16}, {1, 1, 1, 1});
   Field field(lattice, Sites::all, kReadComponents);
   device::zero(field.buffer().data(), field.buffer().bytes());
-  return 1.0 * team.size() * field.buffer().bytes() / best_seconds(team.ranks(), [&] { read_field(field); });
+  return 1.0 * comm.size() * field.buffer().bytes() / best_seconds(comm.ranks(), [&] { read_field(field); });
 }
 
 }  // namespace
@@ -37,14 +37,14 @@ GaugeField thermalised(const Lattice& lattice, int colours, double beta, int upd
 void Bench::with_field(const Needs& needs, const std::function<void(GaugeField&)>& work) const {
   const Coordinate extents =
       settings.extents.value_or(Coordinate{needs.extent, needs.extent, needs.extent, needs.extent});
-  if (needs.bytes_per_site * volume_of(extents) / team.size() > settings.memory_per_rank) {
+  if (needs.bytes_per_site * volume_of(extents) / comm.size() > settings.memory_per_rank) {
     throw BadInput("the lattice is too large for the memory");
   }
   v1::Pool pool;
-  pool.set_ranks(team.size());
+  pool.set_ranks(comm.size());
   pool.mutable_grid()->Add(settings.grid.begin(), settings.grid.end());
   release_cached_memory();
-  const Lattice lattice(team.ranks(), extents, grid_for({extents, needs.least_part}, pool));
+  const Lattice lattice(comm.ranks(), extents, grid_for({extents, needs.least_part}, pool));
   GaugeField u = thermalised(lattice, needs.colours, needs.colours == 3 ? kBeta : 11.0, device::is_gpu() ? 20 : 5);
   work(u);
 }
@@ -67,9 +67,9 @@ std::vector<std::string> row_names() {
   return names;
 }
 
-Report measure(const worker::Team& team, const Settings& settings) {
-  Bench bench{team, settings};
-  bench.report.read_bandwidth = read_bandwidth(team);
+Report measure(const worker::Communicator& comm, const Settings& settings) {
+  Bench bench{comm, settings};
+  bench.report.read_bandwidth = read_bandwidth(comm);
   for (const auto& [name, row] : all_rows()) {
     if (settings.only.empty() || settings.only == name) row(bench);
   }

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "kernels/lattice/geometry.h"
-#include "worker/team.h"
+#include "kernels/comm/geometry.h"
+#include "worker/runtime/communicator.h"
 
 namespace quarry::bench {
 
@@ -45,6 +45,6 @@ struct Settings {
 std::vector<std::string> row_names();
 
 /// Throws BadInput if a lattice does not fit the grid or the memory.
-Report measure(const worker::Team& team, const Settings& settings);
+Report measure(const worker::Communicator& comm, const Settings& settings);
 
 }  // namespace quarry::bench

@@ -1,9 +1,9 @@
 // What the rows for staggered quarks share. Collective.
 #pragma once
 
-#include "kernels/fermion/staggered.h"
-#include "kernels/solver/staggered_operator.h"
-#include "proto/job/fit.h"
+#include "common/job/fit.h"
+#include "kernels/dirac/staggered.h"
+#include "kernels/dirac/staggered_operator.h"
 #include "worker/bench/bench.h"
 
 namespace quarry::bench {
@@ -14,9 +14,9 @@ inline constexpr StaggeredAction kHisq{StaggeredAction::Kind::hisq};
 inline Needs hisq_needs(int extent = usual_extent()) { return {3, extent, 7000, kLeastImprovedPart}; }
 
 LinkForm usual_form(std::optional<Storage> storage = {});
-Field even_noise(const Hop& hop, int sources);
+Field even_noise(const DslashLinks& hop, int sources);
 
-double hop_seconds(const Hop& hop, int sources);
+double hop_seconds(const DslashLinks& hop, int sources);
 /// Of one iteration.
 double cg_seconds(StaggeredOperator& d, const LinkForm& form, int sources);
 

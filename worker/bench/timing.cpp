@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "worker/stopwatch.h"
+#include "worker/runtime/stopwatch.h"
 
 namespace quarry::bench {
 
@@ -25,7 +25,7 @@ double best_seconds(MPI_Comm ranks, const std::function<void()>& work) {
   return best;
 }
 
-double iteration_seconds(MPI_Comm ranks, const std::function<void(const Pulse&)>& algorithm) {
+double iteration_seconds(MPI_Comm ranks, const std::function<void(const Progress&)>& algorithm) {
   struct Enough {};
   constexpr int kRounds = 6;
   constexpr int kIterations = 10;

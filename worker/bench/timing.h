@@ -5,14 +5,14 @@
 
 #include <functional>
 
-#include "kernels/lattice/errors.h"
+#include "kernels/field/errors.h"
 
 namespace quarry::bench {
 
 /// The best of several rounds of about 20 ms, as the slowest rank saw them.
 double best_seconds(MPI_Comm ranks, const std::function<void()>& work);
 
-/// Of one iteration of an algorithm that calls `pulse`, without its set-up.
-double iteration_seconds(MPI_Comm ranks, const std::function<void(const Pulse&)>& algorithm);
+/// Of one iteration of an algorithm that calls `progress`, without its set-up.
+double iteration_seconds(MPI_Comm ranks, const std::function<void(const Progress&)>& algorithm);
 
 }  // namespace quarry::bench

@@ -3,7 +3,7 @@
 #include "kernels/measure/propagator.h"
 #include "worker/bench/bench.h"
 #include "worker/bench/timing.h"
-#include "worker/stopwatch.h"
+#include "worker/runtime/stopwatch.h"
 
 namespace quarry::bench {
 namespace {
@@ -22,31 +22,31 @@ Field spinor_noise(const Lattice& lattice, Sites sites, int slices) {
 }
 
 /// For each site of the lattice, of `passes` over spinors on half of them.
-double spinor_bytes(const Hop& links, int slices, int passes) {
+double spinor_bytes(const DslashLinks& links, int slices, int passes) {
   return passes * slices * 12.0 * complex_bytes(links.lattice().precision()) / 2;
 }
 
-void time_wilson_hop(Bench& bench, const char* name, const char* work, int extent, int slices) {
+void time_wilson_dslash(Bench& bench, const char* name, const char* work, int extent, int slices) {
   bench.with_field({3, extent, 3000 + kWallBytesPerSite * (slices - 1) / kSlices}, [&](GaugeField& u) {
-    const Hop links = wilson_links(u, kMobius.boundary).in(fastest_wilson_form(3, slices));
+    const DslashLinks links = wilson_links(u, kMobius.boundary).in(fastest_wilson_form(3, slices));
     Field in(links.lattice(), Sites::even, slices * kSpins * 3);
     in.assign(spinor_noise(u.lattice(), Sites::even, slices));
     Field out(links.lattice(), Sites::odd, in.components());
-    bench.add(name, work, u, best_seconds(bench.team.ranks(), [&] { apply_wilson_hop(links, Dagger::no, out, in); }),
-              slices * wilson_hop_flops(3) / 2, links.link_bytes_per_site() / 2 + spinor_bytes(links, slices, 2));
+    bench.add(name, work, u, best_seconds(bench.comm.ranks(), [&] { wilson_dslash(links, Dagger::no, out, in); }),
+              slices * wilson_dslash_flops(3) / 2, links.link_bytes_per_site() / 2 + spinor_bytes(links, slices, 2));
   });
 }
 
-void wilson_hop(Bench& bench) {
-  time_wilson_hop(bench, "wilson_hop", "Wilson hop, single", usual_extent(), 1);
-  time_wilson_hop(bench, "wall_hop", "domain-wall hop, Ls 16, single", wall_extent(), kSlices);
+void wilson_dslash(Bench& bench) {
+  time_wilson_dslash(bench, "wilson_dslash", "Wilson hop, single", usual_extent(), 1);
+  time_wilson_dslash(bench, "wall_hop", "domain-wall hop, Ls 16, single", wall_extent(), kSlices);
 }
 
 /// An iteration has four hops, three of them fused with the fifth dimension. With CG's own work, that is 18 passes over
 /// spinors.
 void add_wall_iterations(Bench& bench, const std::string& name, const std::string& work, const GaugeField& u,
-                         const Hop& links, double seconds, int iterations = 1) {
-  bench.add(name, work, u, seconds, iterations * 2 * kSlices * wilson_hop_flops(3),
+                         const DslashLinks& links, double seconds, int iterations = 1) {
+  bench.add(name, work, u, seconds, iterations * 2 * kSlices * wilson_dslash_flops(3),
             iterations * (2 * links.link_bytes_per_site() + spinor_bytes(links, kSlices, 18)));
 }
 
@@ -61,8 +61,8 @@ void mobius_cg(Bench& bench) {
       NormalOperator& iterated = storage == Storage::float64 ? exact : inner;
       Field x = Field::zero_like(b);
       Effort effort{{0}, 1000};
-      const double seconds = iteration_seconds(bench.team.ranks(), [&](const Pulse& pulse) {
-        conjugate_gradient({exact, 0, b, {0}}, iterated, x, effort, pulse);
+      const double seconds = iteration_seconds(bench.comm.ranks(), [&](const Progress& progress) {
+        conjugate_gradient({exact, 0, b, {0}}, iterated, x, effort, progress);
       });
       add_wall_iterations(bench, fmt::format("mobius_cg_{}", word),
                           fmt::format("Moebius CG in {}, one iteration", word), u, m.in({storage}), seconds);
@@ -100,6 +100,8 @@ void mobius_solve(Bench& bench) {
 
 }  // namespace
 
-Rows wilson_rows() { return {{"wilson_hop", wilson_hop}, {"mobius_cg", mobius_cg}, {"mobius_solve", mobius_solve}}; }
+Rows wilson_rows() {
+  return {{"wilson_dslash", wilson_dslash}, {"mobius_cg", mobius_cg}, {"mobius_solve", mobius_solve}};
+}
 
 }  // namespace quarry::bench

@@ -1,6 +1,6 @@
 #include "kernels/measure/condensate.h"
 
-#include "worker/keys.h"
+#include "worker/steps/keys.h"
 #include "worker/steps/step.h"
 
 namespace quarry::worker {
@@ -9,7 +9,7 @@ void run_step(const v1::Condensate& step, StepContext& context) {
   const auto measure = [&](auto& m) {
     return measure_condensate(m, step.fermion().mass(), step.sources(),
                               step_key(context.configuration.identity(), step.seed()),
-                              context.quarks.solver_settings(step), context.pulse);
+                              context.quarks.solver_settings(step), context.progress);
   };
   const Condensate found = std::visit(measure, context.quarks.operator_on(context.configuration.links()));
   context.observables.add("condensate", found.mean);

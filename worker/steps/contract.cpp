@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "common/job/quarks.h"
+#include "common/job/spelling.h"
 #include "kernels/measure/mesons.h"
-#include "proto/job/quarks.h"
-#include "proto/job/spelling.h"
 #include "worker/steps/step.h"
 
 namespace quarry::worker {
@@ -48,7 +48,7 @@ void run_step(const v1::Contract& step, StepContext& context) {
         const auto& n = step.momenta(p).values();
         const std::vector<double> correlator = meson.correlator(channel.sign, {n[0], n[1], n[2]});
         for (int t = 0; t < times; ++t) means[p * times + t] += correlator[t] / static_cast<double>(a.size());
-        context.pulse();
+        context.progress();
       }
     }
     context.observables.add(channel.name, {step.momenta_size(), times}, means);

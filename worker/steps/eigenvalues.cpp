@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "worker/keys.h"
+#include "worker/steps/keys.h"
 #include "worker/steps/step.h"
 
 namespace quarry::worker {
@@ -10,8 +10,8 @@ void run_step(const v1::Eigenvalues& step, StepContext& context) {
                           step_key(context.configuration.identity(), 0)};
   QuarkOperator& quark = context.quarks.operator_on(context.configuration.links());
   auto* const with_spin = std::get_if<WilsonOperator>(&quark);
-  const Modes& modes = with_spin != nullptr ? with_spin->find_modes(step.fermion().mass(), search, context.pulse)
-                                            : std::get<StaggeredOperator>(quark).find_modes(search, context.pulse);
+  const Modes& modes = with_spin != nullptr ? with_spin->find_modes(step.fermion().mass(), search, context.progress)
+                                            : std::get<StaggeredOperator>(quark).find_modes(search, context.progress);
   std::vector<double> roots = modes.values;
   for (double& root : roots) root = std::sqrt(root);
   context.observables.add("eigenvalues", roots);

@@ -15,7 +15,7 @@ void run_step(const v1::Flow& step, StepContext& context) {
   for (const double time : step.times()) {
     for (; done < std::lround(time / step.step()); ++done) {
       wilson_flow_step(u, step.step());
-      context.pulse();
+      context.progress();
     }
     const FieldStrength strength = measure_field_strength(u);
     e_plaquette.push_back(strength.e_plaquette);

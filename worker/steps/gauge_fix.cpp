@@ -1,5 +1,5 @@
 #include "kernels/gauge/gauge_fixing.h"
-#include "worker/keys.h"
+#include "worker/steps/keys.h"
 #include "worker/steps/step.h"
 
 namespace quarry::worker {
@@ -43,7 +43,7 @@ void run_step(const v1::GaugeFix& step, StepContext& context) {
                              .compress = step.reconstruct() != v1::GaugeFix::RECONSTRUCT_18,
                              .copies = step.copies(),
                              .key = step_key(context.configuration.identity(), step.seed())};
-  const GaugeFixingReport report = fix_gauge(context.configuration.links_to_change(), settings, context.pulse);
+  const GaugeFixingReport report = fix_gauge(context.configuration.links_to_change(), settings, context.progress);
   context.observables.add("functional", report.functional);
   context.observables.add("theta", report.theta);
   context.observables.add_count("iterations", report.iterations());

@@ -1,7 +1,7 @@
-#include "proto/job/quarks.h"
-#include "worker/keys.h"
-#include "worker/propagator_file.h"
+#include "common/job/quarks.h"
+#include "worker/steps/keys.h"
 #include "worker/steps/step.h"
+#include "worker/transfer/propagator_file.h"
 
 namespace quarry::worker {
 
@@ -74,7 +74,7 @@ void run_step(const v1::Invert& step, StepContext& context) {
     context.quarks.offer(std::move(propagator));
   };
   const InversionReport report =
-      std::visit([&](auto& m) { return invert(m, inversion, receive, context.pulse); }, quark);
+      std::visit([&](auto& m) { return invert(m, inversion, receive, context.progress); }, quark);
 
   const auto by_mass = [&](std::vector<int> shape) {
     if (!step.masses().empty()) shape.insert(shape.begin(), masses);

@@ -1,10 +1,10 @@
 #include "kernels/gauge/photon.h"
 
+#include "kernels/field/slabs.h"
 #include "kernels/formats/photon_reader.h"
-#include "kernels/lattice/slabs.h"
-#include "worker/keys.h"
+#include "worker/steps/keys.h"
 #include "worker/steps/step.h"
-#include "worker/transfer.h"
+#include "worker/transfer/transfer.h"
 
 namespace quarry::worker {
 namespace {
@@ -13,7 +13,7 @@ Field load_photon(const TaskRun& run, const std::string& name) {
   Field photon = photon_field(run.lattice);
   std::optional<ReportingSource> source;
   std::optional<formats::PhotonReader> reader;
-  run.team.agree([&] {
+  run.comm.agree([&] {
     scatter_slabs({&photon, 1}, [&](std::span<double> numbers) {
       as_interruptions("read " + name, [&] {
         if (!reader) reader.emplace(source.emplace(run, run.task.step_files().at(name)), name, run.lattice.extents());

@@ -1,8 +1,8 @@
 #include "worker/steps/quarks.h"
 
+#include "common/job/quarks.h"
 #include "kernels/gauge/photon.h"
-#include "proto/job/quarks.h"
-#include "worker/actions.h"
+#include "worker/steps/actions.h"
 
 namespace quarry::worker {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 QuarkOperator make_operator(const GaugeField& u, const v1::Fermion& fermion) {
   const QuarkAction action = action_of(fermion);
   if (const auto* staggered = std::get_if<StaggeredAction>(&action))
-    return StaggeredOperator(staggered_hop(u, *staggered));
+    return StaggeredOperator(staggered_links(u, *staggered));
   return WilsonOperator(u, std::get<WilsonAction>(action));
 }
 

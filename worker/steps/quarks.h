@@ -6,9 +6,9 @@
 #include <variant>
 #include <vector>
 
+#include "common/job/memory.h"
 #include "kernels/gauge/gauge_field.h"
 #include "kernels/measure/propagator.h"
-#include "proto/job/memory.h"
 
 namespace quarry::worker {
 

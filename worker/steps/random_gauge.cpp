@@ -1,4 +1,4 @@
-#include "worker/keys.h"
+#include "worker/steps/keys.h"
 #include "worker/steps/step.h"
 
 namespace quarry::worker {

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "proto/job/dependencies.h"
-#include "proto/job/quarks.h"
-#include "proto/rpc/transport.h"
-#include "worker/interruption.h"
-#include "worker/stopwatch.h"
+#include "common/job/dependencies.h"
+#include "common/job/quarks.h"
+#include "common/rpc/transport.h"
+#include "worker/runtime/interruption.h"
+#include "worker/runtime/stopwatch.h"
 
 namespace quarry::worker {
 namespace {
@@ -73,7 +73,7 @@ std::vector<const v1::StepResult*> steps_to_skip(const v1::Job& job, const v1::C
 
 void run_steps(TaskRun& run, Configuration& configuration, v1::ConfigurationResult& result,
                const std::vector<const v1::StepResult*>& known, const std::function<void()>& after_step) {
-  const Pulse pulse = run.iteration_pulse();
+  const Progress progress = run.iteration_progress();
   std::size_t result_bytes = 0;
   Quarks quarks(run.task.job(), run.pool);
   for (int i = 0; i < run.task.job().step_size(); ++i) {
@@ -86,9 +86,9 @@ void run_steps(TaskRun& run, Configuration& configuration, v1::ConfigurationResu
     }
     const Stopwatch watch;
     run.activity = step.name();
-    run.pulse();
+    run.check_in();
     v1::StepResult done;
-    StepContext context{configuration, quarks, Observables(done), pulse, run, done, i};
+    StepContext context{configuration, quarks, Observables(done), progress, run, done, i};
     try {
       dispatch(step, context);
       for (const v1::Observable& observable : done.observables()) result_bytes += observable.ByteSizeLong();

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "worker/runtime/task_run.h"
 #include "worker/steps/step.h"
-#include "worker/task_run.h"
 
 namespace quarry::worker {
 

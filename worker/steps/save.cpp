@@ -1,7 +1,7 @@
+#include "common/job/spelling.h"
 #include "kernels/formats/gauge_writer.h"
-#include "proto/job/spelling.h"
-#include "worker/links_transfer.h"
 #include "worker/steps/step.h"
+#include "worker/transfer/links_transfer.h"
 
 namespace quarry::worker {
 
@@ -14,7 +14,7 @@ void run_step(const v1::Save& step, StepContext& context) {
   Provenance provenance = context.configuration.provenance();
   note_history(provenance, history_before(context.run.task.job(), context.place, history_in(provenance)));
   const StoredLinks stored = store_links(context.run, context.configuration.links(), provenance, {name, bits});
-  if (!context.run.team.leads()) return;
+  if (!context.run.comm.leads()) return;
   v1::SavedFile& file = *context.result.add_files();
   file.set_extension(std::string(format.extension));
   file.set_blob(stored.blob);

@@ -12,7 +12,7 @@ void run_step(const v1::Smear& step, StepContext& context) {
     } else {
       projected_smear(u, {step.alpha().begin(), step.alpha().end()}, directions);
     }
-    context.pulse();
+    context.progress();
   }
 }
 

@@ -5,14 +5,14 @@
 #include <string>
 #include <vector>
 
+#include "common/job/provenance.h"
+#include "kernels/field/errors.h"
 #include "kernels/gauge/gauge_field.h"
-#include "kernels/lattice/errors.h"
-#include "proto/job/provenance.h"
 #include "quarry/v1/job.pb.h"
 #include "quarry/v1/result.pb.h"
-#include "worker/observables.h"
+#include "worker/runtime/task_run.h"
+#include "worker/steps/observables.h"
 #include "worker/steps/quarks.h"
-#include "worker/task_run.h"
 
 namespace quarry::worker {
 
@@ -47,7 +47,7 @@ struct StepContext {
   Configuration& configuration;
   Quarks& quarks;
   Observables observables;
-  Pulse pulse;
+  Progress progress;
   const TaskRun& run;
   v1::StepResult& result;
   /// Of the step in the job.

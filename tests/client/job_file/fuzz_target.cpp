@@ -7,9 +7,9 @@
 #include "client/job_file/overrides.h"
 #include "client/job_file/read_job.h"
 #include "client/job_file/write_job.h"
-#include "proto/job/bad_input.h"
-#include "proto/job/complete.h"
-#include "proto/job/memory.h"
+#include "common/job/bad_input.h"
+#include "common/job/complete.h"
+#include "common/job/memory.h"
 
 namespace {
 

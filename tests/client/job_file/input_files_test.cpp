@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "client/job_file/write_job.h"
-#include "proto/job/find_files.h"
+#include "common/job/find_files.h"
 #include "tests/client/job_file/typed_jobs.h"
 #include "tests/formats/sample_files.h"
 

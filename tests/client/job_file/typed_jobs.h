@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "client/job_file/load_job.h"
-#include "proto/job/bad_input.h"
+#include "common/job/bad_input.h"
 #include "tests/formats/scratch_folder.h"
 
 namespace quarry::client {

@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "proto/job/bad_input.h"
+#include "common/job/bad_input.h"
 #include "server/pools/kubernetes_job.h"
 #include "server/pools/slurm.h"
 #include "server/pools/slurm_command.h"

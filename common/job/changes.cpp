@@ -1,0 +1,82 @@
+#include "common/job/changes.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "common/job/complete.h"
+#include "common/job/facts.h"
+#include "common/job/refuse.h"
+#include "common/job/rules.h"
+
+namespace quarry {
+namespace {
+
+void make_change(v1::Fermion& fermion, const v1::Fermion& change) {
+  if (!change.hasenbusch().empty()) fermion.clear_hasenbusch();
+  fermion.MergeFrom(change);
+  if (!fermion.hasenbusch().empty() && !fermion.has_heavy_level()) fermion.set_heavy_level(fermion.level() + 1);
+}
+
+void check_keys_of_change(const v1::Change& change, const v1::Generate& generate, const std::string& key) {
+  if (change.hmc().has_warmup()) refuse(subkey(key, "hmc.warmup"), "cannot change, as it is no matter of cost");
+  if (change.hmc().has_steps() && change.hmc().steps() == 0) refuse(subkey(key, "hmc.steps"), "must be a number");
+  if (change.fermion_size() > generate.fermion_size()) {
+    refuse(subkey(key, "fermion"), "names sea quark {}, counted from 0, but the chain has {}",
+           change.fermion_size() - 1, generate.fermion_size());
+  }
+  std::size_t changed_bytes = change.hmc().ByteSizeLong();
+  for (int i = 0; i < change.fermion_size(); ++i) {
+    v1::Fermion rest = change.fermion(i);
+    changed_bytes += rest.ByteSizeLong();
+    rest.clear_hasenbusch();
+    rest.clear_level();
+    rest.clear_heavy_level();
+    if (rest.ByteSizeLong() == 0) continue;
+    refuse(fmt::format("{}.fermion.{}", key, i),
+           "may only change hasenbusch, level and heavy_level: the other keys would change the weight");
+  }
+  if (changed_bytes == 0) refuse(key, "changes nothing; give it keys of hmc or of a fermion");
+}
+
+}  // namespace
+
+v1::Generate after_changes(const v1::Generate& generate, int count) {
+  v1::Generate changed = generate;
+  changed.clear_change();
+  for (int i = 0; i < count; ++i) {
+    const v1::Change& change = generate.change(i);
+    changed.mutable_hmc()->MergeFrom(change.hmc());
+    for (int quark = 0; quark < change.fermion_size(); ++quark) {
+      make_change(*changed.mutable_fermion(quark), change.fermion(quark));
+    }
+  }
+  return changed;
+}
+
+int changes_after(const v1::Generate& generate, std::uint64_t updates) {
+  return static_cast<int>(std::ranges::count_if(
+      generate.change(), [&](const v1::Change& change) { return std::cmp_less_equal(change.from_update(), updates); }));
+}
+
+void check_changes(const v1::Job& job) {
+  constexpr int kMostChanges = 100;
+  const v1::Generate& generate = job.generate();
+  if (!uses_hmc(generate)) return refuse_ignored(generate, "generate", {"change"}, "the algorithm is not HMC");
+  if (generate.change_size() > kMostChanges) refuse("generate.change", "may come at most {} times", kMostChanges);
+  for (int i = 0; i < generate.change_size(); ++i) {
+    const std::string key = fmt::format("generate.change.{}", i);
+    if (i > 0 && generate.change(i).from_update() <= generate.change(i - 1).from_update()) {
+      refuse(subkey(key, "from_update"), "must be above that of the change before it");
+    }
+    check_keys_of_change(generate.change(i), generate, key);
+    v1::Job changed;
+    *changed.mutable_generate() = after_changes(generate, i + 1);
+    try {
+      completed(changed);
+    } catch (const BadInput& fault) {
+      throw BadInput(fmt::format("after {}: {}", key, fault.what()), key);
+    }
+  }
+}
+
+}  // namespace quarry

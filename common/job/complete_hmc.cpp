@@ -1,0 +1,141 @@
+#include "common/job/complete_hmc.h"
+
+#include <algorithm>
+#include <set>
+
+#include "common/job/complete_fermion.h"
+#include "common/job/facts.h"
+#include "common/job/quarks.h"
+#include "common/job/refuse.h"
+#include "common/job/rules.h"
+
+namespace quarry {
+namespace {
+
+using v1::Generate;
+
+constexpr int kMostTerms = 200;
+constexpr int kLeastTuningUpdates = 20;
+/// The reports of trajectories wait in the checkpoint until the next configuration.
+constexpr std::int64_t kMostPendingReports = 1'000'000;
+
+/// What only HMC can do, or null.
+const char* need_for_hmc(const Generate& generate) {
+  if (!generate.fermion().empty()) return "[[generate.fermion]]";
+  if (generate.has_dsdr()) return "[generate.dsdr]";
+  if (generate.has_hmc()) return "[generate.hmc]";
+  return generate.action() == Generate::ACTION_ONE_LOOP_SYMANZIK ? R"(action = "one_loop_symanzik")" : nullptr;
+}
+
+void complete_sea_quark(v1::Fermion& fermion, const Generate& generate, const std::string& key) {
+  if (fermion.action() == v1::Fermion::ACTION_ASQTAD && !fermion.has_u0() && generate.has_u0()) {
+    fermion.set_u0(generate.u0());
+  }
+  complete_action_keys(fermion, key);
+  if (!fermion.has_mass()) refuse(subkey(key, "mass"), "is missing, and has no default");
+  if (fermion.charge() != 0) refuse(subkey(key, "charge"), "is for the quarks of steps: a chain has no photon field");
+  if (!fermion.has_flavors()) fermion.set_flavors(2);
+  if (!fermion.has_level()) fermion.set_level(0);
+  if (fermion.hasenbusch().empty())
+    return refuse_ignored(fermion, key, {"heavy_level"}, "there are no hasenbusch masses");
+
+  if (!fermion.has_heavy_level()) fermion.set_heavy_level(fermion.level() + 1);
+  double lighter = fermion.mass();
+  for (const double mass : fermion.hasenbusch()) {
+    if (mass <= lighter)
+      refuse(subkey(key, "hasenbusch"), "must rise from above the mass, but has {} after {}", mass, lighter);
+    lighter = mass;
+  }
+  if (fermion.has_ls() && lighter >= 1) {
+    refuse(subkey(key, "hasenbusch"), "must stay below the Pauli-Villars mass 1, but has {}", lighter);
+  }
+}
+
+void complete_one_loop_action(Generate& generate) {
+  refuse_ignored(generate, "generate", {"c1"}, "u0 and the sea set the one-loop action's coefficients");
+  if (!generate.has_u0()) generate.set_u0(1);
+  std::set<Generate::Sea> seas;
+  int flavours = 0;
+  for (const v1::Fermion& fermion : generate.fermion()) {
+    if (!is_improved(fermion)) continue;
+    seas.insert(fermion.action() == v1::Fermion::ACTION_HISQ ? Generate::SEA_HISQ : Generate::SEA_ASQTAD);
+    flavours += fermion.flavors();
+  }
+  if (!generate.has_sea() && seas.size() == 1) generate.set_sea(*seas.begin());
+  if (!generate.has_sea_flavors()) generate.set_sea_flavors(flavours);
+  if (!generate.has_sea() && generate.sea_flavors() > 0) {
+    refuse("generate.sea", R"(is missing: the one-loop action with {} sea flavors needs "asqtad" or "hisq")",
+           generate.sea_flavors());
+  }
+}
+
+void complete_integration(Generate& generate, const v1::Hmc& given) {
+  const std::string key = "generate.hmc";
+  v1::Hmc& hmc = *generate.mutable_hmc();
+  apply_rules(hmc, key);
+  if (!hmc.has_warmup()) hmc.set_warmup(generate.thermalize() / 2);
+  if (hmc.warmup() > generate.thermalize()) {
+    refuse(subkey(key, "warmup"), "must be at most thermalize, {}, not {}: it has no accept step",
+           generate.thermalize(), hmc.warmup());
+  }
+  if (hmc.steps() == 0 && generate.thermalize() < kLeastTuningUpdates) {
+    refuse(subkey(key, "steps"),
+           R"("auto" is tuned during thermalisation, and needs thermalize of at least {}, not {})", kLeastTuningUpdates,
+           generate.thermalize());
+  }
+  if (generate.fermion().empty() && !generate.has_dsdr()) {
+    refuse_ignored(given, key, {"gauge_substeps", "substeps", "force_tolerance", "action_tolerance", "max_iterations"},
+                   "there is no [[generate.fermion]] or [generate.dsdr]");
+    hmc.clear_force_tolerance();
+    hmc.clear_action_tolerance();
+    hmc.clear_max_iterations();
+    return;
+  }
+  const int substeps = hmc.integrator() == v1::Hmc::INTEGRATOR_LEAPFROG ? 2 : 1;
+  if (!hmc.has_substeps()) hmc.set_substeps(substeps);
+  if (!hmc.has_gauge_substeps()) hmc.set_gauge_substeps(2 * substeps);
+}
+
+void check_size_of_reports(const Generate& generate) {
+  std::int64_t terms = generate.has_dsdr() ? 2 : 1;
+  for (const v1::Fermion& fermion : generate.fermion())
+    terms += pseudofermions_of(fermion) + (fermion.csw() != 0 ? 1 : 0);
+  if (terms > kMostTerms)
+    refuse("generate.fermion", "gives the action {} terms, and the limit is {}", terms, kMostTerms);
+  const std::int64_t most = kMostPendingReports / (terms + 1);
+  for (const auto& [name, updates] :
+       {std::pair{"thermalize", generate.thermalize()}, {"separation", generate.separation()}}) {
+    if (updates > most) refuse(subkey("generate", name), "must be at most {} for this HMC, not {}", most, updates);
+  }
+}
+
+}  // namespace
+
+void complete_hmc(v1::Job& job, const Generate& given) {
+  Generate& generate = *job.mutable_generate();
+  if (generate.action() != Generate::ACTION_ONE_LOOP_SYMANZIK) {
+    refuse_ignored(given, "generate", {"u0", "sea", "sea_flavors"}, R"(the action is not "one_loop_symanzik")");
+  }
+  if (const char* need = need_for_hmc(generate)) {
+    if (!given.has_algorithm()) generate.set_algorithm(Generate::ALGORITHM_HMC);
+    if (!uses_hmc(generate)) refuse("generate.algorithm", R"(must be "hmc", as there is {})", need);
+  }
+  if (!uses_hmc(generate)) return;
+
+  if (given.has_overrelaxation() && given.overrelaxation() != 0) {
+    refuse_ignored(given, "generate", {"overrelaxation"}, "the algorithm is HMC");
+  }
+  generate.clear_overrelaxation();
+  if (generate.precision() != Generate::PRECISION_DOUBLE) {
+    refuse("generate.precision", R"(must be "double" in HMC, whose solves mix precisions by themselves)");
+  }
+  if (!generate.fermion().empty()) require_quark_lattice(job, "generate.fermion");
+  if (generate.has_dsdr()) require_quark_lattice(job, "generate.dsdr");
+  for (int i = 0; i < generate.fermion_size(); ++i)
+    complete_sea_quark(*generate.mutable_fermion(i), generate, fmt::format("generate.fermion.{}", i));
+  if (generate.action() == Generate::ACTION_ONE_LOOP_SYMANZIK) complete_one_loop_action(generate);
+  complete_integration(generate, given.hmc());
+  check_size_of_reports(generate);
+}
+
+}  // namespace quarry

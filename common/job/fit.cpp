@@ -1,0 +1,155 @@
+#include "common/job/fit.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "common/job/bad_input.h"
+#include "common/job/facts.h"
+#include "common/job/memory.h"
+#include "common/job/quarks.h"
+
+namespace quarry {
+namespace {
+
+using Four = std::array<int, 4>;
+
+std::uint64_t product(const Four& numbers) {
+  std::uint64_t result = 1;
+  for (const int number : numbers) result *= number;
+  return result;
+}
+
+/// An extent stays whole, or is cut into even parts.
+bool can_cut(int extent, int parts, int least_part) {
+  return parts == 1 || (parts > 1 && extent % parts == 0 && extent / parts % 2 == 0 && extent / parts >= least_part);
+}
+
+std::string describe_parts(const LatticeShape& shape) {
+  return fmt::format(
+      "the lattice [{}] into even parts{}", fmt::join(shape.extents, ", "),
+      shape.least_part > 2 ? fmt::format(" of at least {}, as asqtad and HISQ need", shape.least_part) : "");
+}
+
+/// The sites on one face of a rank's part, summed over the directions that are cut.
+std::uint64_t surface(const Four& extents, const Four& grid) {
+  const std::uint64_t local_sites = product(extents) / product(grid);
+  std::uint64_t sites = 0;
+  for (int mu = 0; mu < 4; ++mu) {
+    if (grid[mu] > 1) sites += local_sites / (extents[mu] / grid[mu]);
+  }
+  return sites;
+}
+
+/// The numbers of parts that suit both an extent and the ranks, the largest first.
+std::vector<int> cuts(const LatticeShape& shape, int mu, std::uint32_t ranks) {
+  std::vector<int> found;
+  for (int parts = shape.extents[mu]; parts > 0; --parts) {
+    if (ranks % parts == 0 && can_cut(shape.extents[mu], parts, shape.least_part)) found.push_back(parts);
+  }
+  return found;
+}
+
+Four best_grid(const LatticeShape& shape, std::uint32_t ranks) {
+  std::optional<Four> best;
+  for (const int t : cuts(shape, 3, ranks)) {
+    for (const int z : cuts(shape, 2, ranks / t)) {
+      for (const int y : cuts(shape, 1, ranks / t / z)) {
+        const Four grid = {static_cast<int>(ranks / t / z / y), y, z, t};
+        if (!can_cut(shape.extents[0], grid[0], shape.least_part)) continue;
+        if (!best || surface(shape.extents, grid) < surface(shape.extents, *best)) best = grid;
+      }
+    }
+  }
+  if (best) return *best;
+  Four finest{};
+  for (int mu = 0; mu < 4; ++mu) finest[mu] = cuts(shape, mu, 0).front();
+  throw BadInput(fmt::format("no grid of {} ranks cuts {}; use a number of ranks that divides {}", ranks,
+                             describe_parts(shape), product(finest)));
+}
+
+Four own_grid(const LatticeShape& shape, const v1::Pool& pool) {
+  const std::string text = fmt::format("the grid [{}]", fmt::join(pool.grid(), ", "));
+  if (pool.grid_size() != 4) throw BadInput(text + " must have four numbers: X,Y,Z,T");
+  const Four grid = {pool.grid(0), pool.grid(1), pool.grid(2), pool.grid(3)};
+  if (!std::ranges::equal(shape.extents, grid,
+                          [&](int extent, int parts) { return can_cut(extent, parts, shape.least_part); })) {
+    throw BadInput(fmt::format("{} does not cut {}; choose another grid", text, describe_parts(shape)));
+  }
+  if (product(grid) != pool.ranks()) {
+    throw BadInput(fmt::format("{} needs {} ranks, but the pool has {}", text, product(grid), pool.ranks()));
+  }
+  return grid;
+}
+
+std::string in_units(double bytes) {
+  for (const char* unit : {"B", "kB", "MB", "GB"}) {
+    if (bytes < 999.5) return fmt::format("{:.3g} {}", bytes, unit);
+    bytes /= 1000;
+  }
+  return fmt::format("{:.1f} TB", bytes);
+}
+
+/// The advice to take the fewest ranks that would hold the job and can cut its lattice, if there are such.
+std::string enough_ranks(const v1::Job& job, std::uint64_t needed, const v1::Pool& pool) {
+  const LatticeShape shape = shape_of(job);
+  std::set<std::uint64_t> possible{1};
+  for (int mu = 0; mu < 4; ++mu) {
+    for (const std::uint64_t ranks : std::set(possible)) {
+      for (const int parts : cuts(shape, mu, 0)) possible.insert(ranks * parts);
+    }
+  }
+  const auto enough = possible.upper_bound((needed - 1) / std::max<std::uint64_t>(pool.memory_per_rank(), 1));
+  if (enough == possible.end()) return "";
+  return fmt::format(", or {} ranks with {} each", *enough, in_units(static_cast<double>(pool.memory_per_rank())));
+}
+
+}  // namespace
+
+LatticeShape shape_of(const v1::Job& job) {
+  const bool improved = std::ranges::any_of(job.generate().fermion(), is_improved) ||
+                        std::ranges::any_of(job.step(), [](const v1::Step& step) {
+                          return fermion_of(step) != nullptr && is_improved(*fermion_of(step));
+                        });
+  return {extents_of(job), improved ? kLeastImprovedPart : 2};
+}
+
+Four grid_for(const LatticeShape& shape, const v1::Pool& pool) {
+  return pool.grid().empty() ? best_grid(shape, pool.ranks()) : own_grid(shape, pool);
+}
+
+std::string needs_of(const v1::Job& job) {
+  const v1::Resources& wanted = job.resources();
+  const LatticeShape shape = shape_of(job);
+  return fmt::format("{:?} {} {} {} {} {} {}", wanted.pool(), static_cast<int>(wanted.device()), wanted.ranks(),
+                     fmt::join(shape.extents, ","), shape.least_part, memory_needed(job, v1::Pool::DEVICE_CPU, 1),
+                     memory_needed(job, v1::Pool::DEVICE_CUDA, 1));
+}
+
+std::optional<std::string> why_unfit(const v1::Job& job, const v1::Pool& pool) {
+  const v1::Resources& wanted = job.resources();
+  const bool is_gpu = pool.device() == v1::Pool::DEVICE_CUDA;
+  if (wanted.has_pool() && wanted.pool() != pool.name())
+    return fmt::format("the job asks for the pool {:?}", wanted.pool());
+  if (wanted.device() == (is_gpu ? v1::Resources::DEVICE_CPU : v1::Resources::DEVICE_CUDA)) {
+    return fmt::format("the job asks for a pool {} GPUs", is_gpu ? "without" : "with");
+  }
+  if (std::cmp_less(pool.ranks(), wanted.ranks()))
+    return fmt::format("the job asks for a pool of at least {} ranks", wanted.ranks());
+  try {
+    grid_for(shape_of(job), pool);
+  } catch (const BadInput& fault) {
+    return fault.what();
+  }
+  const std::uint64_t needed = memory_needed(job, pool.device(), 1);
+  if ((needed + pool.ranks() - 1) / pool.ranks() <= pool.memory_per_rank()) return std::nullopt;
+  const double available = static_cast<double>(pool.memory_per_rank()) * pool.ranks();
+  return fmt::format("the job needs {} of memory, and the pool has {} available; use a smaller lattice{}",
+                     in_units(static_cast<double>(needed)), in_units(available), enough_ranks(job, needed, pool));
+}
+
+}  // namespace quarry

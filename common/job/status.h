@@ -1,0 +1,19 @@
+// What follows from a job's status.
+#pragma once
+
+#include <string>
+
+#include "common/job/spelling.h"
+#include "quarry/v1/jobs.pb.h"
+
+namespace quarry {
+
+/// Such as "succeeded".
+inline std::string state_name(v1::JobStatus::State state) { return choice_of(state); }
+
+inline bool has_ended(const v1::JobStatus& status) {
+  return status.state() == v1::JobStatus::STATE_SUCCEEDED || status.state() == v1::JobStatus::STATE_FAILED ||
+         status.state() == v1::JobStatus::STATE_CANCELLED;
+}
+
+}  // namespace quarry

@@ -1,0 +1,51 @@
+// The client's side of the Blobs service. Every function throws RpcError.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "common/rpc/connection.h"
+
+namespace quarry {
+
+/// Nothing if the coordinator lacks the blob. With `verify`, it reads the blob first.
+std::optional<std::uint64_t> blob_size(const Connection& connection, const std::string& name, bool verify = false);
+
+/// Hands a range to `receive`, chunk by chunk. A size of 0 reads to the end.
+void read_blob(const Connection& connection, const std::string& name, std::uint64_t offset, std::uint64_t size,
+               const std::function<void(std::span<const std::byte>)>& receive);
+
+/// Fills `bytes` from `offset` on. Both move on as bytes come, so that another call can go on after a fault.
+void read_blob_into(const Connection& connection, const std::string& name, std::uint64_t& offset,
+                    std::span<std::byte>& bytes);
+
+/// Sends a blob in pieces of any size.
+class BlobUpload {
+ public:
+  /// If it is not finished, it leaves nothing behind.
+  explicit BlobUpload(const Connection& connection);
+  /// Goes on from what an earlier upload of this blob has left.
+  BlobUpload(const Connection& connection, const std::string& name, std::uint64_t size);
+  ~BlobUpload();
+  BlobUpload(const BlobUpload&) = delete;
+  BlobUpload& operator=(const BlobUpload&) = delete;
+
+  /// The bytes that are not to be written again.
+  [[nodiscard]] std::uint64_t offset() const { return offset_; }
+  void write(std::span<const std::byte> bytes);
+  /// The blob's name, once it is on the coordinator's disk.
+  std::string finish();
+
+ private:
+  struct Call;
+  std::unique_ptr<Call> call_;
+  std::string name_;
+  std::uint64_t offset_ = 0;
+};
+
+}  // namespace quarry

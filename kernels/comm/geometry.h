@@ -1,0 +1,82 @@
+// How a periodic lattice is cut among ranks.
+#pragma once
+
+#include <mpi.h>
+
+#include <array>
+#include <cstdint>
+
+#include "kernels/device/device.h"
+
+namespace quarry {
+
+inline constexpr int kDirections = 4;
+inline constexpr int kTime = 3;
+
+/// [x, y, z, t]
+using Coordinate = std::array<int, kDirections>;
+
+/// `distance` steps along one direction, from `from`.
+inline Coordinate step(int mu, int distance = 1, Coordinate from = {}) {
+  from[mu] += distance;
+  return from;
+}
+
+inline std::uint64_t volume_of(const Coordinate& extents) {
+  return std::uint64_t{1} * extents[0] * extents[1] * extents[2] * extents[3];
+}
+
+/// Sites are numbered with x fastest.
+inline std::uint64_t index_of(const Coordinate& x, const Coordinate& extents) {
+  return ((std::uint64_t{1} * x[3] * extents[2] + x[2]) * extents[1] + x[1]) * extents[0] + x[0];
+}
+
+inline Coordinate coordinate_of(std::uint64_t index, const Coordinate& extents) {
+  Coordinate x{};
+  for (int mu = 0; mu < kDirections; index /= extents[mu++]) x[mu] = static_cast<int>(index % extents[mu]);
+  return x;
+}
+
+inline Coordinate wrapped(Coordinate x, const Coordinate& extents) {
+  for (int mu = 0; mu < kDirections; ++mu) {
+    while (x[mu] < 0) x[mu] += extents[mu];
+    while (x[mu] >= extents[mu]) x[mu] -= extents[mu];
+  }
+  return x;
+}
+
+/// MPI counts in int. Throws std::length_error for more.
+int mpi_count(std::size_t count);
+
+/// Whether MPI takes pointers to a GPU's memory.
+bool mpi_is_cuda_aware();
+
+inline MPI_Datatype mpi_complex(Precision precision) {
+  return precision == Precision::float64 ? MPI_C_DOUBLE_COMPLEX : MPI_C_FLOAT_COMPLEX;
+}
+
+struct Geometry {
+  /// Throws std::invalid_argument unless the grid has the communicator's size and leaves even local extents where it
+  /// cuts.
+  Geometry(MPI_Comm all_ranks, const Coordinate& lattice_extents, const Coordinate& rank_grid);
+
+  [[nodiscard]] bool is_partitioned(int mu) const { return grid[mu] > 1 || forces_halos; }
+  /// Whether every extent is even, so that a step always changes a site's parity.
+  [[nodiscard]] bool has_parity() const { return (extents[0] | extents[1] | extents[2] | extents[3]) % 2 == 0; }
+  /// The rank that lies so many blocks away.
+  [[nodiscard]] int neighbour(const Coordinate& blocks) const;
+  [[nodiscard]] Coordinate global(Coordinate local_site) const;
+
+  MPI_Comm ranks;
+  int rank = 0;
+  Coordinate extents;
+  Coordinate grid;
+  /// The extents of each rank's block.
+  Coordinate local{};
+  /// This rank's place in the grid.
+  Coordinate block{};
+  /// Treats a whole extent as cut too, so that one rank can time and test halos. Extents must be even.
+  bool forces_halos = false;
+};
+
+}  // namespace quarry

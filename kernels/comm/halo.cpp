@@ -1,0 +1,76 @@
+#include "kernels/comm/halo.h"
+
+namespace quarry {
+
+void* Halo::add(const Field& field, const StencilTable& shift, Extract extract) {
+  if (shift.ghost_readers.empty()) return nullptr;
+  if (!extract.gather) {
+    extract = {field.components(),
+               [&field](const StencilTable& lanes, unsigned first, unsigned count, const FlatSites& to) {
+                 copy_sites_out(field, lanes.sent_slots.as<unsigned>() + first, count, to);
+               }};
+  }
+  PackArray ghosts(field.packing(), {.count = shift.ghost_lanes / field.packing().lanes}, extract.components,
+                   field.rhs_count());
+  const Read& read = reads_.emplace_back(Read{std::move(extract), &shift, std::move(ghosts), bytes_});
+  bytes_ += read.travelling_lanes() * read.site_bytes();
+  return read.ghosts.buffer().data();
+}
+
+std::vector<const StencilTable*> Halo::shifts() const {
+  std::vector<const StencilTable*> all;
+  all.reserve(reads_.size());
+  for (const Read& read : reads_) all.push_back(read.shift);
+  return all;
+}
+
+void Halo::pack() {
+  static const bool direct = device::is_gpu() && mpi_is_cuda_aware();
+  outgoing_ = MessageBuffer(bytes_, direct);
+  incoming_ = MessageBuffer(bytes_, direct);
+  for (const Read& read : reads_) {
+    read.extract.gather(*read.shift, read.shift->own_lanes(), read.travelling_lanes(), read.part_of(outgoing_));
+  }
+  device::mark();
+  for (Read& read : reads_) {
+    const unsigned lanes = read.shift->own_lanes();
+    const Buffer numbers(lanes * read.site_bytes());
+    read.extract.gather(*read.shift, 0, lanes, read.flat(numbers.data()));
+    copy_sites_in(read.flat(numbers.data()), read.shift->ghost_slots.as<unsigned>(), lanes, read.ghosts);
+  }
+}
+
+void Halo::start() {
+  if (bytes_ == 0) return;
+  outgoing_.copy_to_host_aside();
+  int tag = 0;
+  for (const Read& read : reads_) {
+    for (const StencilTable::Message& message : read.shift->messages) {
+      const std::size_t at = read.first_byte + (message.first - read.shift->own_lanes()) * read.site_bytes();
+      const int count = mpi_count(message.count * read.numbers_per_site());
+      MPI_Irecv(incoming_.on_host() + at, count, mpi_complex(read.ghosts.precision()), message.from_rank, tag, ranks_,
+                &requests_.emplace_back());
+      MPI_Isend(outgoing_.on_host() + at, count, mpi_complex(read.ghosts.precision()), message.to_rank, tag, ranks_,
+                &requests_.emplace_back());
+      ++tag;
+    }
+  }
+}
+
+void Halo::nudge() {
+  int done = 0;
+  MPI_Testall(static_cast<int>(requests_.size()), requests_.data(), &done, MPI_STATUSES_IGNORE);
+}
+
+void Halo::finish() {
+  if (bytes_ == 0) return;
+  MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
+  requests_.clear();
+  incoming_.copy_to_device_aside();
+  for (Read& read : reads_) {
+    copy_sites_in(read.part_of(incoming_), read.shift->ghost_slots.as<unsigned>() + read.shift->own_lanes(),
+                  read.travelling_lanes(), read.ghosts);
+  }
+}
+
+}  // namespace quarry

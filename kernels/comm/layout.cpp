@@ -1,0 +1,112 @@
+#include "kernels/comm/layout.h"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <stdexcept>
+#include <utility>
+
+namespace quarry {
+namespace {
+
+/// Neighbour tables have 28 bits for a pack, and items are counted in 32.
+constexpr std::uint64_t kMostLocalSites = 1 << 28;
+constexpr unsigned kNoSlot = ~0U;
+
+/// For each lane, the set of directions that it is shifted in; closed under XOR. Uncut directions come first,
+/// since a lane in a cut one doubles the packs that wait for a halo.
+std::vector<unsigned> lane_shifts(const Geometry& geometry) {
+  unsigned odd_halves = 0;
+  unsigned odd = 0;
+  unsigned cut = 0;
+  for (int mu = 0; mu < kDirections; ++mu) {
+    odd_halves |= (geometry.local[mu] / 2 % 2) << mu;
+    odd |= (geometry.local[mu] % 2) << mu;
+    cut |= static_cast<unsigned>(geometry.is_partitioned(mu)) << mu;
+  }
+  std::vector<unsigned> candidates{8, 4, 2, 1, 12, 10, 9, 6, 5, 3};
+  std::ranges::stable_sort(candidates, {}, [&](unsigned directions) { return std::popcount(directions & cut); });
+
+  std::vector<unsigned> group{0};
+  for (const unsigned directions : candidates) {
+    const bool allowed = odd != 0 ? (directions & odd) == 0 : std::popcount(directions & odd_halves) % 2 == 0;
+    if (!allowed || std::ranges::count(group, directions) > 0) continue;
+    for (const unsigned member : std::vector(group)) group.push_back(member ^ directions);
+  }
+  return group;
+}
+
+/// In Z-order, sites near each other stay near in memory at every cache size at once. A GPU keeps each row
+/// in x whole, so that the neighbours of a warp's sites are adjacent too.
+std::vector<unsigned> visiting_order(const Coordinate& extents, bool whole_rows) {
+  const auto spread = [](int value) {
+    std::uint64_t bits = 0;
+    for (int bit = 0; value >> bit != 0; ++bit) bits |= static_cast<std::uint64_t>(value >> bit & 1) << (4 * bit);
+    return bits;
+  };
+  const unsigned run = whole_rows ? extents[0] : 2 - extents[0] % 2;
+  std::vector<std::pair<std::uint64_t, unsigned>> runs;
+  for (unsigned first = 0; first < volume_of(extents); first += run) {
+    const Coordinate x = coordinate_of(first, extents);
+    runs.emplace_back(spread(x[0]) | spread(x[1]) << 1 | spread(x[2]) << 2 | spread(x[3]) << 3, first);
+  }
+  std::ranges::sort(runs);
+  std::vector<unsigned> order(volume_of(extents));
+  for (std::size_t i = 0; i < runs.size(); ++i) std::iota(&order[i * run], &order[i * run] + run, runs[i].second);
+  return order;
+}
+
+/// Interior and boundary sites run apart, so each should lie together whatever a stencil's reach. Otherwise both
+/// passes fetch the cache lines, and on a CPU prefetch the packs, that only one of them needs.
+void put_interior_first(std::vector<unsigned>& order, const Geometry& geometry) {
+  constexpr int kLongestReach = 3;
+  const auto depth = [&](unsigned index) {
+    const Coordinate x = coordinate_of(index, geometry.local);
+    int least = kLongestReach;
+    for (int mu = 0; mu < kDirections; ++mu) {
+      if (geometry.is_partitioned(mu)) least = std::min({least, x[mu], geometry.local[mu] - 1 - x[mu]});
+    }
+    return least;
+  };
+  auto rest = order.begin();
+  for (int layer = kLongestReach; layer > 0; --layer) {
+    rest = std::stable_partition(rest, order.end(), [&](unsigned index) { return depth(index) == layer; });
+  }
+}
+
+}  // namespace
+
+Layout::Layout(const Geometry& geometry, int lanes)
+    : extents_(geometry.local), has_parity_(geometry.has_parity()), lanes_(lanes) {
+  const std::vector<unsigned> shifts = lane_shifts(geometry);
+  distinct_lanes_ = std::min(lanes, static_cast<int>(shifts.size()));
+  const std::uint64_t volume = volume_of(extents_);
+  if (volume > kMostLocalSites) throw std::length_error("a rank holds at most 2^28 sites; use more ranks");
+  sites_.resize(volume / distinct_lanes_ * lanes);
+  slots_.assign(volume, kNoSlot);
+
+  std::array<unsigned, 2> next_slot{0, static_cast<unsigned>(volume / 2)};
+  std::vector<unsigned> order = visiting_order(extents_, lanes == 1);
+  put_interior_first(order, geometry);
+  for (const unsigned index : order) {
+    if (slots_[index] != kNoSlot) continue;
+    const Coordinate origin = coordinate_of(index, extents_);
+    unsigned& slot = next_slot[has_parity_ ? (origin[0] + origin[1] + origin[2] + origin[3]) % 2 : 0];
+    for (int lane = 0; lane < lanes; ++lane, ++slot) {
+      Coordinate x = origin;
+      for (int mu = 0; mu < kDirections; ++mu) x[mu] += (shifts[lane % distinct_lanes_] >> mu & 1) * extents_[mu] / 2;
+      x = wrapped(x, extents_);
+      if (lane < distinct_lanes_) slots_[index_of(x, extents_)] = slot;
+      std::ranges::copy(x, sites_[slot].begin());
+    }
+  }
+}
+
+PackSet Layout::packs(Sites sites) const {
+  const auto all = static_cast<unsigned>(sites_.size() / lanes_);
+  if (sites == Sites::all) return {.count = all, .has_both_parities = has_parity_};
+  if (!has_parity_) throw std::logic_error("a lattice with an odd extent has no even and odd sites");
+  return {.first = sites == Sites::odd ? all / 2 : 0, .count = all / 2};
+}
+
+}  // namespace quarry

@@ -1,0 +1,52 @@
+#include "kernels/comm/site_copy.h"
+
+#include "kernels/field/kernel.h"
+
+namespace quarry {
+namespace {
+
+template <class P, class Real>
+void copy_numbers(const PackArray& packs, const unsigned* slots, unsigned count, const FlatSites& flat, bool outwards) {
+  const auto field = view<Complex<P>>(packs);
+  const int distinct = packs.packing().distinct_lanes;
+  for_each_index(
+      count, packs.rhs_count(), SITE_LAMBDA(unsigned i, unsigned source) {
+        const unsigned slot = slots[i];
+        const int lane = slot % kLanes<P>;
+        Complex<P>* packed = field.address(slot / kLanes<P>, source, 0);
+        auto* number = static_cast<Number<Real>*>(flat.data) + i * flat.site_stride +
+                       source * field.components * flat.number_stride;
+        for (unsigned c = 0; c < field.components; ++c, packed += kInterleaved, number += flat.number_stride) {
+          if (outwards) {
+            const Complex<P>& value = *packed;
+            *number = {static_cast<Real>(lane_of(value.re, lane)), static_cast<Real>(lane_of(value.im, lane))};
+            continue;
+          }
+          // Other threads write the other lanes.
+          const Number<Real> value = *number;
+          for (int copy = lane; copy < kLanes<P>; copy += kOnGpu ? 1 : distinct) {
+            reinterpret_cast<Scalar<P>*>(&packed->re)[copy] = static_cast<Scalar<P>>(value.re);
+            reinterpret_cast<Scalar<P>*>(&packed->im)[copy] = static_cast<Scalar<P>>(value.im);
+          }
+        }
+      });
+}
+
+void copy_sites(const PackArray& packs, const unsigned* slots, unsigned count, const FlatSites& flat, bool outwards) {
+  with_pack(packs.precision(), [&]<class P>(P) {
+    with_pack(flat.precision,
+              [&]<class Flat>(Flat) { copy_numbers<P, Scalar<Flat>>(packs, slots, count, flat, outwards); });
+  });
+}
+
+}  // namespace
+
+void copy_sites_out(const PackArray& from, const unsigned* slots, unsigned count, const FlatSites& to) {
+  copy_sites(from, slots, count, to, true);
+}
+
+void copy_sites_in(const FlatSites& from, const unsigned* slots, unsigned count, PackArray& to) {
+  copy_sites(to, slots, count, from, false);
+}
+
+}  // namespace quarry

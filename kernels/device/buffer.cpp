@@ -1,0 +1,106 @@
+#include "kernels/device/buffer.h"
+
+#include <algorithm>
+#include <map>
+#include <new>
+
+namespace quarry {
+namespace {
+
+using device::Memory;
+
+/// Idle blocks are kept only while the total stays near the most that was ever in use, so that the
+/// scratch of one step does not add to that of the next.
+class Cache {
+ public:
+  explicit Cache(Memory memory) : memory_(memory) {}
+
+  void* take(std::size_t bytes) {
+    void* data = nullptr;
+    if (const auto found = idle_.find(bytes); found != idle_.end()) {
+      data = found->second;
+      idle_.erase(found);
+      idle_bytes_ -= bytes;
+    } else {
+      data = allocate(bytes);
+    }
+    used_bytes_ += bytes;
+    peak_bytes_ = std::max(peak_bytes_, used_bytes_);
+    return data;
+  }
+
+  void give_back(void* data, std::size_t bytes) {
+    idle_.emplace(bytes, data);
+    idle_bytes_ += bytes;
+    used_bytes_ -= bytes;
+  }
+
+  void clear() {
+    shrink_to(0);
+    peak_bytes_ = used_bytes_;
+  }
+
+  [[nodiscard]] std::size_t peak_bytes() const { return peak_bytes_; }
+
+ private:
+  static constexpr std::size_t kSlack = 32 << 20;
+
+  void* allocate(std::size_t bytes) {
+    const std::size_t needed = used_bytes_ + bytes;
+    shrink_to(std::max(peak_bytes_, needed) - needed + kSlack);
+    try {
+      return device::allocate(bytes, memory_);
+    } catch (const std::bad_alloc&) {
+      shrink_to(0);
+      return device::allocate(bytes, memory_);
+    }
+  }
+
+  void shrink_to(std::size_t bytes) {
+    while (idle_bytes_ > bytes) {
+      const auto largest = std::prev(idle_.end());
+      device::release(largest->second, largest->first, memory_);
+      idle_bytes_ -= largest->first;
+      idle_.erase(largest);
+    }
+  }
+
+  Memory memory_;
+  std::multimap<std::size_t, void*> idle_;
+  std::size_t idle_bytes_ = 0;
+  std::size_t used_bytes_ = 0;
+  std::size_t peak_bytes_ = 0;
+};
+
+Cache& cache_of(Memory memory) {
+  static Cache on_device(Memory::device);
+  static Cache on_host(Memory::pinned_host);
+  return memory == Memory::device ? on_device : on_host;
+}
+
+}  // namespace
+
+Buffer::Buffer(std::size_t bytes, Memory memory)
+    : block_(bytes == 0 ? nullptr : cache_of(memory).take(bytes), ReturnToCache{bytes, memory}) {}
+
+void Buffer::ReturnToCache::operator()(void* data) const { cache_of(memory).give_back(data, bytes); }
+
+MessageBuffer::MessageBuffer(std::size_t bytes, bool direct)
+    : device_(bytes), twin_(device::is_gpu() && !direct ? bytes : 0, Memory::pinned_host) {}
+
+void MessageBuffer::copy_to_host() const {
+  if (twin_.data() != nullptr) device::copy(twin_.data(), device_.data(), twin_.bytes());
+}
+
+void MessageBuffer::copy_to_device() const {
+  if (twin_.data() != nullptr) device::copy(device_.data(), twin_.data(), twin_.bytes());
+}
+
+std::size_t peak_memory() { return cache_of(Memory::device).peak_bytes(); }
+
+void release_cached_memory() {
+  cache_of(Memory::device).clear();
+  cache_of(Memory::pinned_host).clear();
+}
+
+}  // namespace quarry

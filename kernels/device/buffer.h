@@ -1,0 +1,69 @@
+// Device memory from a caching allocator, so that a temporary field costs no system call. For one thread.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "kernels/device/device.h"
+
+namespace quarry {
+
+/// Its bytes start undefined.
+class Buffer {
+ public:
+  Buffer() = default;
+  explicit Buffer(std::size_t bytes, device::Memory memory = device::Memory::device);
+
+  template <class T>
+  static Buffer holding(const std::vector<T>& values) {
+    Buffer buffer(values.size() * sizeof(T));
+    if (!values.empty()) device::copy(buffer.data(), values.data(), buffer.bytes());
+    return buffer;
+  }
+
+  [[nodiscard]] void* data() const { return block_.get(); }
+  [[nodiscard]] std::size_t bytes() const { return block_ ? block_.get_deleter().bytes : 0; }
+
+  template <class T>
+  [[nodiscard]] T* as() const {
+    return static_cast<T*>(data());
+  }
+
+ private:
+  struct ReturnToCache {
+    std::size_t bytes;
+    device::Memory memory;
+    void operator()(void* data) const;
+  };
+
+  std::unique_ptr<void, ReturnToCache> block_{nullptr, ReturnToCache{0, device::Memory::device}};
+};
+
+/// A buffer that kernels and MPI both use. On a GPU it has a twin in pinned host memory, unless it is `direct`:
+/// then on_host() is device memory, for an MPI that takes it.
+class MessageBuffer {
+ public:
+  MessageBuffer() = default;
+  explicit MessageBuffer(std::size_t bytes, bool direct = false);
+
+  [[nodiscard]] void* on_device() const { return device_.data(); }
+  [[nodiscard]] char* on_host() const { return (twin_.data() != nullptr ? twin_ : device_).as<char>(); }
+  void copy_to_host() const;
+  void copy_to_device() const;
+  /// As device::copy_aside.
+  void copy_to_host_aside() const { device::copy_aside(twin_.data(), device_.data(), twin_.bytes()); }
+  void copy_to_device_aside() const { device::copy_aside(device_.data(), twin_.data(), twin_.bytes()); }
+
+ private:
+  Buffer device_;
+  Buffer twin_;
+};
+
+/// The most device memory that buffers have used at once since the last release_cached_memory().
+std::size_t peak_memory();
+
+/// Returns every idle block to the system.
+void release_cached_memory();
+
+}  // namespace quarry

@@ -1,0 +1,88 @@
+// How a kernel runs: over OpenMP threads, or as a CUDA launch that returns before it has run.
+#pragma once
+
+#include <cstddef>
+
+#include "kernels/device/device.h"
+#include "kernels/device/pack.h"
+
+namespace quarry {
+
+#ifdef __CUDACC__
+inline constexpr unsigned kBlockThreads = 128;
+inline constexpr unsigned kBlockWarps = kBlockThreads / device::kItemBlock;
+
+template <int Blocks, class Body>
+__global__ void __launch_bounds__(kBlockThreads, Blocks)
+    run_items(unsigned count, unsigned depth, bool backwards, const __grid_constant__ Body body) {
+#if __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+  cudaTriggerProgrammaticLaunchCompletion();
+#endif
+  const unsigned block = backwards ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
+  const unsigned warp = block * kBlockWarps + threadIdx.x / device::kItemBlock;
+  const unsigned run = depth == 1 ? warp : warp / depth;
+  const unsigned index = run * device::kItemBlock + threadIdx.x % device::kItemBlock;
+  if (index < count) body(index, warp - run * depth);
+}
+
+/// From Hopper on, blocks are placed while the kernel before drains, and wait for its end in run_items.
+template <int Blocks, class Body>
+void launch(unsigned blocks, unsigned count, unsigned depth, const Body& body) {
+  static const bool waits_itself = [] {
+    cudaFuncAttributes attributes{};
+    cudaFuncGetAttributes(&attributes, run_items<Blocks, Body>);
+    return attributes.ptxVersion >= 90;
+  }();
+  cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
+  early.val.programmaticStreamSerializationAllowed = 1;
+  cudaLaunchConfig_t config{blocks, kBlockThreads, 0, nullptr, &early, waits_itself ? 1U : 0U};
+  cudaLaunchKernelEx(&config, run_items<Blocks, Body>, count, depth, device::turn_round(), body);
+}
+#endif
+
+/// Calls body(index, source) for each index below count, in any order; the source varies fastest, on a GPU from warp to
+/// warp. A GPU caps the body's registers so that `Blocks` blocks share a multiprocessor.
+template <int Blocks = 1, class Body>
+void for_each_index(unsigned count, unsigned depth, const Body& body) {
+  if (count == 0 || depth == 0) return;
+#ifdef __CUDACC__
+  const unsigned warps = (count + device::kItemBlock - 1) / device::kItemBlock * depth;
+  launch<Blocks>((warps + kBlockWarps - 1) / kBlockWarps, count, depth, body);
+  device::check_launch();
+#else
+  // Fewer are not worth waking the threads.
+  constexpr unsigned kLeastSharedItems = 16;
+#pragma omp parallel firstprivate(body) if (count >= kLeastSharedItems)
+  {
+#pragma omp for schedule(static) nowait
+    for (unsigned index = 0; index < count; ++index) {
+      for (unsigned source = 0; source < depth; ++source) body(index, source);
+    }
+    finish_stores();
+  }
+#endif
+}
+
+template <class Body>
+struct OnPacks {
+  PackSet packs;
+  Body body;
+
+  SITE void operator()(unsigned index, unsigned source) const {
+    // Runs of even and odd packs take turns, or a stencil would fetch everything from memory twice.
+    constexpr unsigned kRun = device::kItemBlock;
+    if (packs.has_both_parities && packs.count % (2 * kRun) == 0) {
+      index = index / kRun % 2 * (packs.count / 2) + index / (2 * kRun) * kRun + index % kRun;
+    }
+    body(packs.list == nullptr ? packs.first + index : packs.list[packs.first + index], source);
+  }
+};
+
+/// Calls body(pack, source).
+template <int Blocks = 1, class Body>
+void for_each_pack(const PackSet& packs, unsigned depth, const Body& body) {
+  for_each_index<Blocks>(packs.count, depth, OnPacks<Body>{packs, body});
+}
+
+}  // namespace quarry

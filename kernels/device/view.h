@@ -1,0 +1,132 @@
+// Where a field's numbers lie. An item is one pack of one source, and holds `components` complex packs.
+// On a CPU these are adjacent. On a GPU a warp's packs of one source are interleaved, so that loads coalesce.
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "kernels/device/complex.h"
+#include "kernels/device/device.h"
+
+namespace quarry {
+
+inline constexpr bool kOnGpu = kLanes<Doubles> == 1;
+inline constexpr unsigned kInterleaved = kOnGpu ? device::kItemBlock : 1;
+
+/// One complex number of a flat array, as MPI, files and Fourier transforms have it.
+template <class Real>
+struct alignas(2 * sizeof(Real)) Number {
+  Real re, im;
+};
+
+/// Calls work(P{}) with the pack of a precision.
+template <class Work>
+void with_pack(Precision precision, const Work& work) {
+  if (precision == Precision::float64) return work(Doubles{});
+  work(Floats{});
+}
+
+/// A kernel's handle on a field. T is made of complex packs alone, and an item is one or more T: its parts.
+template <class T>
+struct View {
+  using Component = Complex<typename T::Pack>;
+  static constexpr int kComponents = sizeof(T) / (2 * sizeof(typename T::Pack));
+
+  Component* data;
+  unsigned first_pack;
+  unsigned depth;
+  unsigned components;
+
+  /// The parts of one item, as pack 0. On a CPU, as any pack and source.
+  SITE static View at(Component* item) { return {item, 0, 0, 0}; }
+
+  SITE Component* address(unsigned pack, unsigned source, unsigned part) const {
+    const unsigned place = pack - first_pack;
+    const unsigned item = place / kInterleaved * depth + source;
+    return data + (std::size_t{item} * components + part * kComponents) * kInterleaved + place % kInterleaved;
+  }
+
+  /// Into the second cache, which keeps more requests in flight than the first. A GPU hides the wait behind other
+  /// warps.
+  template <int Count = kComponents>
+  SITE void prefetch([[maybe_unused]] unsigned pack, [[maybe_unused]] unsigned source = 0,
+                     [[maybe_unused]] unsigned part = 0) const {
+#ifndef __CUDACC__
+    UNROLL for (int c = 0; c < Count; ++c) __builtin_prefetch(address(pack, source, part) + c, 0, 2);
+#endif
+  }
+
+  /// One of so many shares of prefetch(0), to go between pieces of arithmetic. All at once, they fill a core's queue of
+  /// misses, and the arithmetic waits behind them.
+  template <int Shares, int Count = kComponents>
+  SITE void prefetch_share(int share) const {
+    constexpr int kEach = (Count + Shares - 1) / Shares;
+    UNROLL for (int c = 0; c < kEach; ++c) {
+      if (Count % Shares == 0 || share * kEach + c < Count) at(data + share * kEach + c).template prefetch<1>(0);
+    }
+  }
+
+#ifdef __CUDACC__
+  /// Components past Count are not read, and are left undefined.
+  template <int Count = kComponents>
+  SITE T load(unsigned pack, unsigned source = 0, unsigned part = 0) const {
+    const Component* from = address(pack, source, part);
+    T value;
+    UNROLL for (int c = 0; c < Count; ++c) reinterpret_cast<Component*>(&value)[c] = from[c * kInterleaved];
+    return value;
+  }
+  /// For what is not read again soon: it is the first to leave the caches.
+  SITE T load_once(unsigned pack, unsigned part) const {
+    using Pair = std::conditional_t<kIsDouble<typename T::Pack>, double2, float2>;
+    const auto* from = reinterpret_cast<const Pair*>(address(pack, 0, part));
+    T value;
+    UNROLL for (int c = 0; c < kComponents; ++c) {
+      const Pair pair = __ldcs(from + c * kInterleaved);
+      reinterpret_cast<Component*>(&value)[c] = {pair.x, pair.y};
+    }
+    return value;
+  }
+  template <int Count = kComponents>
+  SITE void store(const T& value, unsigned pack, unsigned source = 0, unsigned part = 0) const {
+    Component* to = address(pack, source, part);
+    UNROLL for (int c = 0; c < Count; ++c) to[c * kInterleaved] = reinterpret_cast<const Component*>(&value)[c];
+  }
+#else
+  template <int Count = kComponents>
+  SITE const T& load(unsigned pack, unsigned source = 0, unsigned part = 0) const {
+    return *reinterpret_cast<const T*>(address(pack, source, part));
+  }
+  SITE const T& load_once(unsigned pack, unsigned part) const { return load(pack, 0, part); }
+  template <int Count = kComponents>
+  SITE void store(const T& value, unsigned pack, unsigned source = 0, unsigned part = 0) const {
+    using First = std::array<Component, Count>;
+    *reinterpret_cast<First*>(address(pack, source, part)) = reinterpret_cast<const First&>(value);
+  }
+  /// Past the caches, which saves reading the memory first.
+  SITE void stream(const T& value, unsigned pack, unsigned source, unsigned part) const {
+    using P = typename T::Pack;
+    P* to = &address(pack, source, part)->re;
+    UNROLL for (int i = 0; i < 2 * kComponents; ++i) store_past_caches(to + i, reinterpret_cast<const P*>(&value)[i]);
+  }
+#endif
+};
+
+/// The first Count components with their lanes flipped; the rest are undefined.
+template <int Count, class T>
+SITE T flipped(const T& value, unsigned flip) {
+  if constexpr (kOnGpu) {
+    return value;
+  } else {
+    T result;
+    const auto* from = reinterpret_cast<const typename View<T>::Component*>(&value);
+    auto* to = reinterpret_cast<typename View<T>::Component*>(&result);
+    if (flip == 0) {
+      UNROLL for (int c = 0; c < Count; ++c) to[c] = {from[c].re, from[c].im};
+    } else {
+      UNROLL for (int c = 0; c < Count; ++c) to[c] = flip_lanes(from[c], flip);
+    }
+    return result;
+  }
+}
+
+}  // namespace quarry

@@ -1,0 +1,24 @@
+// Hermitian operators on one site's spinor that keep its chirality: two blocks of 2N x 2N numbers.
+#pragma once
+
+#include "kernels/dirac/dslash_links.h"
+#include "kernels/gauge/gradient.h"
+
+namespace quarry {
+
+/// -(csw / 2) sum over mu < nu of gamma_mu gamma_nu (Q - Q†) / 8, where Q sums the four leaves. Collective.
+Field clover_term(const GaugeField& u, double csw);
+
+/// From a gradient with respect to the blocks of clover_term, adds that with respect to the links. Collective.
+void pull_back_clover(const Field& of_blocks, const GaugeField& u, double csw, LinkGradient& gradient);
+
+/// On the sites of the spinors, blocks += weight left right†, which is the gradient of weight Re left† A right.
+void add_block_products(Field& blocks, double weight, const Field& left, const Field& right);
+
+/// (blocks + diagonal)^-1. `log_determinant`, unless it is null, receives log |det (blocks + diagonal)|.
+Field inverse_blocks(const Field& blocks, int colours, double diagonal, const Sums* log_determinant = nullptr);
+
+/// `out` may be `in`.
+void apply_blocks(const Field& blocks, Field& out, const Field& in, const Epilogue& epilogue = {});
+
+}  // namespace quarry

@@ -1,0 +1,101 @@
+// What a kernel sees of a DslashLinks's links.
+#pragma once
+
+#include "kernels/dirac/link_code.h"
+#include "kernels/gauge/links_view.h"
+
+namespace quarry {
+
+/// With `Once`, links are the first to leave a GPU's caches, which then keep the vectors.
+template <int N, Storage Kept, bool Once = false>
+class DslashLinksView {
+ public:
+  using P = std::conditional_t<Kept == Storage::float64, Doubles, Floats>;
+
+  explicit DslashLinksView(const DslashLinks& hop) {
+    for (int term = 0; term < hop.terms(); ++term) {
+      pairs_.at(term) = view<Complex<P>>(hop.links(term));
+      pairs_[term].data += hop.first_component(term) * kInterleaved;
+    }
+  }
+
+  /// Calls use(V, B) for a term that is stored with so many reals. They lack one of the hop's scales().
+  template <int Reals, class Use>
+  SITE void with_links(unsigned pack, int term, const Use& use) const {
+    using Code = LinkCode<N, Reals, P>;
+    if constexpr (Reals == kCayleyLink || Kept == Storage::fixed16) {
+      const auto& pair = load<ColourVector<kPairNumbers<N, Kept, Reals>, P>>(pack, term, 0);
+      use(unpacked<Reals, &Complex<P>::re>(pair), unpacked<Reals, &Complex<P>::im>(pair));
+    } else if constexpr (Reals == kWholeLink) {
+      use(load<Matrix<N, P>>(pack, term, 0), load<Matrix<N, P>>(pack, term, 1));
+    } else {
+      const Code& forward = load<Code>(pack, term, 0);
+      const Code& back = load<Code>(pack, term, 1);
+      use(expanded<N, Reals, P>(forward), expanded<N, Reals, P>(back));
+    }
+  }
+
+  /// What to prefetch in a term, since a CPU's own prefetcher does not keep up with the links.
+  template <int Reals>
+  SITE auto coming(unsigned pack, int term) const {
+    using Pair = ColourVector<kPairNumbers<N, Kept, Reals>, P>;
+    return View<Pair>::at(pairs<Pair>(term).address(pack + 1, 0, 0));
+  }
+
+ private:
+  template <int Reals, P Complex<P>::* End, int Numbers>
+  SITE static Matrix<N, P> unpacked(const ColourVector<Numbers, P>& pair) {
+    if constexpr (Reals == kCayleyLink) {
+      std::conditional_t<Kept == Storage::fixed16, CayleyWords, CayleyCode<P>> code;
+      UNROLL for (int c = 0; c < Numbers; ++c) code.at[c] = pair.at[c].*End;
+      if constexpr (Kept == Storage::fixed16) {
+        return from_cayley_code(from_fixed_words(code));
+      } else {
+        return from_cayley_code(code);
+      }
+    } else {
+      LinkCode<N, Reals, P> code;
+      UNROLL for (int c = 0; c < Numbers; ++c) {
+        code.at[c] = from_fixed_word(pair.at[c].*End);
+        if constexpr (Reals != kWholeLink) code.at[c] = splat<P>(1 / kFixedOne) * code.at[c];
+      }
+      return expanded<N, Reals, P>(code);
+    }
+  }
+
+  template <class T>
+  SITE View<T> pairs(int term) const {
+    return {pairs_[term].data, 0, 1, pairs_[term].components};
+  }
+
+  template <class T>
+  SITE decltype(auto) load(unsigned pack, int term, unsigned part) const {
+    if constexpr (Once) {
+      return pairs<T>(term).load_once(pack, part);
+    } else {
+      return pairs<T>(term).load(pack, 0, part);
+    }
+  }
+
+  std::array<View<Complex<P>>, DslashLinks::kMostTerms> pairs_{};
+};
+
+template <Storage Kept>
+using StorageConstant = std::integral_constant<Storage, Kept>;
+
+/// Calls work(n, storage, reals) with constants.
+template <class Work>
+void with_link_form(const DslashLinks& hop, const Work& work) {
+  const auto in_storage = [&](auto n, auto reals) {
+    if (hop.form().storage == Storage::float64) return work(n, StorageConstant<Storage::float64>{}, reals);
+    if (hop.form().storage == Storage::float32) return work(n, StorageConstant<Storage::float32>{}, reals);
+    work(n, StorageConstant<Storage::fixed16>{}, reals);
+  };
+  if (hop.form().reals == kWholeLink || hop.unitary_terms() == 0) {
+    with_quark_colours(hop.colours(), [&](auto n) { in_storage(n, std::integral_constant<int, kWholeLink>{}); });
+  } else {
+    with_compression(hop.form().reals, [&](auto reals) { in_storage(std::integral_constant<int, 3>{}, reals); });
+  }
+}
+
+}  // namespace quarry

@@ -1,0 +1,94 @@
+// A kernel's side of Epilogue.
+#pragma once
+
+#include "kernels/dirac/dslash_links.h"
+#include "kernels/field/kernel.h"
+#include "kernels/gauge/matrix.h"
+
+namespace quarry {
+
+/// For fields whose parts have K numbers.
+template <int K, class P>
+class EpilogueView {
+ public:
+  using Vector = ColourVector<K, P>;
+
+  /// `rereads` says that the kernel itself reads `out`.
+  EpilogueView(Field& out, const Epilogue& epilogue, bool rereads = false)
+      : sources(epilogue.active, out.rhs_count()),
+        out_(view<Vector>(out)),
+        x_(epilogue.x != nullptr ? view<Vector>(*epilogue.x) : View<Vector>{}),
+        norms_(epilogue.norms != nullptr ? view(*epilogue.norms) : SumsView{}),
+        keep_(epilogue.out_scale),
+        own_(epilogue.x_scale),
+        hop_(epilogue.scale),
+        streams_(!rereads && epilogue.out_scale == 0 && epilogue.x != &out &&
+                 device::outgrows_caches(out.buffer().bytes())) {}
+
+  /// What a GPU has loaded of Epilogue::x and of `out`. A CPU reads them as it stores.
+  struct Operands {
+    Vector x, old;
+  };
+
+  /// Mixes in what the kernel has computed, and returns the squared norm of what is stored.
+  SITE P store(const Vector& hopped, unsigned pack, unsigned s, unsigned part = 0) const {
+    Operands operands;
+    load(operands, pack, s, part);
+    return store(hopped, operands, pack, s, part);
+  }
+
+  /// A GPU moves no load ahead of a store, so a kernel that stores several parts loads for all of them first. With
+  /// `Old` false here and in store, `out` is read late, which saves registers.
+  template <bool Old = true>
+  SITE void load(Operands& operands, unsigned pack, unsigned s, unsigned part = 0) const {
+    if constexpr (kOnGpu) {
+      operands = {};
+      if (x_.data != nullptr) operands.x = x_.load(pack, s, part);
+      if (Old && keep_ != 0) operands.old = out_.load(pack, s, part);
+    }
+  }
+
+  /// `hopped` is a reference, since g++ would copy a whole spinor with a slow string instruction.
+  template <bool Old = true>
+  SITE P store(const Vector& hopped, const Operands& operands, unsigned pack, unsigned s, unsigned part = 0) const {
+    Vector sum;
+    UNROLL for (int c = 0; c < K; ++c) sum.at[c] = splat<P>(hop_.at[s]) * hopped.at[c];
+    const auto add = [&](double factor, const Vector& v) {
+      UNROLL for (int c = 0; c < K; ++c) sum.at[c] = fused(splat<P>(factor), v.at[c], sum.at[c]);
+    };
+    if (x_.data != nullptr) add(own_.at[s], kOnGpu ? operands.x : x_.load(pack, s, part));
+    if (keep_ != 0) add(keep_, kOnGpu && Old ? operands.old : out_.load(pack, s, part));
+    if constexpr (kOnGpu) {
+      out_.store(sum, pack, s, part);
+    } else {
+      streams_ ? out_.stream(sum, pack, s, part) : out_.store(sum, pack, s, part);
+    }
+    P norm{};
+    UNROLL for (int c = 0; c < K; ++c) norm = add_real_dot(norm, sum.at[c], sum.at[c]);
+    return norm;
+  }
+
+  template <int Parts = 1>
+  SITE void prefetch_x(unsigned pack, unsigned s, unsigned part) const {
+    if (x_.data != nullptr) x_.template prefetch<Parts * K>(pack, s, part);
+  }
+  template <int Parts = 1>
+  SITE void prefetch_out(unsigned pack, unsigned s, unsigned part) const {
+    if (!streams_) out_.template prefetch<Parts * K>(pack, s, part);
+  }
+
+  SITE void add_norm(unsigned s, P norm) const {
+    if (norms_.accumulators != nullptr) norms_.add(s, norm);
+  }
+
+  RhsList sources;
+
+ private:
+  View<Vector> out_, x_;
+  SumsView norms_;
+  double keep_;
+  Factors own_, hop_;
+  bool streams_;
+};
+
+}  // namespace quarry

@@ -1,0 +1,23 @@
+// Functions of L, the hop in the fifth dimension:
+//   (L psi)_s = P- psi_{s+1} + P+ psi_{s-1},  psi_ls = -m psi_0,  psi_{-1} = -m psi_{ls-1}.
+#pragma once
+
+#include "kernels/dirac/dslash_links.h"
+
+namespace quarry {
+
+enum class Dagger { no, yes };
+
+/// (same + next L + i twist gamma_5) (1 - k L)^-1, with |k| < 1.
+struct FifthOperator {
+  int colours;
+  double mass;
+  double same, next;
+  double k = 0;
+  double twist = 0;
+
+  /// `out` may be `in`.
+  void apply(Dagger dagger, Field& out, const Field& in, const Epilogue& epilogue = {}) const;
+};
+
+}  // namespace quarry

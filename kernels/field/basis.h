@@ -1,0 +1,20 @@
+// Linear algebra between one source of a field and many fields with one source, in double precision.
+#pragma once
+
+#include <complex>
+#include <span>
+#include <vector>
+
+#include "kernels/field/field.h"
+
+namespace quarry {
+
+using Coefficients = std::vector<std::complex<double>>;
+
+/// basis[i]† x. Collective.
+Coefficients project(std::span<const Field> basis, const Field& x, int source = 0);
+
+/// x += sum of coefficients[i] basis[i]
+void add_combination(Field& x, std::span<const Field> basis, const Coefficients& coefficients, int source = 0);
+
+}  // namespace quarry

@@ -1,0 +1,96 @@
+// What a kernel sees of fields, sums and sites. Files that include this are compiled once for each target.
+#pragma once
+
+#include <stdexcept>
+
+#include "kernels/device/accumulator.h"
+#include "kernels/device/loop.h"
+#include "kernels/device/view.h"
+#include "kernels/field/field.h"
+#include "kernels/field/sums.h"
+
+namespace quarry {
+
+template <class T>
+View<T> view(const PackArray& field) {
+  if (kIsDouble<typename T::Pack> != (field.precision() == Precision::float64)) {
+    throw std::logic_error("a kernel was given a field of another precision");
+  }
+  return {field.buffer().as<typename View<T>::Component>(), field.packs().first,
+          static_cast<unsigned>(field.rhs_count()), static_cast<unsigned>(field.components())};
+}
+
+/// A pack's entries in a table that has one for each slot.
+template <class P>
+SITE P load_labels(const int* labels, unsigned pack) {
+  P values{};
+  UNROLL for (int lane = 0; lane < kLanes<P>; ++lane) set_lane(values, lane, labels[pack * kLanes<P> + lane]);
+  return values;
+}
+
+SITE Doubles site_norm2(const View<Complex<>>& field, unsigned pack, unsigned source) {
+  Doubles sum{};
+  for (unsigned c = 0; c < field.components; ++c) {
+    sum = add_real_dot(sum, field.load(pack, source, c), field.load(pack, source, c));
+  }
+  return sum;
+}
+
+struct SumsView {
+  Accumulator* accumulators;
+  int count;
+  int distinct_lanes;
+
+  /// A term is the whole value of one site: nothing may have been added across lanes or packs.
+  template <class P>
+  SITE void add(int which, P term) const {
+    if constexpr (!kOnGpu) {
+      for (int lane = distinct_lanes; lane < kLanes<P>; ++lane) set_lane(term, lane, 0);
+    }
+    UNROLL for (int part = 0; part < kWideParts<P>; ++part) accumulate(accumulators, count, which, widened(term, part));
+  }
+
+  /// Each site adds to the sum `first` + its label, or to none if the label is negative.
+  template <class P>
+  SITE void add_by_label(int first, const int* labels, unsigned pack, P term) const {
+    ROLLED for (int lane = 0; lane < distinct_lanes; ++lane) {
+      Doubles alone{};
+      set_lane(alone, 0, lane_of(term, lane));
+      const int label = labels[pack * kLanes<P> + lane];
+      if (label >= 0) accumulate(accumulators, count, first + label, alone);
+    }
+  }
+};
+
+inline SumsView view(const Sums& sums) {
+  return {sums.accumulators().as<Accumulator>(), sums.count(), sums.distinct_lanes()};
+}
+
+/// Where a pack's sites lie in the whole lattice.
+struct SitesView {
+  const Words* all_indices;
+  Coordinate extents;
+
+  /// kWideParts<P> of them.
+  template <class P = Doubles>
+  SITE const Words* indices(unsigned pack) const {
+    return all_indices + pack * kWideParts<P>;
+  }
+
+  /// In double precision. It divides, so it is for setting up.
+  SITE Doubles coordinate(unsigned pack, int mu) const {
+    std::uint64_t stride = 1;
+    for (int nu = 0; nu < mu; ++nu) stride *= extents[nu];
+    Doubles x{};
+    for (int lane = 0; lane < kLanes<Doubles>; ++lane) {
+      set_lane(x, lane, static_cast<double>(lane_of(*indices(pack), lane) / stride % extents[mu]));
+    }
+    return x;
+  }
+};
+
+inline SitesView view(const Lattice& lattice) {
+  return {reinterpret_cast<const Words*>(lattice.global_indices()), lattice.extents()};
+}
+
+}  // namespace quarry

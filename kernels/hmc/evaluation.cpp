@@ -1,0 +1,40 @@
+#include "kernels/hmc/evaluation.h"
+
+#include "kernels/dirac/clover.h"
+
+namespace quarry {
+
+StaggeredOperator& Evaluation::staggered(const StaggeredAction& action) {
+  if (staggered_ && action == staggered_action_) return *staggered_;
+  drop_operator();
+  staggered_action_ = action;
+  return staggered_.emplace(staggered_links(u, action));
+}
+
+WilsonOperator& Evaluation::wilson(const WilsonAction& action) {
+  if (wilson_ && action == wilson_->action()) return *wilson_;
+  drop_operator();
+  return wilson_.emplace(u, action);
+}
+
+FatLinkGradient& Evaluation::fat_link_gradient() { return of_hop_ ? *of_hop_ : of_hop_.emplace(u, staggered_action_); }
+
+Field& Evaluation::clover_gradient() {
+  return of_clover_ ? *of_clover_ : of_clover_.emplace(Field::zero_like(*wilson_.value().clover()));
+}
+
+LinkGradient& Evaluation::whole_gradient() {
+  drop_operator();
+  return gradient_;
+}
+
+void Evaluation::drop_operator() {
+  staggered_.reset();
+  if (of_hop_) pull_back(std::move(*of_hop_), u, gradient_);
+  if (of_clover_) pull_back_clover(*of_clover_, u, wilson_.value().action().csw, gradient_);
+  of_hop_.reset();
+  of_clover_.reset();
+  wilson_.reset();
+}
+
+}  // namespace quarry

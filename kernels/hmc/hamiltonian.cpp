@@ -1,0 +1,112 @@
+#include "kernels/hmc/hamiltonian.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "kernels/dirac/source.h"
+#include "kernels/gauge/link_maps.h"
+
+namespace quarry {
+
+Momenta::Momenta(const GaugeField& u) : group_(u.group()) {
+  for (int mu = 0; mu < kDirections; ++mu) set_zero(directions_.emplace_back(u.algebra_field()), kAllRhs);
+}
+
+/// An orthogonal projection of Gaussian noise is Gaussian noise.
+void Momenta::draw(const Noise& noise) {
+  Field matrices(directions_.front().lattice(), Sites::all, group_.colours * group_.colours);
+  for (int mu = 0; mu < kDirections; ++mu) {
+    fill_gaussian_noise(matrices, {nth_key(noise.key, mu), noise.purpose, noise.update});
+    add_algebra_part(directions_[mu], 0, 1, matrices, nullptr, group_);
+  }
+}
+
+double Momenta::energy() const {
+  double sum = 0;
+  for (const Field& p : directions_) sum += norm2(p).front();
+  return sum;
+}
+
+void Momenta::move(GaugeField& u, double time) const {
+  for (int mu = 0; mu < kDirections; ++mu) multiply_by_exponential(u[mu], directions_[mu], group_, time);
+}
+
+/// H is conserved if dP/dtau = -TA(G U†) / 2.
+void Momenta::push(LinkGradient& gradient, const GaugeField& u, double time) {
+  for (int mu = 0; mu < kDirections; ++mu)
+    add_algebra_part(directions_[mu], 1, -time / 2, gradient[mu].field(), &u[mu], group_);
+}
+
+void Momenta::add(double factor, const Momenta& other) {
+  for (int mu = 0; mu < kDirections; ++mu) axpby(directions_[mu], factor, other.directions_[mu], 1);
+}
+
+Potential::Potential(std::vector<NamedMonomial> terms, const SolveTolerances& tolerances, Progress progress)
+    : terms_(std::move(terms)), tolerances_(tolerances), progress_(std::move(progress)), reports_(terms_.size()) {
+  for (const NamedMonomial& term : terms_) levels_ = std::max(levels_, term.level + 1);
+}
+
+Evaluation Potential::evaluation(const GaugeField& u, bool is_for_force) const {
+  return {
+      u, {is_for_force, is_for_force ? tolerances_.force : tolerances_.action, tolerances_.max_iterations}, progress_};
+}
+
+double Potential::run_term(std::size_t i, Evaluation& on, const char* part,
+                           const std::function<double(Monomial&)>& work) {
+  progress_();
+  try {
+    const double result = work(*terms_[i].term);
+    if (!std::isfinite(result)) throw NumericalError("it is not finite");
+    reports_[i].iterations += std::exchange(on.iterations, 0);
+    return result;
+  } catch (const NumericalError& error) {
+    throw NumericalError(fmt::format("the {} of the term {}: {}", part, terms_[i].name, error.what()));
+  }
+}
+
+std::vector<double> Potential::heatbath(const GaugeField& u, std::uint64_t key, std::uint32_t update) {
+  reports_.assign(terms_.size(), {});
+  Evaluation on = evaluation(u, false);
+  std::vector<double> values(terms_.size());
+  for (std::size_t i = 0; i < terms_.size(); ++i) {
+    const Noise noise{nth_key(key, i), Purpose::pseudofermion, update};
+    values[i] = run_term(i, on, "heatbath", [&](Monomial& term) { return term.heatbath(on, noise); });
+  }
+  return values;
+}
+
+std::vector<double> Potential::actions(const GaugeField& u) {
+  Evaluation on = evaluation(u, false);
+  std::vector<double> values(terms_.size());
+  for (std::size_t i = 0; i < terms_.size(); ++i)
+    values[i] = run_term(i, on, "action", [&](Monomial& term) { return term.action(on); });
+  return values;
+}
+
+void Potential::kick(Momenta& p, const GaugeField& u, int level, double time) {
+  std::optional<Evaluation> shared;
+  for (std::size_t i = 0; i < terms_.size(); ++i) {
+    if (terms_[i].level != level) continue;
+    if (reports_[i].force) {
+      if (!shared) shared.emplace(evaluation(u, true));
+      run_term(i, *shared, "force", [&](Monomial& term) {
+        term.add_gradient(*shared);
+        return 0;
+      });
+      continue;
+    }
+    Evaluation alone = evaluation(u, true);
+    reports_[i].force = run_term(i, alone, "force", [&](Monomial& term) {
+      term.add_gradient(alone);
+      LinkGradient& gradient = alone.whole_gradient();
+      Momenta force(u);
+      force.push(gradient, u, 1);
+      p.add(time, force);
+      return std::sqrt(force.energy() / (kDirections * u.lattice().volume()));
+    });
+  }
+  if (shared) p.push(shared->whole_gradient(), u, time);
+}
+
+}  // namespace quarry

@@ -1,0 +1,26 @@
+// One term S of the action, which weighs a field by exp(-S). Collective.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "kernels/hmc/evaluation.h"
+#include "kernels/hmc/remez.h"
+
+namespace quarry {
+
+/// Each call may throw NumericalError.
+class Monomial {
+ public:
+  virtual ~Monomial() = default;
+
+  /// Draws its pseudofermions, if it has any, and returns S.
+  virtual double heatbath(Evaluation& on, const Noise& /*noise*/) { return action(on); }
+  virtual double action(Evaluation& on) = 0;
+  virtual void add_gradient(Evaluation& on) = 0;
+
+  /// Of its rational approximations. The heatbath and the action widen them as they must.
+  std::vector<Range> ranges;
+};
+
+}  // namespace quarry

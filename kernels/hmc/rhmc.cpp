@@ -1,0 +1,110 @@
+#include "kernels/hmc/rhmc.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/solver/multi_shift.h"
+
+namespace quarry {
+namespace {
+
+/// About as far as the true residuals of a multi-shift in single precision follow the recursive ones.
+constexpr double kDeepestSingleShift = 5e-8;
+/// The true spectrum reaches a little past what a solve has seen of it.
+constexpr double kLowMargin = 2;
+constexpr double kHighMargin = 1.05;
+
+double approximation_error(const Evaluation& on) {
+  return on.accuracy.is_for_force ? std::clamp(10 * on.accuracy.tolerance, 1e-12, 1e-6) : 1e-12;
+}
+
+/// Multi-shift CG, and then CG for each solution whose true residual is too large.
+std::vector<Field> solve_shifts(Evaluation& on, const PositiveOperator& a, const std::vector<double>& shifts,
+                                const Field& b, Tridiagonal* spectrum = nullptr) {
+  const Accuracy& accuracy = on.accuracy;
+  const Numbers bb = norm2(b);
+  if (!std::isfinite(bb.front())) throw NumericalError("the source of a solve is not finite");
+  const auto goal = [&](double tolerance) { return Numbers{tolerance * tolerance * bb.front()}; };
+  Effort shared{{0}, accuracy.max_iterations};
+  LinkForm fastest = a.fastest;
+  std::vector<Field> solutions;
+  if (shifts.size() == 1) {
+    solutions.push_back(Field::zero_like(b));
+  } else {
+    fastest.storage = Storage::float32;
+    const bool in_single = accuracy.is_for_force && accuracy.tolerance >= kDeepestSingleShift;
+    const std::unique_ptr<NormalOperator> rounded = in_single ? a.inner(fastest) : nullptr;
+    solutions = multi_shift_cg({.a = rounded ? *rounded : a.exact,
+                                .shifts = shifts,
+                                .b = b,
+                                .goals = goal(accuracy.tolerance / 2),
+                                .spectrum = spectrum},
+                               shared, on.progress);
+  }
+  on.iterations += shared.iterations.front();
+  for (std::size_t i = 0; i < shifts.size(); ++i) {
+    Effort effort = shared;
+    const Numbers rr =
+        iterate_through(forms_to_try({}, fastest), a.inner, {a.exact, shifts[i], b, goal(accuracy.tolerance)},
+                        solutions[i], effort, on.progress);
+    on.iterations += effort.iterations.front() - shared.iterations.front();
+    const double residual = relative_residuals(rr, bb).front();
+    if (residual <= accuracy.tolerance) continue;
+    const char* key = accuracy.is_for_force ? "force_tolerance" : "action_tolerance";
+    throw_unconverged(excess_over({"residual", key, accuracy.tolerance}, residual), {}, effort, 0);
+  }
+  return solutions;
+}
+
+/// It leaves room for the spectrum to wander.
+Range widened(Range range, const Tridiagonal& spectrum, double offset) {
+  const auto can_grow = [&] { return range.high / range.low <= kWidestRange; };
+  if (offset == 0 && spectrum.reaches_below(kLowMargin * range.low)) {
+    while (can_grow() && spectrum.reaches_below(2 * kLowMargin * range.low)) range.low /= 2;
+  }
+  while (can_grow() && spectrum.reaches_above(range.high / kHighMargin - offset)) range.high *= 2;
+  return range;
+}
+
+}  // namespace
+
+Field PartialFractions::sum(const Field& b) const {
+  Field total = Field::like(b);
+  axpby(total, function.constant, b, 0);
+  for (std::size_t i = 0; i < solutions.size(); ++i) axpby(total, function.residues[i], solutions[i], 1);
+  return total;
+}
+
+Field apply_inverse(Evaluation& on, const PositiveOperator& a, const Field& b) {
+  return std::move(solve_shifts(on, a, {0}, b).front());
+}
+
+PartialFractions apply_power(Evaluation& on, const PositiveOperator& a, double power, Range& range, const Field& b,
+                             double offset) {
+  for (;;) {
+    PartialFractions fractions{approximate_power(power, range, approximation_error(on)), {}};
+    for (double& shift : fractions.function.shifts) shift += offset;
+    Tridiagonal spectrum;
+    fractions.solutions =
+        solve_shifts(on, a, fractions.function.shifts, b, on.accuracy.is_for_force ? nullptr : &spectrum);
+    const Range wider = widened(range, spectrum, offset);
+    if (wider == range) return fractions;
+    range = wider;
+  }
+}
+
+/// With y = (x + light) / (x + heavy), 1 / (y + s) = [1 + (heavy - t) / (x + t)] / (1 + s), where
+/// t = (light + s heavy) / (1 + s).
+PartialFractions apply_ratio_power(Evaluation& on, const PositiveOperator& a, double power, double light, double heavy,
+                                   const Field& b) {
+  Rational function = approximate_power(power, {light / heavy, 1}, approximation_error(on));
+  for (std::size_t i = 0; i < function.shifts.size(); ++i) {
+    const double s = function.shifts[i];
+    function.constant += function.residues[i] / (1 + s);
+    function.residues[i] *= (heavy - light) / ((1 + s) * (1 + s));
+    function.shifts[i] = (light + s * heavy) / (1 + s);
+  }
+  return {function, solve_shifts(on, a, function.shifts, b)};
+}
+
+}  // namespace quarry

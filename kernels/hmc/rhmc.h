@@ -1,0 +1,38 @@
+// Inverses and powers of a positive operator. Every solve starts from 0, or a trajectory would not be reversible.
+// Collective. They throw NumericalError.
+#pragma once
+
+#include "kernels/hmc/evaluation.h"
+#include "kernels/hmc/remez.h"
+#include "kernels/solver/solve.h"
+
+namespace quarry {
+
+struct PositiveOperator {
+  NormalOperator& exact;
+  InnerOperator inner;
+  LinkForm fastest;
+};
+
+/// A rational function of an operator A, applied to a vector.
+struct PartialFractions {
+  /// The whole function times b.
+  [[nodiscard]] Field sum(const Field& b) const;
+
+  Rational function;
+  /// (A + shift)^-1 b
+  std::vector<Field> solutions;
+};
+
+Field apply_inverse(Evaluation& on, const PositiveOperator& a, const Field& b);
+
+/// (A + offset)^power b. Except for a force, it watches the spectrum that the solve meets, and starts again with a
+/// wider range if that is left. An offset above 0 is itself the lower end.
+PartialFractions apply_power(Evaluation& on, const PositiveOperator& a, double power, Range& range, const Field& b,
+                             double offset = 0);
+
+/// ((A + light) / (A + heavy))^power b, whose range is known.
+PartialFractions apply_ratio_power(Evaluation& on, const PositiveOperator& a, double power, double light, double heavy,
+                                   const Field& b);
+
+}  // namespace quarry

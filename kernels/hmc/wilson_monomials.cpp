@@ -1,0 +1,147 @@
+#include "kernels/hmc/wilson_monomials.h"
+
+#include "kernels/dirac/clover.h"
+#include "kernels/hmc/schur.h"
+
+namespace quarry {
+namespace {
+
+/// Without a heavy mass, its S is 1.
+struct SchurPair {
+  SchurPair(Evaluation& on, const WilsonRatio& ratio) : light(on, ratio.action, ratio.light) {
+    if (ratio.heavy) heavy.emplace(on, ratio.action, *ratio.heavy);
+  }
+
+  Schur light;
+  std::optional<Schur> heavy;
+};
+
+/// The action is |x|^2, with S_light x = S_heavy phi.
+class TwoFlavourMonomial final : public Monomial {
+ public:
+  explicit TwoFlavourMonomial(const WilsonRatio& ratio) : ratio_(ratio) {}
+
+  double heatbath(Evaluation& on, const Noise& noise) override {
+    SchurPair s(on, ratio_);
+    const Field xi = s.light.gaussian(noise);
+    phi_ = s.light.times(xi);
+    if (s.heavy) phi_ = s.heavy->adjoint_times(apply_inverse(on, s.heavy->squared(), *phi_));
+    return norm2(xi).front();
+  }
+
+  /// In this form, its error is of second order in the residual.
+  double action(Evaluation& on) override {
+    SchurPair s(on, ratio_);
+    const Field b = source(s);
+    const Field y = apply_inverse(on, s.light.squared(), b);
+    return 2 * real_dot(b, y).front() - norm2(s.light.adjoint_times(y)).front();
+  }
+
+  void add_gradient(Evaluation& on) override {
+    SchurPair s(on, ratio_);
+    const Field y = apply_inverse(on, s.light.squared(), source(s));
+    s.light.add_gradient(-2, y, s.light.adjoint_times(y));
+    if (s.heavy) s.heavy->add_gradient(2, y, phi_.value());
+  }
+
+ private:
+  [[nodiscard]] Field source(const SchurPair& s) const {
+    return s.heavy ? s.heavy->times(phi_.value()) : phi_.value().copy();
+  }
+
+  WilsonRatio ratio_;
+  std::optional<Field> phi_;
+};
+
+/// The action is phi† Y^(1/4) X^(-1/2) Y^(1/4) phi, where X is S S† at the light mass, and Y at the heavy one.
+class OneFlavourMonomial final : public Monomial {
+ public:
+  explicit OneFlavourMonomial(const WilsonRatio& ratio) : ratio_(ratio) {
+    // The first heatbath widens them.
+    ranges.assign(ratio.heavy ? 2 : 1, {1.0 / 16, 2});
+  }
+
+  double heatbath(Evaluation& on, const Noise& noise) override {
+    SchurPair s(on, ratio_);
+    const Field xi = s.light.gaussian(noise);
+    phi_ = of_x(on, s, 0.25, xi).sum(xi);
+    phi_ = of_y(on, s, -0.25, *phi_).sum(*phi_);
+    return norm2(xi).front();
+  }
+
+  double action(Evaluation& on) override {
+    SchurPair s(on, ratio_);
+    const Field psi = of_y(on, s, 0.25, phi_.value()).sum(phi_.value());
+    return real_dot(psi, of_x(on, s, -0.5, psi).sum(psi)).front();
+  }
+
+  /// Each fraction changes by -residue (X + shift)^-1 dX (X + shift)^-1, and dX = dS S† + S dS†.
+  void add_gradient(Evaluation& on) override {
+    SchurPair s(on, ratio_);
+    const PartialFractions inward = of_y(on, s, 0.25, phi_.value());
+    const Field psi = inward.sum(phi_.value());
+    PartialFractions middle = of_x(on, s, -0.5, psi);
+    for (std::size_t i = 0; i < middle.solutions.size(); ++i) {
+      const Field& x = middle.solutions[i];
+      s.light.add_gradient(-2 * middle.function.residues[i], x, s.light.adjoint_times(x));
+    }
+    if (!s.heavy) return;
+    const Field chi = middle.sum(psi);
+    middle.solutions.clear();
+    const PartialFractions outward = of_y(on, s, 0.25, chi);
+    for (std::size_t i = 0; i < inward.solutions.size(); ++i) {
+      const double weight = -2 * inward.function.residues[i];
+      s.heavy->add_gradient(weight, inward.solutions[i], s.heavy->adjoint_times(outward.solutions[i]));
+      s.heavy->add_gradient(weight, outward.solutions[i], s.heavy->adjoint_times(inward.solutions[i]));
+    }
+  }
+
+ private:
+  PartialFractions of_x(Evaluation& on, SchurPair& s, double power, const Field& b) {
+    return apply_power(on, s.light.squared(), power, ranges.front(), b);
+  }
+
+  PartialFractions of_y(Evaluation& on, SchurPair& s, double power, const Field& b) {
+    return s.heavy ? apply_power(on, s.heavy->squared(), power, ranges.back(), b) : PartialFractions{{1, {}, {}}, {}};
+  }
+
+  WilsonRatio ratio_;
+  std::optional<Field> phi_;
+};
+
+/// The action is -flavours log |det A|.
+class CloverDeterminantMonomial final : public Monomial {
+ public:
+  CloverDeterminantMonomial(const WilsonAction& action, double mass, int flavours)
+      : action_(action), diagonal_(4 + mass), flavours_(flavours) {}
+
+  double action(Evaluation& on) override {
+    const Sums logarithm(on.u.lattice(), 1);
+    inverse_blocks(*on.wilson(action_).clover(), on.u.colours(), diagonal_, &logarithm);
+    return -flavours_ * logarithm.totals().front();
+  }
+
+  void add_gradient(Evaluation& on) override {
+    const Field inverse = inverse_blocks(*on.wilson(action_).clover(), on.u.colours(), diagonal_);
+    axpby(on.clover_gradient(), -flavours_, inverse, 1);
+  }
+
+ private:
+  WilsonAction action_;
+  double diagonal_, flavours_;
+};
+
+}  // namespace
+
+std::unique_ptr<Monomial> two_flavour_monomial(const WilsonRatio& ratio) {
+  return std::make_unique<TwoFlavourMonomial>(ratio);
+}
+std::unique_ptr<Monomial> one_flavour_monomial(const WilsonRatio& ratio) {
+  return std::make_unique<OneFlavourMonomial>(ratio);
+}
+
+std::unique_ptr<Monomial> clover_determinant_monomial(const WilsonAction& action, double mass, int flavours) {
+  return std::make_unique<CloverDeterminantMonomial>(action, mass, flavours);
+}
+
+}  // namespace quarry

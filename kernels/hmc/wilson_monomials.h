@@ -1,0 +1,26 @@
+// Terms for quarks with spin. With S the even-odd operator of wilson_operator.h, det M = det A det S, and det A
+// depends on the links only through a clover term.
+#pragma once
+
+#include "kernels/hmc/monomial.h"
+
+namespace quarry {
+
+struct WilsonMass {
+  double mass;
+  double twist = 0;
+};
+
+/// det S at one mass, over the same at a heavier one if there is one.
+struct WilsonRatio {
+  WilsonAction action;
+  WilsonMass light;
+  std::optional<WilsonMass> heavy;
+};
+
+/// The weights |ratio|^2, |ratio|, and |det A|^flavours.
+std::unique_ptr<Monomial> two_flavour_monomial(const WilsonRatio& ratio);
+std::unique_ptr<Monomial> one_flavour_monomial(const WilsonRatio& ratio);
+std::unique_ptr<Monomial> clover_determinant_monomial(const WilsonAction& action, double mass, int flavours);
+
+}  // namespace quarry

@@ -1,0 +1,44 @@
+// The ranks of a pool. Rank 0, the leader, alone talks to the coordinator. Every call here is collective.
+#pragma once
+
+#include <mpi.h>
+
+#include <functional>
+#include <string>
+
+namespace quarry::worker {
+
+class Communicator {
+ public:
+  explicit Communicator(MPI_Comm ranks);
+
+  [[nodiscard]] MPI_Comm ranks() const { return ranks_; }
+  [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] bool leads() const { return rank_ == 0; }
+
+  /// The leader's text. The others sleep while they wait, where a blocking call would spin.
+  [[nodiscard]] std::string share(std::string text) const;
+  [[nodiscard]] int maximum(int value) const;
+  [[nodiscard]] bool leader_says(bool verdict) const { return maximum(leads() && verdict ? 1 : 0) == 1; }
+
+  /// Runs `work` on every rank. If it throws an Interruption on the leader, every rank throws it.
+  void agree(const std::function<void()>& work) const;
+  /// Runs `work` on the leader, and gives every rank its text or its Interruption.
+  std::string ask_leader(const std::function<std::string()>& work) const;
+
+ private:
+  MPI_Comm ranks_;
+  int rank_ = 0;
+  int size_ = 0;
+};
+
+/// MPI for the life of a program. Other threads make no MPI call.
+class MpiSession {
+ public:
+  MpiSession();
+  ~MpiSession();
+  MpiSession(const MpiSession&) = delete;
+  MpiSession& operator=(const MpiSession&) = delete;
+};
+
+}  // namespace quarry::worker

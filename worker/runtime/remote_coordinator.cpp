@@ -1,0 +1,251 @@
+#include "worker/runtime/remote_coordinator.h"
+
+#include <grpcpp/channel.h>
+#include <grpcpp/client_context.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <cmath>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "common/job/duration.h"
+#include "common/rpc/blob_transfer.h"
+#include "quarry/v1/tasks.grpc.pb.h"
+#include "worker/runtime/interruption.h"
+#include "worker/runtime/stop_signal.h"
+#include "worker/runtime/stopwatch.h"
+
+namespace quarry::worker {
+namespace {
+
+using namespace std::chrono_literals;
+using Cause = Interruption::Cause;
+
+/// Runs a call, and turns its RpcError into an Interruption.
+template <class Call>
+auto interruptible(const Call& call) {
+  try {
+    return call();
+  } catch (const RpcError& error) {
+    switch (error.code()) {
+      case grpc::ABORTED:
+        throw Interruption(Cause::lease_lost, error.what());
+      case grpc::UNAUTHENTICATED:
+      case grpc::PERMISSION_DENIED:
+        throw Interruption(Cause::not_permitted, error.what());
+      // A full disk can be cleared, and the work is worth waiting for.
+      case grpc::RESOURCE_EXHAUSTED:
+      case grpc::CANCELLED:
+        throw Interruption(Cause::coordinator_away, error.what());
+      default:
+        throw Interruption(error.is_transient() ? Cause::coordinator_away : Cause::failed, error.what());
+    }
+  }
+}
+
+/// The same, again and again while the coordinator is away.
+template <class Call>
+auto patiently(Coordinator& coordinator, const Call& call) {
+  for (bool first = true;; first = false) {
+    try {
+      return interruptible(call);
+    } catch (const Interruption& interruption) {
+      if (interruption.cause() != Cause::coordinator_away) throw;
+      if (first && !stop_signal().stop_requested())
+        spdlog::warn("waiting for the coordinator: {}", interruption.what());
+      coordinator.pause();
+    }
+  }
+}
+
+class RemoteBlob final : public formats::ByteSource {
+ public:
+  RemoteBlob(Coordinator& coordinator, const Connection& connection, std::string name)
+      : coordinator_(coordinator), connection_(connection), name_(std::move(name)) {
+    const auto size = patiently(coordinator_, [&] { return blob_size(connection_, name_, true); });
+    if (!size) throw Interruption(Cause::failed, "the coordinator has lost the blob " + name_ + ", or it has changed");
+    size_ = *size;
+  }
+
+  [[nodiscard]] std::uint64_t size() const override { return size_; }
+
+  void read(std::uint64_t offset, std::span<std::byte> bytes) override {
+    patiently(coordinator_, [&] { read_blob_into(connection_, name_, offset, bytes); });
+  }
+
+ private:
+  Coordinator& coordinator_;
+  const Connection& connection_;
+  std::string name_;
+  std::uint64_t size_ = 0;
+};
+
+class RemoteUpload final : public Upload {
+ public:
+  explicit RemoteUpload(const Connection& connection) : upload_(connection) {}
+
+  void write(std::span<const std::byte> bytes) override {
+    interruptible([&] { upload_.write(bytes); });
+  }
+  std::string finish() override {
+    return interruptible([&] { return upload_.finish(); });
+  }
+
+ private:
+  BlobUpload upload_;
+};
+
+class RemoteCoordinator final : public Coordinator {
+ public:
+  RemoteCoordinator(const Endpoint& endpoint, const v1::Pool& pool, const Lifetime& lifetime)
+      : lifetime_(lifetime), connection_(endpoint), tasks_(v1::Tasks::NewStub(connection_.channel())) {
+    *beat_.mutable_pool() = pool;
+  }
+
+  std::optional<v1::Task> acquire() override {
+    heartbeats_ = {};
+    v1::AcquireTaskRequest request;
+    *request.mutable_pool() = beat_.pool();
+    v1::AcquireTaskResponse response;
+    if (!idle_since_) idle_since_.emplace();
+    patiently(*this, [&] {
+      stop_if_idle_too_long();
+      if (is_out_of_time()) throw Interruption(Cause::stopping);
+      tell_time_left(*request.mutable_pool());
+      // A coordinator that is frozen would otherwise keep an idle pool for a minute.
+      const auto context = connection_.context(lifetime_.idle_seconds ? 20s : 60s);
+      const std::stop_callback cancel(stop_signal(), [&] { context->TryCancel(); });
+      check(tasks_->AcquireTask(context.get(), request, &response));
+    });
+    if (response.dismissed()) throw Interruption(Cause::stopping);
+    standing_ = {.idle_pools = response.task().idle_pools()};
+    if (!response.has_task()) return std::nullopt;
+    idle_since_.reset();
+
+    *beat_.mutable_lease() = response.task().lease();
+    beat_.set_update(response.task().chain().checkpoint().update());
+    beat_.clear_activity();
+    beat_.clear_warning();
+    commits_ = 0;
+    // Progress bars live on heartbeats, so they come at least every second.
+    const std::chrono::duration<double> interval(std::clamp(response.task().heartbeat_seconds(), 0.01, 1.0));
+    heartbeats_ = std::jthread([this, interval](const std::stop_token& stop) { send_heartbeats(stop, interval); });
+    return response.task();
+  }
+
+  void commit(v1::CommitRequest request) override {
+    *request.mutable_lease() = beat_.lease();
+    request.set_sequence(++commits_);
+    v1::CommitResponse response;
+    patiently(*this, [&] { check(tasks_->Commit(connection_.context(120s).get(), request, &response)); });
+    const std::lock_guard lock(mutex_);
+    idle_since_.reset();
+    standing_.idle_pools = response.idle_pools();
+    standing_.yields = response.yield();
+  }
+
+  void release(v1::ReleaseTaskRequest::Reason reason, const v1::Failure& failure) override {
+    heartbeats_ = {};
+    if (!beat_.has_lease()) return;
+    v1::ReleaseTaskRequest request;
+    *request.mutable_lease() = beat_.lease();
+    request.set_reason(reason);
+    *request.mutable_failure() = failure;
+    v1::ReleaseTaskResponse response;
+    const grpc::Status status = tasks_->ReleaseTask(connection_.context(5s).get(), request, &response);
+    if (!status.ok()) spdlog::warn("could not give the task back: {}", status.error_message());
+  }
+
+  std::unique_ptr<formats::ByteSource> open_blob(const std::string& name) override {
+    return std::make_unique<RemoteBlob>(*this, connection_, name);
+  }
+
+  std::unique_ptr<Upload> upload() override {
+    return interruptible([&] { return std::make_unique<RemoteUpload>(connection_); });
+  }
+
+  void pause() override {
+    std::unique_lock lock(mutex_);
+    alarm_.wait_for(lock, stop_signal(), 250ms, [] { return false; });
+    if (stop_signal().stop_requested()) throw Interruption(Cause::stopping);
+    if (standing_.lease_lost && heartbeats_.joinable()) throw Interruption(Cause::lease_lost, "the lease was lost");
+    if (!idle_since_) idle_since_.emplace();
+    stop_if_idle_too_long();
+    // Waiting is not hanging.
+    beat_.set_progress(beat_.progress() + 1);
+  }
+
+  void expect_checkpoint(double seconds) override {
+    const std::lock_guard lock(mutex_);
+    idle_since_.reset();
+    beat_.mutable_pool()->set_checkpoint_seconds(seconds);
+  }
+
+  Standing report(std::uint64_t update, const std::string& activity, const std::string& warning) override {
+    const std::lock_guard lock(mutex_);
+    beat_.set_progress(beat_.progress() + 1);
+    beat_.set_update(update);
+    beat_.set_activity(activity);
+    beat_.set_warning(warning);
+    standing_.stop_requested = stop_signal().stop_requested() || is_out_of_time();
+    return standing_;
+  }
+
+ private:
+  void send_heartbeats(const std::stop_token& stop, std::chrono::duration<double> interval) {
+    std::unique_lock lock(mutex_);
+    while (!standing_.lease_lost && !alarm_.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) {
+      v1::HeartbeatRequest request = beat_;
+      tell_time_left(*request.mutable_pool());
+      lock.unlock();
+      const auto context = connection_.context(10s);
+      const std::stop_callback cancel(stop, [&] { context->TryCancel(); });
+      v1::HeartbeatResponse response;
+      const grpc::Status status = tasks_->Heartbeat(context.get(), request, &response);
+      lock.lock();
+      standing_.lease_lost = status.error_code() == grpc::ABORTED || status.error_code() == grpc::UNAUTHENTICATED;
+      standing_.reachable = status.ok();
+      standing_.yields = response.yield();
+      standing_.idle_pools = response.idle_pools();
+    }
+  }
+
+  [[nodiscard]] double seconds_left() const {
+    if (!lifetime_.time_limit) return HUGE_VAL;
+    return seconds_until_checkpoint(*lifetime_.time_limit, beat_.pool().checkpoint_seconds()) - lifetime_.age.seconds();
+  }
+
+  [[nodiscard]] bool is_out_of_time() const { return seconds_left() <= 0; }
+
+  void tell_time_left(v1::Pool& pool) const {
+    if (lifetime_.time_limit) pool.set_seconds_left(seconds_left());
+  }
+
+  void stop_if_idle_too_long() const {
+    if (idle_since_ && idle_since_->seconds() > lifetime_.idle_seconds.value_or(HUGE_VAL))
+      throw Interruption(Cause::stopping);
+  }
+
+  Lifetime lifetime_;
+  std::optional<Stopwatch> idle_since_;
+  Connection connection_;
+  std::unique_ptr<v1::Tasks::Stub> tasks_;
+  std::uint64_t commits_ = 0;
+
+  /// Guards what the heartbeats share, while they run.
+  std::mutex mutex_;
+  std::condition_variable_any alarm_;
+  v1::HeartbeatRequest beat_;
+  Standing standing_;
+  std::jthread heartbeats_;
+};
+
+}  // namespace
+
+std::unique_ptr<Coordinator> dial(const Endpoint& endpoint, const v1::Pool& pool, const Lifetime& lifetime) {
+  return std::make_unique<RemoteCoordinator>(endpoint, pool, lifetime);
+}
+
+}  // namespace quarry::worker

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <chrono>
+
+#include "kernels/device/device.h"
+
+namespace quarry::worker {
+
+/// Seconds of wall time, in which the device has finished its work.
+class Stopwatch {
+ public:
+  [[nodiscard]] double seconds() const {
+    device::finish();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace quarry::worker

@@ -1,0 +1,13 @@
+// The actions that a completed job names.
+#pragma once
+
+#include "kernels/hmc/theory.h"
+#include "quarry/v1/job.pb.h"
+
+namespace quarry::worker {
+
+Coordinate boundary_of(const v1::Fermion& fermion);
+QuarkAction action_of(const v1::Fermion& fermion);
+Theory theory_of(const v1::Generate& generate);
+
+}  // namespace quarry::worker

@@ -1,0 +1,57 @@
+// What all transfers between a pool and the coordinator's blobs need.
+#pragma once
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include "worker/runtime/interruption.h"
+#include "worker/runtime/task_run.h"
+
+namespace quarry::worker {
+
+/// Only an Interruption reaches the other ranks, so every fault of the leader must become one.
+void as_interruptions(const std::string& doing, const auto& work) {
+  try {
+    work();
+  } catch (const Interruption&) {
+    throw;
+  } catch (const formats::BadFile& fault) {
+    throw Interruption(Interruption::Cause::bad_input, fault.what());
+  } catch (const std::exception& error) {
+    throw Interruption(Interruption::Cause::failed, fmt::format("cannot {}: {}", doing, error.what()));
+  }
+}
+
+/// A reader may fetch a whole file before it gives any link, and the task must be seen to move meanwhile.
+class ReportingSource : public formats::ByteSource {
+ public:
+  ReportingSource(const TaskRun& run, const std::string& blob) : run_(run), blob_(run.coordinator->open_blob(blob)) {}
+
+  [[nodiscard]] std::uint64_t size() const override { return blob_->size(); }
+  void read(std::uint64_t offset, std::span<std::byte> bytes) override {
+    blob_->read(offset, bytes);
+    run_.note_progress();
+  }
+
+ private:
+  const TaskRun& run_;
+  std::unique_ptr<formats::ByteSource> blob_;
+};
+
+/// Repeats `store` until the coordinator is there to take it. Collective, as `store` is.
+void until_stored(const TaskRun& run, const auto& store) {
+  for (bool first = true;; first = false) {
+    try {
+      return store();
+    } catch (const Interruption& interruption) {
+      if (interruption.cause() != Interruption::Cause::coordinator_away) throw;
+      run.comm.agree([&] {
+        if (!run.comm.leads()) return;
+        if (first) spdlog::warn("waiting to store a field: {}", interruption.what());
+        run.coordinator->pause();
+      });
+    }
+  }
+}
+
+}  // namespace quarry::worker
