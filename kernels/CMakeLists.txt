@@ -4,15 +4,30 @@
 add_library(quarry_algorithms OBJECT
   device/binned_sum.cpp
   device/buffer.cpp
-  field/fft.cpp
-  field/field.cpp
+  device/pack_array.cpp
   comm/geometry.cpp
   comm/halo.cpp
-  field/lattice.cpp
+  comm/layout.cpp
+  comm/site_tables.cpp
   comm/stencil_table.cpp
+  field/epilogue.cpp
+  field/fft.cpp
+  field/field.cpp
   field/slabs.cpp
   field/sums.cpp
-  comm/layout.cpp
+  solver/bicgstab.cpp
+  solver/conjugate_gradient.cpp
+  solver/convergence.cpp
+  solver/deflation.cpp
+  solver/dense_eigen.cpp
+  solver/even_odd.cpp
+  solver/gcr.cpp
+  solver/lanczos.cpp
+  solver/mixed_precision.cpp
+  solver/multi_shift.cpp
+  solver/operator.cpp
+  solver/refinement.cpp
+  solver/solver.cpp
   gauge/colouring.cpp
   gauge/gauge_descent.cpp
   gauge/gauge_fixing.cpp
@@ -22,19 +37,13 @@ add_library(quarry_algorithms OBJECT
   gauge/sweep.cpp
   gauge/update.cpp
   dirac/fattening.cpp
+  dirac/fermion.cpp
   dirac/quark_smearing.cpp
+  dirac/sloppy_solvers.cpp
   dirac/staggered.cpp
-  dirac/wilson.cpp
-  solver/bicgstab.cpp
-  solver/conjugate_gradient.cpp
-  solver/dense_eigen.cpp
-  solver/even_odd.cpp
-  solver/lanczos.cpp
-  solver/multi_shift.cpp
-  dirac/precision.cpp
-  solver/refinement.cpp
-  solver/solve.cpp
+  dirac/staggered_operator.cpp
   dirac/staggered_solver.cpp
+  dirac/wilson.cpp
   dirac/wilson_operator.cpp
   dirac/wilson_solver.cpp
   measure/condensate.cpp
@@ -48,8 +57,8 @@ add_library(quarry_algorithms OBJECT
   hmc/hamiltonian.cpp
   hmc/hmc.cpp
   hmc/integrator.cpp
-  hmc/rhmc.cpp
   hmc/remez.cpp
+  hmc/rhmc.cpp
   hmc/schur.cpp
   hmc/staggered_monomial.cpp
   hmc/theory.cpp
@@ -69,10 +78,12 @@ foreach(target IN LISTS QUARRY_TARGETS QUARRY_CPU_LEVELS)
   quarry_kernel_sources(quarry_kernels_${target} ${target}
     device/accumulator.cpp
     device/trial.cpp
+    comm/site_copy.cpp
     field/basis.cpp
     field/fft_kernels.cpp
     field/linear_algebra.cpp
-    comm/site_copy.cpp
+    field/noise.cpp
+    solver/local_residual.cpp
     gauge/gauge_condition.cpp
     gauge/gauge_field.cpp
     gauge/link_maps.cpp
@@ -81,13 +92,12 @@ foreach(target IN LISTS QUARRY_TARGETS QUARRY_CPU_LEVELS)
     gauge/update_links.cpp
     gauge/update_wilson_links.cpp
     dirac/clover.cpp
-    dirac/fifth_dimension.cpp
-    dirac/staggered_dslash.cpp
     dirac/dslash_links.cpp
+    dirac/fifth_dimension.cpp
     dirac/outer_product.cpp
     dirac/source.cpp
+    dirac/staggered_dslash.cpp
     dirac/wilson_dslash.cpp
-    solver/local_residual.cpp
     measure/mesons.cpp
     measure/nucleon.cpp
     measure/plaquette.cpp

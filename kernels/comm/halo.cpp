@@ -2,25 +2,25 @@
 
 namespace quarry {
 
-void* Halo::add(const Field& field, const StencilTable& shift, Extract extract) {
-  if (shift.ghost_readers.empty()) return nullptr;
+void* Halo::add(const PackArray& field, const StencilTable& table, Extract extract) {
+  if (table.ghost_readers.empty()) return nullptr;
   if (!extract.gather) {
     extract = {field.components(),
                [&field](const StencilTable& lanes, unsigned first, unsigned count, const FlatSites& to) {
                  copy_sites_out(field, lanes.sent_slots.as<unsigned>() + first, count, to);
                }};
   }
-  PackArray ghosts(field.packing(), {.count = shift.ghost_lanes / field.packing().lanes}, extract.components,
+  PackArray ghosts(field.packing(), {.count = table.ghost_lanes / field.packing().lanes}, extract.components,
                    field.rhs_count());
-  const Read& read = reads_.emplace_back(Read{std::move(extract), &shift, std::move(ghosts), bytes_});
+  const Read& read = reads_.emplace_back(Read{std::move(extract), &table, std::move(ghosts), bytes_});
   bytes_ += read.travelling_lanes() * read.site_bytes();
-  return read.ghosts.buffer().data();
+  return read.ghosts.data();
 }
 
-std::vector<const StencilTable*> Halo::shifts() const {
+std::vector<const StencilTable*> Halo::stencils() const {
   std::vector<const StencilTable*> all;
   all.reserve(reads_.size());
-  for (const Read& read : reads_) all.push_back(read.shift);
+  for (const Read& read : reads_) all.push_back(read.table);
   return all;
 }
 
@@ -29,14 +29,14 @@ void Halo::pack() {
   outgoing_ = MessageBuffer(bytes_, direct);
   incoming_ = MessageBuffer(bytes_, direct);
   for (const Read& read : reads_) {
-    read.extract.gather(*read.shift, read.shift->own_lanes(), read.travelling_lanes(), read.part_of(outgoing_));
+    read.extract.gather(*read.table, read.table->own_lanes(), read.travelling_lanes(), read.part_of(outgoing_));
   }
   device::mark();
   for (Read& read : reads_) {
-    const unsigned lanes = read.shift->own_lanes();
+    const unsigned lanes = read.table->own_lanes();
     const Buffer numbers(lanes * read.site_bytes());
-    read.extract.gather(*read.shift, 0, lanes, read.flat(numbers.data()));
-    copy_sites_in(read.flat(numbers.data()), read.shift->ghost_slots.as<unsigned>(), lanes, read.ghosts);
+    read.extract.gather(*read.table, 0, lanes, read.flat(numbers.data()));
+    copy_sites_in(read.flat(numbers.data()), read.table->ghost_slots.as<unsigned>(), lanes, read.ghosts);
   }
 }
 
@@ -45,8 +45,8 @@ void Halo::start() {
   outgoing_.copy_to_host_aside();
   int tag = 0;
   for (const Read& read : reads_) {
-    for (const StencilTable::Message& message : read.shift->messages) {
-      const std::size_t at = read.first_byte + (message.first - read.shift->own_lanes()) * read.site_bytes();
+    for (const StencilTable::Message& message : read.table->messages) {
+      const std::size_t at = read.first_byte + (message.first - read.table->own_lanes()) * read.site_bytes();
       const int count = mpi_count(message.count * read.numbers_per_site());
       MPI_Irecv(incoming_.on_host() + at, count, mpi_complex(read.ghosts.precision()), message.from_rank, tag, ranks_,
                 &requests_.emplace_back());
@@ -68,7 +68,7 @@ void Halo::finish() {
   requests_.clear();
   incoming_.copy_to_device_aside();
   for (Read& read : reads_) {
-    copy_sites_in(read.part_of(incoming_), read.shift->ghost_slots.as<unsigned>() + read.shift->own_lanes(),
+    copy_sites_in(read.part_of(incoming_), read.table->ghost_slots.as<unsigned>() + read.table->own_lanes(),
                   read.travelling_lanes(), read.ghosts);
   }
 }

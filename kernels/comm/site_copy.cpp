@@ -1,6 +1,7 @@
 #include "kernels/comm/site_copy.h"
 
-#include "kernels/field/kernel.h"
+#include "kernels/device/loop.h"
+#include "kernels/device/view.h"
 
 namespace quarry {
 namespace {
@@ -10,12 +11,12 @@ void copy_numbers(const PackArray& packs, const unsigned* slots, unsigned count,
   const auto field = view<Complex<P>>(packs);
   const int distinct = packs.packing().distinct_lanes;
   for_each_index(
-      count, packs.rhs_count(), SITE_LAMBDA(unsigned i, unsigned source) {
+      count, packs.rhs_count(), SITE_LAMBDA(unsigned i, unsigned rhs) {
         const unsigned slot = slots[i];
         const int lane = slot % kLanes<P>;
-        Complex<P>* packed = field.address(slot / kLanes<P>, source, 0);
-        auto* number = static_cast<Number<Real>*>(flat.data) + i * flat.site_stride +
-                       source * field.components * flat.number_stride;
+        Complex<P>* packed = field.address(slot / kLanes<P>, rhs, 0);
+        auto* number =
+            static_cast<Number<Real>*>(flat.data) + i * flat.site_stride + rhs * field.components * flat.number_stride;
         for (unsigned c = 0; c < field.components; ++c, packed += kInterleaved, number += flat.number_stride) {
           if (outwards) {
             const Complex<P>& value = *packed;

@@ -3,11 +3,11 @@
 
 #include <cstddef>
 
-#include "kernels/field/field.h"
+#include "kernels/device/pack_array.h"
 
 namespace quarry {
 
-/// Number n = source * components + component of the i-th site lies at data[i * site_stride + n * number_stride].
+/// Number n = rhs * components + component of the i-th site lies at data[i * site_stride + n * number_stride].
 struct FlatSites {
   void* data;
   Precision precision;

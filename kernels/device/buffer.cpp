@@ -17,9 +17,11 @@ class Cache {
 
   void* take(std::size_t bytes) {
     void* data = nullptr;
-    if (const auto found = idle_.find(bytes); found != idle_.end()) {
-      data = found->second;
-      idle_.erase(found);
+    if (const auto [first, end] = idle_.equal_range(bytes); first != end) {
+      // The block that came back last is the likeliest to be in the processor's caches.
+      const auto newest = std::prev(end);
+      data = newest->second;
+      idle_.erase(newest);
       idle_bytes_ -= bytes;
     } else {
       data = allocate(bytes);

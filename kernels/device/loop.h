@@ -14,21 +14,21 @@ inline constexpr unsigned kBlockWarps = kBlockThreads / device::kItemBlock;
 
 template <int Blocks, class Body>
 __global__ void __launch_bounds__(kBlockThreads, Blocks)
-    run_items(unsigned count, unsigned depth, bool backwards, const __grid_constant__ Body body) {
+    run_items(unsigned count, unsigned items, bool backwards, const __grid_constant__ Body body) {
 #if __CUDA_ARCH__ >= 900
   cudaGridDependencySynchronize();
   cudaTriggerProgrammaticLaunchCompletion();
 #endif
   const unsigned block = backwards ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
   const unsigned warp = block * kBlockWarps + threadIdx.x / device::kItemBlock;
-  const unsigned run = depth == 1 ? warp : warp / depth;
+  const unsigned run = items == 1 ? warp : warp / items;
   const unsigned index = run * device::kItemBlock + threadIdx.x % device::kItemBlock;
-  if (index < count) body(index, warp - run * depth);
+  if (index < count) body(index, warp - run * items);
 }
 
 /// From Hopper on, blocks are placed while the kernel before drains, and wait for its end in run_items.
 template <int Blocks, class Body>
-void launch(unsigned blocks, unsigned count, unsigned depth, const Body& body) {
+void launch(unsigned blocks, unsigned count, unsigned items, const Body& body) {
   static const bool waits_itself = [] {
     cudaFuncAttributes attributes{};
     cudaFuncGetAttributes(&attributes, run_items<Blocks, Body>);
@@ -37,18 +37,18 @@ void launch(unsigned blocks, unsigned count, unsigned depth, const Body& body) {
   cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
   early.val.programmaticStreamSerializationAllowed = 1;
   cudaLaunchConfig_t config{blocks, kBlockThreads, 0, nullptr, &early, waits_itself ? 1U : 0U};
-  cudaLaunchKernelEx(&config, run_items<Blocks, Body>, count, depth, device::turn_round(), body);
+  cudaLaunchKernelEx(&config, run_items<Blocks, Body>, count, items, device::turn_round(), body);
 }
 #endif
 
-/// Calls body(index, source) for each index below count, in any order; the source varies fastest, on a GPU from warp to
+/// Calls body(index, item) for each index below count, in any order; the source varies fastest, on a GPU from warp to
 /// warp. A GPU caps the body's registers so that `Blocks` blocks share a multiprocessor.
 template <int Blocks = 1, class Body>
-void for_each_index(unsigned count, unsigned depth, const Body& body) {
-  if (count == 0 || depth == 0) return;
+void for_each_index(unsigned count, unsigned items, const Body& body) {
+  if (count == 0 || items == 0) return;
 #ifdef __CUDACC__
-  const unsigned warps = (count + device::kItemBlock - 1) / device::kItemBlock * depth;
-  launch<Blocks>((warps + kBlockWarps - 1) / kBlockWarps, count, depth, body);
+  const unsigned warps = (count + device::kItemBlock - 1) / device::kItemBlock * items;
+  launch<Blocks>((warps + kBlockWarps - 1) / kBlockWarps, count, items, body);
   device::check_launch();
 #else
   // Fewer are not worth waking the threads.
@@ -57,7 +57,7 @@ void for_each_index(unsigned count, unsigned depth, const Body& body) {
   {
 #pragma omp for schedule(static) nowait
     for (unsigned index = 0; index < count; ++index) {
-      for (unsigned source = 0; source < depth; ++source) body(index, source);
+      for (unsigned item = 0; item < items; ++item) body(index, item);
     }
     finish_stores();
   }
@@ -69,20 +69,20 @@ struct OnPacks {
   PackSet packs;
   Body body;
 
-  SITE void operator()(unsigned index, unsigned source) const {
+  SITE void operator()(unsigned index, unsigned item) const {
     // Runs of even and odd packs take turns, or a stencil would fetch everything from memory twice.
     constexpr unsigned kRun = device::kItemBlock;
     if (packs.has_both_parities && packs.count % (2 * kRun) == 0) {
       index = index / kRun % 2 * (packs.count / 2) + index / (2 * kRun) * kRun + index % kRun;
     }
-    body(packs.list == nullptr ? packs.first + index : packs.list[packs.first + index], source);
+    body(packs.list == nullptr ? packs.first + index : packs.list[packs.first + index], item);
   }
 };
 
-/// Calls body(pack, source).
+/// Calls body(pack, item).
 template <int Blocks = 1, class Body>
-void for_each_pack(const PackSet& packs, unsigned depth, const Body& body) {
-  for_each_index<Blocks>(packs.count, depth, OnPacks<Body>{packs, body});
+void for_each_pack(const PackSet& packs, unsigned items, const Body& body) {
+  for_each_index<Blocks>(packs.count, items, OnPacks<Body>{packs, body});
 }
 
 }  // namespace quarry

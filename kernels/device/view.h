@@ -1,12 +1,13 @@
-// Where a field's numbers lie. An item is one pack of one source, and holds `components` complex packs.
+// Where a field's numbers lie. An item is one pack of one rhs, and holds `components` complex packs.
 // On a CPU these are adjacent. On a GPU a warp's packs of one source are interleaved, so that loads coalesce.
 #pragma once
 
 #include <array>
 #include <cstddef>
+#include <stdexcept>
 
 #include "kernels/device/complex.h"
-#include "kernels/device/device.h"
+#include "kernels/device/pack_array.h"
 
 namespace quarry {
 
@@ -34,25 +35,25 @@ struct View {
 
   Component* data;
   unsigned first_pack;
-  unsigned depth;
+  unsigned rhs_count;
   unsigned components;
 
-  /// The parts of one item, as pack 0. On a CPU, as any pack and source.
+  /// The parts of one item, as pack 0. On a CPU, as any pack and rhs.
   SITE static View at(Component* item) { return {item, 0, 0, 0}; }
 
-  SITE Component* address(unsigned pack, unsigned source, unsigned part) const {
+  SITE Component* address(unsigned pack, unsigned rhs, unsigned part) const {
     const unsigned place = pack - first_pack;
-    const unsigned item = place / kInterleaved * depth + source;
+    const unsigned item = place / kInterleaved * rhs_count + rhs;
     return data + (std::size_t{item} * components + part * kComponents) * kInterleaved + place % kInterleaved;
   }
 
   /// Into the second cache, which keeps more requests in flight than the first. A GPU hides the wait behind other
   /// warps.
   template <int Count = kComponents>
-  SITE void prefetch([[maybe_unused]] unsigned pack, [[maybe_unused]] unsigned source = 0,
+  SITE void prefetch([[maybe_unused]] unsigned pack, [[maybe_unused]] unsigned rhs = 0,
                      [[maybe_unused]] unsigned part = 0) const {
 #ifndef __CUDACC__
-    UNROLL for (int c = 0; c < Count; ++c) __builtin_prefetch(address(pack, source, part) + c, 0, 2);
+    UNROLL for (int c = 0; c < Count; ++c) __builtin_prefetch(address(pack, rhs, part) + c, 0, 2);
 #endif
   }
 
@@ -69,8 +70,8 @@ struct View {
 #ifdef __CUDACC__
   /// Components past Count are not read, and are left undefined.
   template <int Count = kComponents>
-  SITE T load(unsigned pack, unsigned source = 0, unsigned part = 0) const {
-    const Component* from = address(pack, source, part);
+  SITE T load(unsigned pack, unsigned rhs = 0, unsigned part = 0) const {
+    const Component* from = address(pack, rhs, part);
     T value;
     UNROLL for (int c = 0; c < Count; ++c) reinterpret_cast<Component*>(&value)[c] = from[c * kInterleaved];
     return value;
@@ -87,29 +88,38 @@ struct View {
     return value;
   }
   template <int Count = kComponents>
-  SITE void store(const T& value, unsigned pack, unsigned source = 0, unsigned part = 0) const {
-    Component* to = address(pack, source, part);
+  SITE void store(const T& value, unsigned pack, unsigned rhs = 0, unsigned part = 0) const {
+    Component* to = address(pack, rhs, part);
     UNROLL for (int c = 0; c < Count; ++c) to[c * kInterleaved] = reinterpret_cast<const Component*>(&value)[c];
   }
 #else
   template <int Count = kComponents>
-  SITE const T& load(unsigned pack, unsigned source = 0, unsigned part = 0) const {
-    return *reinterpret_cast<const T*>(address(pack, source, part));
+  SITE const T& load(unsigned pack, unsigned rhs = 0, unsigned part = 0) const {
+    return *reinterpret_cast<const T*>(address(pack, rhs, part));
   }
   SITE const T& load_once(unsigned pack, unsigned part) const { return load(pack, 0, part); }
   template <int Count = kComponents>
-  SITE void store(const T& value, unsigned pack, unsigned source = 0, unsigned part = 0) const {
+  SITE void store(const T& value, unsigned pack, unsigned rhs = 0, unsigned part = 0) const {
     using First = std::array<Component, Count>;
-    *reinterpret_cast<First*>(address(pack, source, part)) = reinterpret_cast<const First&>(value);
+    *reinterpret_cast<First*>(address(pack, rhs, part)) = reinterpret_cast<const First&>(value);
   }
   /// Past the caches, which saves reading the memory first.
-  SITE void stream(const T& value, unsigned pack, unsigned source, unsigned part) const {
+  SITE void stream(const T& value, unsigned pack, unsigned rhs, unsigned part) const {
     using P = typename T::Pack;
-    P* to = &address(pack, source, part)->re;
+    P* to = &address(pack, rhs, part)->re;
     UNROLL for (int i = 0; i < 2 * kComponents; ++i) store_past_caches(to + i, reinterpret_cast<const P*>(&value)[i]);
   }
 #endif
 };
+
+template <class T>
+View<T> view(const PackArray& field) {
+  if (kIsDouble<typename T::Pack> != (field.precision() == Precision::float64)) {
+    throw std::logic_error("a kernel was given a field of another precision");
+  }
+  return {static_cast<typename View<T>::Component*>(field.data()), field.first_stored_pack(),
+          static_cast<unsigned>(field.rhs_count()), static_cast<unsigned>(field.components())};
+}
 
 /// The first Count components with their lanes flipped; the rest are undefined.
 template <int Count, class T>

@@ -9,7 +9,8 @@ namespace quarry {
 namespace {
 
 /// blocks += factor sigma (Q - Q†)
-void add_plane(Field& blocks, int n, const SpinMatrix& sigma, double factor, const Field& leaves) {
+void add_plane(Field& blocks, const SpinMatrix& sigma, double factor, const Field& leaves) {
+  const int n = blocks.colours();
   const auto out = view<Complex<>>(blocks);
   const auto q = view<Complex<>>(leaves);
   for_each_pack(
@@ -26,7 +27,8 @@ void add_plane(Field& blocks, int n, const SpinMatrix& sigma, double factor, con
 }
 
 /// The adjoint of add_plane.
-void pull_back_plane(Field& leaves, int n, const SpinMatrix& sigma, double factor, const Field& blocks) {
+void pull_back_plane(Field& leaves, const SpinMatrix& sigma, double factor, const Field& blocks) {
+  const int n = blocks.colours();
   const auto in = view<Complex<>>(blocks);
   const auto q = view<Complex<>>(leaves);
   for_each_pack(
@@ -49,24 +51,23 @@ void multiply_by_blocks(const Field& blocks, Field& out, const Field& in, const 
   const auto x = view<ColourVector<2 * N, P>>(in);
   const EpilogueView<2 * N, P> result(out, epilogue);
   for_each_pack(
-      in.packs(), 2 * result.sources.count, SITE_LAMBDA(unsigned pack, unsigned item) {
-        const unsigned source = result.sources.at[item / 2];
+      in.packs(), 2 * result.rhs_list.count, SITE_LAMBDA(unsigned pack, unsigned item) {
+        const unsigned rhs = result.rhs_list.at[item / 2];
         ColourVector<2 * N, P> sum{};
-        add_product(sum, matrices.load(pack, 0, item % 2), x.load(pack, source, item % 2));
-        result.add_norm(source, result.store(sum, pack, source, item % 2));
+        add_product(sum, matrices.load(pack, 0, item % 2), x.load(pack, rhs, item % 2));
+        result.add_norm(rhs, result.store(sum, pack, rhs, item % 2));
       });
 }
 
 }  // namespace
 
 Field clover_term(const GaugeField& u, double csw) {
-  Field blocks(u.lattice(), Sites::all, 2 * 4 * u.colours() * u.colours());
-  set_zero(blocks, kAllRhs);
+  Field blocks = Field::zero(u[0].shape().of(SiteType::clover(u.colours())));
   Field leaves = Field::like(u[0]);
   for (int mu = 0; mu < kDirections; ++mu) {
     for (int nu = mu + 1; nu < kDirections; ++nu) {
-      sum_paths(leaves, u.colours(), clover_leaves(u, mu, nu));
-      add_plane(blocks, u.colours(), gamma_matrix(mu) * gamma_matrix(nu), -csw / 16, leaves);
+      sum_paths(leaves, clover_leaves(u, mu, nu));
+      add_plane(blocks, gamma_matrix(mu) * gamma_matrix(nu), -csw / 16, leaves);
     }
   }
   return blocks;
@@ -76,7 +77,7 @@ void pull_back_clover(const Field& of_blocks, const GaugeField& u, double csw, L
   Field of_leaves = Field::like(u[0]);
   for (int mu = 0; mu < kDirections; ++mu) {
     for (int nu = mu + 1; nu < kDirections; ++nu) {
-      pull_back_plane(of_leaves, u.colours(), gamma_matrix(mu) * gamma_matrix(nu), -csw / 16, of_blocks);
+      pull_back_plane(of_leaves, gamma_matrix(mu) * gamma_matrix(nu), -csw / 16, of_blocks);
       add_gradient_through({{nullptr, clover_leaves(u, mu, nu)}}, of_leaves, u, gradient);
     }
   }
@@ -99,11 +100,11 @@ void add_block_products(Field& blocks, double weight, const Field& left, const F
 }
 
 /// By Gauss-Jordan without pivoting. A small pivot costs digits that the solver's true residual then asks back.
-Field inverse_blocks(const Field& blocks, int colours, double diagonal, const Sums* log_determinant) {
+Field inverse_blocks(const Field& blocks, double diagonal, const Sums* log_determinant) {
   const SumsView total = log_determinant != nullptr ? view(*log_determinant) : SumsView{};
   Field inverse = blocks.copy();
   const auto numbers = view<Complex<>>(inverse);
-  const int size = 2 * colours;
+  const int size = 2 * blocks.colours();
   for_each_pack(
       inverse.packs(), 2, SITE_LAMBDA(unsigned pack, unsigned block) {
         const auto at = [&](int i, int j) -> Complex<>& {
@@ -127,8 +128,7 @@ Field inverse_blocks(const Field& blocks, int colours, double diagonal, const Su
 }
 
 void apply_blocks(const Field& blocks, Field& out, const Field& in, const Epilogue& epilogue) {
-  with_colours_and_pack<2, 4>(in.components() / kSpins, in,
-                              [&]<class P>(auto n, P) { multiply_by_blocks<n, P>(blocks, out, in, epilogue); });
+  with_colours_and_pack<2, 4>(in, [&]<class P>(auto n, P) { multiply_by_blocks<n, P>(blocks, out, in, epilogue); });
 }
 
 }  // namespace quarry

@@ -1,7 +1,7 @@
 // Hermitian operators on one site's spinor that keep its chirality: two blocks of 2N x 2N numbers.
 #pragma once
 
-#include "kernels/dirac/dslash_links.h"
+#include "kernels/field/epilogue.h"
 #include "kernels/gauge/gradient.h"
 
 namespace quarry {
@@ -16,7 +16,7 @@ void pull_back_clover(const Field& of_blocks, const GaugeField& u, double csw, L
 void add_block_products(Field& blocks, double weight, const Field& left, const Field& right);
 
 /// (blocks + diagonal)^-1. `log_determinant`, unless it is null, receives log |det (blocks + diagonal)|.
-Field inverse_blocks(const Field& blocks, int colours, double diagonal, const Sums* log_determinant = nullptr);
+Field inverse_blocks(const Field& blocks, double diagonal, const Sums* log_determinant = nullptr);
 
 /// `out` may be `in`.
 void apply_blocks(const Field& blocks, Field& out, const Field& in, const Epilogue& epilogue = {});

@@ -3,6 +3,7 @@
 
 #include "kernels/dirac/link_code.h"
 #include "kernels/dirac/link_signs.h"
+#include "kernels/field/linear_algebra.h"
 #include "kernels/gauge/links_view.h"
 
 namespace quarry {
@@ -12,11 +13,11 @@ template <int N>
 void fold_links(Field& pairs, int part, const Field& links, int mu, int distance, double boundary,
                 DslashLinks::Signs signs) {
   const bool staggered = signs == DslashLinks::Signs::staggered;
-  Stencil stencil(links.lattice(), Sites::all);
+  Stencil stencil(links);
   const auto out = view<Matrix<N>>(pairs);
   const auto here = view<Matrix<N>>(links);
   const auto behind = stencil.read<Matrix<N>>(links, step(mu, -distance));
-  const auto sites = view(links.lattice());
+  const auto sites = view_sites(links);
   const double length = distance;
   stencil.for_each_pack(
       1, SITE_LAMBDA(unsigned pack, unsigned) {
@@ -42,12 +43,12 @@ SITE void encode(ColourVector<Numbers, Doubles>& pair, int end, const Matrix<3>&
 
 template <int Reals>
 Field compress_links(const Field& pairs, double size) {
-  Field codes(pairs.lattice(), Sites::all, kPairNumbers<3, Storage::float64, Reals>);
+  Field codes(pairs.shape().of(SiteType::numbers(kPairNumbers<3, LinkStorage::float64, Reals>)));
   const auto in = view<Matrix<3>>(pairs);
   const auto out = view<Complex<>>(codes);
   for_each_pack(
       pairs.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
-        ColourVector<kPairNumbers<3, Storage::float64, Reals>, Doubles> pair;
+        ColourVector<kPairNumbers<3, LinkStorage::float64, Reals>, Doubles> pair;
         ROLLED for (int end = 0; end < 2; ++end)
             encode<Reals>(pair, end, scaled(splat(1 / size), in.load(pack, 0, end)));
         UNROLL for (int c = 0; c < View<decltype(pair)>::kComponents; ++c) out.store(pair.at[c], pack, 0, c);
@@ -56,15 +57,9 @@ Field compress_links(const Field& pairs, double size) {
 }
 
 Field pairs_of(const DslashLinks& exact, int term) {
-  Field pairs(exact.lattice(), Sites::all, pair_numbers(exact.colours(), {}));
+  Field pairs(exact.lattice(), Sites::all, SiteType::colour_matrix(exact.colours(), 2));
   copy_components(pairs, {}, exact.links(term), {.component = exact.first_component(term)}, 1, pairs.components());
   return pairs;
-}
-
-Field in_single(const Field& pairs) {
-  Field rounded(pairs.lattice().in(Precision::float32), Sites::all, pairs.components());
-  rounded.assign(pairs);
-  return rounded;
 }
 
 /// A little above every real of the terms from `first` to before `end`. A sum of high powers has the same bits on any
@@ -74,14 +69,14 @@ double bound_of(const DslashLinks& exact, int first, int end) {
   constexpr int kSquarings = 7;
   const Lattice& lattice = exact.lattice();
   const double typical = std::sqrt(norm2(pairs_of(exact, first)).front() / lattice.volume()) + 1e-30;
-  const Sums sums(lattice, 1);
+  const Sums sums(exact.links(first), 1);
   const auto total = view(sums);
   const unsigned link_numbers = exact.colours() * exact.colours();
   for (int term = first; term < end; ++term) {
     const auto in = view<Complex<>>(exact.links(term));
     const unsigned start = exact.first_component(term);
     for_each_pack(
-        lattice.packs(Sites::all), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+        exact.links(term).packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
           Doubles largest{};
           // B is some other site's V.
           for (unsigned c = 0; c < link_numbers; ++c) {
@@ -99,7 +94,7 @@ double bound_of(const DslashLinks& exact, int first, int end) {
 
 Field in_16_bits(const Field& pairs, double bound) {
   const unsigned numbers = pairs.components() / 2;
-  Field words(pairs.lattice(), Sites::all, static_cast<int>(numbers));
+  Field words(pairs.shape().of(SiteType::numbers(static_cast<int>(numbers))));
   const auto in = view<Complex<Floats>>(pairs);
   const auto out = view<Complex<Floats>>(words);
   for_each_pack(
@@ -114,7 +109,7 @@ Field in_16_bits(const Field& pairs, double bound) {
 }
 
 Field in_cayley_words(const Field& codes) {
-  Field words(codes.lattice(), Sites::all, CayleyWords::kWords);
+  Field words(codes.shape().of(SiteType::numbers(CayleyWords::kWords)));
   const auto in = view<Complex<Floats>>(codes);
   const auto out = view<Complex<Floats>>(words);
   for_each_pack(
@@ -133,29 +128,38 @@ Field in_cayley_words(const Field& codes) {
 }
 
 /// Unless links are whole and in floating point, they are divided by `size`.
-Field in_form(Field pairs, const LinkForm& form, double size) {
-  const bool is_whole = form.reals == kWholeLink;
-  if (!is_whole) with_compression(form.reals, [&](auto reals) { pairs = compress_links<reals>(pairs, size); });
-  if (form.storage == Storage::float64) return pairs;
-  pairs = in_single(pairs);
-  if (form.storage == Storage::float32) return pairs;
-  return form.reals == kCayleyLink ? in_cayley_words(pairs) : in_16_bits(pairs, is_whole ? size : 1);
+Field in_format(Field pairs, const LinkFormat& format, double size) {
+  const bool is_whole = format.reals == kWholeLink;
+  if (!is_whole)
+    with_compression<12, 10, kCayleyLink, 8>(format.reals,
+                                             [&](auto reals) { pairs = compress_links<reals>(pairs, size); });
+  if (format.storage == LinkStorage::float64) return pairs;
+  pairs = pairs.copy_in(Precision::float32);
+  if (format.storage == LinkStorage::float32) return pairs;
+  return format.reals == kCayleyLink ? in_cayley_words(pairs) : in_16_bits(pairs, is_whole ? size : 1);
 }
 
 }  // namespace
 
 DslashLinks::DslashLinks(const Lattice& lattice, int colours, int terms, Signs signs, const Coordinate& boundary,
-                         const LinkForm& form, int unitary_terms)
-    : colours_(colours), terms_(terms), signs_(signs), boundary_(boundary), form_(form), unitary_terms_(unitary_terms) {
+                         const LinkFormat& format, int unitary_terms)
+    : colours_(colours),
+      terms_(terms),
+      signs_(signs),
+      boundary_(boundary),
+      format_(format),
+      unitary_terms_(unitary_terms) {
   std::vector<int> components(field_of(terms - 1) + 1);
   for (int term = 0; term < terms; ++term)
     components[field_of(term)] += numbers_before(term + 1) - numbers_before(term);
-  for (const int count : components) links_.emplace_back(lattice, Sites::all, count);
+  for (const int count : components) {
+    links_.emplace_back(FieldShape{&lattice, Sites::all, SiteType::numbers(count), format.precision()});
+  }
 }
 
 void DslashLinks::add_term(const Field& links, int mu, int distance) {
   const int term = added_terms();
-  if (term == terms_) throw std::logic_error("a hop was given more terms than it has room for");
+  if (term == terms_) throw std::logic_error("a Dslash was given more terms than it has room for");
   offsets_.insert(offsets_.end(), {step(mu, distance), step(mu, -distance)});
   with_quark_colours(colours_, [&](auto n) {
     fold_links<n>(links_[field_of(term)], first_component(term) / (n * n), links, mu, distance, boundary_[mu], signs_);
@@ -169,28 +173,27 @@ void DslashLinks::declare_unitary(double size) {
 
 int DslashLinks::numbers_before(int term) const {
   const int unitary = std::min(term, unitary_terms_);
-  return unitary * pair_numbers(colours_, form_) + (term - unitary) * pair_numbers(colours_, {form_.storage});
+  return unitary * pair_numbers(colours_, format_) + (term - unitary) * pair_numbers(colours_, {format_.storage});
 }
 
-DslashLinks DslashLinks::in(const LinkForm& form) const {
-  if (form_ != LinkForm{} || (form.reals != kWholeLink && colours_ != 3)) {
+DslashLinks DslashLinks::in(const LinkFormat& format) const {
+  if (format_ != LinkFormat{} || (format.reals != kWholeLink && colours_ != 3)) {
     throw std::invalid_argument("only whole SU(3) links in double precision can be compressed");
   }
-  const Precision precision = form.storage == Storage::float64 ? Precision::float64 : Precision::float32;
-  DslashLinks copy(lattice().in(precision), colours_, terms_, signs_, boundary_, form, unitary_terms_);
+  DslashLinks copy(lattice(), colours_, terms_, signs_, boundary_, format, unitary_terms_);
   copy.offsets_ = offsets_;
   const auto convert = [&](int first, int end, int reals) {
-    const bool is_scaled = form.storage == Storage::fixed16 && reals == kWholeLink;
+    const bool is_scaled = format.storage == LinkStorage::fixed16 && reals == kWholeLink;
     const double plain_size = reals == kWholeLink ? 1 : unitary_size_;
     const double size = is_scaled ? bound_of(*this, first, end) : plain_size;
     for (int term = first; term < end; ++term) {
-      const Field pairs = in_form(pairs_of(*this, term), {form.storage, reals}, size);
+      const Field pairs = in_format(pairs_of(*this, term), {format.storage, reals}, size);
       copy_components(copy.links_[field_of(term)], {.component = copy.first_component(term)}, pairs, {}, 1,
                       pairs.components());
     }
     return is_scaled ? size / kFixedOne : size;
   };
-  copy.scales_.unitary = convert(0, unitary_terms_, form.reals);
+  copy.scales_.unitary = convert(0, unitary_terms_, format.reals);
   copy.scales_.other = convert(unitary_terms_, terms_, kWholeLink);
   return copy;
 }

@@ -7,10 +7,10 @@
 namespace quarry {
 
 /// With `Once`, links are the first to leave a GPU's caches, which then keep the vectors.
-template <int N, Storage Kept, bool Once = false>
+template <int N, LinkStorage Kept, bool Once = false>
 class DslashLinksView {
  public:
-  using P = std::conditional_t<Kept == Storage::float64, Doubles, Floats>;
+  using P = std::conditional_t<Kept == LinkStorage::float64, Doubles, Floats>;
 
   explicit DslashLinksView(const DslashLinks& hop) {
     for (int term = 0; term < hop.terms(); ++term) {
@@ -23,7 +23,7 @@ class DslashLinksView {
   template <int Reals, class Use>
   SITE void with_links(unsigned pack, int term, const Use& use) const {
     using Code = LinkCode<N, Reals, P>;
-    if constexpr (Reals == kCayleyLink || Kept == Storage::fixed16) {
+    if constexpr (Reals == kCayleyLink || Kept == LinkStorage::fixed16) {
       const auto& pair = load<ColourVector<kPairNumbers<N, Kept, Reals>, P>>(pack, term, 0);
       use(unpacked<Reals, &Complex<P>::re>(pair), unpacked<Reals, &Complex<P>::im>(pair));
     } else if constexpr (Reals == kWholeLink) {
@@ -46,9 +46,9 @@ class DslashLinksView {
   template <int Reals, P Complex<P>::* End, int Numbers>
   SITE static Matrix<N, P> unpacked(const ColourVector<Numbers, P>& pair) {
     if constexpr (Reals == kCayleyLink) {
-      std::conditional_t<Kept == Storage::fixed16, CayleyWords, CayleyCode<P>> code;
+      std::conditional_t<Kept == LinkStorage::fixed16, CayleyWords, CayleyCode<P>> code;
       UNROLL for (int c = 0; c < Numbers; ++c) code.at[c] = pair.at[c].*End;
-      if constexpr (Kept == Storage::fixed16) {
+      if constexpr (Kept == LinkStorage::fixed16) {
         return from_cayley_code(from_fixed_words(code));
       } else {
         return from_cayley_code(code);
@@ -77,24 +77,26 @@ class DslashLinksView {
     }
   }
 
-  std::array<View<Complex<P>>, DslashLinks::kMostTerms> pairs_{};
+  std::array<View<Complex<P>>, DslashLinks::kMaxTerms> pairs_{};
 };
 
-template <Storage Kept>
-using StorageConstant = std::integral_constant<Storage, Kept>;
+template <LinkStorage Kept>
+using StorageConstant = std::integral_constant<LinkStorage, Kept>;
 
-/// Calls work(n, storage, reals) with constants.
-template <class Work>
-void with_link_form(const DslashLinks& hop, const Work& work) {
+/// Calls work(n, storage, reals) with constants. Only whole links and the listed compressions are compiled.
+template <int... Compressions, class Work>
+void with_link_format(const DslashLinks& links, const Work& work) {
+  const LinkFormat& format = links.format();
   const auto in_storage = [&](auto n, auto reals) {
-    if (hop.form().storage == Storage::float64) return work(n, StorageConstant<Storage::float64>{}, reals);
-    if (hop.form().storage == Storage::float32) return work(n, StorageConstant<Storage::float32>{}, reals);
-    work(n, StorageConstant<Storage::fixed16>{}, reals);
+    if (format.storage == LinkStorage::float64) return work(n, StorageConstant<LinkStorage::float64>{}, reals);
+    if (format.storage == LinkStorage::float32) return work(n, StorageConstant<LinkStorage::float32>{}, reals);
+    work(n, StorageConstant<LinkStorage::fixed16>{}, reals);
   };
-  if (hop.form().reals == kWholeLink || hop.unitary_terms() == 0) {
-    with_quark_colours(hop.colours(), [&](auto n) { in_storage(n, std::integral_constant<int, kWholeLink>{}); });
+  if (format.reals == kWholeLink || links.unitary_terms() == 0) {
+    with_quark_colours(links.colours(), [&](auto n) { in_storage(n, std::integral_constant<int, kWholeLink>{}); });
   } else {
-    with_compression(hop.form().reals, [&](auto reals) { in_storage(std::integral_constant<int, 3>{}, reals); });
+    with_compression<Compressions...>(format.reals,
+                                      [&](auto reals) { in_storage(std::integral_constant<int, 3>{}, reals); });
   }
 }
 

@@ -1,7 +1,7 @@
 // A kernel's side of Epilogue.
 #pragma once
 
-#include "kernels/dirac/dslash_links.h"
+#include "kernels/field/epilogue.h"
 #include "kernels/field/kernel.h"
 #include "kernels/gauge/matrix.h"
 
@@ -15,15 +15,14 @@ class EpilogueView {
 
   /// `rereads` says that the kernel itself reads `out`.
   EpilogueView(Field& out, const Epilogue& epilogue, bool rereads = false)
-      : sources(epilogue.active, out.rhs_count()),
+      : rhs_list(epilogue.active, out.rhs_count()),
         out_(view<Vector>(out)),
         x_(epilogue.x != nullptr ? view<Vector>(*epilogue.x) : View<Vector>{}),
         norms_(epilogue.norms != nullptr ? view(*epilogue.norms) : SumsView{}),
         keep_(epilogue.out_scale),
         own_(epilogue.x_scale),
         hop_(epilogue.scale),
-        streams_(!rereads && epilogue.out_scale == 0 && epilogue.x != &out &&
-                 device::outgrows_caches(out.buffer().bytes())) {}
+        streams_(!rereads && epilogue.out_scale == 0 && epilogue.x != &out && device::outgrows_caches(out.bytes())) {}
 
   /// What a GPU has loaded of Epilogue::x and of `out`. A CPU reads them as it stores.
   struct Operands {
@@ -81,13 +80,13 @@ class EpilogueView {
     if (norms_.accumulators != nullptr) norms_.add(s, norm);
   }
 
-  RhsList sources;
+  RhsList rhs_list;
 
  private:
   View<Vector> out_, x_;
   SumsView norms_;
   double keep_;
-  Factors own_, hop_;
+  Scalars own_, hop_;
   bool streams_;
 };
 

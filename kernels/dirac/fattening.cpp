@@ -15,12 +15,12 @@ Fattening::Fattening(const GaugeField& u, const PathWeights& weights, bool is_un
 void Fattening::make_fat(Field& fat, int mu) {
   std::vector<PathTask> all = stages(mu);
   all.back().out = &fat;
-  sum_paths(all, u_.colours());
+  sum_paths(all);
 }
 
 void Fattening::pull_back_fat(const Field& of_fat, int mu, LinkGradient& gradient) {
   const std::vector<PathTask> all = stages(mu);
-  sum_paths({all.begin(), all.end() - 1}, u_.colours());
+  sum_paths({all.begin(), all.end() - 1});
   add_gradient_through(all, of_fat, u_, gradient);
 }
 

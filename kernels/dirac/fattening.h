@@ -19,7 +19,7 @@ class Fattening {
   Fattening(const GaugeField& u, const PathWeights& weights, bool is_unitary);
 
   void make_fat(Field& fat, int mu);
-  void make_long(Field& links, int mu) const { sum_paths(links, u_.colours(), long_paths(mu)); }
+  void make_long(Field& links, int mu) const { sum_paths(links, long_paths(mu)); }
 
   /// From the gradient with respect to the links that were made, these add that with respect to u.
   void pull_back_fat(const Field& of_fat, int mu, LinkGradient& gradient);

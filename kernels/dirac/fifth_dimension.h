@@ -2,7 +2,7 @@
 //   (L psi)_s = P- psi_{s+1} + P+ psi_{s-1},  psi_ls = -m psi_0,  psi_{-1} = -m psi_{ls-1}.
 #pragma once
 
-#include "kernels/dirac/dslash_links.h"
+#include "kernels/field/epilogue.h"
 
 namespace quarry {
 
@@ -10,7 +10,6 @@ enum class Dagger { no, yes };
 
 /// (same + next L + i twist gamma_5) (1 - k L)^-1, with |k| < 1.
 struct FifthOperator {
-  int colours;
   double mass;
   double same, next;
   double k = 0;

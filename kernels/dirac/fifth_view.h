@@ -16,18 +16,18 @@ class FifthView {
   FifthView(const FifthOperator& op, Dagger dagger, Field& out, const Epilogue& epilogue, bool rereads)
       : op_(op),
         result_(out, epilogue, rereads),
-        slices_(out.components() / (kSpins * N)),
+        slices_(out.type().slices()),
         wall_(-op.mass / (1 + op.mass * std::pow(op.k, slices_))),
         upper_spins_rise_(dagger == Dagger::no) {}
 
   /// The items of a pack: each active source's spins.
-  [[nodiscard]] unsigned depth() const { return kSpins * result_.sources.count; }
+  [[nodiscard]] unsigned items() const { return kSpins * result_.rhs_list.count; }
 
   SITE const EpilogueView<N, P>& result() const { return result_; }
 
   /// y_s = x_s + k y_{s-1} runs up or down through the slices. A first pass finds the y at its start.
   SITE void apply(const View<Vector>& in, unsigned pack, unsigned item) const {
-    const unsigned source = result_.sources.at[item / kSpins];
+    const unsigned rhs = result_.rhs_list.at[item / kSpins];
     const unsigned spin = item % kSpins;
     const bool rises = (spin < 2) == upper_spins_rise_;
     const auto part = [&](int i) { return (rises ? i : slices_ - 1 - i) * kSpins + spin; };
@@ -39,7 +39,7 @@ class FifthView {
     Vector before{};
     Vector run[kRun]{};
     const auto load_run = [&](int first) INLINED {
-      over_run(first, [&](int j) INLINED { run[j] = in.load(pack, source, part(first + j)); });
+      over_run(first, [&](int j) INLINED { run[j] = in.load(pack, rhs, part(first + j)); });
     };
     ROLLED for (int first = op_.k == 0 ? slices_ - 1 : 0; first < slices_; first += kRun) {
       load_run(first);
@@ -52,7 +52,7 @@ class FifthView {
     typename EpilogueView<N, P>::Operands mixed[kRun]{};
     ROLLED for (int first = 0; first < slices_; first += kRun) {
       load_run(first);
-      over_run(first, [&](int j) INLINED { result_.template load<false>(mixed[j], pack, source, part(first + j)); });
+      over_run(first, [&](int j) INLINED { result_.template load<false>(mixed[j], pack, rhs, part(first + j)); });
       over_run(first, [&](int j) INLINED {
         const Vector y = after(before, run[j]);
         Vector sum;
@@ -60,11 +60,11 @@ class FifthView {
           sum.at[c] = fused(splat<P>(op_.same), y.at[c], splat<P>(op_.next) * before.at[c]);
           if (op_.twist != 0) sum.at[c] = fused(twist, times_i(1, y.at[c]), sum.at[c]);
         }
-        norm += result_.template store<false>(sum, mixed[j], pack, source, part(first + j));
+        norm += result_.template store<false>(sum, mixed[j], pack, rhs, part(first + j));
         before = y;
       });
     }
-    result_.add_norm(source, norm);
+    result_.add_norm(rhs, norm);
   }
 
  private:

@@ -8,11 +8,11 @@ namespace quarry {
 
 /// The two upper spins of (1 ± gamma_mu) psi are all that a neighbour needs, so halos carry no more.
 template <class P>
-void gather_half_spinors(const Field& in, int n, double forward_sign, const StencilTable& shift, unsigned first,
+void gather_half_spinors(const Field& in, int n, double forward_sign, const StencilTable& table, unsigned first,
                          unsigned count, const FlatSites& to) {
   const auto field = view<Complex<P>>(in);
-  const unsigned* slots = shift.sent_slots.as<unsigned>() + first;
-  const std::uint8_t* offsets = shift.wanting_offsets.as<std::uint8_t>() + first;
+  const unsigned* slots = table.sent_slots.as<unsigned>() + first;
+  const std::uint8_t* offsets = table.wanting_offsets.as<std::uint8_t>() + first;
   const unsigned slices = in.components() / (kSpins * n);
   const std::array gammas{gamma_matrix(0), gamma_matrix(1), gamma_matrix(2), gamma_matrix(3)};
   for_each_index(

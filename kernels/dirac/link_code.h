@@ -1,6 +1,9 @@
 // How a hop's links are stored: whole or compressed, in floating point or in 16 bits.
 #pragma once
 
+#include <stdexcept>
+#include <string>
+
 #include "kernels/dirac/dslash_links.h"
 #include "kernels/dirac/fixed_point.h"
 
@@ -11,12 +14,12 @@ template <int N, int Reals, class P>
 using LinkCode = ColourVector<Reals == kWholeLink ? N * N : Reals / 2 + 1, P>;
 
 /// Calls work(reals), where `reals` converts to a constant.
-template <class Work>
+template <int... Compressions, class Work>
 void with_compression(int reals, const Work& work) {
-  if (reals == 12) return work(std::integral_constant<int, 12>{});
-  if (reals == kCayleyLink) return work(std::integral_constant<int, kCayleyLink>{});
-  if (reals == 10) return work(std::integral_constant<int, 10>{});
-  work(std::integral_constant<int, 8>{});
+  const auto offer = [&](auto compression) { return reals == compression && (work(compression), true); };
+  if (!(offer(std::integral_constant<int, Compressions>{}) || ...)) {
+    throw std::invalid_argument("this kernel cannot read links of " + std::to_string(reals) + " reals");
+  }
 }
 
 SITE Complex<> phase_of(const Complex<>& z) {
@@ -80,13 +83,13 @@ SITE Matrix<N, P> expanded(const LinkCode<N, Reals, P>& code) {
 
 /// The complex numbers that hold V and B of one term. In 16 bits, and for a CayleyCode, their real parts are V's and
 /// their imaginary parts B's. Otherwise B follows V.
-constexpr int pair_numbers(int colours, const LinkForm& form) {
-  const bool is_fixed = form.storage == Storage::fixed16;
-  if (form.reals == kCayleyLink) return is_fixed ? CayleyWords::kWords : kCayleyLink;
-  return (is_fixed ? 1 : 2) * (form.reals == kWholeLink ? colours * colours : form.reals / 2 + 1);
+constexpr int pair_numbers(int colours, const LinkFormat& format) {
+  const bool is_fixed = format.storage == LinkStorage::fixed16;
+  if (format.reals == kCayleyLink) return is_fixed ? CayleyWords::kWords : kCayleyLink;
+  return (is_fixed ? 1 : 2) * (format.reals == kWholeLink ? colours * colours : format.reals / 2 + 1);
 }
 
-template <int N, Storage Kept, int Reals>
+template <int N, LinkStorage Kept, int Reals>
 inline constexpr int kPairNumbers = pair_numbers(N, {Kept, Reals});
 
 }  // namespace quarry

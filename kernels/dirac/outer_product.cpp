@@ -16,7 +16,7 @@ class OuterKernel {
       : here_(view<Vector>(product.here)),
         ahead_(stencil.read_all<Vector>(product.ahead,
                                         {step(0, distance), step(1, distance), step(2, distance), step(3, distance)})),
-        sites_(view(product.here.lattice())),
+        sites_(view_sites(product.here)),
         weights_(product.weights),
         factor_(product.factor),
         boundary_(product.boundary),
@@ -34,7 +34,7 @@ class OuterKernel {
     // b† (1 ± gamma) a is the product of the two upper spins of (1 ± gamma) a and of (1 ± gamma) b.
     const unsigned rows = gamma_sign_ == 0 ? 1 : here_.components / (2 * N);
     Matrix<N> sum{};
-    for (unsigned s = 0; s < here_.depth; ++s) {
+    for (unsigned s = 0; s < here_.rhs_count; ++s) {
       for (unsigned row = 0; row < rows; ++row) {
         const Vector a = projected(here_, pack, s, row, mu);
         const Vector b = flipped<N>(projected(home, next.pack, s, row, mu), next.flip);
@@ -70,16 +70,16 @@ class OuterKernel {
   ByDirection<View<Matrix<N>>> out_{};
   ByDirection<SpinMatrix> gammas_{};
   SitesView sites_;
-  Factors weights_;
+  Scalars weights_;
   double factor_;
   Coordinate boundary_;
   double distance_;
   int gamma_sign_;
 };
 
-void run_outer_kernel(LinkGradient& gradient, const OuterProduct& product, int distance, int gamma_sign, int colours) {
-  with_quark_colours(colours, [&](auto n) {
-    Stencil stencil(product.here.lattice(), product.here.sites());
+void run_outer_kernel(LinkGradient& gradient, const OuterProduct& product, int distance, int gamma_sign) {
+  with_quark_colours(product.here.colours(), [&](auto n) {
+    Stencil stencil(product.here);
     stencil.for_each_pack<n <= 3 ? 4 : 2>(kDirections,
                                           OuterKernel<n>(stencil, gradient, product, distance, gamma_sign));
   });
@@ -88,11 +88,11 @@ void run_outer_kernel(LinkGradient& gradient, const OuterProduct& product, int d
 }  // namespace
 
 void add_outer_products(LinkGradient& gradient, const OuterProduct& product, int distance) {
-  run_outer_kernel(gradient, product, distance, 0, product.here.components());
+  run_outer_kernel(gradient, product, distance, 0);
 }
 
-void add_spin_outer_products(LinkGradient& gradient, const OuterProduct& product, int sign, int colours) {
-  run_outer_kernel(gradient, product, 1, sign, colours);
+void add_spin_outer_products(LinkGradient& gradient, const OuterProduct& product, int sign) {
+  run_outer_kernel(gradient, product, 1, sign);
 }
 
 }  // namespace quarry

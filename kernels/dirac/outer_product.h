@@ -9,8 +9,8 @@ namespace quarry {
 struct OuterProduct {
   /// On opposite parities.
   const Field &here, &ahead;
-  /// For each source, and for all.
-  Factors weights;
+  /// For each rhs, and for all.
+  Scalars weights;
   double factor;
   Coordinate boundary;
 };
@@ -19,6 +19,6 @@ struct OuterProduct {
 void add_outer_products(LinkGradient& gradient, const OuterProduct& product, int distance);
 
 /// The same with (1 + sign gamma_mu) in the place of eta, over one link, and summed over spins and slices.
-void add_spin_outer_products(LinkGradient& gradient, const OuterProduct& product, int sign, int colours);
+void add_spin_outer_products(LinkGradient& gradient, const OuterProduct& product, int sign);
 
 }  // namespace quarry

@@ -1,5 +1,6 @@
 #include "kernels/dirac/quark_smearing.h"
 
+#include "kernels/dirac/staggered_dslash.h"
 #include "kernels/gauge/paths.h"
 
 namespace quarry {
@@ -10,7 +11,7 @@ QuarkSmearing::QuarkSmearing(const GaugeField& u, const Coordinate& boundary, do
       neighbour_weight_(width * width / (4.0 * stride * stride * steps)) {
   Field links = Field::like(u[0]);
   for (int mu = 0; mu < kTime; ++mu) {
-    sum_paths(links, u.colours(), {{std::vector(stride, PathStep{&u[mu], mu, 1})}});
+    sum_paths(links, {{std::vector(stride, PathStep{&u[mu], mu, 1})}});
     hop_.add_term(links, mu, stride);
   }
 }
@@ -18,7 +19,8 @@ QuarkSmearing::QuarkSmearing(const GaugeField& u, const Coordinate& boundary, do
 void QuarkSmearing::apply(Field& quarks, const Progress& progress) const {
   Field next = Field::like(quarks);
   for (int i = 0; i < steps_; ++i) {
-    hop_.apply(next, quarks, {.x = &quarks, .x_scale = 1 - 6 * neighbour_weight_, .scale = neighbour_weight_});
+    staggered_dslash(hop_, next, quarks,
+                     {.x = &quarks, .x_scale = 1 - 6 * neighbour_weight_, .scale = neighbour_weight_});
     std::swap(next, quarks);
     progress();
   }

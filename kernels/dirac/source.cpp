@@ -6,12 +6,6 @@
 namespace quarry {
 namespace {
 
-SITE Complex<> z2_noise(const SiteRandom<>& random, unsigned draw = 0) {
-  const auto u = random.uniforms(draw);
-  const Doubles size = splat(std::numbers::sqrt2 / 2);
-  return {u.at[0] < 0.5 ? size : -size, u.at[1] < 0.5 ? size : -size};
-}
-
 SITE Complex<> weight_on_slice(const QuarkSource& source, Words sites, std::uint64_t position) {
   const SiteRandom<> random({source.key, Purpose::source}, &sites);
   switch (source.shape) {
@@ -20,34 +14,17 @@ SITE Complex<> weight_on_slice(const QuarkSource& source, Words sites, std::uint
     case QuarkSource::Shape::wall:
       return {splat(1), Doubles{}};
     case QuarkSource::Shape::z2:
-      return z2_noise(random);
+      return random.z2(0);
     default:
       return random.gaussian(0);
   }
 }
 
-void fill_noise(Field& field, const Noise& noise, bool gaussian) {
-  const auto out = view<Complex<>>(field);
-  const auto sites = view(field.lattice());
-  for_each_pack(
-      field.packs(), field.rhs_count(), SITE_LAMBDA(unsigned pack, unsigned s) {
-        for (unsigned c = 0; c < out.components; ++c) {
-          const SiteRandom<> random({noise.key, noise.purpose, noise.update + s}, sites.indices(pack),
-                                    c % kRandomDirections);
-          const unsigned draw = c / kRandomDirections;
-          out.store(gaussian ? random.gaussian(draw) : z2_noise(random, draw), pack, s, c);
-        }
-      });
-}
-
 }  // namespace
-
-void fill_z2_noise(Field& field, const Noise& noise) { fill_noise(field, noise, false); }
-void fill_gaussian_noise(Field& field, const Noise& noise) { fill_noise(field, noise, true); }
 
 void fill_source(Field& field, const QuarkSource& source, int first) {
   const auto out = view<Complex<>>(field);
-  const auto sites = view(field.lattice());
+  const auto sites = view_sites(field);
   const std::uint64_t position = index_of(source.position, field.lattice().extents());
   for_each_pack(
       field.packs(), out.components, SITE_LAMBDA(unsigned pack, unsigned s) {

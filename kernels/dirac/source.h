@@ -31,8 +31,4 @@ struct QuarkSource {
 /// Sets as many sources as there are colours, from `first` on.
 void fill_source(Field& field, const QuarkSource& source, int first = 0);
 
-/// Independent noise on every site and colour, as in QuarkSource. Source s is the update noise.update + s.
-void fill_z2_noise(Field& field, const Noise& noise);
-void fill_gaussian_noise(Field& field, const Noise& noise);
-
 }  // namespace quarry

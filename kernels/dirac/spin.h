@@ -5,9 +5,9 @@
 
 #include <array>
 
-namespace quarry {
+#include "kernels/field/site_type.h"
 
-inline constexpr int kSpins = 4;
+namespace quarry {
 
 /// Each row has one entry, a power of i.
 struct SpinMatrix {

@@ -4,6 +4,7 @@
 
 #include "kernels/dirac/fattening.h"
 #include "kernels/dirac/outer_product.h"
+#include "kernels/dirac/staggered_dslash.h"
 #include "kernels/field/errors.h"
 #include "kernels/gauge/link_maps.h"
 
@@ -76,7 +77,7 @@ void pull_back_hisq(FatLinkGradient of_hop, const GaugeField& u, double epsilon,
     GaugeField x(u.lattice(), u.group());
     const GaugeField w = first_level(u, &x);
     pull_back_improved(std::move(of_hop), w, second_level_weights(epsilon), true, of_level);
-    for (int mu = 0; mu < kDirections; ++mu) pull_back_projection(of_level[mu].field(), x[mu], w[mu], u.colours());
+    for (int mu = 0; mu < kDirections; ++mu) pull_back_projection(of_level[mu].field(), x[mu], w[mu]);
   }
   Fattening fattening(u, kFat7, false);
   for (int mu = 0; mu < kDirections; ++mu) fattening.pull_back_fat(of_level[mu].field(), mu, gradient);
@@ -84,9 +85,9 @@ void pull_back_hisq(FatLinkGradient of_hop, const GaugeField& u, double epsilon,
 
 }  // namespace
 
-void FatLinkGradient::add(const DslashLinks& d, const Field& x, const Factors& weights) {
-  Field y = d.quark_field(Sites::odd, x.rhs_count());
-  d.apply(y, x);
+void FatLinkGradient::add(const DslashLinks& d, const Field& x, const Scalars& weights) {
+  Field y(x.shape().on(Sites::odd), x.rhs_count());
+  staggered_dslash(d, y, x);
   // d|y|^2 = 2 Re y† dD x
   for (const auto& [gradient, distance] : {std::pair{&of_fat, 1}, {&of_long, 3}}) {
     if (distance == 3 && action.kind == StaggeredAction::Kind::naive) break;

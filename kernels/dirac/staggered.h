@@ -6,6 +6,7 @@
 #pragma once
 
 #include "kernels/dirac/dslash_links.h"
+#include "kernels/field/per_rhs.h"
 #include "kernels/gauge/gradient.h"
 
 namespace quarry {
@@ -32,7 +33,7 @@ struct FatLinkGradient {
       : action(of_action), of_fat(zero_gradient(u)), of_long(zero_gradient(u)) {}
 
   /// Adds that of the sum over sources of weight |D x|^2, for x on the even sites.
-  void add(const DslashLinks& d, const Field& x, const Factors& weights);
+  void add(const DslashLinks& d, const Field& x, const Scalars& weights);
 
   StaggeredAction action;
   LinkGradient of_fat, of_long;

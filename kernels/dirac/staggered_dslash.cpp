@@ -1,19 +1,20 @@
-// The kernel of a DslashLinks.
+#include "kernels/dirac/staggered_dslash.h"
+
 #include "kernels/dirac/dslash_links_view.h"
 #include "kernels/dirac/epilogue_view.h"
 
 #ifdef __CUDACC__
-#define OVER_SOURCES UNROLL
+#define OVER_RHS UNROLL
 #else
-#define OVER_SOURCES ROLLED
+#define OVER_RHS ROLLED
 #endif
 
 namespace quarry {
 namespace {
 
-/// One item is a pack and `Width` sources, which share the work of reading and expanding the links. On a CPU it has
+/// One item is a pack and `Width` rhs_list, which share the work of reading and expanding the links. On a CPU it has
 /// all the sources that there are.
-template <int N, Storage Kept, int Reals, int Width>
+template <int N, LinkStorage Kept, int Reals, int Width>
 class StaggeredKernel {
  public:
   using P = typename DslashLinksView<N, Kept>::P;
@@ -27,7 +28,7 @@ class StaggeredKernel {
         unitary_terms_(hop.unitary_terms()),
         unitary_scale_(hop.scales().unitary / hop.scales().other) {}
 
-  [[nodiscard]] unsigned groups() const { return (epilogue_.sources.count + Width - 1) / Width; }
+  [[nodiscard]] unsigned groups() const { return (epilogue_.rhs_list.count + Width - 1) / Width; }
 
   SITE void operator()(unsigned pack, unsigned group) const {
     const int count = width();
@@ -37,30 +38,30 @@ class StaggeredKernel {
     item.ahead = in_.find(pack, 0);
     item.behind = in_.find(pack, 1);
     load_ahead(item);
-    OVER_SOURCES for (int i = 0; i < count; ++i) item.sums[i] = {};
+    OVER_RHS for (int i = 0; i < count; ++i) item.sums[i] = {};
 
     int term = 0;
-    if constexpr (Reals != kWholeLink || Kept == Storage::fixed16) {
+    if constexpr (Reals != kWholeLink || Kept == LinkStorage::fixed16) {
       ROLLED for (; term < unitary_terms_; ++term) add_term<Reals>(item, term);
-      OVER_SOURCES for (int i = 0; i < count; ++i) {
+      OVER_RHS for (int i = 0; i < count; ++i) {
         UNROLL for (int c = 0; c < N; ++c) item.sums[i].at[c] = splat<P>(unitary_scale_) * item.sums[i].at[c];
       }
     }
     ROLLED for (; term < terms_; ++term) add_term<kWholeLink>(item, term);
 
     typename EpilogueView<N, P>::Operands operands[kOnGpu ? Width : 1];
-    OVER_SOURCES for (int i = 0; kOnGpu && i < count; ++i)
-        epilogue_.load(operands[i], pack, epilogue_.sources.at[item.first + i]);
-    OVER_SOURCES for (int i = 0; i < count; ++i) {
-      if (item.first + i >= epilogue_.sources.count) continue;
-      const unsigned s = epilogue_.sources.at[item.first + i];
+    OVER_RHS for (int i = 0; kOnGpu && i < count; ++i)
+        epilogue_.load(operands[i], pack, epilogue_.rhs_list.at[item.first + i]);
+    OVER_RHS for (int i = 0; i < count; ++i) {
+      if (item.first + i >= epilogue_.rhs_list.count) continue;
+      const unsigned s = epilogue_.rhs_list.at[item.first + i];
       epilogue_.add_norm(s, epilogue_.store(item.sums[i], operands[kOnGpu ? i : 0], pack, s));
     }
   }
 
  private:
   /// Otherwise the compiler loads a vector only after it has expanded the links, and a GPU waits twice for each term.
-  static constexpr bool kLoadsAhead = kOnGpu && Width == 1 && Kept != Storage::float64;
+  static constexpr bool kLoadsAhead = kOnGpu && Width == 1 && Kept != LinkStorage::float64;
 
   struct Item {
     unsigned pack;
@@ -71,7 +72,7 @@ class StaggeredKernel {
     Vector sums[Width];
   };
 
-  SITE int width() const { return kOnGpu ? Width : epilogue_.sources.count; }
+  SITE int width() const { return kOnGpu ? Width : epilogue_.rhs_list.count; }
 
   template <int Stored>
   SITE void add_term(Item& item, int term) const {
@@ -85,29 +86,29 @@ class StaggeredKernel {
     links_.template with_links<Stored>(item.pack, term, [&](const auto& forward, const auto& back) INLINED {
       item.ahead = in_.end_find(next_ahead, item.pack);
       item.behind = in_.end_find(next_behind, item.pack);
-      const auto add_source = [&](int i, bool prefetches_links) INLINED {
-        const unsigned source = epilogue_.sources.at[item.first + i];
+      const auto add_rhs = [&](int i, bool prefetches_links) INLINED {
+        const unsigned rhs = epilogue_.rhs_list.at[item.first + i];
         const auto prefetches = [&](int end) INLINED {
-          return [&, end, vector = in_.coming(item.pack, 2 * term + end, source)](int share) INLINED {
+          return [&, end, vector = in_.coming(item.pack, 2 * term + end, rhs)](int share) INLINED {
             vector.template prefetch_share<N>(share);
             if (prefetches_links) coming_links.template prefetch_share<2 * N>(end * N + share);
           };
         };
         Vector sum = item.sums[i];
-        add_product(sum, forward, kLoadsAhead ? item.vectors[0] : in_.load(ahead, source), prefetches(0));
-        subtract_adjoint_product(sum, back, kLoadsAhead ? item.vectors[1] : in_.load(behind, source), prefetches(1));
+        add_product(sum, forward, kLoadsAhead ? item.vectors[0] : in_.load(ahead, rhs), prefetches(0));
+        subtract_adjoint_product(sum, back, kLoadsAhead ? item.vectors[1] : in_.load(behind, rhs), prefetches(1));
         item.sums[i] = sum;
       };
-      add_source(0, true);
-      OVER_SOURCES for (int i = 1; i < count; ++i) add_source(i, false);
+      add_rhs(0, true);
+      OVER_RHS for (int i = 1; i < count; ++i) add_rhs(i, false);
     });
     load_ahead(item);
   }
 
   SITE void load_ahead(Item& item) const {
     if constexpr (kLoadsAhead) {
-      item.vectors[0] = in_.load(item.ahead, epilogue_.sources.at[0]);
-      item.vectors[1] = in_.load(item.behind, epilogue_.sources.at[0]);
+      item.vectors[0] = in_.load(item.ahead, epilogue_.rhs_list.at[0]);
+      item.vectors[1] = in_.load(item.behind, epilogue_.rhs_list.at[0]);
     }
   }
 
@@ -118,17 +119,17 @@ class StaggeredKernel {
   double unitary_scale_;
 };
 
-template <int N, Storage Kept, int Reals, int Width>
+template <int N, LinkStorage Kept, int Reals, int Width>
 void run_dslash_kernel(const DslashLinks& hop, Field& out, const Field& in, const Epilogue& epilogue) {
-  Stencil stencil(out.lattice(), out.sites());
+  Stencil stencil(out);
   const StaggeredKernel<N, Kept, Reals, Width> kernel(stencil, hop, out, in, epilogue);
   // As many as leave a thread the registers for two links, its vectors and its sums.
-  constexpr int kInSingle = Width == 1 ? 8 : Width == 6 ? 3 : Kept == Storage::fixed16 && N == 3 ? 6 : 5;
-  constexpr int kBlocks = kInSingle / (Kept == Storage::float64 ? 2 : 1) / (N > 3 ? 2 : 1);
+  constexpr int kInSingle = Width == 1 ? 8 : Width == 6 ? 3 : Kept == LinkStorage::fixed16 && N == 3 ? 6 : 5;
+  constexpr int kBlocks = kInSingle / (Kept == LinkStorage::float64 ? 2 : 1) / (N > 3 ? 2 : 1);
   stencil.for_each_pack<kBlocks>(kernel.groups(), kernel);
 }
 
-template <int N, Storage Kept, int Reals>
+template <int N, LinkStorage Kept, int Reals>
 void run_dslash(const DslashLinks& hop, Field& out, const Field& in, const Epilogue& epilogue) {
   if constexpr (!kOnGpu) {
     run_dslash_kernel<N, Kept, Reals, kMaxRhs>(hop, out, in, epilogue);
@@ -136,7 +137,7 @@ void run_dslash(const DslashLinks& hop, Field& out, const Field& in, const Epilo
     const int sources = RhsList(epilogue.active, out.rhs_count()).count;
     if (sources == 1) return run_dslash_kernel<N, Kept, Reals, 1>(hop, out, in, epilogue);
     // The usual form has more widths, since expanding its links costs as much as two sources do.
-    if constexpr (Reals == kCayleyLink && Kept == Storage::fixed16) {
+    if constexpr (Reals == kCayleyLink && Kept == LinkStorage::fixed16) {
       if (sources == 2) return run_dslash_kernel<N, Kept, Reals, 2>(hop, out, in, epilogue);
       if ((sources + 2) / 3 % 2 == 0) return run_dslash_kernel<N, Kept, Reals, 6>(hop, out, in, epilogue);
     }
@@ -146,9 +147,9 @@ void run_dslash(const DslashLinks& hop, Field& out, const Field& in, const Epilo
 
 }  // namespace
 
-void DslashLinks::apply(Field& out, const Field& in, const Epilogue& epilogue) const {
-  with_link_form(*this,
-                 [&](auto n, auto storage, auto reals) { run_dslash<n, storage, reals>(*this, out, in, epilogue); });
+void staggered_dslash(const DslashLinks& links, Field& out, const Field& in, const Epilogue& epilogue) {
+  with_link_format<12, 10, kCayleyLink, 8>(
+      links, [&](auto n, auto storage, auto reals) { run_dslash<n, storage, reals>(links, out, in, epilogue); });
 }
 
 }  // namespace quarry

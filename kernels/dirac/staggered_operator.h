@@ -1,48 +1,27 @@
-// A staggered D, with what its solves share. Collective.
+// The staggered Dirac operator and its even-odd forms; staggered.h has the conventions. Collective.
 #pragma once
 
-#include <optional>
-
-#include "kernels/dirac/precision.h"
-#include "kernels/solver/lanczos.h"
+#include "kernels/dirac/fermion.h"
+#include "kernels/dirac/staggered.h"
+#include "kernels/solver/even_odd.h"
 
 namespace quarry {
 
-/// -D^2 on the sites of one parity. M†M is this plus 4 m^2.
-class StaggeredNormalOperator final : public NormalOperator {
+class StaggeredFermion final : public Fermion {
  public:
-  explicit StaggeredNormalOperator(const DslashLinks& hop, Sites parity = Sites::even) : hop_(hop), parity_(parity) {}
+  StaggeredFermion(const GaugeField& u, const StaggeredAction& action) : Fermion(staggered_links(u, action)) {}
 
-  [[nodiscard]] Field vector(int sources) const override { return hop_.quark_field(parity_, sources); }
+  /// M = 2m + D, with a mass for each right-hand side.
+  std::shared_ptr<const EvenOddOperator> dirac(const Scalars& masses, const LinkFormat& format = {});
+  /// -D^2 on the sites of one parity. M†M is this plus 4 m^2, and M's Schur complement is that over 2m.
+  OperatorPtr normal(const LinkFormat& format = {}, Sites parity = Sites::even);
 
-  void start(const Field& p, const RhsMask& active, const Sums* norms) override {
-    if (!hopped_ || hopped_->rhs_count() != p.rhs_count()) hopped_ = hop_.quark_field(opposite(parity_), p.rhs_count());
-    hop_.apply(*hopped_, p, {.active = active, .norms = norms});
-  }
-
-  void finish(Field& out, const Epilogue& epilogue) override { hop_.apply(out, *hopped_, epilogue.scaled_by(-1)); }
+  /// The fastest sloppy links that are safe at this mass.
+  [[nodiscard]] LinkFormat fastest_format(double mass) const;
 
  private:
-  const DslashLinks& hop_;
-  Sites parity_;
-  std::optional<Field> hopped_;
-};
-
-class StaggeredOperator : public HopForms {
- public:
-  using HopForms::HopForms;
-
-  /// Of -D^2 on the even sites. They deflate all later solves.
-  const Modes& find_modes(const ModeSearch& search, const Progress& progress) {
-    modes_.reset();
-    forget_copy();
-    StaggeredNormalOperator normal(exact());
-    return modes_.emplace(lowest_modes(normal, search, progress));
-  }
-  [[nodiscard]] const Modes* modes() const { return modes_ ? &*modes_ : nullptr; }
-
- private:
-  std::optional<Modes> modes_;
+  OperatorPtr operator_of_modes(double /*mass*/) override { return normal(); }
+  [[nodiscard]] bool modes_serve_all_masses() const override { return true; }
 };
 
 }  // namespace quarry

@@ -2,118 +2,126 @@
 
 #include <algorithm>
 
+#include "kernels/dirac/sloppy_solvers.h"
+#include "kernels/dirac/staggered_dslash.h"
+#include "kernels/solver/deflation.h"
 #include "kernels/solver/multi_shift.h"
 
 namespace quarry {
 namespace {
 
-/// About as far as the true residuals of a multi-shift, which has no reliable updates, follow the recursive ones.
-constexpr double reach_of_shifts(Storage storage) {
-  return storage == Storage::float64 ? 0 : storage == Storage::float32 ? 2e-6 : 5e-5;
+/// About as far as the true residuals of multi-shift CG, which has no reliable updates, follow the recursive ones.
+constexpr double reach_of_shifts(LinkStorage storage) {
+  return storage == LinkStorage::float64 ? 0 : storage == LinkStorage::float32 ? 2e-6 : 5e-5;
 }
 
-class StaggeredSolver {
+/// Mixed-precision CG on the Schur complement 2m - D^2 / 2m of the even sites, deflated if there are modes.
+EvenOddSolver even_odd_cg(StaggeredFermion& d, const Numbers& masses, const std::vector<LinkFormat>& formats) {
+  const Scalars diagonal = 2 * Scalars(masses);
+  const auto schur = [&d, diagonal](const LinkFormat& format) {
+    return shifted(d.normal(format), diagonal, 1 / diagonal);
+  };
+  return {d.dirac(masses), EvenOddSolver::Form::asymmetric,
+          mixed_cg(schur, formats, deflation(d.modes(masses.front()), diagonal, 1 / diagonal))};
+}
+
+class StaggeredSolve {
  public:
-  StaggeredSolver(StaggeredOperator& d, const std::vector<double>& masses, const EvenOdd& b,
-                  const SolverSettings& settings, const Progress& progress)
+  StaggeredSolve(StaggeredFermion& d, const std::vector<double>& masses, const Field& b, const SolverSettings& settings,
+                 const Progress& progress)
       : d_(d),
         masses_(masses),
         b_(b),
         settings_(settings),
-        progress_(progress),
-        depth_(b.even.rhs_count()),
-        shared_effort_{std::vector<int>(depth_), settings.max_iterations},
-        forms_(
-            forms_to_try(settings.precision, fastest_staggered_form(d.exact().colours(), std::ranges::min(masses)))) {}
+        rhs_count_(b.rhs_count()),
+        multi_shift_budget_(rhs_count_, settings.max_iterations, std::cref(progress)),
+        formats_(formats_to_try(settings.precision, d.fastest_format(std::ranges::min(masses)))) {}
 
-  StaggeredSolution solve() {
+  StaggeredSolution run() {
     const int masses = static_cast<int>(masses_.size());
-    for (int i = 0; i < masses; ++i) solution_.x.push_back({Field::zero_like(b_.even), Field::zero_like(b_.odd)});
-    if (masses > 1 && d_.modes() == nullptr) {
-      for (const auto& [own, other] : kHalves) add_multi_shift_solutions(own, other);
+    for (int i = 0; i < masses; ++i) solution_.x.push_back(Field::zero_like(b_));
+    if (masses > 1 && d_.modes(masses_.front()) == nullptr) {
+      for (const Sites parity : {Sites::even, Sites::odd}) add_multi_shift_solutions(parity);
     }
-    solution_.iterations = shared_effort_.iterations;
-    // The copies that lie side by side double their memory.
-    const int at_once = std::max(1, settings_.vectors_at_once / 2 / depth_);
+    solution_.iterations = multi_shift_budget_.iterations;
+    // Masses that are refined together are copied side by side, which doubles their memory.
+    const int at_once = std::max(1, settings_.vectors_at_once / 2 / rhs_count_);
     for (int first = 0; first < masses; first += at_once) refine_masses(first, std::min(at_once, masses - first));
     return std::move(solution_);
   }
 
  private:
-  /// x = (2m - D) y, where M†M y is the part of b on one parity.
-  void add_multi_shift_solutions(Half own, Half other) {
-    const Field& b = b_.*own;
-    Numbers goals = norm2(b);
-    if (std::ranges::max(goals) == 0) return;
-    LinkForm form = forms_.front();
-    // Where single precision needs no refinement, it is faster than 16 bits.
-    if (form.storage == Storage::fixed16 && settings_.tolerance >= reach_of_shifts(Storage::float32)) {
-      form.storage = Storage::float32;
-    }
-    const double tolerance = std::max(settings_.tolerance, reach_of_shifts(form.storage));
-    for (double& goal : goals) goal *= tolerance * tolerance;
+  /// x += (2m - D) y, where M†M y is the part of b on one parity.
+  void add_multi_shift_solutions(Sites parity) {
+    const Field b = b_.checkerboard(parity);
+    const Numbers bb = norm2(b);
+    if (std::ranges::max(bb) == 0) return;
 
-    StaggeredNormalOperator normal(d_.in(form), b.sites());
-    ShiftedSystems systems{normal, {}, b, goals, tolerance > settings_.tolerance};
+    LinkFormat format = formats_.front();
+    // Where single precision needs no refinement, it is faster than 16 bits.
+    if (format.storage == LinkStorage::fixed16 && settings_.tolerance >= reach_of_shifts(LinkStorage::float32)) {
+      format.storage = LinkStorage::float32;
+    }
+    const double tolerance = std::max(settings_.tolerance, reach_of_shifts(format.storage));
+    ShiftedSystems systems{
+        d_.normal(format, parity), {}, b, tolerance * tolerance * bb, tolerance > settings_.tolerance};
     for (const double mass : masses_) systems.shifts.push_back(4 * mass * mass);
-    const std::vector<Field> y = multi_shift_cg(systems, shared_effort_, progress_);
+
+    const std::vector<Field> y = multi_shift_cg(systems, multi_shift_budget_);
     for (std::size_t i = 0; i < masses_.size(); ++i) {
-      axpby(solution_.x[i].*own, 2 * masses_[i], y[i], 1);
-      d_.exact().apply(solution_.x[i].*other, y[i], {.out_scale = 1, .scale = -1});
+      Field same = solution_.x[i].checkerboard(parity);
+      Field other = solution_.x[i].checkerboard(opposite(parity));
+      axpby(same, 2 * masses_[i], y[i], 1);
+      staggered_dslash(d_.links(), other, y[i], {.out_scale = 1, .scale = -1});
     }
   }
 
   /// Each mass has a CG of its own, but they lie side by side in one field, to share the passes over the links.
   void refine_masses(int first, int count) {
-    if (count == 1) return refine_together(solution_.x[first], b_, first);
-    EvenOdd x = even_odd_fields(d_.exact(), count * depth_);
-    EvenOdd b = even_odd_fields(d_.exact(), count * depth_);
-    const auto copy = [&](EvenOdd& to, int to_place, const EvenOdd& from, int from_place) {
-      for (const Half half : {&EvenOdd::even, &EvenOdd::odd}) {
-        copy_rhs(to.*half, to_place * depth_, from.*half, from_place * depth_, depth_);
-      }
+    const auto side_by_side = [&](const auto& field_of_mass) {
+      Field all(b_.shape(), count * rhs_count_);
+      for (int i = 0; i < count; ++i) copy_rhs(all, i * rhs_count_, field_of_mass(first + i), 0, rhs_count_);
+      return all;
     };
-    for (int i = 0; i < count; ++i) {
-      copy(x, i, solution_.x[first + i], 0);
-      copy(b, i, b_, 0);
-    }
-    refine_together(x, b, first);
-    for (int i = 0; i < count; ++i) copy(solution_.x[first + i], 0, x, i);
-  }
+    const auto make_b = [&] { return side_by_side([&](int /*mass*/) -> const Field& { return b_; }); };
 
-  void refine_together(EvenOdd& x, const EvenOdd& b, int first_mass) {
     Numbers masses;
-    Effort effort{{}, settings_.max_iterations};
-    for (int s = 0; s < b.even.rhs_count(); ++s) {
-      masses.push_back(masses_[first_mass + s / depth_]);
-      effort.iterations.push_back(shared_effort_.iterations[s % depth_]);
+    IterationBudget budget(count * rhs_count_, settings_.max_iterations, multi_shift_budget_.progress);
+    for (int rhs = 0; rhs < budget.rhs_count(); ++rhs) {
+      masses.push_back(masses_[first + rhs / rhs_count_]);
+      budget.iterations[rhs] = multi_shift_budget_.iterations[rhs % rhs_count_];
     }
-    StaggeredSystem system(d_, masses, b, forms_, progress_);
-    const Residuals residuals = refine(system, x, system.residual(x), real_dot(b, b), settings_, effort);
-    for (int s = 0; s < b.even.rhs_count(); ++s) {
-      solution_.iterations[s % depth_] += effort.iterations[s] - shared_effort_.iterations[s % depth_];
-      solution_.residual = std::max(solution_.residual, residuals.usual[s]);
-      solution_.heavy_quark_residual = std::max(solution_.heavy_quark_residual, residuals.heavy_quark[s]);
+    Field guess = count == 1 ? std::move(solution_.x[first])
+                             : side_by_side([&](int mass) -> const Field& { return solution_.x[mass]; });
+    Solution found =
+        refine(even_odd_cg(d_, masses, formats_), make_b, settings_.for_refinement(), budget, std::move(guess));
+
+    if (count == 1) solution_.x[first] = std::move(found.x);
+    for (int i = 0; count > 1 && i < count; ++i)
+      copy_rhs(solution_.x[first + i], 0, found.x, i * rhs_count_, rhs_count_);
+    for (int rhs = 0; rhs < budget.rhs_count(); ++rhs) {
+      solution_.iterations[rhs % rhs_count_] +=
+          budget.iterations[rhs] - multi_shift_budget_.iterations[rhs % rhs_count_];
+      solution_.residual = std::max(solution_.residual, found.residuals[rhs]);
+      solution_.heavy_quark_residual = std::max(solution_.heavy_quark_residual, found.heavy_quark_residuals[rhs]);
     }
   }
 
-  StaggeredOperator& d_;
+  StaggeredFermion& d_;
   const std::vector<double>& masses_;
-  const EvenOdd& b_;
+  const Field& b_;
   const SolverSettings& settings_;
-  const Progress& progress_;
-  int depth_;
-  /// Of the multi-shift.
-  Effort shared_effort_;
-  std::vector<LinkForm> forms_;
+  int rhs_count_;
+  IterationBudget multi_shift_budget_;
+  std::vector<LinkFormat> formats_;
   StaggeredSolution solution_;
 };
 
 }  // namespace
 
-StaggeredSolution solve_staggered(StaggeredOperator& d, const std::vector<double>& masses, const EvenOdd& b,
+StaggeredSolution solve_staggered(StaggeredFermion& d, const std::vector<double>& masses, const Field& b,
                                   const SolverSettings& settings, const Progress& progress) {
-  return StaggeredSolver(d, masses, b, settings, progress).solve();
+  return StaggeredSolve(d, masses, b, settings, progress).run();
 }
 
 }  // namespace quarry

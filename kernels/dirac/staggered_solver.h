@@ -1,24 +1,26 @@
 // Solves (2m + D) x = b for staggered quarks, for one mass or several. Collective.
 #pragma once
 
-#include "kernels/solver/even_odd.h"
+#include <vector>
+
+#include "kernels/dirac/solver_settings.h"
+#include "kernels/dirac/staggered_operator.h"
 
 namespace quarry {
 
 struct StaggeredSolution {
-  /// For each mass.
-  std::vector<EvenOdd> x;
-  /// For each source, over all masses.
+  /// One for each mass.
+  std::vector<Field> x;
+  /// For each right-hand side, summed over the masses.
   std::vector<int> iterations;
-  /// The worst of all sources and masses.
+  /// The worst of all right-hand sides and masses. The second is 0 unless it has a tolerance.
   double residual = 0;
-  /// The same, if it has a tolerance.
   double heavy_quark_residual = 0;
 };
 
-/// Several masses are solved by multi-shift, and each is then checked and refined alone. Where `d` has modes, each
-/// is deflated alone instead. Throws NumericalError unless every source and mass reaches the tolerance.
-StaggeredSolution solve_staggered(StaggeredOperator& d, const std::vector<double>& masses, const EvenOdd& b,
+/// `b` is on all sites. Several masses are solved by multi-shift CG, and each is then refined on its own. If `d` has
+/// low modes, each is deflated instead. Throws NumericalError unless every solution reaches the tolerance.
+StaggeredSolution solve_staggered(StaggeredFermion& d, const std::vector<double>& masses, const Field& b,
                                   const SolverSettings& settings, const Progress& progress);
 
 }  // namespace quarry

@@ -11,7 +11,7 @@ namespace {
 
 /// An item is a pack, a source and, on a GPU, a slice. It varies fastest, so memory gives a link once for all slices.
 /// With a fifth-dimensional operator, the last team to finish a source's slices then takes a spin each.
-template <int N, Storage Kept, int Reals>
+template <int N, LinkStorage Kept, int Reals>
 class WilsonKernel {
  public:
   using P = typename DslashLinksView<N, Kept>::P;
@@ -23,22 +23,23 @@ class WilsonKernel {
         links_(links),
         in_(stencil.read_all<Spinor>(in, links.offsets(), halves_of(in, forward_sign_))),
         is_fused_(after != nullptr),
-        slices_(in.components() / (kSpins * N)),
+        slices_(in.type().slices()),
         epilogue_(out, is_fused_ ? Epilogue{.active = epilogue.active} : epilogue, is_fused_ && passes_through_out()),
         fifth_(is_fused_ ? *after : FifthOperator{}, dagger, out, epilogue, passes_through_out()),
         out_(view<ColourVector<N, P>>(out)),
+        first_pack_(out.packs().first),
         members_(!kOnGpu     ? 1
                  : is_fused_ ? (slices_ + kWarpsPerBlock - 1) / kWarpsPerBlock * kWarpsPerBlock
                              : slices_),
         last_block_(counters, members_ / kWarpsPerBlock) {}
 
-  [[nodiscard]] unsigned depth() const { return epilogue_.sources.count * members_; }
+  [[nodiscard]] unsigned items() const { return epilogue_.rhs_list.count * members_; }
 
   SITE void operator()(unsigned pack, unsigned item) const {
     static_assert(kWarpsPerBlock == kSpins);
-    const unsigned nth_source = item / members_;
+    const unsigned nth_rhs = item / members_;
     const unsigned member = item % members_;
-    const Place place{pack, nth_source, epilogue_.sources.at[nth_source], member, 1};
+    const Place place{pack, nth_rhs, epilogue_.rhs_list.at[nth_rhs], member, 1};
     if constexpr (kOnGpu) {
       do_slice(place);
     } else {
@@ -53,7 +54,7 @@ class WilsonKernel {
 
   /// `count` slices, from `slice` on.
   struct Place {
-    unsigned pack, nth_source, source, slice, count;
+    unsigned pack, nth_rhs, rhs, slice, count;
   };
   using HalfSpinor = ColourVector<2 * N, P>;
   struct JoinedVector {
@@ -62,8 +63,8 @@ class WilsonKernel {
 
   static Extract halves_of(const Field& in, double forward_sign) {
     return {in.components() / 2,
-            [&in, forward_sign](const StencilTable& shift, unsigned first, unsigned count, const FlatSites& to) {
-              gather_half_spinors<P>(in, N, forward_sign, shift, first, count, to);
+            [&in, forward_sign](const StencilTable& table, unsigned first, unsigned count, const FlatSites& to) {
+              gather_half_spinors<P>(in, N, forward_sign, table, first, count, to);
             }};
   }
 
@@ -76,8 +77,8 @@ class WilsonKernel {
       hop(&sum, place);
       store(&sum, place);
     }
-    if (is_fused_ && last_block_.arrives((place.pack - out_.first_pack) * epilogue_.sources.count + place.nth_source)) {
-      fifth_.apply(out_, place.pack, place.nth_source * kSpins + place.slice % kWarpsPerBlock);
+    if (is_fused_ && last_block_.arrives((place.pack - first_pack_) * epilogue_.rhs_list.count + place.nth_rhs)) {
+      fifth_.apply(out_, place.pack, place.nth_rhs * kSpins + place.slice % kWarpsPerBlock);
     }
   }
 
@@ -91,18 +92,18 @@ class WilsonKernel {
     if (!is_fused_) return;
     const auto hopped = passes_through_out() ? out_ : View<ColourVector<N, P>>::at(sums[0].at);
     ROLLED for (unsigned spin = 0; spin < kSpins; ++spin)
-        fifth_.apply(hopped, place.pack, place.nth_source * kSpins + spin);
+        fifth_.apply(hopped, place.pack, place.nth_rhs * kSpins + spin);
   }
 
   SITE void store(const Spinor* sums, const Place& place) const {
     ROLLED for (unsigned i = 0; i < place.count; ++i) {
-      epilogue_.add_norm(place.source, epilogue_.store(sums[i], place.pack, place.source, place.slice + i));
+      epilogue_.add_norm(place.rhs, epilogue_.store(sums[i], place.pack, place.rhs, place.slice + i));
     }
   }
 
   SITE void hop(Spinor* sums, const Place& place) const {
     ROLLED for (unsigned i = 0; i < place.count; ++i) { UNROLL for (Complex<P>& sum : sums[i].at) sum = Complex<P>{}; }
-    if constexpr (N == 3 && Kept != Storage::fixed16 && (Reals == kWholeLink || (kOnGpu && Reals == kCayleyLink))) {
+    if constexpr (N == 3 && Kept != LinkStorage::fixed16 && (Reals == kWholeLink || (kOnGpu && Reals == kCayleyLink))) {
       UNROLL for (int mu = 0; mu < kDirections; ++mu) add_direction(sums, place, mu);
     } else {
       ROLLED for (int mu = 0; mu < kDirections; ++mu) add_direction(sums, place, mu);
@@ -111,17 +112,17 @@ class WilsonKernel {
 
   SITE View<HalfSpinor> halves_at(Neighbour neighbour) const {
     const View<Spinor> home = in_.home_of(neighbour);
-    return {home.data, home.first_pack, home.depth, home.components >> neighbour.is_ghost};
+    return {home.data, home.first_pack, home.rhs_count, home.components >> neighbour.is_ghost};
   }
 
   /// What the run after this one reads at an offset.
   SITE View<Spinor> coming(const Place& place, Neighbour from, unsigned offset) const {
-    const bool ends_source = place.slice + place.count == slices_;
-    const bool ends_pack = ends_source && static_cast<int>(place.nth_source) + 1 == epilogue_.sources.count;
+    const bool ends_rhs = place.slice + place.count == slices_;
+    const bool ends_pack = ends_rhs && static_cast<int>(place.nth_rhs) + 1 == epilogue_.rhs_list.count;
     if (ends_pack) from = in_.find(place.pack + 1, offset);
-    const unsigned source = epilogue_.sources.at[ends_pack ? 0 : place.nth_source + ends_source];
+    const unsigned rhs = epilogue_.rhs_list.at[ends_pack ? 0 : place.nth_rhs + ends_rhs];
     return View<Spinor>::at(
-        halves_at(from).address(from.pack, source, ends_source ? 0 : (place.slice + kRun) * (2 - from.is_ghost)));
+        halves_at(from).address(from.pack, rhs, ends_rhs ? 0 : (place.slice + kRun) * (2 - from.is_ghost)));
   }
 
   /// Calls work(mu) with a constant, even where the loop over mu is rolled.
@@ -134,7 +135,7 @@ class WilsonKernel {
   }
 
   SITE void add_direction(Spinor* sums, const Place& place, int mu) const {
-    if (!kOnGpu && place.nth_source + place.slice == 0) links_.template coming<Reals>(place.pack, mu).prefetch(0);
+    if (!kOnGpu && place.nth_rhs + place.slice == 0) links_.template coming<Reals>(place.pack, mu).prefetch(0);
     links_.template with_links<Reals>(place.pack, mu, [&](const auto& forward, const auto& back) INLINED {
       add_neighbour<false>(sums, place, mu, forward);
       add_neighbour<true>(sums, place, mu, back);
@@ -146,7 +147,7 @@ class WilsonKernel {
     const Neighbour from = in_.find(place.pack, 2 * mu + Back);
     // A ghost is projected already. It stands for both halves, the second with no weight, so there is no branch.
     const unsigned lower = 1 - from.is_ghost;
-    const auto halves = View<HalfSpinor>::at(halves_at(from).address(from.pack, place.source, place.slice << lower));
+    const auto halves = View<HalfSpinor>::at(halves_at(from).address(from.pack, place.rhs, place.slice << lower));
     const P sign = splat<P>(Back ? -forward_sign_ : forward_sign_);
     const P weight = lower != 0 ? sign : P{};
     View<Spinor> next{};
@@ -163,9 +164,9 @@ class WilsonKernel {
 
   template <bool Out>
   SITE void prefetch_operand(const Place& place, unsigned slice) const {
-    if (Out) return epilogue_.prefetch_out(place.pack, place.source, slice);
-    epilogue_.prefetch_x(place.pack, place.source, slice);
-    if (is_fused_) fifth_.result().template prefetch_x<kSpins>(place.pack, place.source, slice * kSpins);
+    if (Out) return epilogue_.prefetch_out(place.pack, place.rhs, slice);
+    epilogue_.prefetch_x(place.pack, place.rhs, slice);
+    if (is_fused_) fifth_.result().template prefetch_x<kSpins>(place.pack, place.rhs, slice * kSpins);
   }
 
   struct Projection {
@@ -222,6 +223,7 @@ class WilsonKernel {
   EpilogueView<kSpins * N, P> epilogue_;
   FifthView<N, P> fifth_;
   View<ColourVector<N, P>> out_;
+  unsigned first_pack_;
   unsigned members_;
   LastBlock last_block_;
 };
@@ -229,12 +231,12 @@ class WilsonKernel {
 void run_wilson_dslash(const DslashLinks& links, const FifthOperator* after, Dagger dagger, Field& out, const Field& in,
                        const Epilogue& epilogue) {
   const Buffer counters = LastBlock::counters(after != nullptr ? std::size_t{out.packs().count} * out.rhs_count() : 0);
-  with_link_form(links, [&](auto n, auto storage, auto reals) {
-    Stencil stencil(out.lattice(), out.sites());
+  with_link_format<kCayleyLink>(links, [&](auto n, auto storage, auto reals) {
+    Stencil stencil(out);
     const WilsonKernel<n, storage, reals> kernel(stencil, links, after, dagger, out, in,
                                                  epilogue.scaled_by(links.scales().unitary), counters);
-    constexpr int kBlocks = (storage == Storage::float64 ? 2 : 4) / (n > 3 ? 2 : 1);
-    stencil.for_each_pack<kBlocks>(kernel.depth(), kernel);
+    constexpr int kBlocks = (storage == LinkStorage::float64 ? 2 : 4) / (n > 3 ? 2 : 1);
+    stencil.for_each_pack<kBlocks>(kernel.items(), kernel);
   });
 }
 

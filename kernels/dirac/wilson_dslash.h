@@ -2,6 +2,7 @@
 // on each slice of the fifth dimension. Collective.
 #pragma once
 
+#include "kernels/dirac/dslash_links.h"
 #include "kernels/dirac/fifth_dimension.h"
 #include "kernels/gauge/gauge_field.h"
 

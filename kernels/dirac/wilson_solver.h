@@ -1,53 +1,39 @@
-// Solves M psi = chi for Wilson quarks, by BiCGStab or else CG, and for domain-wall quarks by CG.
-// Collective.
+// Solves for Wilson-type quarks in four dimensions, from sources in four dimensions. Collective.
 #pragma once
 
+#include "kernels/dirac/solver_settings.h"
 #include "kernels/dirac/wilson_operator.h"
-#include "kernels/solver/refinement.h"
 
 namespace quarry {
 
 struct WilsonSolution {
-  /// The quark in four dimensions, on all sites: psi itself, or P- psi_0 + P+ psi_{ls-1}.
+  /// The solution psi itself, or for domain walls P- psi_0 + P+ psi_{ls-1}.
   Field quark;
-  /// P- psi_{ls/2} + P+ psi_{ls/2-1}, for domain walls.
+  /// For domain walls, P- psi_{ls/2} + P+ psi_{ls/2-1}.
   std::optional<Field> midpoint;
-  /// For each source.
+  /// For each right-hand side.
   std::vector<int> iterations;
-  /// The worst |chi - M psi| / |chi|.
+  /// The worst of the right-hand sides. The second is 0 unless it has a tolerance.
   double residual;
-  /// The worst, if it has a tolerance.
   double heavy_quark_residual;
 };
 
 class WilsonSolver {
  public:
-  WilsonSolver(WilsonOperator& m, double mass, const SolverSettings& settings, Progress progress);
+  WilsonSolver(WilsonFermion& m, double mass, const SolverSettings& settings, Progress progress);
 
-  [[nodiscard]] int sources_at_once() const { return settings_.vectors_at_once; }
+  [[nodiscard]] int rhs_at_once() const { return settings_.vectors_at_once; }
 
-  /// `eta` is in four dimensions, on all sites. Throws NumericalError unless every source reaches the tolerance.
-  WilsonSolution solve(const Field& eta);
+  /// `eta` is on all sites. Throws NumericalError unless every right-hand side reaches the tolerance.
+  [[nodiscard]] WilsonSolution solve(const Field& eta) const;
 
  private:
-  class System;
+  [[nodiscard]] Field source_from(const Field& eta) const;
 
-  [[nodiscard]] Field spinors(Sites parity, int sources) const;
-  [[nodiscard]] EvenOdd source_from(const Field& eta) const;
-  [[nodiscard]] Field chiral_parts(const EvenOdd& psi, int upper_slice, int lower_slice) const;
-  /// out += H G in / 2
-  void add_half_hop(Field& out, const Field& in) const;
-  void try_bicgstab(Field& z, Field& r, const Numbers& goals, Effort& effort);
-  void improve(EvenOdd& psi, EvenOdd& residual, const Numbers& goals, const RhsMask& which, Effort& effort);
-  /// residual -= M psi
-  void subtract_image(EvenOdd& residual, const EvenOdd& psi) const;
-
-  WilsonOperator& m_;
-  SiteTerms terms_;
-  const Modes* modes_;
+  const WilsonFermion& m_;
   SolverSettings settings_;
   Progress progress_;
-  std::vector<LinkForm> forms_;
+  EvenOddSolver solver_;
 };
 
 }  // namespace quarry

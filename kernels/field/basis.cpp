@@ -20,9 +20,9 @@ struct Fields {
 
 }  // namespace
 
-Coefficients project(std::span<const Field> basis, const Field& x, int source) {
+Coefficients project(std::span<const Field> basis, const Field& x, int rhs) {
   if (basis.empty()) return {};
-  const Sums sums(x.lattice(), static_cast<int>(2 * basis.size()));
+  const Sums sums(x, static_cast<int>(2 * basis.size()));
   const auto total = view(sums);
   const auto in = view<Complex<>>(x);
   for (unsigned first = 0; first < basis.size(); first += kFieldsPerPass) {
@@ -31,7 +31,7 @@ Coefficients project(std::span<const Field> basis, const Field& x, int source) {
         x.packs(), fields.count, SITE_LAMBDA(unsigned pack, unsigned i) {
           Complex<> sum{};
           for (unsigned c = 0; c < in.components; ++c) {
-            sum = fused(conj(fields.at[i].load(pack, 0, c)), in.load(pack, source, c), sum);
+            sum = fused(conj(fields.at[i].load(pack, 0, c)), in.load(pack, rhs, c), sum);
           }
           total.add(2 * (first + i), sum.re);
           total.add(2 * (first + i) + 1, sum.im);
@@ -43,7 +43,7 @@ Coefficients project(std::span<const Field> basis, const Field& x, int source) {
   return overlaps;
 }
 
-void add_combination(Field& x, std::span<const Field> basis, const Coefficients& coefficients, int source) {
+void add_combination(Field& x, std::span<const Field> basis, const Coefficients& coefficients, int rhs) {
   const auto out = view<Complex<>>(x);
   for (unsigned first = 0; first < basis.size(); first += kFieldsPerPass) {
     const Fields fields(basis, first);
@@ -53,11 +53,11 @@ void add_combination(Field& x, std::span<const Field> basis, const Coefficients&
     }
     for_each_pack(
         x.packs(), out.components, SITE_LAMBDA(unsigned pack, unsigned c) {
-          Complex<> sum = out.load(pack, source, c);
+          Complex<> sum = out.load(pack, rhs, c);
           for (unsigned i = 0; i < fields.count; ++i) {
             sum = fused(Complex<>{splat(factors[i].re), splat(factors[i].im)}, fields.at[i].load(pack, 0, c), sum);
           }
-          out.store(sum, pack, source, c);
+          out.store(sum, pack, rhs, c);
         });
   }
 }

@@ -1,4 +1,4 @@
-// Linear algebra between one source of a field and many fields with one source, in double precision.
+// Linear algebra between one source of a field and many fields with one rhs, in double precision.
 #pragma once
 
 #include <complex>
@@ -12,9 +12,9 @@ namespace quarry {
 using Coefficients = std::vector<std::complex<double>>;
 
 /// basis[i]† x. Collective.
-Coefficients project(std::span<const Field> basis, const Field& x, int source = 0);
+Coefficients project(std::span<const Field> basis, const Field& x, int rhs = 0);
 
 /// x += sum of coefficients[i] basis[i]
-void add_combination(Field& x, std::span<const Field> basis, const Coefficients& coefficients, int source = 0);
+void add_combination(Field& x, std::span<const Field> basis, const Coefficients& coefficients, int rhs = 0);
 
 }  // namespace quarry

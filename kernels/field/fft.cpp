@@ -68,18 +68,18 @@ class Fft::Transposed {
   MPI_Comm row_{};
 };
 
-Fft::Fft(const Lattice& lattice, int components, int directions, Precision precision)
-    : lattice_(lattice),
-      components_(components),
+Fft::Fft(const FieldShape& shape, int directions)
+    : lattice_(*shape.lattice),
+      components_(shape.type.components()),
       directions_(directions),
-      precision_(precision),
-      data_(complex_bytes(precision) * lattice.local_volume() * components) {
-  const Geometry& geometry = lattice.geometry();
+      precision_(shape.precision),
+      data_(complex_bytes(precision_) * lattice_.local_volume() * components_) {
+  const Geometry& geometry = lattice_.geometry();
   const auto plan_in_place = [&](int first, int end) {
     const std::vector<int> slowest_first(geometry.local.rend() - end, geometry.local.rend() - first);
-    const std::size_t outer = std::size_t{lattice.local_volume()} * components / sites_below(end, geometry.local);
+    const std::size_t outer = std::size_t{lattice_.local_volume()} * components_ / sites_below(end, geometry.local);
     in_place_.push_back(std::make_unique<FftPlan>(
-        FftShape{outer, slowest_first, sites_below(first, geometry.local), precision}, data_.data()));
+        FftShape{outer, slowest_first, sites_below(first, geometry.local), precision_}, data_.data()));
   };
 
   // cuFFT takes up to three adjacent directions at once, and a middle direction only by many small calls.
@@ -91,12 +91,12 @@ Fft::Fft(const Lattice& lattice, int components, int directions, Precision preci
   const int end = geometry.is_partitioned(kTime) ? directions : kTime;
   std::size_t numbers = 0;
   for (int mu = leading; mu < end; ++mu)
-    numbers = std::max(numbers, shares_along(mu, lattice, components, precision).numbers());
-  parts_ = MessageBuffer(numbers * complex_bytes(precision));
-  lines_ = MessageBuffer(numbers * complex_bytes(precision));
+    numbers = std::max(numbers, shares_along(mu, lattice_, components_, precision_).numbers());
+  parts_ = MessageBuffer(numbers * complex_bytes(precision_));
+  lines_ = MessageBuffer(numbers * complex_bytes(precision_));
   for (int mu = leading; mu < end; ++mu) {
-    transposed_.push_back(
-        std::make_unique<Transposed>(geometry, mu, shares_along(mu, lattice, components, precision), parts_, lines_));
+    transposed_.push_back(std::make_unique<Transposed>(
+        geometry, mu, shares_along(mu, lattice_, components_, precision_), parts_, lines_));
   }
 }
 
@@ -127,8 +127,8 @@ void Fft::filter(Field& out, const Field& in, const Buffer& weights) {
 }
 
 FlatSites Fft::flat() const { return {data_.data(), precision_, 1, lattice_.local_volume()}; }
-void Fft::load(const Field& field) { copy_sites_out(field, lattice_.slots(), lattice_.local_volume(), flat()); }
-void Fft::store(Field& field) const { copy_sites_in(flat(), lattice_.slots(), lattice_.local_volume(), field); }
+void Fft::load(const Field& field) { copy_sites_out(field, field.tables().slots(), lattice_.local_volume(), flat()); }
+void Fft::store(Field& field) const { copy_sites_in(flat(), field.tables().slots(), lattice_.local_volume(), field); }
 
 void Fft::run(FftSign sign) {
   for (const auto& plan : in_place_) plan->run(sign);

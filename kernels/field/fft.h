@@ -15,11 +15,9 @@ namespace quarry {
 
 class Fft {
  public:
-  /// For fields on all sites, with one source. It runs along all four directions, or the first three, and may have less
-  /// precision than the fields.
-  Fft(const Lattice& lattice, int components, int directions, Precision precision);
-  Fft(const Lattice& lattice, int components, int directions = kDirections)
-      : Fft(lattice, components, directions, lattice.precision()) {}
+  /// For fields on all sites, with one right-hand side. It runs along all four directions or the first three, in the
+  /// shape's precision, whatever that of the fields is.
+  explicit Fft(const FieldShape& shape, int directions = kDirections);
   ~Fft();
   Fft(const Fft&) = delete;
   Fft& operator=(const Fft&) = delete;

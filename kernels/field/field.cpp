@@ -1,44 +1,49 @@
 #include "kernels/field/field.h"
 
+#include <stdexcept>
+
 #include "kernels/field/linear_algebra.h"
 
 namespace quarry {
 namespace {
 
-std::size_t padded_items(const PackSet& packs, int depth) {
-  return (std::size_t{packs.count} + device::kItemBlock - 1) / device::kItemBlock * device::kItemBlock * depth;
+PackArray storage_for(const FieldShape& shape, int rhs_count) {
+  const SiteTables& tables = shape.lattice->tables(shape.precision);
+  const Packing packing{shape.precision, tables.layout().lanes(), tables.layout().distinct_lanes()};
+  return {packing, tables.packs(shape.sites), shape.type.components(), rhs_count};
 }
 
 }  // namespace
 
-PackArray::PackArray(const Packing& packing, const PackSet& packs, int components, int depth)
-    : packing_(packing),
-      packs_(packs),
-      components_(components),
-      depth_(depth),
-      buffer_(padded_items(packs, depth) * components * packing.lanes * complex_bytes(packing.precision)) {
-  // No kernel writes the padding, but a copy reads it, which compute-sanitizer's initcheck would report.
-  if (!device::is_gpu() || packs.count % device::kItemBlock == 0) return;
-  const std::size_t blocks = packs.count / device::kItemBlock + 1;
-  const std::size_t block_bytes = buffer_.bytes() / blocks;
-  device::zero(buffer_.as<char>() + buffer_.bytes() - block_bytes, block_bytes);
+Field::Field(const FieldShape& shape, int rhs_count) : PackArray(storage_for(shape, rhs_count)), shape_(shape) {}
+
+Field::Field(const Field& whole, Sites parity)
+    : PackArray(whole, whole.tables().packs(parity)), shape_(whole.shape_.on(parity)) {
+  if (whole.sites() != Sites::all) throw std::logic_error("only a field on all sites has checkerboards");
 }
 
-Field Field::zero_like(const Field& other) {
-  Field zero = like(other);
-  device::zero(zero.buffer().data(), zero.buffer().bytes());
-  return zero;
+Field Field::zero(const FieldShape& shape, int rhs_count) {
+  Field field(shape, rhs_count);
+  device::zero(field.data(), field.bytes());
+  return field;
 }
 
-Field Field::copy() const {
-  Field twin = like(*this);
+Field Field::copy_in(Precision precision) const {
+  Field twin(shape_.in(precision), rhs_count());
   twin.assign(*this);
   return twin;
 }
 
 void Field::assign(const Field& other) {
-  if (precision() == other.precision()) return device::copy(buffer().data(), other.buffer().data(), buffer().bytes());
+  require_alike(*this, other);
+  const bool has_same_bytes = precision() == other.precision() && owns_memory() && other.owns_memory();
+  if (has_same_bytes) return device::copy(data(), other.data(), bytes());
   axpby(*this, 1, other, 0);
+}
+
+void require_alike(const Field& a, const Field& b) {
+  if (a.shape() == b.shape().in(a.precision()) && a.rhs_count() == b.rhs_count()) return;
+  throw std::logic_error("two fields differ in their lattice, sites, site type or right-hand sides");
 }
 
 }  // namespace quarry

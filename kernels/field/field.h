@@ -1,49 +1,60 @@
-// Complex numbers on sites, in device memory. What they mean is up to the kernels.
+// A lattice field in device memory. It knows its sites, what each site holds, and the precision of its storage.
 #pragma once
 
+#include "kernels/device/pack_array.h"
 #include "kernels/field/lattice.h"
+#include "kernels/field/site_type.h"
 
 namespace quarry {
 
-/// Each site of `packs` has `depth` sources, and each of those has `components` numbers. They start undefined.
-class PackArray {
- public:
-  PackArray(const Packing& packing, const PackSet& packs, int components, int depth);
+/// All that describes a field but its number of right-hand sides.
+struct FieldShape {
+  const Lattice* lattice;
+  Sites sites;
+  SiteType type;
+  Precision precision = Precision::float64;
 
-  [[nodiscard]] const Packing& packing() const { return packing_; }
-  [[nodiscard]] Precision precision() const { return packing_.precision; }
-  [[nodiscard]] const PackSet& packs() const { return packs_; }
-  [[nodiscard]] int components() const { return components_; }
-  [[nodiscard]] int rhs_count() const { return depth_; }
-  [[nodiscard]] const Buffer& buffer() const { return buffer_; }
+  [[nodiscard]] FieldShape on(Sites other) const { return {lattice, other, type, precision}; }
+  [[nodiscard]] FieldShape of(SiteType other) const { return {lattice, sites, other, precision}; }
+  [[nodiscard]] FieldShape in(Precision other) const { return {lattice, sites, type, other}; }
 
- private:
-  Packing packing_;
-  PackSet packs_;
-  int components_;
-  int depth_;
-  Buffer buffer_;
+  bool operator==(const FieldShape&) const = default;
 };
 
+/// It holds several right-hand sides together, so that an operator reads its links once for all of them. Its numbers
+/// start undefined, and its lattice must outlive it.
 class Field : public PackArray {
  public:
-  Field(const Lattice& lattice, Sites sites, int components, int depth = 1)
-      : PackArray(lattice.packing(), lattice.packs(sites), components, depth), lattice_(&lattice), sites_(sites) {}
+  explicit Field(const FieldShape& shape, int rhs_count = 1);
+  Field(const Lattice& lattice, Sites sites, SiteType type, int rhs_count = 1)
+      : Field({&lattice, sites, type}, rhs_count) {}
 
-  static Field like(const Field& other) {
-    return {other.lattice(), other.sites(), other.components(), other.rhs_count()};
-  }
-  static Field zero_like(const Field& other);
-  [[nodiscard]] Field copy() const;
-  /// From a field of the same shape. It may have another precision.
+  static Field like(const Field& other) { return Field(other.shape_, other.rhs_count()); }
+  static Field zero(const FieldShape& shape, int rhs_count = 1);
+  static Field zero_like(const Field& other) { return zero(other.shape_, other.rhs_count()); }
+
+  [[nodiscard]] Field copy() const { return copy_in(precision()); }
+  [[nodiscard]] Field copy_in(Precision precision) const;
+  /// `other` may have another precision.
   void assign(const Field& other);
 
-  [[nodiscard]] const Lattice& lattice() const { return *lattice_; }
-  [[nodiscard]] Sites sites() const { return sites_; }
+  /// The even or the odd sites of a field on all sites. The result shares this field's memory, and must not outlive it.
+  [[nodiscard]] Field checkerboard(Sites parity) const { return {*this, parity}; }
+
+  [[nodiscard]] const FieldShape& shape() const { return shape_; }
+  [[nodiscard]] const Lattice& lattice() const { return *shape_.lattice; }
+  [[nodiscard]] Sites sites() const { return shape_.sites; }
+  [[nodiscard]] SiteType type() const { return shape_.type; }
+  [[nodiscard]] int colours() const { return shape_.type.colours(); }
+  [[nodiscard]] const SiteTables& tables() const { return lattice().tables(precision()); }
 
  private:
-  const Lattice* lattice_;
-  Sites sites_;
+  Field(const Field& whole, Sites parity);
+
+  FieldShape shape_;
 };
+
+/// Throws std::logic_error unless the fields agree in all but, perhaps, their precision.
+void require_alike(const Field& a, const Field& b);
 
 }  // namespace quarry

@@ -1,8 +1,6 @@
 // What a kernel sees of fields, sums and sites. Files that include this are compiled once for each target.
 #pragma once
 
-#include <stdexcept>
-
 #include "kernels/device/accumulator.h"
 #include "kernels/device/loop.h"
 #include "kernels/device/view.h"
@@ -10,15 +8,6 @@
 #include "kernels/field/sums.h"
 
 namespace quarry {
-
-template <class T>
-View<T> view(const PackArray& field) {
-  if (kIsDouble<typename T::Pack> != (field.precision() == Precision::float64)) {
-    throw std::logic_error("a kernel was given a field of another precision");
-  }
-  return {field.buffer().as<typename View<T>::Component>(), field.packs().first,
-          static_cast<unsigned>(field.rhs_count()), static_cast<unsigned>(field.components())};
-}
 
 /// A pack's entries in a table that has one for each slot.
 template <class P>
@@ -28,10 +17,10 @@ SITE P load_labels(const int* labels, unsigned pack) {
   return values;
 }
 
-SITE Doubles site_norm2(const View<Complex<>>& field, unsigned pack, unsigned source) {
+SITE Doubles site_norm2(const View<Complex<>>& field, unsigned pack, unsigned rhs) {
   Doubles sum{};
   for (unsigned c = 0; c < field.components; ++c) {
-    sum = add_real_dot(sum, field.load(pack, source, c), field.load(pack, source, c));
+    sum = add_real_dot(sum, field.load(pack, rhs, c), field.load(pack, rhs, c));
   }
   return sum;
 }
@@ -89,8 +78,8 @@ struct SitesView {
   }
 };
 
-inline SitesView view(const Lattice& lattice) {
-  return {reinterpret_cast<const Words*>(lattice.global_indices()), lattice.extents()};
+inline SitesView view_sites(const Field& field) {
+  return {reinterpret_cast<const Words*>(field.tables().global_indices()), field.lattice().extents()};
 }
 
 }  // namespace quarry

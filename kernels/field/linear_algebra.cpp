@@ -7,17 +7,17 @@ namespace {
 
 template <class Body>
 struct OnSources {
-  RhsList sources;
+  RhsList rhs_list;
   Body body;
 
-  SITE void operator()(unsigned pack, unsigned i) const { body(pack, sources.at[i]); }
+  SITE void operator()(unsigned pack, unsigned i) const { body(pack, rhs_list.at[i]); }
 };
 
-/// Calls body(pack, source).
+/// Calls body(pack, rhs).
 template <class Body>
 void for_each_active(const Field& field, const RhsMask& active, const Body& body) {
-  const RhsList sources(active, field.rhs_count());
-  for_each_pack(field.packs(), sources.count, OnSources<Body>{sources, body});
+  const RhsList rhs_list(active, field.rhs_count());
+  for_each_pack(field.packs(), rhs_list.count, OnSources<Body>{rhs_list, body});
 }
 
 /// Calls work(first, count) for the components in runs of three, then one by one. `count` is a constant, so that a
@@ -45,7 +45,36 @@ void add_dots(const Sums& sums, const Field& x, const Field& y, const RhsMask& a
 }
 
 template <class P>
-void combine(Field& y, const Factors& a, const Field& x, const Factors& b, const RhsMask& active) {
+void add_complex_dots(const Sums& sums, const Field& x, const Field& y, const RhsMask& active) {
+  const auto total = view(sums);
+  const auto left = view<Complex<P>>(x);
+  const auto right = view<Complex<P>>(y);
+  for_each_active(
+      x, active, SITE_LAMBDA(unsigned pack, unsigned s) {
+        Complex<P> sum{};
+        for (unsigned c = 0; c < left.components; ++c) {
+          sum = fused(conj(left.load(pack, s, c)), right.load(pack, s, c), sum);
+        }
+        total.add(s, sum.re);
+        total.add(left.rhs_count + s, sum.im);
+      });
+}
+
+template <class P>
+void add_complex_multiple(Field& y, const ComplexScalars& a, const Field& x, const RhsMask& active) {
+  const auto in = view<Complex<P>>(x);
+  const auto out = view<Complex<P>>(y);
+  for_each_active(
+      y, active, SITE_LAMBDA(unsigned pack, unsigned s) {
+        const Complex<P> factor{splat<P>(a.re.at[s]), splat<P>(a.im.at[s])};
+        for (unsigned c = 0; c < out.components; ++c) {
+          out.store(fused(factor, in.load(pack, s, c), out.load(pack, s, c)), pack, s, c);
+        }
+      });
+}
+
+template <class P>
+void combine(Field& y, const Scalars& a, const Field& x, const Scalars& b, const RhsMask& active) {
   const auto in = view<Complex<P>>(x);
   const auto out = view<Complex<P>>(y);
   for_each_active(
@@ -58,17 +87,17 @@ void combine(Field& y, const Factors& a, const Field& x, const Factors& b, const
       });
 }
 
-/// The two precisions have packs of their own, so each lane is fetched alone.
+/// On a CPU the two precisions have different layouts, so each lane is fetched alone.
 template <class P, class Other>
-void combine_twins(Field& y, const Factors& a, const Field& x, const Factors& b, const RhsMask& active) {
+void combine_converting(Field& y, const Scalars& a, const Field& x, const Scalars& b, const RhsMask& active) {
   const auto in = view<Complex<Other>>(x);
   const auto out = view<Complex<P>>(y);
-  const int* slots = y.lattice().twin_slots();
+  const int* slots = kOnGpu ? nullptr : y.tables().slots_in(x.tables().layout());
   for_each_active(
       y, active, SITE_LAMBDA(unsigned pack, unsigned s) {
         const Scalar<Other>* reals[kLanes<P>];
         UNROLL for (int lane = 0; lane < kLanes<P>; ++lane) {
-          const unsigned slot = slots[pack * kLanes<P> + lane];
+          const unsigned slot = kOnGpu ? pack : slots[pack * kLanes<P> + lane];
           reals[lane] = reinterpret_cast<Scalar<Other>*>(in.address(slot / kLanes<Other>, s, 0)) + slot % kLanes<Other>;
         }
         for (unsigned c = 0; c < out.components; ++c) {
@@ -85,7 +114,7 @@ void combine_twins(Field& y, const Factors& a, const Field& x, const Factors& b,
 }
 
 template <class P>
-void advance_each(Field& x, Field& p, const Field& r, const Factors& alpha, const Factors& beta, const Factors& zeta,
+void advance_each(Field& x, Field& p, const Field& r, const Scalars& alpha, const Scalars& beta, const Scalars& zeta,
                   const RhsMask& active) {
   const auto solution = view<Complex<P>>(x);
   const auto direction = view<Complex<P>>(p);
@@ -113,14 +142,13 @@ void advance_each(Field& x, Field& p, const Field& r, const Factors& alpha, cons
 }
 
 template <class P>
-void copy_each(const PackSet& packs, Field& to, Corner to_corner, const Field& from, Corner from_corner, int sources,
-               int components) {
+void copy_each(Field& to, Corner to_corner, const Field& from, Corner from_corner, int rhs_count, int components) {
   const auto in = view<Complex<P>>(from);
   const auto out = view<Complex<P>>(to);
   for_each_pack(
-      packs, sources, SITE_LAMBDA(unsigned pack, unsigned s) {
+      to.packs(), rhs_count, SITE_LAMBDA(unsigned pack, unsigned s) {
         for (int c = 0; c < components; ++c) {
-          out.store(in.load(pack, from_corner.source + s, from_corner.component + c), pack, to_corner.source + s,
+          out.store(in.load(pack, from_corner.rhs + s, from_corner.component + c), pack, to_corner.rhs + s,
                     to_corner.component + c);
         }
       });
@@ -131,38 +159,57 @@ void copy_each(const PackSet& packs, Field& to, Corner to_corner, const Field& f
 Numbers norm2(const Field& x, const RhsMask& active) { return real_dot(x, x, active); }
 
 Numbers real_dot(const Field& x, const Field& y, const RhsMask& active) {
-  const Sums sums(x.lattice(), x.rhs_count());
-  with_pack(x.precision(), [&]<class P>(P) { add_dots<P>(sums, x, y, active); });
+  const Sums sums(x, x.rhs_count());
+  add_real_dot(sums, x, y, active);
   return sums.totals();
 }
 
-void axpby(Field& y, const Factors& a, const Field& x, const Factors& b, const RhsMask& active) {
+void add_real_dot(const Sums& sums, const Field& x, const Field& y, const RhsMask& active) {
+  require_alike(x, y);
+  with_pack(x.precision(), [&]<class P>(P) { add_dots<P>(sums, x, y, active); });
+}
+
+ComplexScalars dot(const Field& x, const Field& y, const RhsMask& active) {
+  require_alike(x, y);
+  const Sums sums(x, 2 * x.rhs_count());
+  with_pack(x.precision(), [&]<class P>(P) { add_complex_dots<P>(sums, x, y, active); });
+  const Numbers parts = sums.totals();
+  const auto middle = parts.begin() + x.rhs_count();
+  return {Numbers(parts.begin(), middle), Numbers(middle, parts.end())};
+}
+
+void caxpy(Field& y, const ComplexScalars& a, const Field& x, const RhsMask& active) {
+  require_alike(x, y);
+  with_pack(y.precision(), [&]<class P>(P) { add_complex_multiple<P>(y, a, x, active); });
+}
+
+void axpby(Field& y, const Scalars& a, const Field& x, const Scalars& b, const RhsMask& active) {
+  require_alike(x, y);
   with_pack(y.precision(), [&]<class P>(P) {
     if (x.precision() == y.precision()) return combine<P>(y, a, x, b, active);
-    combine_twins<P, std::conditional_t<kIsDouble<P>, Floats, Doubles>>(y, a, x, b, active);
+    combine_converting<P, std::conditional_t<kIsDouble<P>, Floats, Doubles>>(y, a, x, b, active);
   });
 }
 
 void set_zero(Field& x, const RhsMask& active) { axpby(x, 0, x, 0, active); }
 
-void advance(Field& x, Field& p, const Field& r, const Factors& alpha, const Factors& beta, const Factors& zeta,
+void advance(Field& x, Field& p, const Field& r, const Scalars& alpha, const Scalars& beta, const Scalars& zeta,
              const RhsMask& active) {
   with_pack(x.precision(), [&]<class P>(P) { advance_each<P>(x, p, r, alpha, beta, zeta, active); });
 }
 
 void copy_rhs(Field& to, int first_to, const Field& from, int first_from, int count) {
-  with_pack(to.precision(), [&]<class P>(P) {
-    copy_each<P>(from.packs(), to, {first_to}, from, {first_from}, count, from.components());
-  });
+  if (to.shape() != from.shape()) throw std::logic_error("right-hand sides were copied between unlike fields");
+  copy_components(to, {first_to}, from, {first_from}, count, from.components());
 }
 
-void copy_components(Field& to, Corner to_corner, const Field& from, Corner from_corner, int sources, int components) {
-  with_pack(to.precision(),
-            [&]<class P>(P) { copy_each<P>(to.packs(), to, to_corner, from, from_corner, sources, components); });
+void copy_components(Field& to, Corner to_corner, const Field& from, Corner from_corner, int rhs_count,
+                     int components) {
+  with_pack(to.precision(), [&]<class P>(P) { copy_each<P>(to, to_corner, from, from_corner, rhs_count, components); });
 }
 
 std::vector<double> norm2_by_label(const Field& x, const int* labels, int count) {
-  const Sums sums(x.lattice(), count);
+  const Sums sums(x, count);
   const auto total = view(sums);
   const auto in = view<Complex<>>(x);
   for_each_pack(
@@ -172,7 +219,7 @@ std::vector<double> norm2_by_label(const Field& x, const int* labels, int count)
 }
 
 std::vector<double> norm2_by_time(const Field& x) {
-  return norm2_by_label(x, x.lattice().times(), x.lattice().extents()[kTime]);
+  return norm2_by_label(x, x.tables().times(), x.lattice().extents()[kTime]);
 }
 
 }  // namespace quarry

@@ -30,4 +30,11 @@ struct Noise {
   std::uint32_t update = 0;
 };
 
+class Field;
+
+/// Independent noise on every site and component, in double precision, with <|z|^2> = 1. Each further right-hand side
+/// takes the next update.
+void fill_z2_noise(Field& field, const Noise& noise);
+void fill_gaussian_noise(Field& field, const Noise& noise);
+
 }  // namespace quarry

@@ -68,6 +68,13 @@ class SiteRandom {
     return square_root(-logarithm(uniform.at[0])) * unit_phase(uniform.at[1]);
   }
 
+  /// (±1 ± i) / sqrt 2
+  SITE Complex<P> z2(unsigned draw) const {
+    const Uniforms<P> uniform = uniforms(draw);
+    const P size = splat<P>(std::numbers::sqrt2 / 2);
+    return {uniform.at[0] < splat<P>(0.5) ? size : -size, uniform.at[1] < splat<P>(0.5) ? size : -size};
+  }
+
  private:
   std::uint64_t key_;
   std::uint32_t update_, kind_;

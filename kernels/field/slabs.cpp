@@ -23,8 +23,8 @@ enum class Way { scatter, gather };
 class Transfer {
  public:
   Transfer(std::span<const Field> fields, Way way)
-      : lattice_(fields.front().lattice()),
-        geometry_(lattice_.geometry()),
+      : tables_(fields.front().tables()),
+        geometry_(fields.front().lattice().geometry()),
         way_(way),
         field_numbers_(std::size_t{1} * fields.front().components() * fields.front().rhs_count()),
         site_numbers_(field_numbers_ * fields.size()),
@@ -78,7 +78,7 @@ class Transfer {
     return geometry_.local[0] * geometry_.local[1] * slab.planes;
   }
   [[nodiscard]] const unsigned* piece_slots(const Slab& slab) const {
-    return lattice_.slots() + index_of(wrapped({0, 0, slab.z, slab.t}, geometry_.local), geometry_.local);
+    return tables_.slots() + index_of(wrapped({0, 0, slab.z, slab.t}, geometry_.local), geometry_.local);
   }
   [[nodiscard]] FlatSites piece_of_field(std::size_t field) const {
     return {static_cast<char*>(own_piece_.on_device()) + field * field_numbers_ * kComplexBytes, Precision::float64,
@@ -117,7 +117,7 @@ class Transfer {
     if (owner != kRoot && way_ == Way::scatter) pass(piece, slab, owner, true);
   }
 
-  const Lattice& lattice_;
+  const SiteTables& tables_;
   const Geometry& geometry_;
   Way way_;
   std::size_t field_numbers_, site_numbers_;
@@ -129,10 +129,10 @@ class Transfer {
 
 }  // namespace
 
-void scatter_slabs(std::span<Field> fields, const SlabSource& source) {
+void scatter_slabs(std::span<Field> fields, const SlabSource& rhs) {
   Transfer transfer(fields, Way::scatter);
   transfer.for_each_slab([&](const Slab& slab) {
-    transfer.call(slab, source);
+    transfer.call(slab, rhs);
     transfer.move_pieces(slab);
     for (std::size_t i = 0; i < fields.size() && transfer.owns_piece(slab); ++i) {
       copy_sites_in(transfer.piece_of_field(i), transfer.piece_slots(slab), transfer.piece_sites(slab), fields[i]);

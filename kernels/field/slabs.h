@@ -16,7 +16,7 @@ using SlabSource = std::function<void(std::span<double>)>;
 using SlabSink = std::function<void(std::span<const double>)>;
 
 /// The fields are alike, and on all sites.
-void scatter_slabs(std::span<Field> fields, const SlabSource& source);
+void scatter_slabs(std::span<Field> fields, const SlabSource& rhs);
 void gather_slabs(std::span<const Field> fields, const SlabSink& sink);
 
 }  // namespace quarry

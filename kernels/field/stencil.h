@@ -20,9 +20,9 @@ struct Shifted {
 
   /// Components past Count are left undefined.
   template <int Count = View<T>::kComponents>
-  SITE T load(unsigned pack, unsigned source = 0) const {
-    coming(pack, 0, source).template prefetch<Count>(0);
-    return load<Count>(find(pack), source);
+  SITE T load(unsigned pack, unsigned rhs = 0) const {
+    coming(pack, 0, rhs).template prefetch<Count>(0);
+    return load<Count>(find(pack), rhs);
   }
 
   SITE Neighbour find(unsigned pack, unsigned offset = 0) const { return end_find(begin_find(pack, offset), pack); }
@@ -40,30 +40,32 @@ struct Shifted {
   }
 
   template <int Count = View<T>::kComponents>
-  SITE T load(Neighbour neighbour, unsigned source) const {
-    return flipped<Count>(home_of(neighbour).template load<Count>(neighbour.pack, source), neighbour.flip);
+  SITE T load(Neighbour neighbour, unsigned rhs) const {
+    return flipped<Count>(home_of(neighbour).template load<Count>(neighbour.pack, rhs), neighbour.flip);
   }
 
   /// What the next pack reads, for a CPU to prefetch.
-  SITE View<T> coming(unsigned pack, unsigned offset = 0, unsigned source = 0) const {
+  SITE View<T> coming(unsigned pack, unsigned offset = 0, unsigned rhs = 0) const {
     if constexpr (kOnGpu) {
       return {};
     } else {
       const Neighbour neighbour = find(pack + 1, offset);
-      return View<T>::at(home_of(neighbour).address(neighbour.pack, source, 0));
+      return View<T>::at(home_of(neighbour).address(neighbour.pack, rhs, 0));
     }
   }
 
   SITE View<T> home_of(Neighbour neighbour) const {
     const bool is_ghost = neighbour.is_ghost != 0;
-    return {is_ghost ? ghosts : field.data, is_ghost ? 0 : field.first_pack, field.depth, field.components};
+    return {is_ghost ? ghosts : field.data, is_ghost ? 0 : field.first_pack, field.rhs_count, field.components};
   }
 };
 
 /// One run of a kernel: name what it reads, then call for_each_pack. Collective.
 class Stencil {
  public:
-  Stencil(const Lattice& lattice, Sites sites) : lattice_(lattice), sites_(sites), halo_(lattice.geometry()) {}
+  /// For a kernel that writes `sites` of fields with the lattice and the precision of `like`.
+  Stencil(const Field& like, Sites sites) : tables_(like.tables()), sites_(sites), halo_(like.lattice().geometry()) {}
+  explicit Stencil(const Field& out) : Stencil(out, out.sites()) {}
 
   /// field(x + offset). The kernel must not write those sites of the field.
   template <class T>
@@ -75,21 +77,21 @@ class Stencil {
   /// find its own way through the ghosts.
   template <class T>
   Shifted<T> read_all(const Field& field, const std::vector<Coordinate>& offsets, Extract extract = {}) {
-    const StencilTable& shift = lattice_.shift(sites_, offsets);
-    return {view<T>(field), static_cast<typename View<T>::Component*>(halo_.add(field, shift, std::move(extract))),
-            shift.neighbours.as<Neighbour>(), lattice_.packs(sites_).first, shift.stride};
+    const StencilTable& table = tables_.stencil_table(sites_, offsets);
+    return {view<T>(field), static_cast<typename View<T>::Component*>(halo_.add(field, table, std::move(extract))),
+            table.neighbours.as<Neighbour>(), tables_.packs(sites_).first, table.stride};
   }
 
   /// Interior packs run while messages fly, and boundary packs after.
   template <int Blocks = 1, class Body>
-  void for_each_pack(unsigned depth, const Body& body) {
-    if (halo_.empty()) return quarry::for_each_pack<Blocks>(lattice_.packs(sites_), depth, body);
+  void for_each_pack(unsigned items, const Body& body) {
+    if (halo_.empty()) return quarry::for_each_pack<Blocks>(tables_.packs(sites_), items, body);
 
-    const Lattice::Split& split = lattice_.split(sites_, halo_.shifts());
+    const SiteTables::Split& split = tables_.split(sites_, halo_.stencils());
     halo_.pack();
     if constexpr (kOnGpu) {
       // It runs while the host copies and is in MPI.
-      quarry::for_each_pack<Blocks>(split.interior, depth, body);
+      quarry::for_each_pack<Blocks>(split.interior, items, body);
       halo_.start();
     } else {
       halo_.start();
@@ -97,12 +99,12 @@ class Stencil {
       for (std::uint64_t turn = 0; turn < kTurns; ++turn) {
         const auto first = static_cast<unsigned>(split.interior.count * turn / kTurns);
         const auto end = static_cast<unsigned>(split.interior.count * (turn + 1) / kTurns);
-        quarry::for_each_pack<Blocks>({first, end - first, split.interior.list}, depth, body);
+        quarry::for_each_pack<Blocks>({first, end - first, split.interior.list}, items, body);
         halo_.nudge();
       }
     }
     halo_.finish();
-    quarry::for_each_pack<Blocks>(split.boundary, depth, body);
+    quarry::for_each_pack<Blocks>(split.boundary, items, body);
   }
 
   /// For a few of the packs, which all wait for the halo.
@@ -117,7 +119,7 @@ class Stencil {
   }
 
  private:
-  const Lattice& lattice_;
+  const SiteTables& tables_;
   Sites sites_;
   Halo halo_;
 };

@@ -22,9 +22,9 @@ struct Reduction {
 
 }  // namespace
 
-Sums::Sums(const Lattice& lattice, int count)
-    : ranks_(lattice.geometry().ranks),
-      distinct_lanes_(lattice.packing().distinct_lanes),
+Sums::Sums(const Field& like, int count)
+    : ranks_(like.lattice().geometry().ranks),
+      distinct_lanes_(like.packing().distinct_lanes),
       count_(count),
       accumulators_(make_accumulators(count)) {}
 

@@ -3,14 +3,15 @@
 
 #include <vector>
 
-#include "kernels/field/lattice.h"
+#include "kernels/field/field.h"
 
 namespace quarry {
 
 /// Kernels add to it through view(sums) of kernel.h.
 class Sums {
  public:
-  Sums(const Lattice& lattice, int count);
+  /// For kernels on fields that have the lattice and the precision of `like`.
+  Sums(const Field& like, int count);
 
   [[nodiscard]] int distinct_lanes() const { return distinct_lanes_; }
   [[nodiscard]] int count() const { return count_; }

@@ -24,19 +24,20 @@ std::vector<Pass> passes_of(const int* colours, int count) {
 
 }  // namespace
 
-std::vector<Pass> site_passes(const Lattice& lattice) {
+std::vector<Pass> site_passes(const Field& field) {
+  const Lattice& lattice = field.lattice();
   if (lattice.geometry().has_parity()) return {{Sites::even}, {Sites::odd}};
   const auto colour = [&](const Coordinate& x) {
     int sum = 0;
     for (int nu = 0; nu < kDirections; ++nu) sum += near_colour(x[nu], lattice.extents()[nu]);
     return sum % 3;
   };
-  return passes_of(lattice.labels("site colours", colour), 3);
+  return passes_of(field.tables().labels("site colours", colour), 3);
 }
 
-std::vector<Pass> link_passes(const Lattice& lattice, int mu, bool rectangles) {
-  if (!rectangles) return site_passes(lattice);
-  const Coordinate& extents = lattice.extents();
+std::vector<Pass> link_passes(const Field& field, int mu, bool rectangles) {
+  if (!rectangles) return site_passes(field);
+  const Coordinate& extents = field.lattice().extents();
   if (std::ranges::min(extents) < 3) throw std::invalid_argument("rectangles need extents of at least 3");
 
   // Links that share a rectangle are one step apart along mu, or else one or two along a single other direction.
@@ -46,7 +47,8 @@ std::vector<Pass> link_passes(const Lattice& lattice, int mu, bool rectangles) {
     for (int nu = 0; nu < kDirections; ++nu) sum += nu == mu ? 0 : far_colour(x[nu], extents[nu]);
     return near_colour(x[mu], extents[mu]) * across + sum % across;
   };
-  return passes_of(lattice.labels("rectangle colours " + std::to_string(mu), colour), (2 + extents[mu] % 2) * across);
+  return passes_of(field.tables().labels("rectangle colours " + std::to_string(mu), colour),
+                   (2 + extents[mu] % 2) * across);
 }
 
 }  // namespace quarry

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "kernels/field/lattice.h"
+#include "kernels/field/field.h"
 
 namespace quarry {
 
@@ -15,10 +15,10 @@ struct Pass {
 };
 
 /// No two sites of a pass are neighbours.
-std::vector<Pass> site_passes(const Lattice& lattice);
+std::vector<Pass> site_passes(const Field& field);
 
 /// No two links along mu in a pass share a plaquette or, if there are any, a rectangle. Rectangles need extents
 /// of at least 3.
-std::vector<Pass> link_passes(const Lattice& lattice, int mu, bool rectangles);
+std::vector<Pass> link_passes(const Field& field, int mu, bool rectangles);
 
 }  // namespace quarry

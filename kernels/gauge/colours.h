@@ -36,10 +36,11 @@ void with_quark_colours(int colours, const Work& work) {
   with_colours<2, 4>(colours, work);
 }
 
-/// Calls work(n, P{}), with the pack of the field's precision.
+/// Calls work(n, P{}), with the field's colours and the pack of its precision.
 template <int Least = 1, int Most = 6, class Work>
-void with_colours_and_pack(int colours, const Field& field, const Work& work) {
-  with_colours<Least, Most>(colours, [&](auto n) { with_pack(field.precision(), [&](auto pack) { work(n, pack); }); });
+void with_colours_and_pack(const Field& field, const Work& work) {
+  with_colours<Least, Most>(field.colours(),
+                            [&](auto n) { with_pack(field.precision(), [&](auto pack) { work(n, pack); }); });
 }
 
 }  // namespace quarry

@@ -11,7 +11,7 @@ namespace {
 /// Which part of a problem each site belongs to.
 struct Parts {
   explicit Parts(const GaugeProblem& problem)
-      : count(problem.parts()), times(count == 1 ? nullptr : problem.u.lattice().times()) {}
+      : count(problem.parts()), times(count == 1 ? nullptr : problem.u[0].tables().times()) {}
 
   template <class P>
   SITE void add(const SumsView& sums, int quantity, unsigned pack, P term) const {
@@ -101,7 +101,7 @@ GaugeCondition condition_of(const GaugeProblem& problem, const Sums& sums) {
 template <int N, class P>
 void add_gradient(const GaugeProblem& problem, const Field& g, Field* delta, const std::vector<const Field*>& partners,
                   const Sums& sums) {
-  Stencil stencil(g.lattice(), Sites::all);
+  Stencil stencil(g);
   const LinksAround<N, P> around(stencil, problem, g);
   const auto here = view<Matrix<N, P>>(g);
   const auto out = delta != nullptr ? view<Complex<P>>(*delta) : View<Complex<P>>{};
@@ -145,7 +145,7 @@ void turn_each(const GaugeProblem& problem, Field& result, const double* factors
 
 template <int N, class P>
 void overrelax_each(const GaugeProblem& problem, Field& g, const Pass& pass, double omega, const Sums& sums) {
-  Stencil stencil(g.lattice(), pass.sites);
+  Stencil stencil(g, pass.sites);
   const LinksAround<N, P> around(stencil, problem, g);
   const auto here = view<Matrix<N, P>>(g);
   const bool special = problem.u.group().is_special;
@@ -212,29 +212,27 @@ void add_to_scaled_each(const Parts& parts, Field& y, const double* factors, con
 
 GaugeCondition gauge_gradient(const GaugeProblem& problem, const Field& g, Field* delta,
                               const std::vector<const Field*>& partners) {
-  const Sums sums(g.lattice(), (kOverlaps + static_cast<int>(partners.size())) * problem.parts());
-  with_colours_and_pack(problem.u.colours(), g,
-                        [&]<class P>(auto n, P) { add_gradient<n, P>(problem, g, delta, partners, sums); });
+  const Sums sums(g, (kOverlaps + static_cast<int>(partners.size())) * problem.parts());
+  with_colours_and_pack(g, [&]<class P>(auto n, P) { add_gradient<n, P>(problem, g, delta, partners, sums); });
   return condition_of(problem, sums);
 }
 
 void turn(const GaugeProblem& problem, Field& out, const ByPart& factor, const Field& direction, const Field& g) {
   const Buffer factors = Buffer::holding(factor);
-  with_colours_and_pack(problem.u.colours(), g,
+  with_colours_and_pack(g,
                         [&]<class P>(auto n, P) { turn_each<n, P>(problem, out, factors.as<double>(), direction, g); });
 }
 
 GaugeCondition overrelax(const GaugeProblem& problem, Field& g, double omega) {
-  const Sums sums(g.lattice(), kOverlaps * problem.parts());
-  for (const Pass& pass : site_passes(g.lattice())) {
-    with_colours_and_pack(problem.u.colours(), g,
-                          [&]<class P>(auto n, P) { overrelax_each<n, P>(problem, g, pass, omega, sums); });
+  const Sums sums(g, kOverlaps * problem.parts());
+  for (const Pass& pass : site_passes(g)) {
+    with_colours_and_pack(g, [&]<class P>(auto n, P) { overrelax_each<n, P>(problem, g, pass, omega, sums); });
   }
   return g.lattice().geometry().has_parity() ? condition_of(problem, sums) : gauge_gradient(problem, g, nullptr);
 }
 
 ByPart overlap(const GaugeProblem& problem, const Field& a, const Field& b) {
-  const Sums sums(a.lattice(), problem.parts());
+  const Sums sums(a, problem.parts());
   with_pack(a.precision(), [&]<class P>(P) { add_overlap<P>(Parts(problem), a, b, sums); });
   return means_of(problem, sums).front();
 }

@@ -19,7 +19,7 @@ double functional_rounding(const Field& g) { return g.precision() == Precision::
 class Acceleration {
  public:
   Acceleration(const GaugeProblem& problem, const Field& delta, Precision precision)
-      : fft_(delta.lattice(), delta.components(), problem.directions, precision) {
+      : fft_(delta.shape().in(precision), problem.directions) {
     const Coordinate& extents = delta.lattice().extents();
     std::array<std::vector<double>, kDirections> terms;
     for (int mu = 0; mu < kDirections; ++mu) {

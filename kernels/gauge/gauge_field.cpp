@@ -15,7 +15,7 @@ void fill_with_identity(Field& field) {
 template <int N>
 void fill_with_random_elements(Field& field, bool special, Noise noise, int direction) {
   const auto out = view<Matrix<N>>(field);
-  const auto sites = view(field.lattice());
+  const auto sites = view_sites(field);
   for_each_pack(
       field.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
         out.store(random_element<N>(SiteRandom<>(noise, sites.indices(pack), direction), special), pack);
@@ -35,7 +35,7 @@ void reunitarise_each(Field& field, bool special) {
 
 template <int N>
 void transform_links(GaugeField& u, const Field& g) {
-  Stencil stencil(u.lattice(), Sites::all);
+  Stencil stencil(u[0]);
   const auto links = view_links<N>(u);
   const auto here = view<Matrix<N>>(g);
   ByDirection<Shifted<Matrix<N>>> ahead;
@@ -61,8 +61,7 @@ void set_random(Field& matrices, Group group, const Noise& noise, int direction)
 }
 
 void reunitarise(Field& matrices, Group group) {
-  with_colours_and_pack(group.colours, matrices,
-                        [&]<class P>(auto n, P) { reunitarise_each<n, P>(matrices, group.is_special); });
+  with_colours_and_pack(matrices, [&]<class P>(auto n, P) { reunitarise_each<n, P>(matrices, group.is_special); });
 }
 
 void set_cold(GaugeField& u) {

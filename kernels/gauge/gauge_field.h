@@ -23,18 +23,20 @@ struct Group {
 class GaugeField {
  public:
   /// Its links start undefined.
-  GaugeField(const Lattice& lattice, Group group) : group_(group) {
-    for (int mu = 0; mu < kDirections; ++mu) links_.emplace_back(lattice, Sites::all, colours() * colours());
+  GaugeField(const Lattice& lattice, Group group, Precision precision = Precision::float64) : group_(group) {
+    const FieldShape shape{&lattice, Sites::all, SiteType::colour_matrix(colours()), precision};
+    for (int mu = 0; mu < kDirections; ++mu) links_.emplace_back(shape);
   }
 
-  [[nodiscard]] GaugeField copy() const { return copy_in(lattice().precision()); }
+  [[nodiscard]] GaugeField copy() const { return copy_in(precision()); }
   [[nodiscard]] GaugeField copy_in(Precision precision) const {
-    GaugeField twin(lattice().in(precision), group_);
+    GaugeField twin(lattice(), group_, precision);
     for (int mu = 0; mu < kDirections; ++mu) twin[mu].assign(links_[mu]);
     return twin;
   }
 
   [[nodiscard]] const Lattice& lattice() const { return links_.front().lattice(); }
+  [[nodiscard]] Precision precision() const { return links_.front().precision(); }
   [[nodiscard]] Group group() const { return group_; }
   [[nodiscard]] int colours() const { return group_.colours; }
   Field& operator[](int mu) { return links_[mu]; }
@@ -43,7 +45,9 @@ class GaugeField {
   [[nodiscard]] std::span<const Field> directions() const { return links_; }
 
   /// An element of the algebra on every site, laid out as in algebra.h.
-  [[nodiscard]] Field algebra_field() const { return {lattice(), Sites::all, (group_.generators() + 1) / 2}; }
+  [[nodiscard]] Field algebra_field() const {
+    return Field(links_.front().shape().of(SiteType::algebra(colours(), group_.generators())));
+  }
 
  private:
   Group group_;

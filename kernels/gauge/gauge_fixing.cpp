@@ -58,8 +58,7 @@ class Copy {
     const bool two_rows = compress && u_.colours() == 3 && u_.group().is_special;
     if (settings_.arithmetic != Arithmetic::in_double) {
       const GaugeField rounded = u_.copy_in(Precision::float32);
-      Field rounded_g = Field::like(rounded[0]);
-      rounded_g.assign(g);
+      Field rounded_g = g.copy_in(Precision::float32);
       descend({rounded, settings_.directions, two_rows}, rounded_g,
               settings_.arithmetic == Arithmetic::in_single ? goal : std::max(goal, kSingleGoal));
       g.assign(rounded_g);

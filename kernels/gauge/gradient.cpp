@@ -5,18 +5,18 @@
 namespace quarry {
 namespace {
 
-/// With the loop closed by the stage's gradient, the gradient of one leg is the way round the other legs.
+/// With the loop closed by the stage's gradient, the gradient of one leg is the way round the other steps.
 void append_other_ways(std::vector<Path>& ways, const Path& path, const Field& stage_gradient, const Field& field) {
   Coordinate span{};
-  for (const PathStep& leg : path.legs) span = leg.end_from(span);
-  std::vector<PathStep> loop = path.legs;
+  for (const PathStep& leg : path.steps) span = leg.end_from(span);
+  std::vector<PathStep> loop = path.steps;
   loop.push_back(PathStep(stage_gradient, span).reversed());
-  for (std::size_t k = 0; k < path.legs.size(); ++k) {
+  for (std::size_t k = 0; k < path.steps.size(); ++k) {
     if (loop[k].links != &field) continue;
     Path& way = ways.emplace_back(Path{{}, path.weight});
     for (std::size_t i = 1; i < loop.size(); ++i) {
-      way.legs.push_back(loop[k].sign < 0 ? loop[(k + i) % loop.size()]
-                                          : loop[(k + loop.size() - i) % loop.size()].reversed());
+      way.steps.push_back(loop[k].sign < 0 ? loop[(k + i) % loop.size()]
+                                           : loop[(k + loop.size() - i) % loop.size()].reversed());
     }
   }
 }
@@ -28,7 +28,7 @@ void PathSum::plan(std::vector<PathTask>& tasks, std::vector<Path> paths) {
   if (sum_) {
     paths.insert(paths.begin(), value_of(*sum_));
   } else {
-    sum_.emplace(*lattice_, Sites::all, colours_ * colours_);
+    sum_.emplace(shape_);
   }
   tasks.push_back({&*sum_, std::move(paths)});
 }
@@ -36,11 +36,11 @@ void PathSum::plan(std::vector<PathTask>& tasks, std::vector<Path> paths) {
 void PathSum::add(const std::vector<Path>& paths) {
   std::vector<PathTask> tasks;
   plan(tasks, paths);
-  sum_paths(tasks, colours_);
+  sum_paths(tasks);
 }
 
 Field& PathSum::field() {
-  if (!sum_) set_zero(sum_.emplace(*lattice_, Sites::all, colours_ * colours_), kAllRhs);
+  if (!sum_) sum_ = Field::zero(shape_);
   return *sum_;
 }
 
@@ -64,7 +64,7 @@ void add_gradient_through(const std::vector<PathTask>& stages, const Field& last
     known[i] = &of_results.back().field();
   }
   for (int mu = 0; mu < kDirections; ++mu) gradient[mu].plan(tasks, ways_round(u[mu]));
-  sum_paths(tasks, u.colours());
+  sum_paths(tasks);
 }
 
 }  // namespace quarry

@@ -11,7 +11,7 @@ namespace quarry {
 /// A field of matrices that starts as 0, at no cost.
 class PathSum {
  public:
-  explicit PathSum(const GaugeField& u) : lattice_(&u.lattice()), colours_(u.colours()) {}
+  explicit PathSum(const GaugeField& u) : shape_(u[0].shape()) {}
 
   void add(const std::vector<Path>& paths);
   /// The same, once the tasks have run.
@@ -19,8 +19,7 @@ class PathSum {
   Field& field();
 
  private:
-  const Lattice* lattice_;
-  int colours_;
+  FieldShape shape_;
   std::optional<Field> sum_;
 };
 

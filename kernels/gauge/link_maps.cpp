@@ -165,12 +165,12 @@ void add_traced_staples(Field& field, double factor, const Field& staple_field, 
 
 }  // namespace
 
-void pull_back_projection(Field& gradient, const Field& m, const Field& w, int colours) {
-  with_quark_colours(colours, [&](auto n) { pull_back_projections<n>(gradient, m, w); });
+void pull_back_projection(Field& gradient, const Field& m, const Field& w) {
+  with_quark_colours(m.colours(), [&](auto n) { pull_back_projections<n>(gradient, m, w); });
 }
 
-void add_traced_staple(Field& gradient, double factor, const Field& staples, const Field& links, int colours) {
-  with_colours(colours, [&](auto n) { add_traced_staples<n>(gradient, factor, staples, links); });
+void add_traced_staple(Field& gradient, double factor, const Field& staples, const Field& links) {
+  with_colours(links.colours(), [&](auto n) { add_traced_staples<n>(gradient, factor, staples, links); });
 }
 
 void add_algebra_part(Field& x, double keep, double factor, const Field& m, const Field* links, Group group) {

@@ -17,9 +17,9 @@ void project_into_group(Field& matrices, Group group);
 
 /// Turns a gradient with respect to w, the projection of m into U(N), into that with respect to m; see gradient.h.
 /// It grows as 1 / s with m's least singular value s. Where s^2 < 5e-5, the root of that is added to all of them.
-void pull_back_projection(Field& gradient, const Field& m, const Field& w, int colours);
+void pull_back_projection(Field& gradient, const Field& m, const Field& w);
 
 /// gradient += factor tr(link staple†) staple, which is that of factor |tr P|^2 / 2.
-void add_traced_staple(Field& gradient, double factor, const Field& staples, const Field& links, int colours);
+void add_traced_staple(Field& gradient, double factor, const Field& staples, const Field& links);
 
 }  // namespace quarry

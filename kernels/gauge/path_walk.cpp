@@ -85,10 +85,10 @@ class PathKernel {
 
 }  // namespace
 
-void walk_paths(const PathWalk& walk, int colours, const Pass& pass) {
+void walk_paths(const PathWalk& walk, const Pass& pass) {
   const Field& first = *walk.tasks.front().out;
-  with_colours_and_pack(colours, first, [&]<class P>(auto n, P) {
-    Stencil stencil(first.lattice(), first.sites());
+  with_colours_and_pack(first, [&]<class P>(auto n, P) {
+    Stencil stencil(first);
     stencil.for_each_pack<n <= 3 ? 3 : 1>(walk.tasks.size(), PathKernel<n, P>(stencil, walk, pass));
   });
 }

@@ -43,6 +43,6 @@ struct PathWalk {
   std::vector<Task> tasks;
 };
 
-void walk_paths(const PathWalk& walk, int colours, const Pass& pass);
+void walk_paths(const PathWalk& walk, const Pass& pass);
 
 }  // namespace quarry

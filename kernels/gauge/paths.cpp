@@ -14,7 +14,7 @@ void append_in_pieces(std::vector<PathTask>& pieces, const PathTask& task) {
   pieces.push_back({task.out, {}});
   for (const Path& path : task.paths) {
     if (!size.take(path)) {
-      if (task.paths.back().part != 0) throw std::logic_error("paths of several parts have too many legs");
+      if (task.paths.back().part != 0) throw std::logic_error("paths of several parts have too many steps");
       pieces.push_back({task.out, {value_of(*task.out)}});
       size = {};
       size.take(pieces.back().paths.front());
@@ -39,35 +39,35 @@ std::vector<Path> clover_leaves(const GaugeField& u, int mu, int nu) {
   const std::array<PathStep, 4> round{{{&u[mu], mu, 1}, {&u[nu], nu, 1}, {&u[mu], mu, -1}, {&u[nu], nu, -1}}};
   std::vector<Path> leaves(4);
   for (int leaf = 0; leaf < 4; ++leaf) {
-    for (int side = 0; side < 4; ++side) leaves[leaf].legs.push_back(round[(leaf + side) % 4]);
+    for (int side = 0; side < 4; ++side) leaves[leaf].steps.push_back(round[(leaf + side) % 4]);
   }
   return leaves;
 }
 
-void sum_paths(const std::vector<PathTask>& tasks, int colours, const Pass& pass) {
+void sum_paths(const std::vector<PathTask>& tasks, const Pass& pass) {
   std::vector<PathTask> pieces;
   for (const PathTask& task : tasks) append_in_pieces(pieces, task);
   PathWalk walk;
   for (const PathTask& piece : pieces) {
     if (walk.take(piece)) continue;
-    walk_paths(walk, colours, pass);
+    walk_paths(walk, pass);
     walk = {};
     walk.take(piece);
   }
-  if (!walk.tasks.empty()) walk_paths(walk, colours, pass);
+  if (!walk.tasks.empty()) walk_paths(walk, pass);
 }
 
 bool PathWalk::take(const Path& path) {
   const std::size_t known = reads.size();
   const std::size_t first = steps.size();
   Coordinate x{};
-  for (const PathStep& leg : path.legs) {
+  for (const PathStep& leg : path.steps) {
     const Read read{leg.links, leg.sign > 0 ? x : leg.end_from(x)};
     x = leg.end_from(x);
     const auto place = std::ranges::find(reads, read) - reads.begin();
     if (place == std::ssize(reads)) reads.push_back(read);
     steps.push_back({static_cast<std::uint8_t>(place), static_cast<std::uint8_t>(paths.size()), leg.sign < 0,
-                     steps.size() == first, &leg == &path.legs.back(), path.is_special});
+                     steps.size() == first, &leg == &path.steps.back(), path.is_special});
   }
   paths.push_back({path.weight, static_cast<std::uint8_t>(path.part), false});
   if (reads.size() <= kMostReads && steps.size() <= kMostSteps && paths.size() <= kMostPaths) return true;
@@ -84,7 +84,7 @@ bool PathWalk::take(const PathTask& task) {
   }
   PathWalk grown = *this;
   for (const Path& path : task.paths) {
-    if (std::ranges::any_of(path.legs, is_written, &PathStep::links) || !grown.take(path)) return false;
+    if (std::ranges::any_of(path.steps, is_written, &PathStep::links) || !grown.take(path)) return false;
     grown.paths.back().ends_part = &path == &task.paths.back() || (&path)[1].part != path.part;
   }
   grown.tasks.push_back({task.out, static_cast<int>(steps.size()), static_cast<int>(grown.steps.size())});

@@ -10,7 +10,7 @@ namespace quarry {
 
 /// One step over a field of matrices, each of which goes from x to x + span. A step back takes the adjoint.
 struct PathStep {
-  PathStep(const Field* field, int mu, int leg_sign) : links(field), span(step(mu)), sign(leg_sign) {}
+  PathStep(const Field* field, int mu, int step_sign) : links(field), span(step(mu)), sign(step_sign) {}
   PathStep(const Field& field, const Coordinate& field_span) : links(&field), span(field_span), sign(1) {}
 
   [[nodiscard]] PathStep reversed() const {
@@ -30,7 +30,7 @@ struct PathStep {
 };
 
 struct Path {
-  std::vector<PathStep> legs;
+  std::vector<PathStep> steps;
   double weight = 1;
   /// Which of the site's matrices it adds to.
   int part = 0;
@@ -58,7 +58,7 @@ std::vector<Path> staples_of(const GaugeField& u, int mu, int directions = kDire
 std::vector<Path> clover_leaves(const GaugeField& u, int mu, int nu);
 
 /// Sets each part of `out` at x to the sum of its paths from x. Paths come in order of their parts, and reach at most
-/// two sites. They may read `out` at x alone, and with several parts have at most 128 legs in all.
+/// two sites. They may read `out` at x alone, and with several parts have at most 128 steps in all.
 struct PathTask {
   Field* out;
   std::vector<Path> paths;
@@ -66,10 +66,10 @@ struct PathTask {
 
 /// As if one after another, but tasks that do not depend on each other share a pass over memory. Their fields have the
 /// same sites. Packs with no site in `pass` are skipped. In any precision. Collective.
-void sum_paths(const std::vector<PathTask>& tasks, int colours, const Pass& pass = {});
+void sum_paths(const std::vector<PathTask>& tasks, const Pass& pass = {});
 
-inline void sum_paths(Field& out, int colours, const std::vector<Path>& paths, const Pass& pass = {}) {
-  sum_paths({{&out, paths}}, colours, pass);
+inline void sum_paths(Field& out, const std::vector<Path>& paths, const Pass& pass = {}) {
+  sum_paths({{&out, paths}}, pass);
 }
 
 }  // namespace quarry

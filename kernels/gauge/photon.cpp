@@ -9,7 +9,7 @@ namespace quarry {
 Field draw_photon(const Lattice& lattice, std::uint64_t key) {
   Field photon = photon_field(lattice);
   const auto out = view<Complex<>>(photon);
-  const auto sites = view(lattice);
+  const auto sites = view_sites(photon);
   for_each_pack(
       photon.packs(), out.components, SITE_LAMBDA(unsigned pack, unsigned c) {
         const SiteRandom<> random({key, Purpose::photon}, sites.indices(pack), c);
@@ -17,7 +17,7 @@ Field draw_photon(const Lattice& lattice, std::uint64_t key) {
       });
 
   // The weight is real and even in k, so it filters a real and an imaginary part apart.
-  Fft fft(lattice, photon.components());
+  Fft fft(photon.shape());
   fft.filter(photon, photon, fft.tabulate([&](const Coordinate& n) {
     if (n[0] == 0 && n[1] == 0 && n[2] == 0) return 0.0;
     double k2 = 0;

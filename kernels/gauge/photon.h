@@ -6,7 +6,7 @@
 namespace quarry {
 
 /// A site holds A_x + i A_y and A_z + i A_t. They start undefined.
-inline Field photon_field(const Lattice& lattice) { return {lattice, Sites::all, kDirections / 2}; }
+inline Field photon_field(const Lattice& lattice) { return {lattice, Sites::all, SiteType::numbers(kDirections / 2)}; }
 
 /// Quenched and non-compact, as QED_L in Feynman gauge: <|A_mu(k)|^2> is V / sum of 4 sin^2(k_nu / 2), and 0 where
 /// k_x = k_y = k_z = 0. It takes a Fourier transform.

@@ -24,7 +24,7 @@ void run_stages(GaugeField& u, const std::vector<Stage>& stages, int directions)
   Field staples = Field::like(u[0]);
   for (const Stage& stage : stages) {
     for (int mu = 0; mu < directions; ++mu) {
-      sum_paths(staples, u.colours(), staples_of(u, mu, directions));
+      sum_paths(staples, staples_of(u, mu, directions));
       add_algebra_part(generators[mu], stage.keep, stage.factor, staples, &u[mu], u.group());
     }
     for (int mu = 0; mu < directions; ++mu) multiply_by_exponential(u[mu], generators[mu], u.group());
@@ -46,7 +46,7 @@ Field smeared_link(const GaugeField& u, const Level& inner, double alpha, int di
     for (const int sign : {1, -1}) paths.push_back(staple(link(nu, mu), nu, sign, link(mu, nu), mu, alpha / staples));
   }
   Field smeared = Field::like(u[mu]);
-  sum_paths(smeared, u.colours(), paths);
+  sum_paths(smeared, paths);
   project_into_group(smeared, u.group());
   return smeared;
 }

@@ -44,16 +44,16 @@ double run_sweep(GaugeField& u, const Sweep& sweep) {
   const Lattice& lattice = u.lattice();
   const bool is_plain = action.c1 == 0 && action.beta_adjoint == 0 && lattice.geometry().has_parity() &&
                         u.group().is_special && u.colours() <= 3;
-  const Sums accepted(lattice, 1);
+  const Sums accepted(u[0], 1);
   for (int mu = 0; mu < kDirections; ++mu) {
     const std::vector<Path> paths =
         is_plain ? std::vector<Path>() : in_group(paths_of(action, u, mu), u.group().is_special);
-    for (const Pass& pass : link_passes(lattice, mu, action.c1 != 0)) {
+    for (const Pass& pass : link_passes(u[mu], mu, action.c1 != 0)) {
       if (is_plain) {
         update_wilson_links(u, mu, pass.sites, sweep, accepted);
       } else {
-        Field staples(lattice, pass.sites, (paths.back().part + 1) * u[mu].components());
-        sum_paths(staples, u.colours(), paths, pass);
+        Field staples(u[mu].shape().on(pass.sites).of(SiteType::colour_matrix(u.colours(), paths.back().part + 1)));
+        sum_paths(staples, paths, pass);
         update_links(u, mu, pass, staples, sweep, accepted);
       }
     }

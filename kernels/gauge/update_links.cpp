@@ -28,7 +28,7 @@ void update_from_staples(GaugeField& u, int mu, const Pass& pass, const Field& s
                          const Sums& accepted) {
   const auto staples = view<Matrix<N, P>>(staple_field);
   const auto links = view<Matrix<N, P>>(u[mu]);
-  const auto sites = view(u.lattice());
+  const auto sites = view_sites(u[0]);
   const auto total = view(accepted);
   const bool special = u.group().is_special;
   const int parts = staple_field.components() / (N * N);
@@ -57,7 +57,7 @@ void update_from_staples(GaugeField& u, int mu, const Pass& pass, const Field& s
 
 void update_links(GaugeField& u, int mu, const Pass& pass, const Field& staples, const Sweep& sweep,
                   const Sums& accepted) {
-  with_colours_and_pack(u.colours(), staples,
+  with_colours_and_pack(staples,
                         [&]<class P>(auto n, P) { update_from_staples<n, P>(u, mu, pass, staples, sweep, accepted); });
 }
 

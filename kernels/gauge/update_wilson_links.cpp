@@ -7,10 +7,10 @@ namespace {
 
 template <int N, class P, Move Kind>
 void update_in_one_pass(GaugeField& u, int mu, Sites parity, const Sweep& sweep, const Sums& accepted) {
-  Stencil stencil(u.lattice(), parity);
+  Stencil stencil(u[0], parity);
   const Staples<N, P> staples(stencil, u, mu);
   const auto links = view<Matrix<N, P>>(u[mu]);
-  const auto sites = view(u.lattice());
+  const auto sites = view_sites(u[0]);
   const auto total = view(accepted);
   stencil.for_each_pack<N == 3 && kIsDouble<P> ? 3 : 5>(
       1, SITE_LAMBDA(unsigned pack, unsigned) {
@@ -39,7 +39,7 @@ void update_in_one_pass(GaugeField& u, int mu, Sites parity, const Sweep& sweep,
 }  // namespace
 
 void update_wilson_links(GaugeField& u, int mu, Sites parity, const Sweep& sweep, const Sums& accepted) {
-  with_colours_and_pack<2, 3>(u.colours(), u[mu], [&]<class P>(auto n, P) {
+  with_colours_and_pack<2, 3>(u[mu], [&]<class P>(auto n, P) {
     switch (sweep.move) {
       case Move::heatbath:
         return update_in_one_pass<n, P, Move::heatbath>(u, mu, parity, sweep, accepted);

@@ -4,14 +4,14 @@
 
 namespace quarry {
 
-StaggeredOperator& Evaluation::staggered(const StaggeredAction& action) {
+StaggeredFermion& Evaluation::staggered(const StaggeredAction& action) {
   if (staggered_ && action == staggered_action_) return *staggered_;
   drop_operator();
   staggered_action_ = action;
-  return staggered_.emplace(staggered_links(u, action));
+  return staggered_.emplace(u, action);
 }
 
-WilsonOperator& Evaluation::wilson(const WilsonAction& action) {
+WilsonFermion& Evaluation::wilson(const WilsonAction& action) {
   if (wilson_ && action == wilson_->action()) return *wilson_;
   drop_operator();
   return wilson_.emplace(u, action);

@@ -21,8 +21,8 @@ class Evaluation {
       : u(links), accuracy(wanted), progress(std::move(beat)), gradient_(zero_gradient(links)) {}
 
   /// An operator lasts until another is asked for.
-  StaggeredOperator& staggered(const StaggeredAction& action);
-  WilsonOperator& wilson(const WilsonAction& action);
+  StaggeredFermion& staggered(const StaggeredAction& action);
+  WilsonFermion& wilson(const WilsonAction& action);
 
   /// With respect to the links, the last staggered operator's own links, and the last clover term.
   LinkGradient& gradient() { return gradient_; }
@@ -43,9 +43,9 @@ class Evaluation {
 
   LinkGradient gradient_;
   StaggeredAction staggered_action_;
-  std::optional<StaggeredOperator> staggered_;
+  std::optional<StaggeredFermion> staggered_;
   std::optional<FatLinkGradient> of_hop_;
-  std::optional<WilsonOperator> wilson_;
+  std::optional<WilsonFermion> wilson_;
   std::optional<Field> of_clover_;
 };
 

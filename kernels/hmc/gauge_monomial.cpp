@@ -9,12 +9,12 @@ namespace quarry {
 namespace {
 
 /// Both ways along the axes above `least` that are not `other`.
-std::vector<PathStep> legs_along(const GaugeField& u, int least, int other) {
-  std::vector<PathStep> legs;
+std::vector<PathStep> steps_along(const GaugeField& u, int least, int other) {
+  std::vector<PathStep> steps;
   for (int nu = least; nu < kDirections; ++nu) {
-    if (nu != other) legs.insert(legs.end(), {{&u[nu], nu, 1}, {&u[nu], nu, -1}});
+    if (nu != other) steps.insert(steps.end(), {{&u[nu], nu, 1}, {&u[nu], nu, -1}});
   }
-  return legs;
+  return steps;
 }
 
 PathStep twice(const PathStep& leg, const GaugeField& u, LinkGradient& doubles) {
@@ -45,7 +45,7 @@ class GaugeMonomial final : public Monomial {
     LinkGradient doubles = zero_gradient(u);
     LinkGradient round_two_links = zero_gradient(u);
     for (int mu = 0; mu < kDirections && weights_.rectangle != 0; ++mu) {
-      doubles[mu].plan(tasks, {{.legs = std::vector(2, PathStep(&u[mu], mu, 1)), .is_special = is_special}});
+      doubles[mu].plan(tasks, {{.steps = std::vector(2, PathStep(&u[mu], mu, 1)), .is_special = is_special}});
     }
     for (int mu = 0; mu < kDirections && weights_.rectangle != 0; ++mu) {
       round_two_links[mu].plan(tasks, in_group(wide_staples(u, mu, doubles), is_special));
@@ -59,7 +59,7 @@ class GaugeMonomial final : public Monomial {
       for (Path& path : staples) path.weight /= -u.colours();
       on.gradient()[mu].plan(tasks, std::move(staples));
     }
-    sum_paths(tasks, u.colours());
+    sum_paths(tasks);
     for (int mu = 0; mu < kDirections && weights_.adjoint != 0; ++mu) {
       add_adjoint_gradient(on.gradient()[mu].field(), u, mu);
     }
@@ -76,7 +76,7 @@ class GaugeMonomial final : public Monomial {
       for (int nu = 0; nu < kDirections; ++nu) {
         if (nu != mu) add(ahead, ahead, {&u[nu], nu, 1}, weights_.rectangle);
         if (nu <= mu) continue;
-        for (const PathStep& third : legs_along(u, nu + 1, mu)) {
+        for (const PathStep& third : steps_along(u, nu + 1, mu)) {
           for (const int sign : {1, -1}) add(ahead, {&u[nu], nu, sign}, third, weights_.cube);
         }
       }
@@ -87,7 +87,7 @@ class GaugeMonomial final : public Monomial {
   // A rectangle is a plaquette with two double links. The link is a short side, or either half of a long one.
 
   void add_tall_staples(std::vector<Path>& staples, const GaugeField& u, int mu, LinkGradient& doubles) const {
-    for (const PathStep& side : legs_along(u, 0, mu)) {
+    for (const PathStep& side : steps_along(u, 0, mu)) {
       const PathStep up = twice(side, u, doubles);
       staples.push_back({{up, {&u[mu], mu, 1}, up.reversed()}, weights_.rectangle});
     }
@@ -95,7 +95,7 @@ class GaugeMonomial final : public Monomial {
 
   static std::vector<Path> wide_staples(const GaugeField& u, int mu, LinkGradient& doubles) {
     std::vector<Path> wide;
-    for (const PathStep& side : legs_along(u, 0, mu)) {
+    for (const PathStep& side : steps_along(u, 0, mu)) {
       wide.push_back({{side, twice({&u[mu], mu, 1}, u, doubles), side.reversed()}});
     }
     return wide;
@@ -114,7 +114,7 @@ class GaugeMonomial final : public Monomial {
     for (int nu = 0; nu < kDirections; ++nu) {
       if (nu == mu) continue;
       const PathStep a{&u[nu], nu, 1};
-      for (const PathStep& b : legs_along(u, nu + 1, mu)) {
+      for (const PathStep& b : steps_along(u, nu + 1, mu)) {
         for (const auto& [first, second] :
              {std::pair{a, b}, {b, a}, {a.reversed(), b.reversed()}, {b.reversed(), a.reversed()}}) {
           staples.push_back({{first, second, {&u[mu], mu, 1}, first.reversed(), second.reversed()}, weights_.cube});
@@ -126,8 +126,8 @@ class GaugeMonomial final : public Monomial {
   void add_adjoint_gradient(Field& gradient, const GaugeField& u, int mu) const {
     Field single = Field::like(gradient);
     for (const Path& path : staples_of(u, mu)) {
-      sum_paths(single, u.colours(), {path});
-      add_traced_staple(gradient, -2 * weights_.adjoint / (u.colours() * u.colours()), single, u[mu], u.colours());
+      sum_paths(single, {path});
+      add_traced_staple(gradient, -2 * weights_.adjoint / (u.colours() * u.colours()), single, u[mu]);
     }
   }
 

@@ -4,18 +4,18 @@
 
 #include <cmath>
 
-#include "kernels/dirac/source.h"
+#include "kernels/field/noise.h"
 #include "kernels/gauge/link_maps.h"
 
 namespace quarry {
 
 Momenta::Momenta(const GaugeField& u) : group_(u.group()) {
-  for (int mu = 0; mu < kDirections; ++mu) set_zero(directions_.emplace_back(u.algebra_field()), kAllRhs);
+  for (int mu = 0; mu < kDirections; ++mu) set_zero(directions_.emplace_back(u.algebra_field()));
 }
 
 /// An orthogonal projection of Gaussian noise is Gaussian noise.
 void Momenta::draw(const Noise& noise) {
-  Field matrices(directions_.front().lattice(), Sites::all, group_.colours * group_.colours);
+  Field matrices(directions_.front().lattice(), Sites::all, SiteType::colour_matrix(group_.colours));
   for (int mu = 0; mu < kDirections; ++mu) {
     fill_gaussian_noise(matrices, {nth_key(noise.key, mu), noise.purpose, noise.update});
     add_algebra_part(directions_[mu], 0, 1, matrices, nullptr, group_);

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "kernels/field/noise.h"
 #include "kernels/hmc/evaluation.h"
 #include "kernels/hmc/remez.h"
 

@@ -18,40 +18,38 @@ double approximation_error(const Evaluation& on) {
   return on.accuracy.is_for_force ? std::clamp(10 * on.accuracy.tolerance, 1e-12, 1e-6) : 1e-12;
 }
 
-/// Multi-shift CG, and then CG for each solution whose true residual is too large.
+/// Multi-shift CG, and then refinement of each solution.
 std::vector<Field> solve_shifts(Evaluation& on, const PositiveOperator& a, const std::vector<double>& shifts,
                                 const Field& b, Tridiagonal* spectrum = nullptr) {
   const Accuracy& accuracy = on.accuracy;
-  const Numbers bb = norm2(b);
-  if (!std::isfinite(bb.front())) throw NumericalError("the source of a solve is not finite");
-  const auto goal = [&](double tolerance) { return Numbers{tolerance * tolerance * bb.front()}; };
-  Effort shared{{0}, accuracy.max_iterations};
-  LinkForm fastest = a.fastest;
-  std::vector<Field> solutions;
-  if (shifts.size() == 1) {
-    solutions.push_back(Field::zero_like(b));
-  } else {
-    fastest.storage = Storage::float32;
+  const double bb = norm2(b).front();
+  if (!std::isfinite(bb)) throw NumericalError("the source of a solve is not finite");
+
+  IterationBudget shared(1, accuracy.max_iterations, std::cref(on.progress));
+  LinkFormat fastest = a.fastest;
+  std::vector<Field> guesses;
+  if (shifts.size() > 1) {
+    fastest.storage = LinkStorage::float32;
     const bool in_single = accuracy.is_for_force && accuracy.tolerance >= kDeepestSingleShift;
-    const std::unique_ptr<NormalOperator> rounded = in_single ? a.inner(fastest) : nullptr;
-    solutions = multi_shift_cg({.a = rounded ? *rounded : a.exact,
-                                .shifts = shifts,
-                                .b = b,
-                                .goals = goal(accuracy.tolerance / 2),
-                                .spectrum = spectrum},
-                               shared, on.progress);
+    guesses = multi_shift_cg({.a = a.in_format(in_single ? fastest : LinkFormat{}),
+                              .shifts = shifts,
+                              .b = b,
+                              .goals = accuracy.tolerance * accuracy.tolerance / 4 * bb,
+                              .spectrum = spectrum},
+                             shared);
   }
   on.iterations += shared.iterations.front();
+
+  const Tolerance tolerance{accuracy.tolerance, accuracy.is_for_force ? "force_tolerance" : "action_tolerance"};
+  std::vector<Field> solutions;
   for (std::size_t i = 0; i < shifts.size(); ++i) {
-    Effort effort = shared;
-    const Numbers rr =
-        iterate_through(forms_to_try({}, fastest), a.inner, {a.exact, shifts[i], b, goal(accuracy.tolerance)},
-                        solutions[i], effort, on.progress);
-    on.iterations += effort.iterations.front() - shared.iterations.front();
-    const double residual = relative_residuals(rr, bb).front();
-    if (residual <= accuracy.tolerance) continue;
-    const char* key = accuracy.is_for_force ? "force_tolerance" : "action_tolerance";
-    throw_unconverged(excess_over({"residual", key, accuracy.tolerance}, residual), {}, effort, 0);
+    const auto with_shift = [&](const LinkFormat& format) { return shifted(a.in_format(format), shifts[i]); };
+    IterationBudget budget = shared;
+    std::optional<Field> guess;
+    if (!guesses.empty()) guess = std::move(guesses[i]);
+    const SolverPtr cg = mixed_cg(with_shift, formats_to_try({}, fastest));
+    solutions.push_back(refine(*cg, [&] { return b.copy(); }, tolerance, budget, std::move(guess)).x);
+    on.iterations += budget.iterations.front() - shared.iterations.front();
   }
   return solutions;
 }

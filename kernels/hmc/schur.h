@@ -1,4 +1,4 @@
-// S = 1 - H G H G / 4 at one mass, with its gradient. Collective.
+// The Schur complement S = 1 - H G H G / 4 of Wilson-type sea quarks at one mass, with its gradient. Collective.
 #pragma once
 
 #include "kernels/hmc/rhmc.h"
@@ -8,26 +8,25 @@ namespace quarry {
 
 class Schur {
  public:
-  Schur(Evaluation& on, const WilsonAction& action, const WilsonMass& mass);
-  Schur(const Schur&) = delete;
-  Schur& operator=(const Schur&) = delete;
+  Schur(Evaluation& on, const WilsonAction& action, const WilsonMass& mass)
+      : on_(on), m_(on.wilson(action)), operators_(m_, mass.mass, mass.twist) {}
 
-  /// On the odd sites.
+  /// Gaussian noise on the odd sites.
   [[nodiscard]] Field gaussian(const Noise& noise) const;
-  [[nodiscard]] Field times(const Field& in) const;
-  [[nodiscard]] Field adjoint_times(const Field& in) const;
-
+  [[nodiscard]] Field times(const Field& in) const { return (*operators_.schur())(in); }
+  [[nodiscard]] Field adjoint_times(const Field& in) const { return (*operators_.schur_adjoint())(in); }
   /// Adds the gradient of weight Re left† S right.
   void add_gradient(double weight, const Field& left, const Field& right) const;
 
   /// S S†
-  [[nodiscard]] PositiveOperator squared();
+  [[nodiscard]] PositiveOperator squared() const {
+    return {[this](const LinkFormat& format) { return operators_.normal(format); }, m_.fastest_format()};
+  }
 
  private:
   Evaluation& on_;
-  WilsonOperator& m_;
-  SiteTerms terms_;
-  SchurNormalOperator exact_;
+  WilsonFermion& m_;
+  WilsonOperators operators_;
 };
 
 }  // namespace quarry

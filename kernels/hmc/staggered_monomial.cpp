@@ -1,6 +1,6 @@
 #include "kernels/hmc/staggered_monomial.h"
 
-#include "kernels/dirac/source.h"
+#include "kernels/field/noise.h"
 #include "kernels/hmc/rhmc.h"
 
 namespace quarry {
@@ -17,7 +17,7 @@ class StaggeredMonomial final : public Monomial {
   }
 
   double heatbath(Evaluation& on, const Noise& noise) override {
-    Field xi(on.u.lattice(), Sites::even, on.u.colours());
+    Field xi(on.u.lattice(), Sites::even, SiteType::colour_vector(on.u.colours()));
     fill_gaussian_noise(xi, noise);
     phi_ = apply(on, power_ / 2, xi).sum(xi);
     return norm2(xi).front();
@@ -28,11 +28,11 @@ class StaggeredMonomial final : public Monomial {
   /// dS = -sum of residue d|D x|^2, at fixed solutions x.
   void add_gradient(Evaluation& on) override {
     const PartialFractions fractions = apply(on, -power_, phi());
-    const DslashLinks& d = on.staggered(action_).exact();
+    const DslashLinks& d = on.staggered(action_).links();
     const int count = static_cast<int>(fractions.solutions.size());
     for (int first = 0; first < count; first += kMaxRhs) {
-      Field together = d.quark_field(Sites::even, std::min(kMaxRhs, count - first));
-      Factors weights(0);
+      Field together(phi().shape(), std::min(kMaxRhs, count - first));
+      Scalars weights(0);
       for (int s = 0; s < together.rhs_count(); ++s) {
         copy_rhs(together, s, fractions.solutions[first + s], 0, 1);
         weights.at[s] = -fractions.function.residues[first + s];
@@ -46,11 +46,8 @@ class StaggeredMonomial final : public Monomial {
   [[nodiscard]] const Field& phi() const { return phi_.value(); }
 
   PartialFractions apply(Evaluation& on, double power, const Field& b) {
-    StaggeredOperator& d = on.staggered(action_);
-    StaggeredNormalOperator exact(d.exact());
-    const PositiveOperator a{
-        exact, [&](const LinkForm& form) { return std::make_unique<StaggeredNormalOperator>(d.in(form)); },
-        fastest_staggered_form(on.u.colours(), mass_)};
+    StaggeredFermion& d = on.staggered(action_);
+    const PositiveOperator a{[&](const LinkFormat& format) { return d.normal(format); }, d.fastest_format(mass_)};
     if (heavier_) return apply_ratio_power(on, a, power, shift_of(mass_), shift_of(*heavier_), b);
     return apply_power(on, a, power, ranges.front(), b, shift_of(mass_));
   }

@@ -29,7 +29,7 @@ class TwoFlavourMonomial final : public Monomial {
     return norm2(xi).front();
   }
 
-  /// In this form, its error is of second order in the residual.
+  /// In this format, its error is of second order in the residual.
   double action(Evaluation& on) override {
     SchurPair s(on, ratio_);
     const Field b = source(s);
@@ -116,13 +116,13 @@ class CloverDeterminantMonomial final : public Monomial {
       : action_(action), diagonal_(4 + mass), flavours_(flavours) {}
 
   double action(Evaluation& on) override {
-    const Sums logarithm(on.u.lattice(), 1);
-    inverse_blocks(*on.wilson(action_).clover(), on.u.colours(), diagonal_, &logarithm);
+    const Sums logarithm(on.u[0], 1);
+    inverse_blocks(*on.wilson(action_).clover(), diagonal_, &logarithm);
     return -flavours_ * logarithm.totals().front();
   }
 
   void add_gradient(Evaluation& on) override {
-    const Field inverse = inverse_blocks(*on.wilson(action_).clover(), on.u.colours(), diagonal_);
+    const Field inverse = inverse_blocks(*on.wilson(action_).clover(), diagonal_);
     axpby(on.clover_gradient(), -flavours_, inverse, 1);
   }
 

@@ -38,23 +38,22 @@ Condensate average_over_noise(const Lattice& lattice, int vectors, int at_once, 
 
 }  // namespace
 
-Condensate measure_condensate(StaggeredOperator& d, double mass, int vectors, std::uint64_t key,
+Condensate measure_condensate(StaggeredFermion& d, double mass, int vectors, std::uint64_t key,
                               const SolverSettings& solver, const Progress& progress) {
-  return average_over_noise(
-      d.exact().lattice(), vectors, solver.vectors_at_once, key, [&](const Noise& noise, int count) {
-        EvenOdd xi = even_odd_fields(d.exact(), count);
-        for (Field* half : {&xi.even, &xi.odd}) fill_z2_noise(*half, noise);
-        const StaggeredSolution solution = solve_staggered(d, {mass}, xi, solver, progress);
-        return NoiseSolves{real_dot(xi, solution.x.front()), solution.iterations, solution.residual};
-      });
+  return average_over_noise(d.lattice(), vectors, solver.vectors_at_once, key, [&](const Noise& noise, int count) {
+    Field xi(d.links().colour_vectors(Sites::all), count);
+    fill_z2_noise(xi, noise);
+    const StaggeredSolution solution = solve_staggered(d, {mass}, xi, solver, progress);
+    return NoiseSolves{real_dot(xi, solution.x.front()), solution.iterations, solution.residual};
+  });
 }
 
-Condensate measure_condensate(WilsonOperator& m, double mass, int vectors, std::uint64_t key,
+Condensate measure_condensate(WilsonFermion& m, double mass, int vectors, std::uint64_t key,
                               const SolverSettings& solver, const Progress& progress) {
   WilsonSolver inverse(m, mass, solver, progress);
-  const Lattice& lattice = m.exact().lattice();
-  return average_over_noise(lattice, vectors, inverse.sources_at_once(), key, [&](const Noise& noise, int count) {
-    Field xi(lattice, Sites::all, kSpins * m.exact().colours(), count);
+  const Lattice& lattice = m.lattice();
+  return average_over_noise(lattice, vectors, inverse.rhs_at_once(), key, [&](const Noise& noise, int count) {
+    Field xi(lattice, Sites::all, SiteType::spinor(m.colours()), count);
     fill_z2_noise(xi, noise);
     const WilsonSolution solution = inverse.solve(xi);
     return NoiseSolves{real_dot(xi, solution.quark), solution.iterations, solution.residual};

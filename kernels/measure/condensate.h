@@ -19,9 +19,9 @@ struct Condensate {
 };
 
 /// They throw NumericalError.
-Condensate measure_condensate(StaggeredOperator& d, double mass, int vectors, std::uint64_t key,
+Condensate measure_condensate(StaggeredFermion& d, double mass, int vectors, std::uint64_t key,
                               const SolverSettings& solver, const Progress& progress);
-Condensate measure_condensate(WilsonOperator& m, double mass, int vectors, std::uint64_t key,
+Condensate measure_condensate(WilsonFermion& m, double mass, int vectors, std::uint64_t key,
                               const SolverSettings& solver, const Progress& progress);
 
 }  // namespace quarry

@@ -12,7 +12,7 @@ namespace {
 
 Field clover(const GaugeField& u, int mu, int nu) {
   Field sum = Field::like(u[0]);
-  sum_paths(sum, u.colours(), clover_leaves(u, mu, nu));
+  sum_paths(sum, clover_leaves(u, mu, nu));
   Field g = u.algebra_field();
   add_algebra_part(g, 0, 0.25, sum, nullptr, u.group());
   return g;

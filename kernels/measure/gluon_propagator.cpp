@@ -80,13 +80,13 @@ class Shells {
 GluonPropagator measure_gluon_propagator(const GaugeField& u, double beta, double cylinder) {
   const Lattice& lattice = u.lattice();
   const Shells shells(lattice.extents(), cylinder);
-  const Buffer labels = lattice.tabulate([&](const Coordinate& n) { return shells.of(n); });
+  const Buffer labels = u[0].tables().tabulate([&](const Coordinate& n) { return shells.of(n); });
   const int count = static_cast<int>(shells.p2.size());
 
   // Two real fields share each complex transform. That mixes p with -p, which leaves a shell's sum as it is, and so
   // does the phase of half a link.
   Field a = u.algebra_field();
-  Fft fft(lattice, a.components());
+  Fft fft(a.shape());
   GluonPropagator result{shells.p2, std::vector<double>(count)};
   for (const Field& links : u.directions()) {
     add_algebra_part(a, 0, std::sqrt(beta / (2 * u.colours())), links, nullptr, u.group());

@@ -22,16 +22,15 @@ SITE Doubles channel_sign(MesonChannel channel, const Doubles (&signs)[3]) {
 }  // namespace
 
 Field site_overlaps(const Field& a, const Field& b, const SpinMatrix& left, const SpinMatrix& right) {
-  // Staggered quarks have at most four components, and so only the first spin.
-  const unsigned n = a.components() > kSpins ? a.components() / kSpins : a.components();
-  Field overlap(a.lattice(), Sites::all, 1);
+  const unsigned n = a.colours();
+  Field overlap(a.shape().of(SiteType::numbers(1)));
   const auto out = view<Complex<>>(overlap);
   const auto first = view<Complex<>>(a);
   const auto second = view<Complex<>>(b);
   for_each_pack(
       a.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
         Complex<> sum{};
-        for (unsigned s = 0; s < first.depth; ++s) {
+        for (unsigned s = 0; s < first.rhs_count; ++s) {
           for (unsigned c = 0; c < first.components; ++c) {
             const Complex<> turned =
                 times_i(left.power[c / n] + 4 - right.power[s / n],
@@ -47,11 +46,11 @@ Field site_overlaps(const Field& a, const Field& b, const SpinMatrix& left, cons
 std::vector<double> sum_by_time(const Field& density, const Coordinate& origin, const Momentum& momentum,
                                 MesonChannel channel) {
   const Lattice& lattice = density.lattice();
-  const Sums sums(lattice, lattice.extents()[kTime]);
+  const Sums sums(density, lattice.extents()[kTime]);
   const auto total = view(sums);
   const auto in = view<Complex<>>(density);
-  const auto sites = view(lattice);
-  const int* times = lattice.times();
+  const auto sites = view_sites(density);
+  const int* times = density.tables().times();
   for_each_pack(
       density.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
         Doubles turns{};

@@ -60,10 +60,10 @@ class BaryonTerms {
 }  // namespace
 
 Field nucleon_density(const Propagator& propagator, int time_boundary) {
-  Field density(propagator.x.lattice(), Sites::all, 1);
+  Field density(propagator.x.lattice(), Sites::all, SiteType::numbers(1));
   const auto out = view<Complex<>>(density);
   const auto s = view<Complex<>>(propagator.x);
-  const int* times = density.lattice().times();
+  const int* times = density.tables().times();
   const double start = propagator.position[kTime];
   const BaryonTerms terms({});
   for_each_pack(
@@ -82,7 +82,7 @@ Field sequential_source(const Propagator& propagator, const BaryonSink& sink, Fl
   Field source = Field::zero_like(propagator.x);
   const auto out = view<Complex<>>(source);
   const auto s = view<Complex<>>(propagator.x);
-  const int* times = source.lattice().times();
+  const int* times = source.tables().times();
   const int extent = source.lattice().extents()[kTime];
   const int end = propagator.position[kTime] + sink.time;
   const double slice = end % extent;

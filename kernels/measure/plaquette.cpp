@@ -11,7 +11,7 @@ enum Sum { kSpatial, kTemporal, kAdjoint, kLinks, kSums };
 
 template <int N>
 void add_plaquettes(const GaugeField& u, const Sums& sums) {
-  Stencil stencil(u.lattice(), Sites::all);
+  Stencil stencil(u[0]);
   const auto links = view_links<N>(u);
   ByDirection<ByDirection<Shifted<Matrix<N>>>> ahead{};
   for (int mu = 0; mu < kDirections; ++mu) {
@@ -53,21 +53,21 @@ void add_polyakov_loops(const GaugeField& u, const Sums& sums) {
   Field line = u[kTime].copy();
   Field longer = u[kTime].copy();
   for (int t = lattice.extents()[kTime] - 2; t >= 0; --t) {
-    Stencil stencil(lattice, Sites::all);
+    Stencil stencil(line);
     const auto later = stencil.read<Matrix<N>>(line, step(kTime));
     const auto out = view<Matrix<N>>(longer);
     stencil.for_packs(
-        lattice.slice(t % lattice.geometry().local[kTime]),
+        line.tables().slice(t % lattice.geometry().local[kTime]),
         SITE_LAMBDA(unsigned pack, unsigned) { out.store(links.load(pack) * later.load(pack), pack); });
     std::swap(line, longer);
   }
 
   const auto loops = view<Matrix<N>>(line);
-  const auto sites = view(lattice);
+  const auto sites = view_sites(line);
   const auto total = view(sums);
   const std::uint64_t first_slice_end = index_of(step(kTime), lattice.extents());
   for_each_pack(
-      lattice.slice(0), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+      line.tables().slice(0), 1, SITE_LAMBDA(unsigned pack, unsigned) {
         const Complex<> loop = select(*sites.indices(pack) < first_slice_end, trace(loops.load(pack)), Complex<>{});
         total.add(0, loop.re);
         total.add(1, loop.im);
@@ -77,7 +77,7 @@ void add_polyakov_loops(const GaugeField& u, const Sums& sums) {
 }  // namespace
 
 Plaquettes measure_plaquettes(const GaugeField& u) {
-  const Sums sums(u.lattice(), kSums);
+  const Sums sums(u[0], kSums);
   with_colours(u.colours(), [&](auto n) { add_plaquettes<n>(u, sums); });
   const std::vector<double> totals = sums.totals();
   const double terms = u.colours() * u.lattice().volume();
@@ -89,7 +89,7 @@ Plaquettes measure_plaquettes(const GaugeField& u) {
 }
 
 std::complex<double> measure_polyakov_loop(const GaugeField& u) {
-  const Sums sums(u.lattice(), 2);
+  const Sums sums(u[0], 2);
   with_colours(u.colours(), [&](auto n) { add_polyakov_loops<n>(u, sums); });
   const std::vector<double> totals = sums.totals();
   const double terms = u.colours() * u.lattice().volume() / u.lattice().extents()[kTime];

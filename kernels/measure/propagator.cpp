@@ -7,11 +7,11 @@ namespace quarry {
 namespace {
 
 /// From the N sources of x that start at `first`.
-Propagator propagator_of(const EvenOdd& x, int first, const Coordinate& position, const Numbers& overlaps,
+Propagator propagator_of(const Field& x, int first, const Coordinate& position, const Numbers& overlaps,
                          const QuarkSmearing* smearing, const Progress& progress) {
-  const int colours = x.even.components();
-  Field whole(x.even.lattice(), Sites::all, colours, colours);
-  for (const Field* half : {&x.even, &x.odd}) copy_rhs(whole, 0, *half, first, colours);
+  const int colours = x.colours();
+  Field whole(x.shape(), colours);
+  copy_rhs(whole, 0, x, first, colours);
   if (smearing != nullptr) smearing->apply(whole, progress);
   const std::vector<double> pion = from_source(norm2_by_time(whole), position);
   return {std::move(whole), position, pion, std::accumulate(&overlaps[first], &overlaps[first] + colours, 0.0)};
@@ -19,28 +19,25 @@ Propagator propagator_of(const EvenOdd& x, int first, const Coordinate& position
 
 }  // namespace
 
-InversionReport invert(StaggeredOperator& d, const Inversion& inversion, const PropagatorSink& receive,
+InversionReport invert(StaggeredFermion& d, const Inversion& inversion, const PropagatorSink& receive,
                        const Progress& progress) {
-  const int colours = d.exact().colours();
+  const int colours = d.colours();
   const int sources = static_cast<int>(inversion.sources.size());
   const int masses = static_cast<int>(inversion.masses.size());
   const int at_once = std::max(1, inversion.solver.vectors_at_once / (colours * masses));
   InversionReport report;
   for (int first = 0; first < sources; first += at_once) {
     const int count = std::min(at_once, sources - first);
-    EvenOdd b = even_odd_fields(d.exact(), count * colours);
-    for (Field* half : {&b.even, &b.odd}) {
-      for (int i = 0; i < count; ++i) fill_source(*half, inversion.sources[first + i], i * colours);
-      if (inversion.smearing != nullptr) inversion.smearing->apply(*half, progress);
-    }
-
+    Field b(d.links().colour_vectors(Sites::all), count * colours);
+    for (int i = 0; i < count; ++i) fill_source(b, inversion.sources[first + i], i * colours);
+    if (inversion.smearing != nullptr) inversion.smearing->apply(b, progress);
     const StaggeredSolution solution = solve_staggered(d, inversion.masses, b, inversion.solver, progress);
     report.iterations += std::accumulate(solution.iterations.begin(), solution.iterations.end(), 0.0);
     report.residual = std::max(report.residual, solution.residual);
     report.heavy_quark_residual = std::max(report.heavy_quark_residual, solution.heavy_quark_residual);
     std::vector<Numbers> overlaps;
     overlaps.reserve(masses);
-    for (const EvenOdd& x : solution.x) overlaps.push_back(real_dot(b, x));
+    for (const Field& x : solution.x) overlaps.push_back(real_dot(b, x));
     for (int i = 0; i < count; ++i) {
       for (int mass = 0; mass < masses; ++mass) {
         receive(first + i, mass,

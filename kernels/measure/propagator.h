@@ -45,9 +45,9 @@ struct InversionReport {
 using PropagatorSink = std::function<void(int source, int mass, Propagator)>;
 
 /// They hand over the propagators source by source, and for each mass by mass. They throw NumericalError.
-InversionReport invert(StaggeredOperator& d, const Inversion& inversion, const PropagatorSink& receive,
+InversionReport invert(StaggeredFermion& d, const Inversion& inversion, const PropagatorSink& receive,
                        const Progress& progress);
-InversionReport invert(WilsonOperator& m, const Inversion& inversion, const PropagatorSink& receive,
+InversionReport invert(WilsonFermion& m, const Inversion& inversion, const PropagatorSink& receive,
                        const Progress& progress);
 
 /// Replaces each source of `columns` by the quark that it gives, batch by batch. `each` sees a batch and its solution.

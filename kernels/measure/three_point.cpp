@@ -61,8 +61,8 @@ Field sequential_propagator(WilsonSolver& solver, const Propagator& forward, con
   return z;
 }
 
-BaryonCorrelators measure_baryon(WilsonOperator& m, const FormFactorSetup& setup, const Progress& progress) {
-  const Coordinate& extents = m.exact().lattice().extents();
+BaryonCorrelators measure_baryon(WilsonFermion& m, const FormFactorSetup& setup, const Progress& progress) {
+  const Coordinate& extents = m.lattice().extents();
   const int boundary = m.action().boundary[kTime];
   const std::vector<Shell> shells = shells_up_to(setup.most_n2, extents);
   BaryonCorrelators found;

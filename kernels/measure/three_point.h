@@ -29,7 +29,7 @@ struct BaryonCorrelators {
 };
 
 /// It solves five propagators. Throws NumericalError.
-BaryonCorrelators measure_baryon(WilsonOperator& m, const FormFactorSetup& setup, const Progress& progress);
+BaryonCorrelators measure_baryon(WilsonFermion& m, const FormFactorSetup& setup, const Progress& progress);
 
 /// Z, for which the three-point function of the current J is the sum of exp(i q.y) tr Z† gamma_5 J S.
 Field sequential_propagator(WilsonSolver& solver, const Propagator& forward, const BaryonSink& sink, Flavour flavour,

@@ -15,7 +15,7 @@ struct PlaneLoops {
 
   /// Makes `base` the line from x to x + I mu, and `side` U_nu(x + I mu), for the next I.
   void lengthen(bool first) {
-    Stencil stencil(u.lattice(), Sites::all);
+    Stencil stencil(u[0]);
     const auto link = view<Matrix<N>>(u[mu]);
     const auto next_side = stencil.read<Matrix<N>>(first ? u[nu] : side, step(mu));
     const auto next_base = first ? Shifted<Matrix<N>>{} : stencil.read<Matrix<N>>(base, step(mu));
@@ -32,7 +32,7 @@ struct PlaneLoops {
 
   /// Makes `arch` the loop's other three sides for the next J, and adds the loop to a sum.
   void heighten(bool first, const Sums& sums, int which) {
-    Stencil stencil(u.lattice(), Sites::all);
+    Stencil stencil(u[0]);
     const auto lower_arch = stencil.read<Matrix<N>>(first ? base : arch, step(nu));
     const auto near_side = view<Matrix<N>>(u[nu]);
     const auto far_side = view<Matrix<N>>(side);
@@ -66,7 +66,7 @@ std::vector<double> measure_loops_in_plane(const GaugeField& u, int mu, int nu, 
   with_colours(u.colours(), [&](auto n) {
     PlaneLoops<n> plane(u, mu, nu);
     for (int i = 0; i < max_i; ++i) {
-      const Sums sums(u.lattice(), max_j);
+      const Sums sums(u[0], max_j);
       plane.lengthen(i == 0);
       for (int j = 0; j < max_j; ++j) plane.heighten(j == 0, sums, j);
       for (const double total : sums.totals()) loops.push_back(total / (n * u.lattice().volume()));

@@ -13,8 +13,7 @@ Propagator propagator_from(WilsonSolver& solver, const Field& colour_source, con
   const Lattice& lattice = colour_source.lattice();
   const int colours = colour_source.rhs_count();
   const int columns = kSpins * colours;
-  Propagator propagator{{lattice, Sites::all, columns, columns}, position, {}, 0};
-  set_zero(propagator.x, kAllRhs);
+  Propagator propagator{Field::zero(colour_source.shape().of(SiteType::spinor(colours)), columns), position, {}, 0};
   for (int first = 0; first < columns; first += colours) {
     copy_components(propagator.x, {first, first}, colour_source, {}, colours, colours);
   }
@@ -22,10 +21,11 @@ Propagator propagator_from(WilsonSolver& solver, const Field& colour_source, con
   solve_columns(solver, propagator.x, report, [&](const Field& eta, const WilsonSolution& solution) {
     for (const double overlap : real_dot(eta, solution.quark)) propagator.trace += overlap;
     for (int s = 0; solution.midpoint && s < eta.rhs_count(); ++s) {
-      Field column(lattice, Sites::all, columns);
+      Field column(eta.shape());
       copy_rhs(column, 0, *solution.midpoint, s, 1);
       propagator.midpoint.resize(lattice.extents()[kTime]);
-      propagator.midpoint = plus(propagator.midpoint, from_source(norm2_by_time(column), position));
+      std::ranges::transform(propagator.midpoint, from_source(norm2_by_time(column), position),
+                             propagator.midpoint.begin(), std::plus());
     }
   });
   return propagator;
@@ -33,8 +33,8 @@ Propagator propagator_from(WilsonSolver& solver, const Field& colour_source, con
 
 void smear_sink(Propagator& propagator, const QuarkSmearing& smearing, const Progress& progress) {
   Field& x = propagator.x;
-  const int colours = x.components() / kSpins;
-  Field one_spin(x.lattice(), Sites::all, colours, x.rhs_count());
+  const int colours = x.colours();
+  Field one_spin(x.shape().of(SiteType::colour_vector(colours)), x.rhs_count());
   for (int spin = 0; spin < kSpins; ++spin) {
     copy_components(one_spin, {}, x, {.component = spin * colours}, x.rhs_count(), colours);
     smearing.apply(one_spin, progress);
@@ -49,9 +49,9 @@ void smear_sink(Propagator& propagator, const QuarkSmearing& smearing, const Pro
 void solve_columns(WilsonSolver& solver, Field& columns, InversionReport& report,
                    const std::function<void(const Field& eta, const WilsonSolution&)>& each) {
   double iterations = 0;
-  for (int first = 0; first < columns.rhs_count(); first += solver.sources_at_once()) {
-    const int count = std::min(solver.sources_at_once(), columns.rhs_count() - first);
-    Field eta(columns.lattice(), Sites::all, columns.components(), count);
+  for (int first = 0; first < columns.rhs_count(); first += solver.rhs_at_once()) {
+    const int count = std::min(solver.rhs_at_once(), columns.rhs_count() - first);
+    Field eta(columns.shape(), count);
     copy_rhs(eta, 0, columns, first, count);
     const WilsonSolution solution = solver.solve(eta);
     copy_rhs(columns, first, solution.quark, 0, count);
@@ -63,14 +63,14 @@ void solve_columns(WilsonSolver& solver, Field& columns, InversionReport& report
   report.iterations += iterations / columns.rhs_count();
 }
 
-InversionReport invert(WilsonOperator& m, const Inversion& inversion, const PropagatorSink& receive,
+InversionReport invert(WilsonFermion& m, const Inversion& inversion, const PropagatorSink& receive,
                        const Progress& progress) {
-  const int colours = m.exact().colours();
+  const int colours = m.colours();
   const int sources = static_cast<int>(inversion.sources.size());
   InversionReport report;
   for (int source = 0; source < sources; ++source) {
     const Coordinate& position = inversion.sources[source].position;
-    Field colour_source = m.exact().quark_field(Sites::all, colours);
+    Field colour_source(m.links().colour_vectors(Sites::all), colours);
     fill_source(colour_source, inversion.sources[source]);
     if (inversion.smearing != nullptr) inversion.smearing->apply(colour_source, progress);
     for (int mass = 0; mass < std::ssize(inversion.masses); ++mass) {

@@ -1,66 +1,44 @@
 #include "kernels/solver/bicgstab.h"
 
-#include <cmath>
+#include <utility>
 
 namespace quarry {
-namespace {
 
-/// The iterations within which the residual must halve.
-constexpr int kPatience = 150;
-
-/// sign a / b, and 0 for an inactive source.
-Numbers quotients(const RhsMask& active, const Numbers& a, const Numbers& b, double sign = 1) {
-  Numbers result(a.size());
-  for (std::size_t s = 0; s < a.size(); ++s) result[s] = active[s] ? sign * a[s] / b[s] : 0;
-  return result;
-}
-
-}  // namespace
-
-Field bicgstab(const LinearOperator& a, Field& r, const Numbers& goals, RhsMask active, Effort& effort,
-               const Progress& progress) {
-  const int depth = r.rhs_count();
-  const Field shadow = r.copy();
-  Field x = Field::zero_like(r);
+void BiCgStab::iterate(Field& x, Field& r, Convergence& convergence) const {
+  std::optional<Field> scratch;
+  Field shadow = r.copy();
   Field p = r.copy();
-  Field ap = Field::like(r);
-  Field ar = Field::like(r);
-  Numbers rho = norm2(r, active);
-  Numbers record = rho;
-  std::vector<int> waited(depth);
-  RhsMask failed;
-  while (active.any()) {
-    a(ap, p, {.active = active});
-    const Numbers slope = real_dot(shadow, ap, active);
-    axpby(r, quotients(active, rho, slope, -1), ap, 1, active);
-    axpby(x, quotients(active, rho, slope), p, 1, active);
-    a(ar, r, {.active = active});
-    const Numbers size = norm2(ar, active);
-    const Numbers overlap = real_dot(ar, r, active);
-    axpby(x, quotients(active, overlap, size), r, 1, active);
-    axpby(r, quotients(active, overlap, size, -1), ar, 1, active);
+  Scalars rho = norm2(r, convergence.active());
 
-    const Numbers rr = norm2(r, active);
-    rho = real_dot(shadow, r, active);
-    Numbers beta(depth);
-    for (int s = 0; s < depth; ++s) {
-      if (!active[s]) continue;
-      ++effort.iterations[s];
-      ++waited[s];
-      if (rr[s] < record[s] / 4) {
-        record[s] = rr[s];
-        waited[s] = 0;
-      }
-      beta[s] = rho[s] / slope[s] * size[s] / overlap[s];
-      failed[s] = !(rr[s] <= goals[s]) && (!std::isfinite(beta[s]) || waited[s] > kPatience || effort.is_spent(s));
-      active[s] = rr[s] > goals[s] && !failed[s];
+  while (convergence.active().any()) {
+    const RhsMask active = convergence.active();
+    RhsMask due;
+    {
+      const Field& y = precondition(p, scratch, active);
+      const Field ay = (*a_)(y, active);
+      const Scalars alpha = rho / real_dot(shadow, ay, active);
+      axpby(x, alpha, y, 1, active);
+      axpby(r, -alpha, ay, 1, active);
+
+      const Field& z = precondition(r, scratch, active);
+      Field az = Field::like(r);
+      const Scalars az_norm2 = a_->apply_and_norm2(az, z, {.active = active});
+      const Scalars omega = real_dot(az, r, active) / az_norm2;
+      axpby(x, omega, z, 1, active);
+      axpby(r, -omega, az, 1, active);
+      due = convergence.add_iteration(norm2(r, active));
+
+      const Scalars previous = std::exchange(rho, real_dot(shadow, r, active));
+      axpby(p, -omega, ay, 1, active);
+      axpby(p, 1, r, rho / previous * alpha / omega, active);
     }
-    axpby(p, quotients(active, overlap, size, -1), ap, 1, active);
-    axpby(p, 1, r, beta, active);
-    progress();
+    if (due.none()) continue;
+
+    // The method starts again from the true residual.
+    convergence.replace_residual(x, r, due);
+    for (Field* vector : {&shadow, &p}) axpby(*vector, 1, r, 0, due);
+    rho = where(due, norm2(r, due), rho);
   }
-  set_zero(x, failed);
-  return x;
 }
 
 }  // namespace quarry

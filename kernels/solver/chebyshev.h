@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "kernels/field/errors.h"
-#include "kernels/solver/normal_operator.h"
+#include "kernels/solver/operator.h"
 
 namespace quarry {
 
@@ -28,7 +28,7 @@ struct Chebyshev {
   }
 
   /// `progress` follows each application of A.
-  [[nodiscard]] Field apply(NormalOperator& a, const Field& v, const Progress& progress) const {
+  [[nodiscard]] Field apply(const Operator& a, const Field& v, const Progress& progress) const {
     const double centre = (high + low) / (high - low);
     const double slope = -2 / (high - low);
     Field before = v.copy();

@@ -1,43 +1,52 @@
 #include "kernels/solver/even_odd.h"
 
-#include <cmath>
+#include <algorithm>
 
 namespace quarry {
 
-Factors StaggeredSystem::twice_mass(double factor, int power) const {
-  Factors factors(0);
-  for (std::size_t s = 0; s < masses_.size(); ++s) factors.at[s] = factor * std::pow(2 * masses_[s], power);
-  return factors;
-}
-
-EvenOdd StaggeredSystem::residual(const EvenOdd& x) const {
-  EvenOdd r{b_.even.copy(), b_.odd.copy()};
-  for (const auto& [own, other] : kHalves) {
-    d_.exact().apply(r.*own, x.*other, {.out_scale = 1, .x = &(x.*own), .x_scale = twice_mass(-1), .scale = -1});
+void EvenOddOperator::apply(Field& out, const Field& in, const Epilogue& epilogue) const {
+  for (const Sites parity : {Sites::even, Sites::odd}) {
+    Field result = out.checkerboard(parity);
+    const Field x = (epilogue.x != nullptr ? *epilogue.x : out).checkerboard(parity);
+    Epilogue first = epilogue;
+    first.norms = nullptr;
+    if (epilogue.x != nullptr) first.x = epilogue.x == &out ? &result : &x;
+    apply_diagonal(result, in.checkerboard(parity), first);
+    apply_off_diagonal(result, in.checkerboard(opposite(parity)),
+                       {.out_scale = 1, .scale = epilogue.scale, .active = epilogue.active, .norms = epilogue.norms});
   }
-  return r;
 }
 
-/// Solves M†M e_e = 2m r_e - D r_o, whose residual is M's times 2m, and then e_o = (r_o - D e_e) / 2m. That division
-/// magnifies the rounding of r_o, so a light quark from an odd source may need a second correction.
-void StaggeredSystem::correct(EvenOdd& x, EvenOdd r, const Numbers& goals, const RhsMask& which, Effort& effort) {
-  Field& rhs = r.even;
+Field EvenOddSolver::solve(Field& r, const Scalars& goals, IterationBudget& budget) const {
+  const Sites kept = inner_->domain().sites;
+  const RhsMask active = above(HUGE_VAL, goals);
+  const Epilogue plain{.active = active};
+  const Epilogue subtract{.out_scale = 1, .scale = -1, .active = active};
+
+  Field r_kept = r.checkerboard(kept);
+  Field r_other = r.checkerboard(opposite(kept));
   {
-    // It is freed before CG takes its vectors.
-    const Field odd = std::move(r.odd);
-    axpby(x.odd, twice_mass(1, -1), odd, 1, which);
-    d_.exact().apply(rhs, odd, {.x = &rhs, .x_scale = twice_mass(1), .scale = -1, .active = which});
+    Field eliminated = Field::like(r_other);
+    m_.apply_diagonal_inverse(eliminated, r_other, plain);
+    m_.apply_off_diagonal(r_kept, eliminated, subtract);
   }
-  StaggeredNormalOperator exact(d_.exact());
-  ShiftedSystem system{exact, twice_mass(1, 2), rhs, norm2(rhs), d_.modes()};
-  for (std::size_t s = 0; s < goals.size(); ++s) {
-    system.goals[s] = std::max(system.shifts.at[s] * goals[s], kDeepestReduction * system.goals[s]);
+
+  // A light staggered quark's M_ee^-1 is large. The next round of refinement then does what rounding forbids in this.
+  const Scalars floor = kDeepestReduction * norm2(r_kept, active);
+  const Field z = inner_->solve(r_kept, where(above(floor, goals), floor, goals), budget);
+
+  Field x = Field::zero_like(r);
+  Field x_kept = x.checkerboard(kept);
+  Field x_other = x.checkerboard(opposite(kept));
+  if (form_ == Form::symmetric) {
+    m_.apply_diagonal_inverse(x_kept, z, plain);
+  } else {
+    axpby(x_kept, 1, z, 0, active);
   }
-  const auto inner = [&](const LinkForm& form) { return std::make_unique<StaggeredNormalOperator>(d_.in(form)); };
-  Field even = Field::zero_like(rhs);
-  iterate_through(forms_, inner, system, even, effort, progress_);
-  axpby(x.even, 1, even, 1, which);
-  d_.exact().apply(x.odd, even, {.out_scale = 1, .scale = twice_mass(-1, -1), .active = which});
+  m_.apply_off_diagonal(r_other, x_kept, subtract);
+  m_.apply_diagonal_inverse(x_other, r_other, plain);
+  set_zero(r_other, active);
+  return x;
 }
 
 }  // namespace quarry

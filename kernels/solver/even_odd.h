@@ -1,30 +1,47 @@
-// (2m + D) x = b for staggered quarks, solved by CG on the even sites. Collective.
+// Even-odd preconditioning, for every Dirac operator. In blocks of the parity k that is kept and the other one, e,
+//
+//   M = | M_kk  M_ke |      S = M_kk - M_ke M_ee^-1 M_ek
+//       | M_ek  M_ee |
+//
+// so M x = b is S x_k = b_k - M_ke M_ee^-1 b_e, and then x_e = M_ee^-1 (b_e - M_ek x_k). The residual of the Schur
+// complement S is that of M.
 #pragma once
 
-#include "kernels/dirac/staggered_operator.h"
-#include "kernels/solver/refinement.h"
+#include "kernels/solver/solver.h"
 
 namespace quarry {
 
-class StaggeredSystem final : public DiracSystem {
+/// An operator on all sites whose blocks within a parity are easy to invert.
+class EvenOddOperator : public Operator {
  public:
-  /// Each source has its own mass. The forms come from forms_to_try.
-  StaggeredSystem(StaggeredOperator& d, Numbers masses, const EvenOdd& b, const std::vector<LinkForm>& forms,
-                  const Progress& progress)
-      : d_(d), masses_(std::move(masses)), b_(b), forms_(forms), progress_(progress) {}
+  /// Within the parity of `in`.
+  virtual void apply_diagonal(Field& out, const Field& in, const Epilogue& epilogue) const = 0;
+  virtual void apply_diagonal_inverse(Field& out, const Field& in, const Epilogue& epilogue) const = 0;
+  /// From the parity of `in` to the other.
+  virtual void apply_off_diagonal(Field& out, const Field& in, const Epilogue& epilogue) const = 0;
 
-  [[nodiscard]] EvenOdd residual(const EvenOdd& x) const override;
-  void correct(EvenOdd& x, EvenOdd r, const Numbers& goals, const RhsMask& which, Effort& effort) override;
+  void apply(Field& out, const Field& in, const Epilogue& epilogue = {}) const final;
+};
+
+class EvenOddSolver final : public Solver {
+ public:
+  enum class Form {
+    /// The inner solver's operator is S.
+    asymmetric,
+    /// It is S M_kk^-1, which is better conditioned where M_kk is not a number.
+    symmetric,
+  };
+
+  /// The parity that is kept is that of the inner solver.
+  EvenOddSolver(const std::shared_ptr<const EvenOddOperator>& m, Form form, SolverPtr inner)
+      : Solver(m), m_(*m), form_(form), inner_(std::move(inner)) {}
+
+  Field solve(Field& r, const Scalars& goals, IterationBudget& budget) const override;
 
  private:
-  /// factor (2m)^power for each source.
-  [[nodiscard]] Factors twice_mass(double factor, int power = 1) const;
-
-  StaggeredOperator& d_;
-  Numbers masses_;
-  const EvenOdd& b_;
-  const std::vector<LinkForm>& forms_;
-  const Progress& progress_;
+  const EvenOddOperator& m_;
+  Form form_;
+  SolverPtr inner_;
 };
 
 }  // namespace quarry

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <optional>
 
-#include "kernels/dirac/source.h"
 #include "kernels/field/basis.h"
+#include "kernels/field/noise.h"
 #include "kernels/solver/chebyshev.h"
 #include "kernels/solver/dense_eigen.h"
 
@@ -18,7 +18,7 @@ constexpr int kLeastSpareVectors = 24;
 
 class Lanczos {
  public:
-  Lanczos(NormalOperator& a, const ModeSearch& search, const Progress& progress)
+  Lanczos(const Operator& a, const ModeSearch& search, const Progress& progress)
       : a_(a), search_(search), progress_(progress) {}
 
   /// One Krylov space holds one vector of each degenerate level, and SU(2) or a smooth field has such levels. So
@@ -81,7 +81,7 @@ class Lanczos {
   }
 
   Field noise() {
-    Field v = a_.vector(1);
+    Field v(a_.domain());
     fill_gaussian_noise(v, {search_.key, Purpose::lanczos, draws_++});
     return v;
   }
@@ -138,9 +138,10 @@ class Lanczos {
   }
 
   Ritz examine(const Field& v) {
-    const double value = a_.start_and_measure(v, kAllRhs).front();
+    const PartialProduct av = a_.begin_apply(v, 1, kAllRhs);
+    const double value = av.expectation[0];
     Field miss = Field::like(v);
-    const double residual = std::sqrt(a_.finish_and_measure(miss, {.x = &v, .x_scale = -value}).front());
+    const double residual = std::sqrt(a_.finish_and_norm2(miss, av, {.x = &v, .x_scale = -value}).front());
     count_application();
     return {value, residual};
   }
@@ -202,7 +203,7 @@ class Lanczos {
     found_.vectors.pop_back();
   }
 
-  NormalOperator& a_;
+  const Operator& a_;
   const ModeSearch& search_;
   const Progress& progress_;
   Chebyshev filter_{0, 1};
@@ -217,14 +218,8 @@ class Lanczos {
 
 }  // namespace
 
-Modes lowest_modes(NormalOperator& a, const ModeSearch& search, const Progress& progress) {
+Modes lowest_modes(const Operator& a, const ModeSearch& search, const Progress& progress) {
   return Lanczos(a, search, progress).run();
-}
-
-void add_low_solution(Field& x, const Field& r, int source, const Modes& modes, double shift) {
-  Coefficients parts = project(modes.vectors, r, source);
-  for (std::size_t i = 0; i < parts.size(); ++i) parts[i] /= modes.values[i] + shift;
-  add_combination(x, modes.vectors, parts, source);
 }
 
 }  // namespace quarry

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "kernels/field/errors.h"
-#include "kernels/solver/normal_operator.h"
+#include "kernels/solver/operator.h"
 
 namespace quarry {
 
@@ -28,9 +28,6 @@ struct ModeSearch {
 };
 
 /// Throws NumericalError unless all reach the tolerance.
-Modes lowest_modes(NormalOperator& a, const ModeSearch& search, const Progress& progress);
-
-/// Adds to one source of x the part of (A + shift)^-1 r that lies in the modes.
-void add_low_solution(Field& x, const Field& r, int source, const Modes& modes, double shift);
+Modes lowest_modes(const Operator& a, const ModeSearch& search, const Progress& progress);
 
 }  // namespace quarry

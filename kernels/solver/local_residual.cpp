@@ -10,22 +10,21 @@ constexpr double kVanishing = 1e-10;
 constexpr double kRounding = 1e-28;
 
 /// |r|^2 in the real parts, and |x|^2 in the imaginary parts.
-Field site_norms(const EvenOdd& r, const EvenOdd& x) {
-  Field norms(x.even.lattice(), Sites::all, 1, x.even.rhs_count());
+Field site_norms(const Field& r, const Field& x) {
+  Field norms(x.shape().of(SiteType::numbers(1)), x.rhs_count());
   const auto out = view<Complex<>>(norms);
-  for (const auto half : {&EvenOdd::even, &EvenOdd::odd}) {
-    const auto residual = view<Complex<>>(r.*half);
-    const auto solution = view<Complex<>>(x.*half);
-    for_each_pack((x.*half).packs(), norms.rhs_count(), SITE_LAMBDA(unsigned pack, unsigned s) {
-      out.store({site_norm2(residual, pack, s), site_norm2(solution, pack, s)}, pack, s);
-    });
-  }
+  const auto residual = view<Complex<>>(r);
+  const auto solution = view<Complex<>>(x);
+  for_each_pack(
+      x.packs(), x.rhs_count(), SITE_LAMBDA(unsigned pack, unsigned s) {
+        out.store({site_norm2(residual, pack, s), site_norm2(solution, pack, s)}, pack, s);
+      });
   return norms;
 }
 
 Field sum_with_neighbours(const Field& field, int mu) {
   Field sum = Field::like(field);
-  Stencil stencil(field.lattice(), Sites::all);
+  Stencil stencil(field);
   const auto out = view<Complex<>>(sum);
   const auto here = view<Complex<>>(field);
   const auto ahead = stencil.read<Complex<>>(field, step(mu));
@@ -39,28 +38,24 @@ Field sum_with_neighbours(const Field& field, int mu) {
 
 }  // namespace
 
-std::vector<Numbers> norm2_of_slices(const EvenOdd& x, const RhsMask& active) {
-  const Lattice& lattice = x.even.lattice();
-  const int slices = lattice.extents()[kTime];
-  const Sums sums(lattice, x.even.rhs_count() * slices);
+std::vector<Numbers> norm2_of_slices(const Field& x, const RhsMask& active) {
+  const int slices = x.lattice().extents()[kTime];
+  const Sums sums(x, x.rhs_count() * slices);
   const auto total = view(sums);
-  const int* times = lattice.times();
-  const RhsList sources(active, x.even.rhs_count());
-  for (const Field* half : {&x.even, &x.odd}) {
-    const auto in = view<Complex<>>(*half);
-    for_each_pack(
-        half->packs(), sources.count, SITE_LAMBDA(unsigned pack, unsigned i) {
-          total.add_by_label(sources.at[i] * slices, times, pack, site_norm2(in, pack, sources.at[i]));
-        });
-  }
+  const int* times = x.tables().times();
+  const RhsList list(active, x.rhs_count());
+  const auto in = view<Complex<>>(x);
+  for_each_pack(
+      x.packs(), list.count, SITE_LAMBDA(unsigned pack, unsigned i) {
+        total.add_by_label(list.at[i] * slices, times, pack, site_norm2(in, pack, list.at[i]));
+      });
   const std::vector<double> totals = sums.totals();
-  std::vector<Numbers> by_source;
-  for (auto first = totals.begin(); first != totals.end(); first += slices)
-    by_source.emplace_back(first, first + slices);
-  return by_source;
+  std::vector<Numbers> by_rhs;
+  for (auto first = totals.begin(); first != totals.end(); first += slices) by_rhs.emplace_back(first, first + slices);
+  return by_rhs;
 }
 
-Field site_residuals(const EvenOdd& r, const EvenOdd& x) {
+Field site_residuals(const Field& r, const Field& x) {
   Field norms = site_norms(r, x);
   Field around = norms.copy();
   for (int mu = 0; mu < kDirections; ++mu) around = sum_with_neighbours(around, mu);
@@ -77,31 +72,28 @@ Field site_residuals(const EvenOdd& r, const EvenOdd& x) {
   return norms;
 }
 
-void clear_accurate_sites(EvenOdd& r, const std::vector<int>& inaccurate_slices, const Field* site_residuals,
+void clear_accurate_sites(Field& r, const std::vector<int>& inaccurate_slices, const Field* site_residuals,
                           double site_limit, const RhsMask& active) {
-  const Lattice& lattice = r.even.lattice();
   const Buffer table = Buffer::holding(inaccurate_slices);
   const int* flags = table.as<int>();
-  const int* times = lattice.times();
-  const int slices = lattice.extents()[kTime];
+  const int* times = r.tables().times();
+  const int slices = r.lattice().extents()[kTime];
   const auto ratios = site_residuals != nullptr ? view<Complex<>>(*site_residuals) : View<Complex<>>{};
-  const RhsList sources(active, r.even.rhs_count());
-  for (Field* half : {&r.even, &r.odd}) {
-    const auto out = view<Complex<>>(*half);
-    for_each_pack(
-        half->packs(), sources.count, SITE_LAMBDA(unsigned pack, unsigned i) {
-          const unsigned s = sources.at[i];
-          Doubles flag{};
-          UNROLL for (int lane = 0; lane < kLanes<Doubles>; ++lane) {
-            set_lane(flag, lane, flags[s * slices + times[pack * kLanes<Doubles> + lane]]);
-          }
-          const Doubles ratio = ratios.data != nullptr ? ratios.load(pack, s).re : Doubles{};
-          const Mask<Doubles> stays = flag != 0 || ratio > site_limit;
-          for (unsigned c = 0; c < out.components; ++c) {
-            out.store(select(stays, out.load(pack, s, c), Complex<>{}), pack, s, c);
-          }
-        });
-  }
+  const RhsList list(active, r.rhs_count());
+  const auto out = view<Complex<>>(r);
+  for_each_pack(
+      r.packs(), list.count, SITE_LAMBDA(unsigned pack, unsigned i) {
+        const unsigned s = list.at[i];
+        Doubles flag{};
+        UNROLL for (int lane = 0; lane < kLanes<Doubles>; ++lane) {
+          set_lane(flag, lane, flags[s * slices + times[pack * kLanes<Doubles> + lane]]);
+        }
+        const Doubles ratio = ratios.data != nullptr ? ratios.load(pack, s).re : Doubles{};
+        const Mask<Doubles> stays = flag != 0 || ratio > site_limit;
+        for (unsigned c = 0; c < out.components; ++c) {
+          out.store(select(stays, out.load(pack, s, c), Complex<>{}), pack, s, c);
+        }
+      });
 }
 
 }  // namespace quarry

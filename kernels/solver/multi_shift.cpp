@@ -7,42 +7,31 @@
 namespace quarry {
 namespace {
 
-/// A solution in single precision would gather the rounding of every iteration.
+/// A solution that stayed in single precision would gather the rounding of every iteration.
 constexpr int kIterationsPerFlush = 32;
 
 class MultiShift {
  public:
-  MultiShift(const ShiftedSystems& systems, Effort& effort)
+  MultiShift(const ShiftedSystems& systems, IterationBudget& budget)
       : systems_(systems),
-        effort_(effort),
-        depth_(systems.b.rhs_count()),
         least_(std::ranges::min_element(systems.shifts) - systems.shifts.begin()),
-        r_(systems.a.vector(depth_)),
-        goals_(depth_),
-        memory_(depth_) {
-    const Numbers bb = norm2(systems.b);
-    RhsMask active;
-    Factors scales(0);
-    for (int s = 0; s < depth_; ++s) {
-      active[s] = bb[s] > systems.goals[s] && !effort.is_spent(s);
-      if (!active[s]) continue;
-      sizes_.at[s] = std::sqrt(bb[s]);
-      scales.at[s] = 1 / sizes_.at[s];
-      goals_[s] = systems.goals[s] / bb[s];
-    }
-    axpby(r_, scales, systems.b, 0);
-    pp_ = rr_ = norm2(r_);
+        a_(shifted(systems.a, systems.shifts[least_])),
+        r_(systems.b, norm2(systems.b), a_->domain().precision, kAllRhs),
+        goals_(systems.goals / r_.norms / r_.norms),
+        rr_(norm2(r_.field)),
+        pp_(rr_),
+        convergence_(rr_, goals_, r_.field.precision(), budget) {
     for (const double shift : systems.shifts) {
-      shifts_.push_back({shift - systems.shifts[least_], Field::zero_like(systems.b), r_.copy(), active});
-      if (r_.precision() != Precision::float64) shifts_.back().gain = Field::zero_like(r_);
+      shifts_.push_back(
+          {shift - systems.shifts[least_], Field::zero_like(systems.b), r_.field.copy(), convergence_.active()});
+      if (r_.field.precision() != systems.b.precision()) shifts_.back().correction = Field::zero_like(r_.field);
     }
   }
 
-  std::vector<Field> run(const Progress& progress) {
-    for (int iteration = 1; shifts_[least_].active.any(); ++iteration) {
+  std::vector<Field> run() {
+    for (int iteration = 1; convergence_.active().any(); ++iteration) {
       iterate();
       if (iteration % kIterationsPerFlush == 0) flush();
-      progress();
     }
     flush();
     std::vector<Field> solutions;
@@ -54,100 +43,79 @@ class MultiShift {
  private:
   /// Its residual is zeta times that of the least shift.
   struct Shift {
+    /// Over the least shift.
     double excess;
     Field x, p;
     RhsMask active;
-    /// What x has gained since the last flush, in single precision.
-    std::optional<Field> gain{};
-    RhsMask has_gain{};
-    Factors zeta = 1;
-    /// zeta over the one before.
-    Factors ratio = 1;
+    /// In single precision: what has been added to x since the last flush.
+    std::optional<Field> correction{};
+    RhsMask has_correction{};
+    Scalars zeta = 1;
+    /// zeta over its value in the iteration before.
+    Scalars ratio = 1;
   };
 
   void iterate() {
-    const Field& p = shifts_[least_].p;
-    const RhsMask active = shifts_[least_].active;
-    const double least = systems_.shifts[least_];
-    const Numbers pap = systems_.a.start_and_measure(p, active);
-    Numbers alpha(depth_);
-    Epilogue epilogue{.out_scale = 1, .x = &p, .active = active};
-    for (int s = 0; s < depth_; ++s) {
-      if (active[s]) alpha[s] = rr_[s] / (pap[s] + least * pp_[s]);
-      epilogue.x_scale.at[s] = -alpha[s] * least;
-      epilogue.scale.at[s] = -alpha[s];
-    }
-    const Numbers rr = systems_.a.finish_and_measure(r_, epilogue);
+    const RhsMask active = convergence_.active();
+    const PartialProduct ap = a_->begin_apply(shifts_[least_].p, pp_, active);
+    const Scalars alpha = rr_ / ap.expectation;
+    const Scalars rr = a_->finish_and_norm2(r_.field, ap, {.out_scale = 1, .scale = -alpha, .active = active});
+    const Scalars beta = rr / rr_;
+    convergence_.add_cg_iteration(rr, ap.expectation / pp_);
+    rr_ = rr;
+    pp_ = rr + beta * beta * pp_;
 
-    Numbers beta(depth_);
-    for (int s = 0; s < depth_; ++s) {
-      if (!active[s]) continue;
-      beta[s] = rr[s] / rr_[s];
-      rr_[s] = rr[s];
-      pp_[s] = rr[s] + beta[s] * beta[s] * pp_[s];
-      ++effort_.iterations[s];
-      if (!std::isfinite(beta[s])) {
-        retire(s);
-      } else if (s == 0 && systems_.spectrum != nullptr) {
-        systems_.spectrum->add_iteration(alpha[s], beta[s], least);
-      }
+    const RhsMask finite = active & above(HUGE_VAL, beta);
+    if (finite[0] && systems_.spectrum != nullptr) {
+      systems_.spectrum->add_iteration(alpha[0], beta[0], systems_.shifts[least_]);
     }
-    for (Shift& shift : shifts_) advance_shift(shift, alpha, beta);
-    for (int s = 0; s < depth_; ++s) {
-      if (!active[s]) continue;
-      memory_[s] = beta[s] / alpha[s];
-      const auto left = std::ranges::count_if(shifts_, [&](const Shift& shift) { return shift.active[s]; });
-      if (effort_.is_spent(s) || !shifts_[least_].active[s] || (systems_.leaves_last && left == 1)) retire(s);
-    }
+    for (Shift& shift : shifts_) advance_shift(shift, alpha, beta, shift.active & finite);
+    beta_over_alpha_ = beta / alpha;
+
+    if (!systems_.leaves_last) return;
+    convergence_.retire(rhs_where(kMaxRhs, [&](int rhs) {
+      return std::ranges::count_if(shifts_, [&](const Shift& shift) { return shift.active[rhs]; }) == 1;
+    }));
   }
 
-  void advance_shift(Shift& shift, const Numbers& alpha, const Numbers& beta) {
-    const RhsMask active = shift.active;
-    Factors own_alpha(0);
-    Factors own_beta(0);
-    for (int s = 0; s < depth_; ++s) {
-      if (!active[s]) continue;
-      double& ratio = shift.ratio.at[s];
-      ratio = 1 / (1 + alpha[s] * (shift.excess + memory_[s] * (1 - ratio)));
-      shift.zeta.at[s] *= ratio;
-      own_alpha.at[s] = alpha[s] * ratio * (shift.gain ? 1 : sizes_.at[s]);
-      own_beta.at[s] = beta[s] * ratio * ratio;
-      shift.active[s] = shift.zeta.at[s] * shift.zeta.at[s] * rr_[s] > goals_[s];
-    }
-    advance(shift.gain ? *shift.gain : shift.x, shift.p, r_, own_alpha, own_beta, shift.zeta, active);
-    shift.has_gain |= active;
-  }
-
-  void retire(int source) {
-    for (Shift& shift : shifts_) shift.active.reset(source);
+  void advance_shift(Shift& shift, const Scalars& alpha, const Scalars& beta, const RhsMask& active) {
+    if (active.none()) return;
+    shift.ratio = 1 / (1 + alpha * (shift.excess + beta_over_alpha_ * (1 - shift.ratio)));
+    shift.zeta = shift.zeta * shift.ratio;
+    advance(shift.correction ? *shift.correction : shift.x, shift.p, r_.field,
+            alpha * shift.ratio * (shift.correction ? 1 : r_.norms), beta * shift.ratio * shift.ratio, shift.zeta,
+            active);
+    shift.has_correction |= active;
+    shift.active = active & above(shift.zeta * shift.zeta * rr_, goals_);
   }
 
   void flush() {
     for (Shift& shift : shifts_) {
-      if (!shift.gain) continue;
-      axpby(shift.x, sizes_, *shift.gain, 1, shift.has_gain);
-      set_zero(*shift.gain, shift.has_gain);
-      shift.has_gain.reset();
+      if (!shift.correction) continue;
+      axpby(shift.x, r_.norms, *shift.correction, 1, shift.has_correction);
+      set_zero(*shift.correction, shift.has_correction);
+      shift.has_correction.reset();
     }
   }
 
   const ShiftedSystems& systems_;
-  Effort& effort_;
-  int depth_;
   std::size_t least_;
-  /// The inner vectors are those for b / |b|.
-  Factors sizes_ = 0;
-  Field r_;
-  Numbers goals_, rr_, pp_;
-  /// beta / alpha of the iteration before.
-  Numbers memory_;
+  OperatorPtr a_;
+  Normalised r_;
+  Scalars goals_, rr_, pp_;
+  Convergence convergence_;
+  /// From the iteration before.
+  Scalars beta_over_alpha_ = 0;
   std::vector<Shift> shifts_;
 };
 
 }  // namespace
 
-std::vector<Field> multi_shift_cg(const ShiftedSystems& systems, Effort& effort, const Progress& progress) {
-  return MultiShift(systems, effort).run(progress);
+std::vector<Field> multi_shift_cg(const ShiftedSystems& systems, IterationBudget& budget) {
+  std::vector<Field> solutions = MultiShift(systems, budget).run();
+  // Refinement takes over, and may well succeed in more precision.
+  budget.clear_failures();
+  return solutions;
 }
 
 }  // namespace quarry

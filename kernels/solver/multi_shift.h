@@ -1,28 +1,30 @@
-// Multi-shift conjugate gradients (Jegerlehner, hep-lat/9612014): (A + shift) x = b for many shifts, with the
-// applications of A that the least of them needs. Collective.
+// Multi-shift conjugate gradients (Jegerlehner, hep-lat/9612014): (A + shift) x = b for many shifts, with only the
+// applications of A that the least of them needs. It admits no preconditioner. Collective.
 #pragma once
 
-#include "kernels/solver/conjugate_gradient.h"
+#include <vector>
+
+#include "kernels/solver/solver.h"
 #include "kernels/solver/tridiagonal.h"
 
 namespace quarry {
 
 struct ShiftedSystems {
-  /// In any precision.
-  NormalOperator& a;
-  /// In any order.
+  /// Hermitian, and in any precision.
+  OperatorPtr a;
+  /// They may come in any order.
   std::vector<double> shifts;
   const Field& b;
-  /// For each source, the recursive |b - (A + shift) x|^2 at which a shift is left.
-  Numbers goals;
+  /// For each right-hand side, the recursive |b - (A + shift) x|^2 at which a shift is done.
+  Scalars goals;
   /// Stops when only the least shift is left, for a caller that has a faster way to finish one.
   bool leaves_last = false;
-  /// Receives the iterations of the first source, unless it is null.
+  /// If it is not null, it receives the iterations of the first right-hand side.
   Tridiagonal* spectrum = nullptr;
 };
 
-/// One solution for each shift, in double precision. No true residual is computed, and the recursive ones drift from
-/// it: the caller must check each solution.
-std::vector<Field> multi_shift_cg(const ShiftedSystems& systems, Effort& effort, const Progress& progress);
+/// Returns one solution for each shift, in the precision of b. The recursive residuals drift from the true ones, so
+/// the caller must refine each solution.
+std::vector<Field> multi_shift_cg(const ShiftedSystems& systems, IterationBudget& budget);
 
 }  // namespace quarry

@@ -7,116 +7,118 @@
 #include <numeric>
 #include <utility>
 
+#include "kernels/solver/local_residual.h"
+
 namespace quarry {
 namespace {
 
 /// A slice is right if |r(t)| / |b| is at most this times the tolerance times |x(t)| / |x|. Its relative error is then
 /// up to about twice that product, which is 1e-6 by default.
 constexpr double kSliceFactor = 5e3;
-/// From here on that error could be 100%, so a solve is taken to be sloppy on purpose.
-constexpr double kSloppyTolerance = 1e-4;
+/// From here on that error could be 100%, so a solve is taken to be inexact on purpose.
+constexpr double kLoosestForSlices = 1e-4;
 /// A tighter tolerance would ask a slice for less than its own rounding.
 constexpr double kTightestForSlices = 1e-12;
 /// On a unit field a slice can vanish. Its size is then this share of its smaller neighbour's squared norm.
 constexpr double kVanishingSlice = 1e-4;
-/// What one round in the tail may be asked to take off a squared residual.
+/// The bounds of what one round in the tail is asked to take off a squared residual.
 constexpr double kLeastReduction = 0.15;
 constexpr double kMostReduction = 1e-20;
-/// Rounds that do not halve the residual.
-constexpr int kMostFutileRounds = 4;
+/// The most rounds that may fail to halve the residual.
+constexpr int kMaxFutileRounds = 4;
 
 double square(double x) { return x * x; }
 
-void round_to_single(Field& field) {
-  Field rounded(field.lattice().in(Precision::float32), field.sites(), field.components(), field.rhs_count());
-  rounded.assign(field);
-  field.assign(rounded);
+std::string excess_text(const char* name, double residual, const char* key, double tolerance) {
+  return fmt::format("the {} is {:.3g}, above the {} {:g}", name, residual, key, tolerance);
 }
 
 class Refinement {
  public:
-  Refinement(DiracSystem& system, const Numbers& bb, const SolverSettings& settings, Effort& effort)
-      : system_(system),
-        bb_(bb),
-        settings_(settings),
-        effort_(effort),
-        depth_(static_cast<int>(bb.size())),
-        sources_(depth_),
-        residuals_{Numbers(depth_), Numbers(depth_)} {}
+  Refinement(const Solver& solver, const Tolerance& tolerance, IterationBudget& budget)
+      : solver_(solver),
+        tolerance_(tolerance),
+        budget_(budget),
+        rounds_(budget.rhs_count()),
+        residuals_(budget.rhs_count()),
+        heavy_quark_residuals_(budget.rhs_count()) {}
 
-  Residuals run(EvenOdd& x, EvenOdd r) {
-    RhsMask unfinished = above(bb_, 0);
-    for (;; r = system_.residual(x)) {
-      const Numbers rr = real_dot(r, r);
-      residuals_.usual = relative_residuals(rr, bb_);
-      const RhsMask missing = above(residuals_.usual, settings_.tolerance);
-      goals_.assign(depth_, HUGE_VAL);
-      for_each(missing, [&](int s) { aim_at_tolerance(s, rr[s]); });
-      unfinished = missing | aim_at_tails(r, x, unfinished & ~missing);
-      if (unfinished.none()) return residuals_;
+  Solution run(const MakeSource& make_b, std::optional<Field> guess) {
+    std::optional<Field> r = make_b();
+    bb_ = norm2(*r);
+    Numbers rr = guess ? subtract_product(*r, *guess) : bb_;
+    Field x = guess ? std::move(*guess) : Field::zero_like(*r);
+    for (RhsMask unfinished = above(bb_, 0);;) {
+      goals_ = HUGE_VAL;
+      const RhsMask missing = aim_at_tolerance(rr);
+      unfinished = missing | aim_at_tails(*r, x, unfinished & ~missing);
+      if (unfinished.none()) return {std::move(x), residuals_, heavy_quark_residuals_};
 
-      system_.correct(x, std::move(r), goals_, unfinished, effort_);
-      if (!settings_.precision.rounds_solution) continue;
-      for (Field* half : {&x.even, &x.odd}) round_to_single(*half);
+      axpby(x, 1, solver_.solve(*r, goals_, budget_), 1, unfinished);
+      if (tolerance_.rounds_solution) x.assign(x.copy_in(Precision::float32));
+      r.reset();
+      rr = subtract_product(r.emplace(make_b()), x);
     }
   }
 
  private:
-  struct Source {
-    /// The squared residual that the last round started from.
-    double previous = HUGE_VAL;
-    int futile_rounds = 0;
+  struct Rounds {
+    /// The squared residual that the last one started from.
+    double previous_rr = HUGE_VAL;
+    int futile = 0;
   };
 
   struct Tail {
     /// The least squared residual that a slice may keep.
     double least_allowed = HUGE_VAL;
-    int staying_slices = 0;
+    int inaccurate_slices = 0;
     /// The largest ratio of a slice's squared residual to what it may keep.
     double excess = 0;
     int worst_slice = 0;
   };
 
-  void for_each(const RhsMask& which, const auto& work) const {
-    for (int s = 0; s < depth_; ++s) {
-      if (which[s]) work(s);
-    }
-  }
-
-  [[nodiscard]] bool checks_slices() const {
-    return !settings_.precision.rounds_solution && settings_.tolerance < kSloppyTolerance;
+  /// r -= M x, and returns |r|^2.
+  Numbers subtract_product(Field& r, const Field& x) const {
+    return solver_.matrix()->apply_and_norm2(r, x, {.out_scale = 1, .scale = -1});
   }
 
   /// Notes a round that starts from this squared residual, and says whether it is worth making.
-  bool may_go_on(int s, double rr) {
-    Source& source = sources_[s];
-    if (!(rr < std::exchange(source.previous, rr) / 4)) ++source.futile_rounds;
-    return source.futile_rounds < kMostFutileRounds && !effort_.is_spent(s) && !effort_.is_hopeless(s);
+  bool may_go_on(int rhs, double rr) {
+    Rounds& rounds = rounds_[rhs];
+    if (!(rr < std::exchange(rounds.previous_rr, rr) / 4)) ++rounds.futile;
+    return rounds.futile < kMaxFutileRounds && !(budget_.spent() | budget_.failed())[rhs];
   }
 
-  void aim_at_tolerance(int s, double rr) {
-    // Rounding can leave the true residual just above a goal that the solver has met.
-    const double margin = sources_[s].previous == HUGE_VAL ? 0.9 : 0.5;
-    goals_[s] = std::max(square(margin * settings_.tolerance) * bb_[s], kDeepestReduction * rr);
-    if (!may_go_on(s, rr)) {
-      throw_unconverged(excess_over({.tolerance = settings_.tolerance}, residuals_.usual[s]), settings_.precision,
-                        effort_, s);
+  /// Sets the goals of the right-hand sides whose relative residual is too large, and returns them.
+  RhsMask aim_at_tolerance(const Numbers& rr) {
+    for (int rhs = 0; rhs < budget_.rhs_count(); ++rhs) {
+      if (!std::isfinite(rr[rhs])) throw NumericalError("the true residual is not finite");
+      residuals_[rhs] = rr[rhs] > 0 ? std::sqrt(rr[rhs] / bb_[rhs]) : 0;
     }
+    const RhsMask missing = above(residuals_, tolerance_.residual);
+    for_each_rhs(missing, [&](int rhs) {
+      // Rounding can leave the true residual just above a goal that the solver has met.
+      const double margin = rounds_[rhs].previous_rr == HUGE_VAL ? 0.9 : 0.5;
+      goals_[rhs] = std::max(square(margin * tolerance_.residual) * bb_[rhs], kDeepestReduction * rr[rhs]);
+      if (may_go_on(rhs, rr[rhs])) return;
+      fail(rhs, excess_text("residual", residuals_[rhs], tolerance_.key, tolerance_.residual), tolerance_.key);
+    });
+    return missing;
   }
 
-  /// Marks the slices that stay in the residual. Those just within their limit stay too, or a later round's leavings
+  /// Marks the slices that stay in the residual. Those just within their limit stay too, or what a later round leaves
   /// would push them over it.
-  [[nodiscard]] Tail tail_of(int s, const Numbers& rr, const Numbers& xx, int* stays) const {
+  [[nodiscard]] Tail tail_of(int rhs, const Numbers& rr, const Numbers& xx, int* is_inaccurate) const {
     const int slices = static_cast<int>(xx.size());
-    const double scale = square(kSliceFactor * std::max(settings_.tolerance, kTightestForSlices)) * bb_[s] /
+    const double scale = square(kSliceFactor * std::max(tolerance_.residual, kTightestForSlices)) * bb_[rhs] /
                          std::accumulate(xx.begin(), xx.end(), 0.0);
     Tail tail;
     for (int t = 0; t < slices; ++t) {
       const double neighbours = std::min(xx[(t + 1) % slices], xx[(t + slices - 1) % slices]);
       const double allowed = scale * std::max({xx[t], kVanishingSlice * neighbours, kLeastNorm2});
-      stays[t] = rr[t] > allowed / 4 ? 1 : 0;
+      is_inaccurate[t] = rr[t] > allowed / 4 ? 1 : 0;
       tail.least_allowed = std::min(tail.least_allowed, allowed);
-      tail.staying_slices += stays[t];
+      tail.inaccurate_slices += is_inaccurate[t];
       if (rr[t] / allowed <= tail.excess) continue;
       tail.excess = rr[t] / allowed;
       tail.worst_slice = t;
@@ -124,68 +126,84 @@ class Refinement {
     return tail;
   }
 
-  /// Returns those of the sources whose tails are not right yet, and leaves in r only what is wrong with them.
-  RhsMask aim_at_tails(EvenOdd& r, const EvenOdd& x, const RhsMask& which) {
+  /// Returns those of the right-hand sides whose tails are not right yet, and leaves in r only what is wrong with them.
+  RhsMask aim_at_tails(Field& r, const Field& x, const RhsMask& which) {
     if (which.none()) return {};
-    const int slices = x.even.lattice().extents()[kTime];
-    std::vector<int> stays(depth_ * slices);
-    std::vector<Tail> tails(depth_);
+    const int slices = x.lattice().extents()[kTime];
+    std::vector<int> is_inaccurate(x.rhs_count() * slices);
+    std::vector<Tail> tails(x.rhs_count());
     RhsMask wrong_slices;
-    if (checks_slices()) {
+    if (tolerance_.by_time_slice && !tolerance_.rounds_solution && tolerance_.residual < kLoosestForSlices) {
       const std::vector<Numbers> rr = norm2_of_slices(r, which);
       const std::vector<Numbers> xx = norm2_of_slices(x, which);
-      for_each(which, [&](int s) {
-        tails[s] = tail_of(s, rr[s], xx[s], &stays[s * slices]);
-        wrong_slices[s] = tails[s].excess > 1;
+      for_each_rhs(which, [&](int rhs) {
+        tails[rhs] = tail_of(rhs, rr[rhs], xx[rhs], &is_inaccurate[rhs * slices]);
+        wrong_slices[rhs] = tails[rhs].excess > 1;
       });
     }
-    const double site_tolerance = settings_.heavy_quark_tolerance.value_or(HUGE_VAL);
+
+    const double site_tolerance = tolerance_.heavy_quark.value_or(HUGE_VAL);
     std::optional<Field> by_site;
-    if (settings_.heavy_quark_tolerance) {
+    if (tolerance_.heavy_quark) {
       const Numbers sums = norm2(by_site.emplace(site_residuals(r, x)));
-      for_each(which, [&](int s) { residuals_.heavy_quark[s] = std::sqrt(sums[s] / x.even.lattice().volume()); });
+      for_each_rhs(which, [&](int rhs) { heavy_quark_residuals_[rhs] = std::sqrt(sums[rhs] / x.lattice().volume()); });
     }
-    const RhsMask wrong_sites = which & above(residuals_.heavy_quark, site_tolerance);
+    const RhsMask wrong_sites = which & above(heavy_quark_residuals_, site_tolerance);
     const RhsMask wrong = wrong_slices | wrong_sites;
     if (wrong.none()) return {};
 
-    clear_accurate_sites(r, stays, by_site ? &*by_site : nullptr, site_tolerance / 2, wrong);
-    const Numbers left = real_dot(r, r);
-    for_each(wrong, [&](int s) {
-      // What a round leaves is spread over the slices that it works on.
-      const Tail& tail = tails[s];
-      double reduction = wrong_slices[s] ? tail.least_allowed * tail.staying_slices / 8 / left[s] : 1;
-      if (wrong_sites[s]) reduction = std::min(reduction, square(0.1 * site_tolerance / residuals_.heavy_quark[s]));
-      goals_[s] = std::clamp(reduction, kMostReduction, kLeastReduction) * left[s];
-      if (may_go_on(s, left[s])) return;
-      const Goal of_sites{"heavy-quark residual", "heavy_quark_tolerance", site_tolerance};
-      throw_unconverged(wrong_sites[s] ? excess_over(of_sites, residuals_.heavy_quark[s]) : excess_of(tails[s]),
-                        settings_.precision, effort_, s);
-    });
+    clear_accurate_sites(r, is_inaccurate, by_site ? &*by_site : nullptr, site_tolerance / 2, wrong);
+    const Numbers left = norm2(r);
+    for_each_rhs(wrong, [&](int rhs) { aim_at_tail(rhs, left[rhs], tails[rhs], wrong_sites[rhs]); });
     return wrong;
   }
 
-  static Shortfall excess_of(const Tail& tail) {
-    return {fmt::format("the residual on the time slice {} is {:.3g} times what the solution there allows",
-                        tail.worst_slice, std::sqrt(tail.excess)),
-            "tolerance"};
+  void aim_at_tail(int rhs, double rr, const Tail& tail, bool has_wrong_sites) {
+    const double site_residual = heavy_quark_residuals_[rhs];
+    // What a round leaves is spread over the slices that it works on.
+    double reduction = tail.excess > 1 ? tail.least_allowed * tail.inaccurate_slices / 8 / rr : 1;
+    if (has_wrong_sites) reduction = std::min(reduction, square(0.1 * *tolerance_.heavy_quark / site_residual));
+    goals_[rhs] = std::clamp(reduction, kMostReduction, kLeastReduction) * rr;
+    if (may_go_on(rhs, rr)) return;
+
+    const char* const key = "heavy_quark_tolerance";
+    if (has_wrong_sites)
+      fail(rhs, excess_text("heavy-quark residual", site_residual, key, *tolerance_.heavy_quark), key);
+    fail(rhs,
+         fmt::format("the residual on the time slice {} is {:.3g} times what the solution there allows",
+                     tail.worst_slice, std::sqrt(tail.excess)),
+         tolerance_.key);
   }
 
-  DiracSystem& system_;
-  const Numbers& bb_;
-  const SolverSettings& settings_;
-  Effort& effort_;
-  int depth_;
-  std::vector<Source> sources_;
-  Residuals residuals_;
-  Numbers goals_;
+  /// Says why the solver stopped, what it has left wrong, and what to change. `key` would allow the shortfall.
+  [[noreturn]] void fail(int rhs, const std::string& shortfall, const char* key) const {
+    const int iterations = budget_.iterations[rhs];
+    const char* const or_precision = tolerance_.limits_precision ? R"(, or set precision = "auto")" : "";
+    const bool has_failed = budget_.failed()[rhs];
+    if (budget_.spent()[rhs] && !has_failed) {
+      throw NumericalError(fmt::format("the solver did not converge in {} iterations: {}; raise max_iterations{}",
+                                       iterations, shortfall, or_precision));
+    }
+    const std::string advice = has_failed ? "the operator is singular or nearly so; change the mass or the boundary"
+                                          : fmt::format("rounding allows no less, so raise the {}", key);
+    throw NumericalError(fmt::format("the solver did not converge, but {} after {} iterations: {}; {}{}",
+                                     budget_.diverged[rhs] ? "diverged" : "stalled", iterations, shortfall, advice,
+                                     or_precision));
+  }
+
+  const Solver& solver_;
+  const Tolerance& tolerance_;
+  IterationBudget& budget_;
+  std::vector<Rounds> rounds_;
+  Numbers bb_, residuals_, heavy_quark_residuals_;
+  Scalars goals_ = HUGE_VAL;
 };
 
 }  // namespace
 
-Residuals refine(DiracSystem& system, EvenOdd& x, EvenOdd r, const Numbers& bb, const SolverSettings& settings,
-                 Effort& effort) {
-  return Refinement(system, bb, settings, effort).run(x, std::move(r));
+Solution refine(const Solver& solver, const MakeSource& make_b, const Tolerance& tolerance, IterationBudget& budget,
+                std::optional<Field> guess) {
+  return Refinement(solver, tolerance, budget).run(make_b, std::move(guess));
 }
 
 }  // namespace quarry

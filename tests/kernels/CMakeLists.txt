@@ -15,6 +15,7 @@ add_library(kernel_tests OBJECT
   dslash_test.cpp
   lattice_test.cpp
   measure_test.cpp
+  operator_test.cpp
   quark_measure_test.cpp
   ranks_test.cpp
   smearing_test.cpp

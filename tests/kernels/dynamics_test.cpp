@@ -70,7 +70,7 @@ GaugeField moved_along(const GaugeField& u, const Momenta& p, double time) {
 
 class Dynamics : public testing::TestWithParam<Case> {
  protected:
-  [[nodiscard]] static Potential potential() { return {monomials_of(GetParam().theory), {1e-12, 1e-12}, no_pulse}; }
+  [[nodiscard]] static Potential potential() { return {monomials_of(GetParam().theory), {1e-12, 1e-12}, no_progress}; }
   /// Statistics cost much, and SU(4) has no code that SU(2) lacks.
   [[nodiscard]] static bool has_statistics() { return GetParam().group.colours <= usual_colours(); }
 
@@ -91,7 +91,7 @@ TEST_P(Dynamics, ForceIsTheDerivativeOfTheActionWhichStartsAsTheNormOfItsNoise) 
   for (std::size_t i = 0; i < here.size(); ++i) {
     SCOPED_TRACE(s.terms()[i].name);
     EXPECT_NEAR(here[i], drawn[i], 1e-10 * std::abs(drawn[i]));
-    Evaluation on(u_, {true, 1e-11}, no_pulse);
+    Evaluation on(u_, {true, 1e-11}, no_progress);
     s.terms()[i].term->add_gradient(on);
     Momenta force(u_);
     force.push(on.whole_gradient(), u_, 1);
@@ -142,7 +142,7 @@ TEST_P(Dynamics, MeanOfExpMinusDeltaHIsOne) {
   HmcState state{.key = 5};
   std::vector<double> samples;
   while (state.updates < (has_quarks ? 60 : 1000)) {
-    const double delta_h = run_trajectory(u, state, scheme, no_pulse).delta_h;
+    const double delta_h = run_trajectory(u, state, scheme, no_progress).delta_h;
     if (state.updates > 10) samples.push_back(std::exp(-delta_h));
   }
   const Estimate found = estimate(samples);

@@ -36,7 +36,7 @@ std::pair<std::vector<double>, double> plain_condition(const GaugeField& u, int 
 /// Fixes a copy of the field, and holds the report against the links that come back.
 GaugeFixingReport fix_and_check(const GaugeField& start, const GaugeFixing& settings, double rounding = 1e-13) {
   GaugeField u = start.copy();
-  GaugeFixingReport report = fix_gauge(u, settings, no_pulse);
+  GaugeFixingReport report = fix_gauge(u, settings, no_progress);
   const auto [thetas, functional] = plain_condition(u, settings.directions);
   EXPECT_LE(settings.directions == kDirections ? mean_of(thetas) : std::ranges::max(thetas), settings.tolerance);
   EXPECT_NEAR(report.theta / mean_of(thetas), 1, 1e-5);
@@ -69,11 +69,8 @@ TEST_P(GaugeFixer, OverrelaxationReportsTheConditionBetweenItsTwoHalves) {
   set_identity(g, u_.group());
   const GaugeCondition reported = overrelax({u_, 3}, g, 1.7);
   // The odd sites were still at the identity.
-  Field odd(lattice_, Sites::odd, g.components());
-  Field unit = Field::like(g);
-  set_identity(unit, u_.group());
-  copy_components(odd, {}, unit, {}, 1, g.components());
-  copy_rhs(g, 0, odd, 0, 1);
+  Field odd = g.checkerboard(Sites::odd);
+  set_identity(odd, u_.group());
   gauge_transform(u_, g);
   const auto [thetas, functional] = plain_condition(u_, 3);
   EXPECT_NEAR(mean_of(reported.functional), functional, 1e-13);
@@ -115,10 +112,10 @@ TEST_F(Su3GaugeFixer, NeedsFarFewerIterationsWithConjugateGradients) {
 }
 
 TEST_F(Su3GaugeFixer, LeavesAFixedFieldAlone) {
-  fix_gauge(u_, {}, no_pulse);
-  EXPECT_EQ(fix_gauge(u_, {}, no_pulse).iterations(), 0);
+  fix_gauge(u_, {}, no_progress);
+  EXPECT_EQ(fix_gauge(u_, {}, no_progress).iterations(), 0);
   set_cold(u_);
-  EXPECT_EQ(fix_gauge(u_, {.directions = 3}, no_pulse).functional, 1);
+  EXPECT_EQ(fix_gauge(u_, {.directions = 3}, no_progress).functional, 1);
 }
 
 TEST_F(Su3GaugeFixer, FindsTheSameMaximumWithTwelveRealsOfLinksThatWereRounded) {
@@ -141,9 +138,9 @@ TEST_F(Su3GaugeFixer, RecoversFromAStepThatIsTooLong) {
 }
 
 TEST_F(Su3GaugeFixer, FailsWithoutConvergenceOrOnANaN) {
-  EXPECT_THROW(fix_gauge(u_, {.max_iterations = 3}, no_pulse), NumericalError);
+  EXPECT_THROW(fix_gauge(u_, {.max_iterations = 3}, no_progress), NumericalError);
   for (const GaugeMethod::Kind kind : {GaugeMethod::Kind::fourier_cg, GaugeMethod::Kind::overrelaxation}) {
-    EXPECT_THAT([&] { fix_gauge(u_, {.method = {kind}, .tolerance = 1e-40, .max_iterations = 5000}, no_pulse); },
+    EXPECT_THAT([&] { fix_gauge(u_, {.method = {kind}, .tolerance = 1e-40, .max_iterations = 5000}, no_progress); },
                 testing::ThrowsMessage<NumericalError>(testing::HasSubstr("rounding allows no less")));
   }
   const std::vector<Number> sound = download(u_.directions());
@@ -151,7 +148,7 @@ TEST_F(Su3GaugeFixer, FailsWithoutConvergenceOrOnANaN) {
     std::vector<Number> numbers = sound;
     numbers[90 + entry] = std::nan("");
     upload(numbers, u_.directions());
-    EXPECT_THROW(fix_gauge(u_, {}, no_pulse), NumericalError);
+    EXPECT_THROW(fix_gauge(u_, {}, no_progress), NumericalError);
   }
 }
 

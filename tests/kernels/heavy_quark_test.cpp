@@ -20,7 +20,7 @@ class HeavyQuark : public testing::TestWithParam<int> {
   template <class Operator>
   std::vector<Propagator> solve(Operator& m, const Inversion& inversion) {
     std::vector<Propagator> all;
-    report_ = invert(m, inversion, [&](int, int, Propagator found) { all.push_back(std::move(found)); }, no_pulse);
+    report_ = invert(m, inversion, [&](int, int, Propagator found) { all.push_back(std::move(found)); }, no_progress);
     return all;
   }
 
@@ -43,7 +43,7 @@ class HeavyQuark : public testing::TestWithParam<int> {
   /// M x for the last column of a propagator.
   [[nodiscard]] double worst_wilson_slice(const Field& columns, const WilsonAction& action, double mass,
                                           int source_time) const {
-    Field column(lattice_, Sites::all, columns.components());
+    Field column(columns.shape());
     copy_rhs(column, 0, columns, columns.rhs_count() - 1, 1);
     const Numbers x = download({&column, 1});
     return worst_slice(plain_wilson(u_, action, mass, x), x, source_time) / (4 + mass);
@@ -58,7 +58,7 @@ class HeavyQuark : public testing::TestWithParam<int> {
 TEST_P(HeavyQuark, FreeStaggeredPionFollowsItsFormulaForSeveralMasses) {
   set_cold(u_);
   for (const int sign : {1, -1}) {
-    StaggeredOperator d(staggered_links(u_, {.boundary = {1, 1, 1, sign}}));
+    StaggeredFermion d(u_, {.boundary = {1, 1, 1, sign}});
     const std::vector<double> masses{3, 0.02, 0.8};
     const std::vector<Propagator> found = solve(d, {masses});
     for (std::size_t i = 0; i < masses.size(); ++i) {
@@ -75,14 +75,14 @@ TEST_P(HeavyQuark, FreeStaggeredPionFollowsItsFormulaForSeveralMasses) {
 }
 
 TEST_P(HeavyQuark, StaggeredSlicesAreRightInProportionToTheTolerance) {
-  StaggeredOperator d(staggered_links(u_, kHisq));
+  StaggeredFermion d(u_, kHisq);
   const auto worst = [&](const SolverSettings& settings) {
     const Numbers x = download({&solve(d, {.masses = {0.9}, .solver = settings}).front().x, 1});
-    Numbers mx = plain_hop(u_, kHisq, x);
+    Numbers mx = plain_dslash(u_, kHisq, x);
     for (std::size_t i = 0; i < x.size(); ++i) mx[i] += 1.8 * x[i];
     return worst_slice(mx, x, 0) / 1.8;
   };
-  for (const Storage storage : {Storage::float64, Storage::float32, Storage::fixed16}) {
+  for (const LinkStorage storage : {LinkStorage::float64, LinkStorage::float32, LinkStorage::fixed16}) {
     EXPECT_LT(worst({.precision = {storage}}), 1e-6);
   }
   const double usual_iterations = report_.iterations;
@@ -94,7 +94,7 @@ TEST_P(HeavyQuark, StaggeredSlicesAreRightInProportionToTheTolerance) {
 
 TEST_P(HeavyQuark, CloverSlicesAreRight) {
   const WilsonAction clover{.csw = 1.5};
-  WilsonOperator m(u_, clover);
+  WilsonFermion m(u_, clover);
   const Inversion inversion{.masses = {0.5}, .sources = {{.position = {1, 0, 1, 50}}}};
   const Propagator forward = std::move(solve(m, inversion).front());
   EXPECT_LT(forward.pion[18], 1e-12 * forward.pion[0]);
@@ -102,14 +102,14 @@ TEST_P(HeavyQuark, CloverSlicesAreRight) {
   if (n_ != 3) return;
 
   const SolverSettings settings;
-  WilsonSolver solver(m, 0.5, settings, no_pulse);
+  WilsonSolver solver(m, 0.5, settings, no_progress);
   const Field sequential = sequential_propagator(solver, forward, {30, -1}, Flavour::up, report_);
   EXPECT_LT(worst_wilson_slice(sequential, clover, 0.5, 16), 1e-6);
 }
 
 TEST_P(HeavyQuark, DomainWallPionIsGaugeInvariantOnEverySlice) {
   const auto pion = [&] {
-    WilsonOperator m(u_, {.wall = DomainWall{4, 1.3}});
+    WilsonFermion m(u_, {.wall = DomainWall{4, 1.3}});
     return solve(m, {{0.6}}).front().pion;
   };
   const std::vector<double> before = pion();
@@ -124,8 +124,8 @@ TEST_P(HeavyQuark, HeavyQuarkToleranceFindsATailInSpaceEvenWhereMostSitesVanish)
   const WholeLattice long_in_z({4, 4, kLength, 4});
   GaugeField unit(long_in_z, {n_});
   set_cold(unit);
-  StaggeredOperator d(staggered_links(unit, {.boundary = {1, 1, 1, 1}}));
-  for (const SolverPrecision& precision : {SolverPrecision{}, {Storage::float64}}) {
+  StaggeredFermion d(unit, {.boundary = {1, 1, 1, 1}});
+  for (const SolverPrecision& precision : {SolverPrecision{}, {LinkStorage::float64}}) {
     const SolverSettings settings{.precision = precision, .heavy_quark_tolerance = 1e-9};
     const Numbers x = download({&solve(d, {.masses = {3}, .solver = settings}).front().x, 1});
     EXPECT_LE(report_.heavy_quark_residual, 1e-9);
@@ -140,7 +140,7 @@ TEST_P(HeavyQuark, HeavyQuarkToleranceFindsATailInSpaceEvenWhereMostSitesVanish)
 }
 
 TEST_P(HeavyQuark, SaysWhichSliceItCouldNotReach) {
-  StaggeredOperator d(staggered_links(u_, kNaive));
+  StaggeredFermion d(u_, kNaive);
   try {
     solve(d, {.masses = {3}, .solver = {.max_iterations = 14}});
     ADD_FAILURE();

@@ -54,11 +54,11 @@ class Hmc : public testing::Test {
   const WholeLattice lattice_{{2, 2, 4, 4}};
   GaugeField u_ = thermalised(lattice_, group_);
   HmcState state_{.key = 9};
-  const Progress progress_ = no_pulse;
+  const Progress progress_ = no_progress;
 };
 
 TEST_F(Hmc, NoiseDiffersInEveryComponentOfALongFifthDimension) {
-  Field field(lattice_, Sites::all, 3072);
+  Field field(lattice_, Sites::all, SiteType::numbers(3072));
   fill_gaussian_noise(field, {1, Purpose::pseudofermion});
   const std::vector<Number> numbers = download({&field, 1});
   std::set<double> distinct;

@@ -45,7 +45,7 @@ TEST(Layout, FillsEveryLaneOfAnyEvenLattice) {
 
 TEST(Slabs, CarryAFieldLargerThanOneSlabThereAndBack) {
   const WholeLattice lattice({16, 16, 6, 2});
-  Field field(lattice, Sites::all, 150, 2);
+  Field field(lattice, Sites::all, SiteType::numbers(150), 2);
   const std::vector<Number> numbers = random_numbers(lattice.local_volume() * 300, 1);
   upload(numbers, {&field, 1});
   EXPECT_TRUE(download({&field, 1}) == numbers);
@@ -54,11 +54,10 @@ TEST(Slabs, CarryAFieldLargerThanOneSlabThereAndBack) {
 TEST(Field, ChangesPrecisionByRoundingEachNumber) {
   for (const Coordinate& extents : {Coordinate{4, 6, 2, 4}, {3, 5, 3, 2}}) {
     const WholeLattice lattice(extents);
-    Field field(lattice, Sites::all, 5);
+    Field field(lattice, Sites::all, SiteType::numbers(5));
     std::vector<Number> numbers = random_numbers(lattice.local_volume() * 5, 1);
     upload(numbers, {&field, 1});
-    Field rounded(lattice.in(Precision::float32), Sites::all, 5);
-    rounded.assign(field);
+    const Field rounded = field.copy_in(Precision::float32);
     field.assign(rounded);
     for (Number& number : numbers) number = std::complex<float>(number);
     EXPECT_TRUE(download({&rounded, 1}) == numbers);
@@ -66,9 +65,9 @@ TEST(Field, ChangesPrecisionByRoundingEachNumber) {
   }
 }
 
-TEST(LinearAlgebra, TreatsEachSourceApart) {
+TEST(LinearAlgebra, TreatsEachRightHandSideSeparately) {
   const WholeLattice lattice({4, 2, 6, 4});
-  Field x(lattice, Sites::all, 3, 2);
+  Field x(lattice, Sites::all, SiteType::numbers(3), 2);
   Field y = Field::like(x);
   const std::vector<Number> xs = random_numbers(lattice.local_volume() * 6, 1);
   const std::vector<Number> ys = random_numbers(xs.size(), 2);
@@ -91,13 +90,59 @@ TEST(LinearAlgebra, TreatsEachSourceApart) {
   for (int s = 0; s < 2; ++s) EXPECT_NEAR(found[s], norms[s], 1e-10);
 }
 
+TEST(LinearAlgebra, IsComplexInBothPrecisions) {
+  const WholeLattice lattice({4, 2, 6, 4});
+  const std::vector<Number> xs = random_numbers(lattice.local_volume() * 6, 1);
+  const std::vector<Number> ys = random_numbers(xs.size(), 2);
+  const std::array<Number, 2> a{{{0.5, 1}, {-2, 0.25}}};
+  std::array<Number, 2> expected{};
+  for (std::size_t i = 0; i < xs.size(); ++i) expected[i / 3 % 2] += std::conj(ys[i]) * (ys[i] + a[i / 3 % 2] * xs[i]);
+
+  for (const auto& [precision, rounding] : {std::pair{Precision::float64, 1e-11}, {Precision::float32, 1e-3}}) {
+    Field x({&lattice, Sites::all, SiteType::colour_vector(3), precision}, 2);
+    Field y = Field::like(x);
+    upload(xs, {&x, 1});
+    upload(ys, {&y, 1});
+    Field sum = y.copy();
+    caxpy(sum, {Numbers{a[0].real(), a[1].real()}, Numbers{a[0].imag(), a[1].imag()}}, x);
+    const ComplexScalars found = dot(y, sum);
+    for (int rhs = 0; rhs < 2; ++rhs)
+      EXPECT_LT(std::abs(Number(found.re[rhs], found.im[rhs]) - expected[rhs]), rounding);
+  }
+}
+
+TEST(LinearAlgebra, RefusesFieldsOfAnotherSiteTypeWithAsManyNumbers) {
+  const WholeLattice lattice({2, 2, 2, 2});
+  Field spinor = Field::zero({&lattice, Sites::all, SiteType::spinor(4)});
+  const Field matrix = Field::zero({&lattice, Sites::all, SiteType::colour_matrix(4)});
+  EXPECT_THROW(axpby(spinor, 1, matrix, 1), std::logic_error);
+  EXPECT_THROW(real_dot(spinor.checkerboard(Sites::even), spinor.checkerboard(Sites::odd)), std::logic_error);
+}
+
+TEST(Field, SharesItsMemoryWithItsCheckerboards) {
+  // A GPU's blocks of 32 sites straddle the two halves.
+  const WholeLattice lattice({2, 2, 6, 6});
+  Field field(lattice, Sites::all, SiteType::numbers(1), 2);
+  std::vector<Number> numbers = random_numbers(2 * lattice.local_volume(), 1);
+  upload(numbers, {&field, 1});
+  Field odd = field.checkerboard(Sites::odd);
+  Field doubled = odd.copy();
+  axpby(doubled, 1, odd, 1);
+  odd.assign(doubled);
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    const Coordinate x = coordinate_of(i / 2, lattice.extents());
+    numbers[i] *= 1 + (x[0] + x[1] + x[2] + x[3]) % 2;
+  }
+  EXPECT_TRUE(download({&field, 1}) == numbers);
+}
+
 TEST(Fft, AgreesWithTheDefiningSum) {
   const Coordinate extents{4, 6, 2, 8};
   const WholeLattice lattice(extents);
-  Field field(lattice, Sites::all, 2);
+  Field field(lattice, Sites::all, SiteType::numbers(2));
   const std::vector<Number> numbers = random_numbers(2 * lattice.local_volume(), 3);
   upload(numbers, {&field, 1});
-  Fft(lattice, 2).transform(field, FftSign::forward);
+  Fft(field.shape()).transform(field, FftSign::forward);
   const std::vector<Number> found = download({&field, 1});
 
   for (std::size_t i = 0; i < found.size(); i += 7) {

@@ -54,7 +54,7 @@ TEST_P(Loops, PolyakovLoopAgreesWithAPlainLoop) {
 }
 
 TEST_P(Loops, RectanglesUpToTheExtentsAgreeWithAPlainLoop) {
-  const WilsonLoops found = measure_wilson_loops(u_, 4, 6, no_pulse);
+  const WilsonLoops found = measure_wilson_loops(u_, 4, 6, no_progress);
   for (const auto& [r, t] : {std::pair{1, 1}, {2, 3}, {3, 1}, {4, 6}}) {
     double expected = 0;
     for (int mu = 0; mu < kTime; ++mu) expected += links_.loop(mu, r, kTime, t) / 3;
@@ -70,19 +70,20 @@ TEST_P(Loops, RectanglesUpToTheExtentsAgreeWithAPlainLoop) {
 }
 
 TEST_P(Loops, AllPlanesDoNotDependOnMaxT) {
-  EXPECT_EQ(measure_wilson_loops(u_, 2, 1, no_pulse).all_planes, measure_wilson_loops(u_, 3, 3, no_pulse).all_planes);
-  EXPECT_EQ(measure_wilson_loops(u_, 1, 3, no_pulse).all_planes_size, 1);
+  EXPECT_EQ(measure_wilson_loops(u_, 2, 1, no_progress).all_planes,
+            measure_wilson_loops(u_, 3, 3, no_progress).all_planes);
+  EXPECT_EQ(measure_wilson_loops(u_, 1, 3, no_progress).all_planes_size, 1);
 }
 
 TEST_P(Loops, AreGaugeInvariant) {
   const Plaquettes plaquettes = measure_plaquettes(u_);
   const Number polyakov = measure_polyakov_loop(u_);
-  const WilsonLoops before = measure_wilson_loops(u_, 2, 3, no_pulse);
+  const WilsonLoops before = measure_wilson_loops(u_, 2, 3, no_progress);
   random_gauge_transform(u_, 9);
   EXPECT_GT(std::abs(measure_plaquettes(u_).link_trace - plaquettes.link_trace), 1e-6);
   EXPECT_NEAR(measure_plaquettes(u_).adjoint, plaquettes.adjoint, kRounding);
   EXPECT_LT(std::abs(measure_polyakov_loop(u_) - polyakov), kRounding);
-  const WilsonLoops after = measure_wilson_loops(u_, 2, 3, no_pulse);
+  const WilsonLoops after = measure_wilson_loops(u_, 2, 3, no_progress);
   for (int i = 0; i < 6; ++i) EXPECT_NEAR(after.space_time[i], before.space_time[i], kRounding);
 }
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numbers>
 
-#include "kernels/comm/site_copy.h"
-
 namespace quarry::reference {
 namespace {
 
@@ -15,10 +13,10 @@ using Weights = std::array<double, 6>;
 
 void add_staples(Matrix& sum, const Links& links, const Coordinate& x, int mu, const Legs& out,
                  const Weights& weights) {
-  Legs legs = out;
-  legs.emplace_back(mu, 1);
-  for (const auto& [nu, sign] : out) legs.emplace(legs.begin() + std::ssize(out) + 1, nu, -sign);
-  sum = sum + links.path(x, legs) * weights[out.size()];
+  Legs steps = out;
+  steps.emplace_back(mu, 1);
+  for (const auto& [nu, sign] : out) steps.emplace(steps.begin() + std::ssize(out) + 1, nu, -sign);
+  sum = sum + links.path(x, steps) * weights[out.size()];
   for (int nu = 0; nu < kDirections; ++nu) {
     if (nu == mu || std::ranges::count(out, nu, &std::pair<int, int>::first) > 0) continue;
     for (const int sign : {1, -1}) {
@@ -76,7 +74,7 @@ void add_hops(std::vector<Number>& out, const GaugeField& u, int length, double 
 
 }  // namespace
 
-std::vector<Number> plain_hop(const GaugeField& u, const StaggeredAction& action, const std::vector<Number>& in) {
+std::vector<Number> plain_dslash(const GaugeField& u, const StaggeredAction& action, const std::vector<Number>& in) {
   const double u0 = action.u0;
   const double epsilon = action.naik_epsilon;
   Weights weights{1, 0, 0, 0, 0, 0};
@@ -98,32 +96,13 @@ std::vector<Number> plain_hop(const GaugeField& u, const StaggeredAction& action
   return out;
 }
 
-EvenOdd to_device(const Lattice& lattice, int colours, const std::vector<Number>& quarks) {
-  const int sources = static_cast<int>(quarks.size() / lattice.local_volume() / colours);
-  const std::size_t width = sources * colours;
-  std::vector<unsigned> all_slots(lattice.local_volume());
-  device::copy(all_slots.data(), lattice.slots(), all_slots.size() * sizeof(unsigned));
-  const auto half = [&](Sites parity) {
-    Field field(lattice, parity, colours, sources);
-    std::vector<unsigned> slots;
-    std::vector<Number> numbers;
-    for (std::size_t site = 0; site < all_slots.size(); ++site) {
-      if (all_slots[site] / device::lanes() - field.packs().first >= field.packs().count) continue;
-      slots.push_back(all_slots[site]);
-      numbers.insert(numbers.end(), &quarks[site * width], &quarks[site * width] + width);
-    }
-    copy_sites_in({Buffer::holding(numbers).data(), Precision::float64, width}, Buffer::holding(slots).as<unsigned>(),
-                  slots.size(), field);
-    return field;
-  };
-  return {half(Sites::even), half(Sites::odd)};
+Field to_device(const Lattice& lattice, SiteType type, const std::vector<Number>& quarks) {
+  Field field(lattice, Sites::all, type, static_cast<int>(quarks.size() / lattice.local_volume() / type.components()));
+  upload(quarks, {&field, 1});
+  return field;
 }
 
-std::vector<Number> to_host(const EvenOdd& quarks) {
-  Field whole(quarks.even.lattice(), Sites::all, quarks.even.components(), quarks.even.rhs_count());
-  for (const Field* half : {&quarks.even, &quarks.odd}) copy_rhs(whole, 0, *half, 0, whole.rhs_count());
-  return download({&whole, 1});
-}
+std::vector<Number> to_host(const Field& quarks) { return download({&quarks, 1}); }
 
 double distance(const std::vector<Number>& a, const std::vector<Number>& b) {
   double miss = 0;

@@ -11,11 +11,11 @@ inline constexpr StaggeredAction kNaive{};
 inline constexpr StaggeredAction kAsqtad{.kind = StaggeredAction::Kind::asqtad, .u0 = 0.87};
 inline constexpr StaggeredAction kHisq{.kind = StaggeredAction::Kind::hisq, .naik_epsilon = -0.15};
 
-std::vector<Number> plain_hop(const GaugeField& u, const StaggeredAction& action, const std::vector<Number>& in);
+std::vector<Number> plain_dslash(const GaugeField& u, const StaggeredAction& action, const std::vector<Number>& in);
 
 /// On a lattice that this rank holds whole.
-EvenOdd to_device(const Lattice& lattice, int colours, const std::vector<Number>& quarks);
-std::vector<Number> to_host(const EvenOdd& quarks);
+Field to_device(const Lattice& lattice, SiteType type, const std::vector<Number>& quarks);
+std::vector<Number> to_host(const Field& quarks);
 
 /// |a - b| / |b|
 double distance(const std::vector<Number>& a, const std::vector<Number>& b);

@@ -32,7 +32,7 @@ double staggered_log_determinant(const GaugeField& u, const StaggeredAction& act
   const auto place = [&](std::size_t row, std::size_t column) { return (row / n * size + column) * n + row % n; };
   Column units(size * size);
   for (std::size_t i = 0; i < size; ++i) units[place(i, i)] = 1;
-  const Column images = plain_hop(u, action, units);
+  const Column images = plain_dslash(u, action, units);
   std::vector<Column> columns(size, Column(size));
   for (std::size_t j = 0; j < size; ++j) {
     for (std::size_t i = 0; i < size; ++i) columns[j][i] = images[place(i, j)] + 2 * mass * units[place(i, j)];

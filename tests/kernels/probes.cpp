@@ -107,11 +107,12 @@ std::vector<double> heatbath_samples(bool is_phase, double alpha, unsigned count
 double sum_over_sites(const Lattice& lattice, const std::vector<double>& terms) {
   const Buffer in = Buffer::holding(terms);
   const auto* values = in.as<double>();
-  const Sums sums(lattice, 1);
+  const Field field(lattice, Sites::all, SiteType::numbers(1));
+  const Sums sums(field, 1);
   const auto total = view(sums);
-  const auto sites = view(lattice);
+  const auto sites = view_sites(field);
   for_each_pack(
-      lattice.packs(Sites::all), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+      field.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
         Doubles term{};
         for (int lane = 0; lane < kLanes<Doubles>; ++lane)
           set_lane(term, lane, values[lane_of(*sites.indices(pack), lane)]);

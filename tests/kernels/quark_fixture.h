@@ -7,20 +7,22 @@
 
 namespace quarry::reference {
 
-/// For a number of colours. The Naik hops meet each other on the extents 4 and 6, and go round the 2.
+/// For a number of colours. The Naik links meet each other on the extents 4 and 6, and go round the 2.
 class QuarkFixture : public testing::TestWithParam<int> {
  protected:
   [[nodiscard]] std::vector<Number> random_quarks(int sources, unsigned seed) const {
     return random_numbers(lattice_.local_volume() * sources * n_, seed);
   }
 
-  [[nodiscard]] EvenOdd on_device(const std::vector<Number>& quarks) const { return to_device(lattice_, n_, quarks); }
+  [[nodiscard]] Field on_device(const std::vector<Number>& quarks) const {
+    return to_device(lattice_, SiteType::colour_vector(n_), quarks);
+  }
 
   [[nodiscard]] std::vector<Propagator> propagators(const Inversion& inversion,
                                                     const StaggeredAction& action = {}) const {
-    StaggeredOperator d(staggered_links(u_, action));
+    StaggeredFermion d(u_, action);
     std::vector<Propagator> all;
-    invert(d, inversion, [&](int, int, Propagator found) { all.push_back(std::move(found)); }, no_pulse);
+    invert(d, inversion, [&](int, int, Propagator found) { all.push_back(std::move(found)); }, no_progress);
     return all;
   }
 

@@ -41,7 +41,7 @@ TEST_P(Quarks, EverySourceObeysTheWardIdentity) {
 
 TEST_P(Quarks, SourcesLieOnOneSliceWithUnitWeight) {
   const WholeLattice lattice({16, 16, 16, 2});
-  Field b(lattice, Sites::all, n_, n_);
+  Field b(lattice, Sites::all, SiteType::colour_vector(n_), n_);
   for (const auto& [shape, tolerance] :
        {std::pair{Shape::wall, 0.0}, {Shape::z2, 1e-15}, {Shape::gaussian, 4.0 / 64}}) {
     fill_source(b, {shape, {0, 0, 0, 1}, 5});
@@ -68,9 +68,9 @@ TEST_P(Quarks, SmearingHasTheWidthAskedFor) {
   const WholeLattice lattice({24, 24, 24, 2});
   GaugeField unit(lattice, {n_});
   set_cold(unit);
-  EvenOdd b{{lattice, Sites::even, n_, n_}, {lattice, Sites::odd, n_, n_}};
-  for (Field* half : {&b.even, &b.odd}) fill_source(*half, {.position = {12, 12, 12, 0}});
-  QuarkSmearing(unit, kNaive.boundary, 2.5, 5).apply(b.even, no_pulse);
+  Field b(lattice, Sites::all, SiteType::colour_vector(n_), n_);
+  fill_source(b, {.position = {12, 12, 12, 0}});
+  QuarkSmearing(unit, kNaive.boundary, 2.5, 5).apply(b, no_progress);
   const std::vector<Number> profile = to_host(b);
   double weight = 0;
   double spread = 0;
@@ -120,15 +120,15 @@ TEST_P(Quarks, MesonsAgreeWithAPlainLoopAndThePion) {
 
 TEST_P(Quarks, CondensateAndItsSquareAreUnbiased) {
   set_cold(u_);
-  StaggeredOperator d(staggered_links(u_, kNaive));
+  StaggeredFermion d(u_, kNaive);
   const double exact = free_condensate(lattice_, n_, 0.5, 1, 0);
-  const Condensate many = measure_condensate(d, 0.5, 50, 1, {}, no_pulse);
+  const Condensate many = measure_condensate(d, 0.5, 50, 1, {}, no_progress);
   EXPECT_NEAR(many.mean / exact, 1, 0.01);
 
   // Vector i does not depend on how many there are, so the means of 1, 2 and 3 tell the first three.
   std::vector<double> c;
   for (int n = 1; n <= 3; ++n) {
-    const Condensate found = measure_condensate(d, 0.5, n, 1, {}, no_pulse);
+    const Condensate found = measure_condensate(d, 0.5, n, 1, {}, no_progress);
     c.push_back(n * found.mean - sum_of(c));
     ASSERT_EQ(found.square.has_value(), n > 1);
     if (n < 3) continue;

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 #include <omp.h>
 
+#include "kernels/dirac/staggered_dslash.h"
 #include "kernels/field/fft.h"
 #include "kernels/field/slabs.h"
 #include "kernels/gauge/gauge_fixing.h"
@@ -53,14 +54,14 @@ struct Outcome {
   std::vector<double> observables;
 };
 
-void add_quark_observables(Outcome& outcome, StaggeredOperator& d, const Inversion& inversion) {
+void add_quark_observables(Outcome& outcome, StaggeredFermion& d, const Inversion& inversion) {
   const auto receive = [&](int /*source*/, int /*mass*/, const Propagator& x) {
     const std::vector<double> rho = Meson(x, x).correlator(MesonChannel::rho, {1, 0, 1});
     outcome.observables.insert(outcome.observables.end(), rho.begin(), rho.end());
     outcome.observables.insert(outcome.observables.end(), x.pion.begin(), x.pion.end());
     outcome.observables.push_back(x.trace);
   };
-  const InversionReport report = invert(d, inversion, receive, no_pulse);
+  const InversionReport report = invert(d, inversion, receive, no_progress);
   outcome.observables.insert(outcome.observables.end(),
                              {report.iterations, report.residual, report.heavy_quark_residual});
 }
@@ -74,8 +75,8 @@ Outcome run_everything(const Lattice& lattice, int colours) {
   const Plaquettes plaquettes = measure_plaquettes(u);
   const Number polyakov = measure_polyakov_loop(u);
 
-  StaggeredOperator d(staggered_links(u, {.boundary = {-1, 1, 1, -1}}));
-  Outcome outcome{download(u.directions()), measure_wilson_loops(u, 3, 3, no_pulse).space_time};
+  StaggeredFermion d(u, {.boundary = {-1, 1, 1, -1}});
+  Outcome outcome{download(u.directions()), measure_wilson_loops(u, 3, 3, no_progress).space_time};
   add_quark_observables(outcome, d,
                         {{1.5},
                          {{QuarkSource::Shape::gaussian, {0, 0, 0, 3}, 5}},
@@ -102,10 +103,10 @@ Outcome run_improved_quarks(const Lattice& lattice) {
   const Coordinate boundary{-1, 1, -1, -1};
   const QuarkSmearing smearing(u, boundary, 1, 2);
   Outcome outcome;
-  StaggeredOperator asqtad(staggered_links(u, {StaggeredAction::Kind::asqtad, boundary}));
+  StaggeredFermion asqtad(u, {StaggeredAction::Kind::asqtad, boundary});
   add_quark_observables(outcome, asqtad, {{2, 3}, {{.position = {3, 1, 0, 5}}}, &smearing, {1e-7}});
-  StaggeredOperator hisq(staggered_links(u, {StaggeredAction::Kind::hisq, boundary}));
-  outcome.observables.push_back(measure_condensate(hisq, 2, 2, 1, {1e-4}, no_pulse).mean);
+  StaggeredFermion hisq(u, {StaggeredAction::Kind::hisq, boundary});
+  outcome.observables.push_back(measure_condensate(hisq, 2, 2, 1, {1e-4}, no_progress).mean);
   return outcome;
 }
 
@@ -117,17 +118,42 @@ TEST(Ranks, GiveTheSameBitsWithHalosThreeSitesDeep) {
       extents, 4);
 }
 
+/// Local extents of 4 leave no site further than three from a face, so this needs a longer lattice.
+TEST(Ranks, GiveTheSameHisqDslashWhereSomePacksAreInterior) {
+  int ranks = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  const Coordinate extents{2, 4, 2, 8 * ranks};
+  const auto result = [&](const Lattice& lattice) {
+    GaugeField u(lattice, {usual_colours()});
+    set_hot(u, 1);
+    const DslashLinks links = staggered_links(u, {StaggeredAction::Kind::hisq});
+    Field in(links.colour_vectors(Sites::all));
+    fill_gaussian_noise(in, {2, Purpose::volume_source});
+    Field out = Field::like(in);
+    staggered_dslash(links, out, in);
+    const SiteTables& tables = in.tables();
+    const SiteTables::Split& split = tables.split(Sites::all, {&tables.stencil_table(Sites::all, links.offsets())});
+    EXPECT_GT(split.interior.count, 0);
+    EXPECT_EQ(split.boundary.count > 0, lattice.geometry().is_partitioned(kTime));
+    return download({&out, 1});
+  };
+  const std::vector<Number> expected = result(WholeLattice(extents));
+  const Lattice lattice(MPI_COMM_WORLD, extents, {1, 1, 1, ranks});
+  const std::vector<Number> found = result(lattice);
+  EXPECT_TRUE(!leads(lattice) || found == expected);
+}
+
 std::vector<double> run_spinors(const Lattice& lattice) {
   const GaugeField u = thermalised(lattice, {usual_colours()}, 1);
   std::vector<double> found;
   for (const WilsonAction& action : {WilsonAction{.csw = 1.2}, {.wall = DomainWall{2, 0.5}}}) {
-    WilsonOperator m(u, action);
-    found.push_back(measure_condensate(m, 1, 2, 1, {1e-5}, no_pulse).mean);
+    WilsonFermion m(u, action);
+    found.push_back(measure_condensate(m, 1, 2, 1, {1e-5}, no_progress).mean);
   }
   return found;
 }
 
-TEST(Ranks, GiveTheSameBitsForQuarksWithSpin) {
+TEST(Ranks, GiveTheSameBitsForWilsonTypeQuarks) {
   const std::vector<double> expected = run_spinors(WholeLattice(test_extents()));
   on_every_grid([&](const Lattice& lattice) { EXPECT_EQ(run_spinors(lattice), expected); });
 }
@@ -139,7 +165,7 @@ Outcome run_dynamics(const Lattice& lattice) {
                       Dsdr{1, 9, 20}};
   HmcState state{.key = 3};
   const Trajectory trajectory =
-      run_trajectory(u, state, {theory, {Integration::Scheme::leapfrog, 0.01, 1, 1, 1}, {1e-3, 1e-3}, 1}, no_pulse);
+      run_trajectory(u, state, {theory, {Integration::Scheme::leapfrog, 0.01, 1, 1, 1}, {1e-3, 1e-3}, 1}, no_progress);
   return {download(u.directions()), {trajectory.delta_h}};
 }
 
@@ -167,7 +193,7 @@ Outcome run_pure_gauge(const Lattice& lattice, Group group) {
   wilson_flow_step(u, 0.1);
   const GaugeFixing coulomb{
       3, {GaugeMethod::Kind::overrelaxation}, 0.3, 100, GaugeFixing::Arithmetic::single_then_double};
-  Outcome outcome{{}, fix_gauge(u, coulomb, no_pulse).theta_history};
+  Outcome outcome{{}, fix_gauge(u, coulomb, no_progress).theta_history};
   outcome.links = download(u.directions());
   outcome.observables.insert(outcome.observables.end(), {acceptance, measure_field_strength(u).topological_charge});
   return outcome;
@@ -188,10 +214,10 @@ TEST(Ranks, GiveTheSameBitsForEveryActionAndOddExtents) {
   }
 }
 
-std::vector<Number> transformed(const Lattice& lattice, int directions) {
-  Field field(lattice, Sites::all, 1);
+std::vector<Number> transformed(const Lattice& lattice, int directions, Precision precision = Precision::float64) {
+  Field field({&lattice, Sites::all, SiteType::numbers(1), precision});
   upload(random_numbers(volume_of(lattice.extents()), 1), {&field, 1});
-  Fft fft(lattice, 1, directions);
+  Fft fft(field.shape(), directions);
   fft.filter(field, field,
              fft.tabulate([](const Coordinate& n) { return 1.0 / (1 + n[0] + 2 * n[1] + 3 * n[2] + 5 * n[3]); }));
   fft.transform(field, FftSign::forward);
@@ -203,7 +229,7 @@ TEST(Ranks, TransformAsOneRankDoes) {
     const std::vector<Number> expected = transformed(WholeLattice(test_extents()), directions);
     on_every_grid([&](const Lattice& lattice) {
       for (const Precision precision : {Precision::float64, Precision::float32}) {
-        const std::vector<Number> found = transformed(lattice.in(precision), directions);
+        const std::vector<Number> found = transformed(lattice, directions, precision);
         double miss = 0;
         for (std::size_t i = 0; i < found.size(); ++i) miss += std::norm(found[i] - expected[i]);
         EXPECT_LT(miss, precision == Precision::float64 ? 1e-24 : 1e-8);
@@ -215,7 +241,7 @@ TEST(Ranks, TransformAsOneRankDoes) {
 
 TEST(Ranks, AreNotLeftWaitingWhenATransferFails) {
   on_every_grid([](const Lattice& lattice) {
-    Field field(lattice, Sites::all, 1);
+    Field field(lattice, Sites::all, SiteType::numbers(1));
     bool threw = false;
     try {
       scatter_slabs({&field, 1}, [](std::span<double>) { throw std::runtime_error("damaged"); });
@@ -234,7 +260,7 @@ TEST(Threads, ChangeNoBitEvenAfterAnFft) {
     omp_set_num_threads(threads);
     Outcome outcome = run_everything(lattice, colours);
     GaugeField u = thermalised(lattice, {colours});
-    outcome.observables.push_back(fix_gauge(u, {.tolerance = 1e-2}, no_pulse).theta);
+    outcome.observables.push_back(fix_gauge(u, {.tolerance = 1e-2}, no_progress).theta);
     omp_set_num_threads(usual);
     return std::pair{outcome.links, outcome.observables};
   };

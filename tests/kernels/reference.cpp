@@ -110,9 +110,9 @@ Matrix Links::at(const Coordinate& x, int mu) const {
   return link;
 }
 
-Matrix Links::path(Coordinate x, const std::vector<std::pair<int, int>>& legs) const {
+Matrix Links::path(Coordinate x, const std::vector<std::pair<int, int>>& steps) const {
   Matrix product(colours_, 1);
-  for (const auto& [mu, length] : legs) {
+  for (const auto& [mu, length] : steps) {
     for (int i = 0; i < length; ++i, ++x[mu]) product = product * at(x, mu);
     for (int i = 0; i > length; --i, --x[mu]) product = product * at(step(mu, -1, x), mu).adjoint();
   }

@@ -15,7 +15,7 @@ struct WholeLattice : Lattice {
   explicit WholeLattice(const Coordinate& extents) : Lattice(MPI_COMM_SELF, extents, {1, 1, 1, 1}) {}
 };
 
-inline void no_pulse() {}
+inline void no_progress() {}
 
 struct Matrix {
   /// The identity times `diagonal`.
@@ -50,8 +50,8 @@ class Links {
   explicit Links(const GaugeField& u);
 
   [[nodiscard]] Matrix at(const Coordinate& x, int mu) const;
-  /// The product along legs of (direction, signed length).
-  [[nodiscard]] Matrix path(Coordinate x, const std::vector<std::pair<int, int>>& legs) const;
+  /// The product along steps of (direction, signed length).
+  [[nodiscard]] Matrix path(Coordinate x, const std::vector<std::pair<int, int>>& steps) const;
   /// Re tr / N of the rectangle, averaged over sites.
   [[nodiscard]] double loop(int mu, int i, int nu, int j) const;
   /// The largest |U†U - 1| and, for SU(N), |det U - 1|.

@@ -71,7 +71,7 @@ TEST_P(Smearing, PathTasksSeeEachOthersResultsInOrder) {
                                       {&v[1], staples_of(u_, 1)},
                                       {&v[3], {staple(u_[0], 0, -1, v[1], 1)}},
                                       {&v[2], together ? many : staples_of(u_, 2, kDirections, 3)}};
-    if (together) sum_paths(tasks, u_.colours());
+    if (together) sum_paths(tasks);
     for (std::size_t i = 0; !together && i < tasks.size(); ++i) sum_paths({tasks[i]}, u_.colours());
     return v;
   };

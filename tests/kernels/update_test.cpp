@@ -42,11 +42,11 @@ TEST(Heatbath, SamplesHaveTheMomentsOfTheirWeightAtAnyCoupling) {
 
 /// The mean of a plaquette observable over 32 bins of a chain from a cold start.
 Estimate chain_mean(const Lattice& lattice, Group group, const UpdateScheme& scheme, int updates_per_bin,
-                    double Plaquettes::* observable = &Plaquettes::all) {
+                    double Plaquettes::* observable = &Plaquettes::all, Precision precision = Precision::float64) {
   constexpr int kBins = 32;
-  GaugeField u(lattice.in(Precision::float64), group);
+  GaugeField u(lattice, group);
   set_cold(u);
-  u = u.copy_in(lattice.precision());
+  u = u.copy_in(precision);
   ChainState state{.key = 5};
   while (state.updates < scheme.thermalisation) update(u, state, scheme);
   std::vector<double> bins(kBins);
@@ -54,7 +54,7 @@ Estimate chain_mean(const Lattice& lattice, Group group, const UpdateScheme& sch
     update(u, state, scheme);
     bins[i / updates_per_bin] += measure_plaquettes(u.copy_in(Precision::float64)).*observable / updates_per_bin;
   }
-  EXPECT_LT(Links(u).distance_from_group(), lattice.precision() == Precision::float64 ? 1e-13 : 1e-5);
+  EXPECT_LT(Links(u).distance_from_group(), precision == Precision::float64 ? 1e-13 : 1e-5);
   return estimate(bins);
 }
 
@@ -192,7 +192,8 @@ TEST_P(Actions, GiveEquipartitionAtWeakCouplingInEitherPrecision) {
     const WholeLattice lattice(extents);
     // For each generator, 3 (V - 1) transverse modes hold an action of 1/2, and 4 constant ones at most that.
     const double expected = group_.generators() / (4 * beta) * (1 - 1 / (2 * lattice.volume()));
-    const Estimate found = chain_mean(lattice.in(precision), group_, {move, {beta}, 1, 3 * n_ * n_, 60}, 6);
+    const Estimate found =
+        chain_mean(lattice, group_, {move, {beta}, 1, 3 * n_ * n_, 60}, 6, &Plaquettes::all, precision);
     EXPECT_NEAR(1 - found.mean, expected, 4 * found.error + 4e-3 * expected);
     EXPECT_LT(found.error, 1.2e-2 * expected);
   }

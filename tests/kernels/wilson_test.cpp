@@ -18,40 +18,36 @@ constexpr WilsonAction kPlainWilson{};
 constexpr WilsonAction kClover{{-1, 1, 1, -1}, 1.3};
 constexpr WilsonAction kMobiusWall{{1, -1, 1, -1}, 0, DomainWall{6, 1.6, 1.7, 0.4}};
 
-Propagator spinor_propagator(WilsonOperator& m, const Inversion& inversion, InversionReport* report = nullptr) {
+Propagator spinor_propagator(WilsonFermion& m, const Inversion& inversion, InversionReport* report = nullptr) {
   std::optional<Propagator> found;
-  const InversionReport made = invert(m, inversion, [&](int, int, Propagator x) { found = std::move(x); }, no_pulse);
+  const InversionReport made = invert(m, inversion, [&](int, int, Propagator x) { found = std::move(x); }, no_progress);
   if (report != nullptr) *report = made;
   return std::move(*found);
 }
 
 class Wilson : public QuarkFixture {
  protected:
-  [[nodiscard]] EvenOdd spinors(const WilsonAction& action, unsigned seed, int sources = 1) const {
-    const int components = action.slices() * kSpins * n_;
-    return to_device(lattice_, components, random_numbers(lattice_.local_volume() * components * sources, seed));
+  [[nodiscard]] Field spinors(const WilsonAction& action, unsigned seed, int sources = 1) const {
+    const SiteType type = SiteType::spinor(n_, action.slices());
+    return to_device(lattice_, type, random_numbers(lattice_.local_volume() * type.components() * sources, seed));
   }
 };
 
 TEST_P(Wilson, OperatorAgreesWithAPlainLoop) {
   for (const WilsonAction& action : {kPlainWilson, kClover, kMobiusWall}) {
-    const WilsonOperator m(u_, action);
-    const SiteTerms terms = m.terms(0.2);
-    const EvenOdd psi = spinors(action, 1);
-    EvenOdd image = spinors(action, 1);
-    for (const auto& [own, other] : {std::pair{&EvenOdd::even, &EvenOdd::odd}, {&EvenOdd::odd, &EvenOdd::even}}) {
-      Field beside = Field::like(psi.*other);
-      terms.apply_b(beside, psi.*other);
-      terms.apply_a(image.*own, psi.*own);
-      wilson_dslash(m.exact(), Dagger::no, image.*own, beside, {.out_scale = 1, .scale = -0.5});
+    WilsonFermion m(u_, action);
+    const Field psi = spinors(action, 1);
+    const std::vector<Number> expected = plain_wilson(u_, action, 0.2, to_host(psi));
+    for (const auto& [storage, rounding] : {std::pair{LinkStorage::float64, 1e-14}, {LinkStorage::float32, 1e-6}}) {
+      const OperatorPtr dirac = WilsonOperators(m, 0.2).dirac({storage});
+      EXPECT_LT(distance(to_host((*dirac)(psi.copy_in(dirac->domain().precision))), expected), rounding);
     }
-    EXPECT_LT(distance(to_host(image), plain_wilson(u_, action, 0.2, to_host(psi))), 1e-14);
   }
 }
 
 TEST_P(Wilson, BatchChangesNoBit) {
   for (const WilsonAction& action : {kClover, WilsonAction{.wall = DomainWall{2}}}) {
-    WilsonOperator m(u_, action);
+    WilsonFermion m(u_, action);
     const auto results = [&](int batch) {
       InversionReport report;
       const Propagator x =
@@ -64,10 +60,11 @@ TEST_P(Wilson, BatchChangesNoBit) {
 
 TEST_P(Wilson, InverseAndAdjointsAreWhatTheyClaim) {
   for (const WilsonAction& action : {kPlainWilson, kClover, kMobiusWall}) {
-    const WilsonOperator m(u_, action);
-    const SiteTerms terms = m.terms(0.2);
-    const Field a = spinors(action, 2, 2).odd;
-    const Field b = spinors(action, 3, 2).odd;
+    WilsonFermion m(u_, action);
+    const WilsonOperators operators(m, 0.2);
+    const SiteTerms& terms = operators.terms();
+    const Field a = spinors(action, 2, 2).checkerboard(Sites::odd).copy();
+    const Field b = spinors(action, 3, 2).checkerboard(Sites::odd).copy();
     Field left = Field::like(a);
     Field right = Field::like(a);
     terms.apply_a(left, a);
@@ -78,25 +75,27 @@ TEST_P(Wilson, InverseAndAdjointsAreWhatTheyClaim) {
     terms.apply_g(Dagger::no, right, b);
     EXPECT_NEAR(real_dot(left, b)[1], real_dot(a, right)[1], 1e-11);
 
-    const SchurNormalOperator schur(m.exact(), terms, action.slices());
-    schur.apply_adjoint(left, a);
-    schur.apply_schur(right, b, {});
+    operators.schur_adjoint()->apply(left, a);
+    operators.schur()->apply(right, b);
     EXPECT_GT(std::abs(real_dot(left, b)[1]), 1);
     EXPECT_NEAR(real_dot(left, b)[1], real_dot(a, right)[1], 1e-10);
   }
 }
 
-TEST_P(Wilson, HopHasTheSameBitsWithProjectedHalos) {
+TEST_P(Wilson, DslashHasTheSameBitsWithProjectedHalos) {
   Geometry geometry(MPI_COMM_SELF, {4, 2, 6, 4}, {1, 1, 1, 1});
-  const int components = kMobiusWall.slices() * kSpins * n_;
-  const std::vector<Number> numbers = random_numbers(volume_of(geometry.extents) * components * 2, 6);
+  const SiteType type = SiteType::spinor(n_, kMobiusWall.slices());
+  const std::vector<Number> numbers = random_numbers(volume_of(geometry.extents) * type.components() * 2, 6);
   const auto result = [&] {
     const Lattice lattice(geometry);
-    const WilsonOperator m(thermalised(lattice, {n_}, 1), kMobiusWall);
-    const EvenOdd in = to_device(lattice, components, numbers);
-    EvenOdd out = to_device(lattice, components, numbers);
-    wilson_dslash(m.exact(), Dagger::no, out.even, in.odd);
-    m.terms(0.1).apply_g_after_dslash(m.exact(), Dagger::yes, out.odd, in.even, {});
+    const WilsonFermion m(thermalised(lattice, {n_}, 1), kMobiusWall);
+    const Field in = to_device(lattice, type, numbers);
+    const Field out = Field::like(in);
+    Field even = out.checkerboard(Sites::even);
+    Field odd = out.checkerboard(Sites::odd);
+    wilson_dslash(m.links(), Dagger::no, even, in.checkerboard(Sites::odd));
+    SiteTerms(kMobiusWall, nullptr, 0.1)
+        .apply_g_after_dslash(m.links(), Dagger::yes, odd, in.checkerboard(Sites::even), {});
     return to_host(out);
   };
   const std::vector<Number> expected = result();
@@ -104,42 +103,39 @@ TEST_P(Wilson, HopHasTheSameBitsWithProjectedHalos) {
   EXPECT_TRUE(result() == expected);
 }
 
-TEST_P(Wilson, HopIsTheSameInEveryFormButForRounding) {
-  const WilsonOperator m(u_, kPlainWilson);
+TEST_P(Wilson, DslashIsTheSameInEveryFormatButForRounding) {
+  const WilsonFermion m(u_, kPlainWilson);
   const auto hopped = [&](const DslashLinks& links) {
-    Field in(links.lattice(), Sites::even, kSpins * n_);
-    in.assign(spinors(kPlainWilson, 1).even);
-    Field out(links.lattice(), Sites::odd, kSpins * n_);
+    const Field in = spinors(kPlainWilson, 1).copy_in(links.format().precision());
+    Field out = Field::like(in);
     wilson_dslash(links, Dagger::no, out, in);
-    EvenOdd result = spinors(kPlainWilson, 2);
-    result.odd.assign(out);
-    return to_host(result);
+    return to_host(out);
   };
   for (const auto& [storage, rounding] :
-       {std::pair{Storage::float64, 1e-14}, {Storage::float32, 1e-6}, {Storage::fixed16, 3e-4}}) {
-    for (const int reals : {kWholeLink, 12, kCayleyLink}) {
+       {std::pair{LinkStorage::float64, 1e-14}, {LinkStorage::float32, 1e-6}, {LinkStorage::fixed16, 3e-4}}) {
+    for (const int reals : {kWholeLink, kCayleyLink}) {
       if (n_ != 3 && reals != kWholeLink) continue;
-      EXPECT_LT(distance(hopped(m.exact().in({storage, reals})), hopped(m.exact())), rounding) << reals;
+      EXPECT_LT(distance(hopped(m.links().in({storage, reals})), hopped(m.links())), rounding) << reals;
     }
   }
 }
 
 /// On one thread a CPU streams such fields past its caches, and it takes more than 16 slices in several runs.
-TEST_P(Wilson, FusedHopOfLargeFieldsIsTheHopAndThenTheFifthDimension) {
+TEST_P(Wilson, FusedDslashOfLargeFieldsIsTheDslashAndThenTheFifthDimension) {
   const WholeLattice lattice({8, 8, 8, 12});
   const GaugeField u = thermalised(lattice, {n_}, 1);
   const int threads = omp_get_max_threads();
   for (const int slices : {16, 18}) {
-    const WilsonOperator m(u, {.wall = DomainWall{slices}});
-    const SiteTerms terms = m.terms(0.1);
-    Field in(lattice, Sites::even, slices * kSpins * n_);
+    const WilsonFermion m(u, {.wall = DomainWall{slices}});
+    const SiteTerms terms(m.action(), nullptr, 0.1);
+    Field in(lattice, Sites::even, SiteType::spinor(n_, slices));
     fill_gaussian_noise(in, {1, Purpose::volume_source});
-    Field fused(lattice, Sites::odd, in.components());
+    Field fused(lattice, Sites::odd, in.type());
     Field apart = Field::like(fused);
     Field difference = Field::like(fused);
     omp_set_num_threads(1);
-    terms.apply_g_after_dslash(m.exact(), Dagger::no, fused, in, {});
-    wilson_dslash(m.exact(), Dagger::no, apart, in);
+    terms.apply_g_after_dslash(m.links(), Dagger::no, fused, in, {});
+    wilson_dslash(m.links(), Dagger::no, apart, in);
     omp_set_num_threads(threads);
     terms.apply_g(Dagger::no, difference, apart, {.x = &fused, .x_scale = -1});
     EXPECT_GT(norm2(fused)[0], 1);
@@ -160,13 +156,13 @@ TEST_P(Wilson, FreeTraceIsTheSumOverMomenta) {
     }
     expected += kSpins * n_ * mass / (mass * mass + sines) / lattice_.volume();
   }
-  WilsonOperator m(u_, kClover);
+  WilsonFermion m(u_, kClover);
   EXPECT_NEAR(spinor_propagator(m, {{0.3}}).trace, expected, 1e-9);
-  EXPECT_NEAR(measure_condensate(m, 0.3, 10, 1, {}, no_pulse).mean / expected, 1, 0.01);
+  EXPECT_NEAR(measure_condensate(m, 0.3, 10, 1, {}, no_progress).mean / expected, 1, 0.01);
 }
 
 TEST_P(Wilson, DomainWallObeysTheWardIdentity) {
-  WilsonOperator m(u_, kMobiusWall);
+  WilsonFermion m(u_, kMobiusWall);
   const Propagator x = spinor_propagator(m, {{0.3}, {{QuarkSource::Shape::z2, {0, 0, 0, 5}, 3}}});
   EXPECT_GT(sum_of(x.midpoint), 0);
   EXPECT_NEAR((0.3 * sum_of(x.pion) + sum_of(x.midpoint)) / x.trace, 1, 1e-8);
@@ -174,19 +170,29 @@ TEST_P(Wilson, DomainWallObeysTheWardIdentity) {
 
 TEST_P(Wilson, CgTakesOverWhereBicgstabFails) {
   // The spectrum surrounds the origin.
-  WilsonOperator m(u_, kPlainWilson);
-  Field eta(lattice_, Sites::all, kSpins * n_);
+  WilsonFermion m(u_, kPlainWilson);
+  Field eta(lattice_, Sites::all, SiteType::spinor(n_));
   fill_gaussian_noise(eta, {1, Purpose::volume_source});
-  WilsonSolver solver(m, -1.8, {}, no_pulse);
+  WilsonSolver solver(m, -1.8, {}, no_progress);
   const WilsonSolution solution = solver.solve(eta);
   EXPECT_LT(distance(plain_wilson(u_, kPlainWilson, -1.8, download({&solution.quark, 1})), download({&eta, 1})), 1e-10);
-  EXPECT_THROW(WilsonSolver(m, -1.8, {.max_iterations = 9}, no_pulse).solve(eta), NumericalError);
+  EXPECT_THROW(WilsonSolver(m, -1.8, {.max_iterations = 9}, no_progress).solve(eta), NumericalError);
+}
+
+TEST_P(Wilson, SolvesWithEveryCompressionThatAJobCanAskFor) {
+  if (n_ != 3) GTEST_SKIP() << "only three colours are compressed";
+  WilsonFermion m(u_, kClover);
+  const Field eta = spinors(kClover, 1);
+  for (const int reals : {12, 10, 8}) {
+    const Field psi = WilsonSolver(m, 0.3, {.precision = {.reals = reals}}, no_progress).solve(eta).quark;
+    EXPECT_LT(distance(plain_wilson(u_, kClover, 0.3, to_host(psi)), to_host(eta)), 1e-10);
+  }
 }
 
 TEST_P(Wilson, GivesUpSoonOnASingularOperator) {
   set_cold(u_);
-  WilsonOperator m(u_, {{1, 1, 1, 1}});
-  for (const SolverPrecision& precision : {SolverPrecision{}, {Storage::float64}, {Storage::float32}}) {
+  WilsonFermion m(u_, {{1, 1, 1, 1}});
+  for (const SolverPrecision& precision : {SolverPrecision{}, {LinkStorage::float64}, {LinkStorage::float32}}) {
     EXPECT_THAT(
         [&] { spinor_propagator(m, {.masses = {0}, .solver = {.max_iterations = 2000, .precision = precision}}); },
         testing::ThrowsMessage<NumericalError>(testing::HasSubstr("singular")));
@@ -197,22 +203,22 @@ TEST_P(Wilson, AutomaticPrecisionKeepsUpWithDoubleOnAnIllConditionedCloverTerm) 
   const WholeLattice small({2, 2, 2, 4});
   GaugeField u(small, {n_});
   set_hot(u, 5);
-  WilsonOperator m(u, {.csw = 2});
+  WilsonFermion m(u, {.csw = 2});
   InversionReport in_double;
   InversionReport automatic;
-  spinor_propagator(m, {.masses = {-2}, .solver = {.precision = {Storage::float64}}}, &in_double);
+  spinor_propagator(m, {.masses = {-2}, .solver = {.precision = {LinkStorage::float64}}}, &in_double);
   spinor_propagator(m, {.masses = {-2}}, &automatic);
   EXPECT_LT(automatic.iterations, 3 * in_double.iterations);
 }
 
 TEST_P(Wilson, ModesDeflateSolvesAtTheirMassAlone) {
-  WilsonOperator m(u_, kClover);
+  WilsonFermion m(u_, kClover);
   const Propagator before = spinor_propagator(m, {{0.1}});
   // With any modes the solver is CG, so one mode is the baseline for many.
-  m.find_modes(0.1, {1}, no_pulse);
+  m.find_modes(0.1, {1}, no_progress);
   InversionReport barely_deflated;
   spinor_propagator(m, {{0.1}}, &barely_deflated);
-  m.find_modes(0.1, {32}, no_pulse);
+  m.find_modes(0.1, {32}, no_progress);
   EXPECT_EQ(m.modes(0.2), nullptr);
   InversionReport deflated;
   EXPECT_NEAR(spinor_propagator(m, {{0.1}}, &deflated).pion[3] / before.pion[3], 1, 1e-8);
@@ -221,7 +227,7 @@ TEST_P(Wilson, ModesDeflateSolvesAtTheirMassAlone) {
 
 TEST_P(Wilson, SmearedMesonsAreGaugeInvariantAndAgreeWithAPlainLoop) {
   const auto solve = [&] {
-    WilsonOperator m(u_, kClover);
+    WilsonFermion m(u_, kClover);
     const QuarkSmearing smearing(u_, kClover.boundary, 1, 4, 1);
     return spinor_propagator(m, {.masses = {0.3}, .smearing = &smearing, .sink_smearing = &smearing});
   };
@@ -257,11 +263,11 @@ class Baryon : public testing::Test {
   static constexpr BaryonSink kSink{3, -1};
   static constexpr double kMass = 0.4;
 
-  [[nodiscard]] Propagator forward(WilsonOperator& m, double mass = kMass) const {
+  [[nodiscard]] Propagator forward(WilsonFermion& m, double mass = kMass) const {
     return spinor_propagator(m, {.masses = {mass}, .sources = {{.position = kOrigin}}, .solver = settings_});
   }
 
-  [[nodiscard]] Field sequential(WilsonOperator& m, const Propagator& s, Flavour flavour) const {
+  [[nodiscard]] Field sequential(WilsonFermion& m, const Propagator& s, Flavour flavour) const {
     WilsonSolver solver(m, kMass, settings_, progress_);
     InversionReport report;
     return sequential_propagator(solver, s, kSink, flavour, report);
@@ -270,11 +276,11 @@ class Baryon : public testing::Test {
   const WholeLattice lattice_{{4, 2, 2, 8}};
   const GaugeField u_ = thermalised(lattice_, {3});
   const SolverSettings settings_{.tolerance = 1e-13};
-  const Progress progress_ = no_pulse;
+  const Progress progress_ = no_progress;
 };
 
 TEST_F(Baryon, OfThreeProjectorsIs36) {
-  Propagator s{{lattice_, Sites::all, 12, 12}, {}, {}, 0};
+  Propagator s{{lattice_, Sites::all, SiteType::spinor(3), 12}, {}, {}, 0};
   const Matrix projector = (Matrix(kSpins, 1) + plain_gamma(kTime)) * 0.5;
   std::vector<Number> numbers(lattice_.local_volume() * 144);
   for (int i = 0; i < 144; ++i) numbers[i] = i % 3 == i / 12 % 3 ? projector(i % 12 / 3, i / 36) : 0;
@@ -283,7 +289,7 @@ TEST_F(Baryon, OfThreeProjectorsIs36) {
 }
 
 TEST_F(Baryon, SequentialSourcesCountTheQuarks) {
-  WilsonOperator m(u_, kClover);
+  WilsonFermion m(u_, kClover);
   const Propagator s = forward(m);
   for (const auto& [flavour, quarks] : {std::pair{Flavour::up, 2}, {Flavour::down, 1}}) {
     const Field density = site_overlaps(s.x, sequential_source(s, kSink, flavour), gamma_product(kGamma5), {});
@@ -293,7 +299,7 @@ TEST_F(Baryon, SequentialSourcesCountTheQuarks) {
 
 TEST_F(Baryon, ScalarCurrentIsTheDerivativeByTheMass) {
   for (const WilsonAction& action : {kClover, kMobiusWall}) {
-    WilsonOperator m(u_, action);
+    WilsonFermion m(u_, action);
     const Propagator s = forward(m);
     double sum = 0;
     for (const Flavour flavour : {Flavour::up, Flavour::down}) {
@@ -305,7 +311,7 @@ TEST_F(Baryon, ScalarCurrentIsTheDerivativeByTheMass) {
 }
 
 TEST_F(Baryon, ConservedChargeStepsByTheNumberOfQuarks) {
-  WilsonOperator m(u_, kClover);
+  WilsonFermion m(u_, kClover);
   const Propagator propagator = forward(m);
   const std::vector<Number> s = download({&propagator.x, 1});
   const Links links(u_);
@@ -338,9 +344,9 @@ TEST(FreeBaryon, HasTheMagneticMomentsOfTheQuarkModel) {
   const WholeLattice lattice({4, 4, 4, 16});
   GaugeField unit(lattice, {3});
   set_cold(unit);
-  WilsonOperator m(unit, kPlainWilson);
+  WilsonFermion m(unit, kPlainWilson);
   const BaryonCorrelators found =
-      measure_baryon(m, {.mass = 6, .sink_time = 4, .most_n2 = 1, .solver = {1e-14}}, no_pulse);
+      measure_baryon(m, {.mass = 6, .sink_time = 4, .most_n2 = 1, .solver = {1e-14}}, no_progress);
   ASSERT_EQ(found.momenta, (std::vector{1.0, 6.0}));
   const auto middle = [](const std::vector<double>& c3, int flavour, int shell) {
     return c3[(2 * flavour + shell) * 5 + 2];

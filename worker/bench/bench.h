@@ -14,7 +14,7 @@ inline constexpr double kLinkBytes = 144;
 /// A field that is still near its cold start is too easy for a solver.
 inline constexpr int kUpdatesForSolves = 200;
 
-inline void no_pulse() {}
+inline void no_progress() {}
 constexpr double product_flops(int n) { return 8.0 * n * n * n - 2 * n * n; }
 inline int usual_extent() { return device::is_gpu() ? 32 : 16; }
 

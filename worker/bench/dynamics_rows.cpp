@@ -18,7 +18,7 @@ void gauge_force(Bench& bench) {
     Momenta p(u);
     // For each link: the products, and the fields that its passes touch.
     const auto time = [&](const char* name, const char* work, const LoopWeights& weights, int products, int fields) {
-      Potential potential(monomials_of({weights}), {}, no_pulse);
+      Potential potential(monomials_of({weights}), {}, no_progress);
       bench.add(name, work, u, best_seconds(bench.comm.ranks(), [&] { potential.kick(p, u, 0, 0.1); }),
                 4 * products * product_flops(3), 4 * fields * kLinkBytes);
     };
@@ -32,7 +32,7 @@ void gauge_force(Bench& bench) {
 void hisq_force(Bench& bench) {
   bench.with_field(dynamics_needs(), [&](GaugeField& u) {
     const DslashLinks d = staggered_links(u, kHisqSea);
-    Field solutions = d.quark_field(Sites::even, 9);
+    Field solutions(d.colour_vectors(Sites::even), 9);
     fill_gaussian_noise(solutions, {1, Purpose::volume_source});
     Momenta p(u);
     const double seconds = best_seconds(bench.comm.ranks(), [&] {
@@ -54,7 +54,7 @@ void hisq_trajectory(Bench& bench) {
     const HmcScheme scheme{{one_loop(), {{kHisqSea, light, 2}, {kHisqSea, 5 * light, 1}, {charm, 0.635, 1}}},
                            {Integration::Scheme::force_gradient, 0.01, 1}};
     HmcState state;
-    run_trajectory(u, state, scheme, no_pulse);
+    run_trajectory(u, state, scheme, no_progress);
     bench.report.ratios.push_back({"hisq_trajectory", "peak memory of a 2+1+1 HISQ trajectory, in kB for each site",
                                    peak_memory() / 1e3 / u.lattice().local_volume()});
   });

@@ -96,7 +96,7 @@ void landau_solve(Bench& bench) {
     const auto seconds = [&](GaugeMethod::Kind kind) {
       GaugeField copy = u.copy();
       const worker::Stopwatch watch;
-      fix_gauge(copy, {.method = {kind}}, no_pulse);
+      fix_gauge(copy, {.method = {kind}}, no_progress);
       return watch.seconds();
     };
     bench.report.ratios.push_back({"landau_solve", "speed of fourier_cg to theta 1e-15, over that of fourier",
@@ -107,7 +107,7 @@ void landau_solve(Bench& bench) {
 void loops(Bench& bench) {
   bench.with_field({4, 8}, [&](GaugeField& u) {
     const int size = std::ranges::min(u.lattice().extents()) / 2;
-    const double seconds = best_seconds(bench.comm.ranks(), [&] { measure_wilson_loops(u, size, size, no_pulse); });
+    const double seconds = best_seconds(bench.comm.ranks(), [&] { measure_wilson_loops(u, size, size, no_progress); });
     bench.add("loops", "SU(4) loops up to " + std::to_string(size) + "x" + std::to_string(size), u, seconds,
               6 * ((size - 1) * product_flops(4) + size * size * (2 * product_flops(4) + 64)),
               6 * 5 * 256 * size * (size + 1));
@@ -118,7 +118,7 @@ void memory(Bench& bench) {
   bench.with_field({3, usual_extent()}, [&](GaugeField& u) {
     measure_plaquettes(u);
     measure_polyakov_loop(u);
-    measure_wilson_loops(u, 2, 2, no_pulse);
+    measure_wilson_loops(u, 2, 2, no_progress);
     bench.add_memory("memory", "peak memory of a chain with loops, over the links", u);
   });
 }

@@ -7,12 +7,13 @@ namespace {
 
 void hisq_halos(Bench& bench) {
   bench.with_field(hisq_needs(), [&](GaugeField& u) {
-    const double plain = hop_seconds(staggered_links(u, kHisq), 1);
+    const double plain = dslash_seconds(staggered_links(u, kHisq), 1);
     Geometry geometry = u.lattice().geometry();
     geometry.forces_halos = true;
-    const Lattice cut(geometry);
-    bench.report.ratios.push_back({"hisq_halos", "time of a HISQ hop with halos in all directions, over that without",
-                                   hop_seconds(staggered_links(thermalised(cut, 3, kBeta, 1), kHisq), 1) / plain});
+    const Lattice partitioned(geometry);
+    bench.report.ratios.push_back(
+        {"hisq_halos", "time of a HISQ hop with halos in all directions, over that without",
+         dslash_seconds(staggered_links(thermalised(partitioned, 3, kBeta, 1), kHisq), 1) / plain});
   });
 }
 
@@ -29,9 +30,9 @@ struct Iteration {
 
 Iteration iteration_on(const Bench& bench, const Geometry& geometry) {
   const Lattice lattice(geometry);
-  StaggeredOperator d(staggered_links(thermalised(lattice, 3, kBeta, 1), kHisq));
+  StaggeredFermion d(thermalised(lattice, 3, kBeta, 1), kHisq);
   MPI_Barrier(bench.comm.ranks());
-  return {slowest_rank(bench, cg_seconds(d, usual_form(), 1)), d.exact().offsets()};
+  return {slowest_rank(bench, cg_seconds(d, usual_format(d), 1)), d.links().offsets()};
 }
 
 /// The parts of a CG iteration on several ranks, for tests/benchmarks/scaling. One rank forces halos on.
@@ -47,20 +48,20 @@ void hisq_scaling(Bench& bench) {
     const Iteration with_halos = iteration_on(bench, geometry);
     add("scaling_iteration", "HISQ CG iteration with halos", with_halos.seconds);
 
-    const Lattice lattice(geometry, Precision::float32);
-    const Field field = Field::zero_like({lattice, Sites::even, 3});
-    const StencilTable& shift = lattice.shift(Sites::odd, with_halos.offsets);
+    const Lattice lattice(geometry);
+    const Field field = Field::zero({&lattice, Sites::even, SiteType::colour_vector(3), Precision::float32});
+    const StencilTable& table = field.tables().stencil_table(Sites::odd, with_halos.offsets);
     add("scaling_halo", "the halo of one hop alone", best_seconds(geometry.ranks, [&] {
           Halo halo(geometry);
-          halo.add(field, shift);
+          halo.add(field, table);
           halo.pack();
           halo.start();
           halo.finish();
         }));
     add("scaling_sum", "a sum over ranks alone",
-        best_seconds(geometry.ranks, [&] { static_cast<void>(Sums(lattice, 1).totals()); }));
+        best_seconds(geometry.ranks, [&] { static_cast<void>(Sums(field, 1).totals()); }));
     bench.report.ratios.push_back(
-        {"scaling_halo_sites", "ghost sites of one hop on each rank", 1.0 * shift.ghost_lanes});
+        {"scaling_halo_sites", "ghost sites of one hop on each rank", 1.0 * table.ghost_lanes});
   });
 }
 

@@ -19,9 +19,9 @@ Rows all_rows() {
 
 double read_bandwidth(const worker::Communicator& comm) {
   const Lattice lattice(MPI_COMM_SELF, {32, 32, 32, device::is_gpu() ? 64 : 16}, {1, 1, 1, 1});
-  Field field(lattice, Sites::all, kReadComponents);
-  device::zero(field.buffer().data(), field.buffer().bytes());
-  return 1.0 * comm.size() * field.buffer().bytes() / best_seconds(comm.ranks(), [&] { read_field(field); });
+  Field field(lattice, Sites::all, SiteType::numbers(kReadComponents));
+  device::zero(field.data(), field.bytes());
+  return 1.0 * comm.size() * field.bytes() / best_seconds(comm.ranks(), [&] { read_field(field); });
 }
 
 }  // namespace

@@ -1,37 +1,34 @@
 #include "worker/bench/staggered.h"
 
-#include "kernels/dirac/source.h"
-#include "kernels/solver/conjugate_gradient.h"
+#include "kernels/dirac/sloppy_solvers.h"
+#include "kernels/field/noise.h"
 #include "worker/bench/timing.h"
 
 namespace quarry::bench {
 
-LinkForm usual_form(std::optional<Storage> storage) {
-  return forms_to_try({storage}, fastest_staggered_form(3, kMass)).front();
+LinkFormat usual_format(const StaggeredFermion& d, std::optional<LinkStorage> storage) {
+  return formats_to_try({storage}, d.fastest_format(kMass)).front();
 }
 
-Field even_noise(const DslashLinks& hop, int sources) {
-  Field field(hop.lattice().in(Precision::float64), Sites::even, hop.colours(), sources);
+Field even_noise(const DslashLinks& links, int rhs_count) {
+  Field field(links.colour_vectors(Sites::even).in(Precision::float64), rhs_count);
   fill_gaussian_noise(field, {1, Purpose::volume_source});
   return field;
 }
 
-double hop_seconds(const DslashLinks& hop, int sources) {
-  Field in = hop.quark_field(Sites::even, sources);
-  in.assign(even_noise(hop, sources));
-  Field out = hop.quark_field(Sites::odd, sources);
-  return best_seconds(hop.lattice().geometry().ranks, [&] { hop.apply(out, in); });
+double dslash_seconds(const DslashLinks& links, int rhs_count) {
+  const Field in = even_noise(links, rhs_count).copy_in(links.format().precision());
+  Field out(links.colour_vectors(Sites::odd), rhs_count);
+  return best_seconds(links.lattice().geometry().ranks, [&] { staggered_dslash(links, out, in); });
 }
 
-double cg_seconds(StaggeredOperator& d, const LinkForm& form, int sources) {
-  StaggeredNormalOperator exact(d.exact());
-  StaggeredNormalOperator inner(d.in(form));
-  const Field b = even_noise(d.exact(), sources);
-  Field x = Field::zero_like(b);
-  Effort effort{std::vector<int>(sources), 1000};
-  return iteration_seconds(x.lattice().geometry().ranks, [&](const Progress& progress) {
-    conjugate_gradient({exact, 4 * kMass * kMass, b, Numbers(sources)}, form == LinkForm{} ? exact : inner, x, effort,
-                       progress);
+double cg_seconds(StaggeredFermion& d, const LinkFormat& format, int rhs_count) {
+  const SolverPtr cg =
+      mixed_cg([&](const LinkFormat& each) { return shifted(d.normal(each), 4 * kMass * kMass); }, {format});
+  Field r = even_noise(d.links(), rhs_count);
+  return iteration_seconds(r.lattice().geometry().ranks, [&](const Progress& progress) {
+    IterationBudget budget(rhs_count, 1000, progress);
+    cg->solve(r, 0, budget);
   });
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/job/fit.h"
-#include "kernels/dirac/staggered.h"
+#include "kernels/dirac/staggered_dslash.h"
 #include "kernels/dirac/staggered_operator.h"
 #include "worker/bench/bench.h"
 
@@ -13,11 +13,12 @@ inline constexpr StaggeredAction kHisq{StaggeredAction::Kind::hisq};
 
 inline Needs hisq_needs(int extent = usual_extent()) { return {3, extent, 7000, kLeastImprovedPart}; }
 
-LinkForm usual_form(std::optional<Storage> storage = {});
-Field even_noise(const DslashLinks& hop, int sources);
+/// The links with which a solve at kMass starts.
+LinkFormat usual_format(const StaggeredFermion& d, std::optional<LinkStorage> storage = {});
+Field even_noise(const DslashLinks& links, int rhs_count);
 
-double hop_seconds(const DslashLinks& hop, int sources);
+double dslash_seconds(const DslashLinks& links, int rhs_count);
 /// Of one iteration.
-double cg_seconds(StaggeredOperator& d, const LinkForm& form, int sources);
+double cg_seconds(StaggeredFermion& d, const LinkFormat& format, int rhs_count);
 
 }  // namespace quarry::bench

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <tuple>
+
 #include "kernels/measure/propagator.h"
 #include "worker/bench/bench.h"
 #include "worker/bench/timing.h"
@@ -16,29 +18,29 @@ constexpr WilsonAction kMobius{{1, 1, 1, 1}, 0, DomainWall{kSlices}};
 int wall_extent() { return device::is_gpu() ? 24 : 16; }
 
 Field spinor_noise(const Lattice& lattice, Sites sites, int slices) {
-  Field field(lattice, sites, slices * kSpins * 3);
+  Field field(lattice, sites, SiteType::spinor(3, slices));
   fill_gaussian_noise(field, {1, Purpose::volume_source});
   return field;
 }
 
 /// For each site of the lattice, of `passes` over spinors on half of them.
 double spinor_bytes(const DslashLinks& links, int slices, int passes) {
-  return passes * slices * 12.0 * complex_bytes(links.lattice().precision()) / 2;
+  return passes * slices * 12.0 * complex_bytes(links.format().precision()) / 2;
 }
 
 void time_wilson_dslash(Bench& bench, const char* name, const char* work, int extent, int slices) {
   bench.with_field({3, extent, 3000 + kWallBytesPerSite * (slices - 1) / kSlices}, [&](GaugeField& u) {
-    const DslashLinks links = wilson_links(u, kMobius.boundary).in(fastest_wilson_form(3, slices));
-    Field in(links.lattice(), Sites::even, slices * kSpins * 3);
-    in.assign(spinor_noise(u.lattice(), Sites::even, slices));
-    Field out(links.lattice(), Sites::odd, in.components());
+    WilsonFermion m(u, slices > 1 ? kMobius : WilsonAction{kMobius.boundary});
+    const DslashLinks& links = *m.links_in(m.fastest_format());
+    const Field in = spinor_noise(u.lattice(), Sites::even, slices).copy_in(links.format().precision());
+    Field out(in.shape().on(Sites::odd));
     bench.add(name, work, u, best_seconds(bench.comm.ranks(), [&] { wilson_dslash(links, Dagger::no, out, in); }),
-              slices * wilson_dslash_flops(3) / 2, links.link_bytes_per_site() / 2 + spinor_bytes(links, slices, 2));
+              slices * wilson_dslash_flops(3) / 2, links.bytes_per_site() / 2 + spinor_bytes(links, slices, 2));
   });
 }
 
-void wilson_dslash(Bench& bench) {
-  time_wilson_dslash(bench, "wilson_dslash", "Wilson hop, single", usual_extent(), 1);
+void wilson_hop(Bench& bench) {
+  time_wilson_dslash(bench, "wilson_hop", "Wilson hop, single", usual_extent(), 1);
   time_wilson_dslash(bench, "wall_hop", "domain-wall hop, Ls 16, single", wall_extent(), kSlices);
 }
 
@@ -47,25 +49,26 @@ void wilson_dslash(Bench& bench) {
 void add_wall_iterations(Bench& bench, const std::string& name, const std::string& work, const GaugeField& u,
                          const DslashLinks& links, double seconds, int iterations = 1) {
   bench.add(name, work, u, seconds, iterations * 2 * kSlices * wilson_dslash_flops(3),
-            iterations * (2 * links.link_bytes_per_site() + spinor_bytes(links, kSlices, 18)));
+            iterations * (2 * links.bytes_per_site() + spinor_bytes(links, kSlices, 18)));
+}
+
+SolverPtr mobius_solver(WilsonFermion& m, LinkStorage storage) {
+  const WilsonOperators operators(m, kWallMass);
+  return mixed_cg([operators](const LinkFormat& format) { return operators.normal(format); }, {{storage}});
 }
 
 void mobius_cg(Bench& bench) {
   bench.with_field({3, wall_extent(), kWallBytesPerSite}, [&](GaugeField& u) {
-    WilsonOperator m(u, kMobius);
-    const SiteTerms terms = m.terms(kWallMass);
-    SchurNormalOperator exact(m.exact(), terms, kSlices);
-    const Field b = spinor_noise(u.lattice(), Sites::odd, kSlices);
-    for (const auto& [storage, word] : {std::pair{Storage::float64, "double"}, {Storage::float32, "single"}}) {
-      SchurNormalOperator inner(m.in({storage}), terms, kSlices);
-      NormalOperator& iterated = storage == Storage::float64 ? exact : inner;
-      Field x = Field::zero_like(b);
-      Effort effort{{0}, 1000};
+    WilsonFermion m(u, kMobius);
+    for (const auto& [storage, word] : {std::pair{LinkStorage::float64, "double"}, {LinkStorage::float32, "single"}}) {
+      const SolverPtr cg = mobius_solver(m, storage);
+      Field r = spinor_noise(u.lattice(), Sites::odd, kSlices);
       const double seconds = iteration_seconds(bench.comm.ranks(), [&](const Progress& progress) {
-        conjugate_gradient({exact, 0, b, {0}}, iterated, x, effort, progress);
+        IterationBudget budget(1, 1000, progress);
+        cg->solve(r, 0, budget);
       });
       add_wall_iterations(bench, fmt::format("mobius_cg_{}", word),
-                          fmt::format("Moebius CG in {}, one iteration", word), u, m.in({storage}), seconds);
+                          fmt::format("Moebius CG in {}, one iteration", word), u, *m.links_in({storage}), seconds);
     }
   });
 }
@@ -74,25 +77,21 @@ void mobius_cg(Bench& bench) {
 void mobius_solve(Bench& bench) {
   bench.with_field({3, device::is_gpu() ? 24 : 4, kWallBytesPerSite}, [&](GaugeField& u) {
     u = thermalised(u.lattice(), 3, kBeta, kUpdatesForSolves);
-    WilsonOperator m(u, kMobius);
+    WilsonFermion m(u, kMobius);
     const SolverSettings loose{.tolerance = 0.1};
-    WilsonSolver(m, kWallMass, loose, no_pulse).solve(spinor_noise(u.lattice(), Sites::all, 1));
+    std::ignore = WilsonSolver(m, kWallMass, loose, no_progress).solve(spinor_noise(u.lattice(), Sites::all, 1));
 
-    const SiteTerms terms = m.terms(kWallMass);
-    SchurNormalOperator exact(m.exact(), terms, kSlices);
-    SchurNormalOperator inner(m.in({Storage::float32}), terms, kSlices);
-    const Field b = spinor_noise(u.lattice(), Sites::odd, kSlices);
-    Field x = Field::zero_like(b);
-    Effort effort{{0}, 100000};
-    const double goal = 1e-16 * norm2(b).front();
+    const SolverPtr cg = mobius_solver(m, LinkStorage::float32);
+    Field r = spinor_noise(u.lattice(), Sites::odd, kSlices);
+    IterationBudget budget(1, 100000);
+    const double goal = 1e-16 * norm2(r).front();
     const worker::Stopwatch watch;
-    if (conjugate_gradient({exact, 0, b, {goal}}, inner, x, effort, no_pulse).front() > goal) {
-      throw NumericalError("the Moebius solve stalled");
-    }
+    cg->solve(r, goal, budget);
+    if (norm2(r).front() > goal) throw NumericalError("the Moebius solve stalled");
     const double seconds = watch.seconds();
-    const int iterations = effort.iterations.front();
+    const int iterations = budget.iterations.front();
     add_wall_iterations(bench, "mobius_solve", fmt::format("Moebius solve to 1e-8: {} iterations", iterations), u,
-                        m.in({Storage::float32}), seconds, iterations);
+                        *m.links_in({LinkStorage::float32}), seconds, iterations);
     bench.report.ratios.push_back({"mobius_memory", "peak memory of a Moebius solve, in kB for each site",
                                    peak_memory() / 1e3 / u.lattice().local_volume()});
   });
@@ -100,8 +99,6 @@ void mobius_solve(Bench& bench) {
 
 }  // namespace
 
-Rows wilson_rows() {
-  return {{"wilson_dslash", wilson_dslash}, {"mobius_cg", mobius_cg}, {"mobius_solve", mobius_solve}};
-}
+Rows wilson_rows() { return {{"wilson_hop", wilson_hop}, {"mobius_cg", mobius_cg}, {"mobius_solve", mobius_solve}}; }
 
 }  // namespace quarry::bench

@@ -9,7 +9,7 @@ void run_step(const v1::FormFactors& step, StepContext& context) {
                               step.sink_time(),
                               step.max_n2(),
                               context.quarks.solver_settings(step)};
-  auto& m = std::get<WilsonOperator>(context.quarks.operator_on(context.configuration.links()));
+  auto& m = std::get<WilsonFermion>(context.quarks.operator_on(context.configuration.links()));
   const BaryonCorrelators found = measure_baryon(m, setup, context.progress);
   const int shells = static_cast<int>(found.q2.size());
   Observables& observables = context.observables;

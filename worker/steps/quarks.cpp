@@ -9,9 +9,8 @@ namespace {
 
 QuarkOperator make_operator(const GaugeField& u, const v1::Fermion& fermion) {
   const QuarkAction action = action_of(fermion);
-  if (const auto* staggered = std::get_if<StaggeredAction>(&action))
-    return StaggeredOperator(staggered_links(u, *staggered));
-  return WilsonOperator(u, std::get<WilsonAction>(action));
+  if (const auto* staggered = std::get_if<StaggeredAction>(&action)) return StaggeredFermion(u, *staggered);
+  return WilsonFermion(u, std::get<WilsonAction>(action));
 }
 
 }  // namespace
@@ -44,7 +43,7 @@ void Quarks::offer(Propagator propagator) {
 void Quarks::finish_step() {
   auto used = operators_.extract(step_);
   if (const auto next = next_use_of_links(job_, step_); next && used) {
-    if (*next > step_ + 1) std::visit([](HopForms& links) { links.forget_copy(); }, used.mapped());
+    if (*next > step_ + 1) std::visit([](Fermion& fermion) { fermion.forget_copies(); }, used.mapped());
     used.key() = *next;
     operators_.insert(std::move(used));
   }
@@ -56,11 +55,11 @@ SolverPrecision solver_precision(v1::Invert::Precision precision, v1::Invert::Re
   using Invert = v1::Invert;
   static const std::map<Invert::Precision, SolverPrecision> kPrecisions{
       {Invert::PRECISION_AUTO, {}},
-      {Invert::PRECISION_DOUBLE, {.storage = Storage::float64}},
-      {Invert::PRECISION_DOUBLE_SINGLE, {.storage = Storage::float32}},
-      {Invert::PRECISION_DOUBLE_HALF, {.storage = Storage::fixed16}},
-      {Invert::PRECISION_SINGLE, {.storage = Storage::float32, .rounds_solution = true}},
-      {Invert::PRECISION_HALF, {.storage = Storage::fixed16, .rounds_solution = true}}};
+      {Invert::PRECISION_DOUBLE, {.storage = LinkStorage::float64}},
+      {Invert::PRECISION_DOUBLE_SINGLE, {.storage = LinkStorage::float32}},
+      {Invert::PRECISION_DOUBLE_HALF, {.storage = LinkStorage::fixed16}},
+      {Invert::PRECISION_SINGLE, {.storage = LinkStorage::float32, .rounds_solution = true}},
+      {Invert::PRECISION_HALF, {.storage = LinkStorage::fixed16, .rounds_solution = true}}};
   static const std::map<Invert::Reconstruct, std::optional<int>> kReals{{Invert::RECONSTRUCT_AUTO, std::nullopt},
                                                                         {Invert::RECONSTRUCT_18, kWholeLink},
                                                                         {Invert::RECONSTRUCT_12, 12},

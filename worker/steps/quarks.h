@@ -12,7 +12,7 @@
 
 namespace quarry::worker {
 
-using QuarkOperator = std::variant<StaggeredOperator, WilsonOperator>;
+using QuarkOperator = std::variant<StaggeredFermion, WilsonFermion>;
 
 SolverPrecision solver_precision(v1::Invert::Precision precision, v1::Invert::Reconstruct reconstruct);
 

@@ -1,0 +1,75 @@
+#include "kernels/comm/site_tables.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace quarry {
+
+namespace {
+
+template <class T, class Function>
+Buffer for_each_slot(const Geometry& geometry, const Layout& layout, const Function& function) {
+  std::vector<T> values(std::size_t{layout.packs(Sites::all).count} * layout.lanes());
+  for (unsigned slot = 0; slot < values.size(); ++slot) values[slot] = function(geometry.global(layout.site(slot)));
+  return Buffer::holding(values);
+}
+
+}  // namespace
+
+SiteTables::SiteTables(const Geometry& geometry, int lanes)
+    : geometry_(geometry),
+      layout_(geometry_, lanes),
+      global_indices_(for_each_slot<std::uint64_t>(
+          geometry_, layout_, [&](const Coordinate& x) { return index_of(x, geometry_.extents); })),
+      slots_(Buffer::holding(layout_.slots())) {}
+
+Buffer SiteTables::tabulate(const Labeller& label) const { return for_each_slot<int>(geometry_, layout_, label); }
+
+const int* SiteTables::labels(const std::string& name, const Labeller& label) const {
+  Buffer& table = labels_[name];
+  if (table.data() == nullptr) table = tabulate(label);
+  return table.as<int>();
+}
+
+const int* SiteTables::slots_in(const Layout& other) const {
+  return labels("slots in packs of " + std::to_string(other.lanes()),
+                [&](const Coordinate& x) { return other.slot(wrapped(x, geometry_.local)); });
+}
+
+const StencilTable& SiteTables::stencil_table(Sites sites, const std::vector<Coordinate>& offsets) const {
+  return stencils_.try_emplace({sites, offsets}, geometry_, layout_, sites, offsets).first->second;
+}
+
+const SiteTables::Split& SiteTables::split(Sites sites, const std::vector<const StencilTable*>& stencils) const {
+  if (const auto found = splits_.find(stencils); found != splits_.end()) return found->second;
+
+  const PackSet all = packs(sites);
+  std::vector<bool> waits(all.count);
+  for (const StencilTable* table : stencils) {
+    for (const unsigned pack : table->ghost_readers) waits[pack - all.first] = true;
+  }
+  std::vector<unsigned> order(all.count);
+  std::iota(order.begin(), order.end(), all.first);
+  const auto boundary = std::ranges::stable_partition(order, [&](unsigned pack) { return !waits[pack - all.first]; });
+  const auto waiting = static_cast<unsigned>(boundary.size());
+
+  Buffer list = Buffer::holding(order);
+  const unsigned* listed = list.as<unsigned>();
+  Split made{{0, all.count - waiting, listed}, {all.count - waiting, waiting, listed}, std::move(list)};
+  return splits_.emplace(stencils, std::move(made)).first->second;
+}
+
+PackSet SiteTables::slice(int local_time) const {
+  Buffer& list = slices_[local_time];
+  if (list.data() == nullptr) {
+    const unsigned sites = volume_of(geometry_.local) / geometry_.local[kTime];
+    std::vector<unsigned> packs(sites);
+    for (unsigned i = 0; i < sites; ++i) packs[i] = layout_.slots()[local_time * sites + i] / layout_.lanes();
+    std::ranges::sort(packs);
+    packs.erase(std::unique(packs.begin(), packs.end()), packs.end());
+    list = Buffer::holding(packs);
+  }
+  return {0, static_cast<unsigned>(list.bytes() / sizeof(unsigned)), list.as<unsigned>()};
+}
+
+}  // namespace quarry

@@ -1,0 +1,38 @@
+// What a job says about its solves.
+#pragma once
+
+#include <optional>
+
+#include "kernels/dirac/dslash_links.h"
+#include "kernels/solver/refinement.h"
+
+namespace quarry {
+
+struct SolverPrecision {
+  /// These two describe the sloppy links. By default they are the fastest that are safe, and more if a solve stalls.
+  std::optional<LinkStorage> storage{};
+  std::optional<int> reals{};
+  /// Whether the solution is held in single precision.
+  bool rounds_solution = false;
+};
+
+struct SolverSettings {
+  /// The largest |b - M x| / |b|. It also sets the accuracy of each time slice; see solver/refinement.h.
+  double tolerance = 1e-10;
+  /// For one right-hand side and mass.
+  int max_iterations = 100000;
+  SolverPrecision precision{};
+  std::optional<double> heavy_quark_tolerance{};
+  /// The right-hand sides to solve together, counted over all masses, where a caller has the choice.
+  int vectors_at_once = 4;
+
+  [[nodiscard]] Tolerance for_refinement() const {
+    return {.residual = tolerance,
+            .by_time_slice = true,
+            .heavy_quark = heavy_quark_tolerance,
+            .rounds_solution = precision.rounds_solution,
+            .limits_precision = precision.storage.value_or(LinkStorage::float64) != LinkStorage::float64};
+  }
+};
+
+}  // namespace quarry

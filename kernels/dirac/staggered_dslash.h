@@ -1,0 +1,18 @@
+// The Dslash of colour vectors:
+//   (H psi)(x) = sum over the terms of V(x) psi(x + d) - B(x)† psi(x - d).
+// With staggered signs in the links it is the staggered D. With those of a Laplacian it serves smearing. Collective.
+#pragma once
+
+#include "kernels/dirac/dslash_links.h"
+#include "kernels/field/epilogue.h"
+
+namespace quarry {
+
+void staggered_dslash(const DslashLinks& links, Field& out, const Field& in, const Epilogue& epilogue = {});
+
+/// For each site written and each right-hand side.
+inline double staggered_dslash_flops(const DslashLinks& links) {
+  return 2.0 * links.colours() * (8.0 * links.colours() * links.terms() - 1);
+}
+
+}  // namespace quarry
