@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/job/complete.h"
+#include "common/job/defaults.h"
 #include "common/job/facts.h"
 #include "common/job/history.h"
 #include "common/job/refuse.h"
@@ -26,7 +26,7 @@ void require_one_loop_keys(const v1::Generate& given, const v1::Generate& filled
 }  // namespace
 
 v1::Job admitted(const v1::Job& job) {
-  v1::Job filled = completed(job);
+  v1::Job filled = with_defaults(job);
   for (int step = 0; step < filled.step_size(); ++step) require_sound_step(filled, step);
   if (!filled.has_generate()) return filled;
   require_one_loop_keys(job.generate(), filled.generate());

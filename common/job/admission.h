@@ -8,13 +8,13 @@
 
 namespace quarry {
 
-/// As completed(), for a job that is submitted. Throws BadInput.
+/// As with_defaults(), for a job that is submitted. Throws BadInput.
 v1::Job admitted(const v1::Job& job);
 
 /// Throws BadInput if a completed chain would average in the field that it starts from, without having been told to.
 void require_thermalisation(const v1::Generate& generate);
 
-/// Throws BadInput if this step of a completed job gives wrong numbers.
+/// Throws BadInput if this step of a job with defaults gives wrong numbers.
 void require_sound_step(const v1::Job& job, int step);
 
 /// Throws BadInput unless the job can do all its work on this file, which has open boundaries.

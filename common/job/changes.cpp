@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "common/job/complete.h"
+#include "common/job/defaults.h"
 #include "common/job/facts.h"
 #include "common/job/refuse.h"
 #include "common/job/rules.h"
@@ -72,7 +72,7 @@ void check_changes(const v1::Job& job) {
     v1::Job changed;
     *changed.mutable_generate() = after_changes(generate, i + 1);
     try {
-      completed(changed);
+      with_defaults(changed);
     } catch (const BadInput& fault) {
       throw BadInput(fmt::format("after {}: {}", key, fault.what()), key);
     }

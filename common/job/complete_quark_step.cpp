@@ -6,8 +6,8 @@
 #include <cmath>
 #include <set>
 
-#include "common/job/complete_fermion.h"
 #include "common/job/facts.h"
+#include "common/job/fermion_keys.h"
 #include "common/job/quarks.h"
 #include "common/job/refuse.h"
 #include "common/job/rules.h"
@@ -53,7 +53,7 @@ class QuarkStepCompletion {
 
   void eigenvalues(v1::Eigenvalues& eigenvalues) const {
     complete_fermion(*eigenvalues.mutable_fermion());
-    if (has_spin(eigenvalues.fermion())) require_mass(eigenvalues.fermion());
+    if (is_wilson_type(eigenvalues.fermion())) require_mass(eigenvalues.fermion());
     const std::int64_t most =
         std::int64_t{colours_of(job_)} * extents_[0] * extents_[1] * extents_[2] * extents_[3] / 16;
     if (eigenvalues.count() > most) {
@@ -66,7 +66,7 @@ class QuarkStepCompletion {
     require_mass(step.fermion());
     check_reconstruct(step.reconstruct());
     if (colours_of(job_) != 3) refuse(at("kind"), R"("form_factors" needs SU(3), not {})", group_of(job_));
-    if (!has_spin(step.fermion()))
+    if (!is_wilson_type(step.fermion()))
       refuse(at("fermion.action"), R"(must be "wilson", "shamir" or "mobius" for form factors)");
     if (step.position().empty()) step.mutable_position()->Resize(4, 0);
     check_position(step.position(), at("position"));
@@ -92,7 +92,7 @@ class QuarkStepCompletion {
     require_small_result("momenta", contract.momenta_size() * contract.channels_size());
 
     const v1::Invert& quark = job_.step(places[0]).invert();
-    const bool with_spin = has_spin(quark.fermion());
+    const bool with_spin = is_wilson_type(quark.fermion());
     for (const int channel : contract.channels()) {
       if (channel == v1::Contract::CHANNEL_PION || (channel >= v1::Contract::CHANNEL_SCALAR) == with_spin) continue;
       refuse(
@@ -138,7 +138,7 @@ class QuarkStepCompletion {
     require_quark_lattice(job_, at("kind"), fmt::format("{:?} ", kind_of(job_.step(place_))->name()));
     refuse_ignored(fermion, at("fermion"), {"flavors", "hasenbusch", "level", "heavy_level"},
                    "it is for [[generate.fermion]]");
-    complete_action_keys(fermion, at("fermion"));
+    fill_action_keys(fermion, at("fermion"));
     if (fermion.charge() != 0 && std::none_of(job_.step().begin(), job_.step().begin() + place_,
                                               [](const v1::Step& step) { return step.has_photon(); })) {
       refuse(at("fermion.charge"), R"(needs a photon field; add a step of kind "photon" before this one)");
@@ -182,7 +182,8 @@ class QuarkStepCompletion {
   }
 
   void complete_smearing(v1::QuarkSmearing& smearing, const v1::Fermion& fermion, const std::string& end) const {
-    const int least = static_cast<int>(std::ceil((has_spin(fermion) ? 3 : 0.75) * smearing.width() * smearing.width()));
+    const int least =
+        static_cast<int>(std::ceil((is_wilson_type(fermion) ? 3 : 0.75) * smearing.width() * smearing.width()));
     if (!smearing.has_steps()) smearing.set_steps(std::max(2 * least, kLeastUsualSmearingSteps));
     if (smearing.steps() < least) {
       refuse(at(end + ".smearing.steps"), "must be at least {} for this width, or the profile oscillates", least);
@@ -207,7 +208,8 @@ class QuarkStepCompletion {
         positions_of(a.source()) != positions_of(b.source())) {
       refuse(at("quarks"), "must have the same source: its type, position and seed");
     }
-    if (has_spin(a.fermion()) != has_spin(b.fermion())) refuse(at("quarks"), "must both be staggered, or neither");
+    if (is_wilson_type(a.fermion()) != is_wilson_type(b.fermion()))
+      refuse(at("quarks"), "must both be staggered, or neither");
     if (!std::ranges::equal(a.fermion().boundary(), b.fermion().boundary())) {
       refuse(at("quarks"), "must have the same boundary");
     }

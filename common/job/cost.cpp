@@ -60,7 +60,7 @@ class Costs {
   }
 
   [[nodiscard]] double of_iteration(const v1::Fermion& fermion) const {
-    const double hops = has_spin(fermion) ? 0.19 * std::max(fermion.ls(), 1) : is_improved(fermion) ? 0.07 : 0.04;
+    const double hops = is_wilson_type(fermion) ? 0.19 * std::max(fermion.ls(), 1) : is_improved(fermion) ? 0.07 : 0.04;
     return hops * colours_ * colours_ / 9;
   }
 
@@ -76,8 +76,8 @@ class Costs {
     const v1::Fermion& fermion = step.fermion();
     const std::vector<double> masses = masses_of(step);
     const double vectors =
-        colours_ * (has_spin(fermion) ? 4 : 1) * static_cast<double>(positions_of(step.source()).size());
-    if (!has_spin(fermion)) {
+        colours_ * (is_wilson_type(fermion) ? 4 : 1) * static_cast<double>(positions_of(step.source()).size());
+    if (!is_wilson_type(fermion)) {
       const double shifts = 1 + 0.15 * static_cast<double>(masses.size() - 1);
       return of_solves(fermion, std::ranges::min(masses), step.tolerance(), vectors * shifts);
     }
@@ -133,7 +133,7 @@ class Costs {
     std::map<int, double> levels;
     double of_actions = 0;
     const auto add = [&](int level, const v1::Fermion& fermion, double mass, double copies) {
-      const bool is_rational = !has_spin(fermion) || fermion.flavors() % 2 == 1;
+      const bool is_rational = !is_wilson_type(fermion) || fermion.flavors() % 2 == 1;
       const double vectors = copies * (is_rational ? 2.5 : 1.5);
       levels[level] += of_solves(fermion, mass, hmc.force_tolerance(), vectors) + 4 * of_links(fermion);
       of_actions += 4 * of_solves(fermion, mass, hmc.action_tolerance(), vectors);

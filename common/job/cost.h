@@ -1,4 +1,4 @@
-// How long a completed job takes, to about a factor of three. A solver's iterations are the main unknown.
+// How long a job with defaults takes, to about a factor of three. A solver's iterations are the main unknown.
 #pragma once
 
 #include "quarry/v1/job.pb.h"

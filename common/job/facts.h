@@ -1,4 +1,4 @@
-// What follows from a completed job.
+// What follows from a job with defaults.
 #pragma once
 
 #include <array>

@@ -25,14 +25,16 @@ std::uint64_t product(const Four& numbers) {
 }
 
 /// An extent stays whole, or is cut into even parts.
-bool can_cut(int extent, int parts, int least_part) {
-  return parts == 1 || (parts > 1 && extent % parts == 0 && extent / parts % 2 == 0 && extent / parts >= least_part);
+bool can_partition(int extent, int parts, int min_local_extent) {
+  return parts == 1 ||
+         (parts > 1 && extent % parts == 0 && extent / parts % 2 == 0 && extent / parts >= min_local_extent);
 }
 
 std::string describe_parts(const LatticeShape& shape) {
-  return fmt::format(
-      "the lattice [{}] into even parts{}", fmt::join(shape.extents, ", "),
-      shape.least_part > 2 ? fmt::format(" of at least {}, as asqtad and HISQ need", shape.least_part) : "");
+  return fmt::format("the lattice [{}] into even parts{}", fmt::join(shape.extents, ", "),
+                     shape.min_local_extent > 2
+                         ? fmt::format(" of at least {}, as asqtad and HISQ need", shape.min_local_extent)
+                         : "");
 }
 
 /// The sites on one face of a rank's part, summed over the directions that are cut.
@@ -46,28 +48,28 @@ std::uint64_t surface(const Four& extents, const Four& grid) {
 }
 
 /// The numbers of parts that suit both an extent and the ranks, the largest first.
-std::vector<int> cuts(const LatticeShape& shape, int mu, std::uint32_t ranks) {
+std::vector<int> partition_counts(const LatticeShape& shape, int mu, std::uint32_t ranks) {
   std::vector<int> found;
   for (int parts = shape.extents[mu]; parts > 0; --parts) {
-    if (ranks % parts == 0 && can_cut(shape.extents[mu], parts, shape.least_part)) found.push_back(parts);
+    if (ranks % parts == 0 && can_partition(shape.extents[mu], parts, shape.min_local_extent)) found.push_back(parts);
   }
   return found;
 }
 
 Four best_grid(const LatticeShape& shape, std::uint32_t ranks) {
   std::optional<Four> best;
-  for (const int t : cuts(shape, 3, ranks)) {
-    for (const int z : cuts(shape, 2, ranks / t)) {
-      for (const int y : cuts(shape, 1, ranks / t / z)) {
+  for (const int t : partition_counts(shape, 3, ranks)) {
+    for (const int z : partition_counts(shape, 2, ranks / t)) {
+      for (const int y : partition_counts(shape, 1, ranks / t / z)) {
         const Four grid = {static_cast<int>(ranks / t / z / y), y, z, t};
-        if (!can_cut(shape.extents[0], grid[0], shape.least_part)) continue;
+        if (!can_partition(shape.extents[0], grid[0], shape.min_local_extent)) continue;
         if (!best || surface(shape.extents, grid) < surface(shape.extents, *best)) best = grid;
       }
     }
   }
   if (best) return *best;
   Four finest{};
-  for (int mu = 0; mu < 4; ++mu) finest[mu] = cuts(shape, mu, 0).front();
+  for (int mu = 0; mu < 4; ++mu) finest[mu] = partition_counts(shape, mu, 0).front();
   throw BadInput(fmt::format("no grid of {} ranks cuts {}; use a number of ranks that divides {}", ranks,
                              describe_parts(shape), product(finest)));
 }
@@ -76,8 +78,9 @@ Four own_grid(const LatticeShape& shape, const v1::Pool& pool) {
   const std::string text = fmt::format("the grid [{}]", fmt::join(pool.grid(), ", "));
   if (pool.grid_size() != 4) throw BadInput(text + " must have four numbers: X,Y,Z,T");
   const Four grid = {pool.grid(0), pool.grid(1), pool.grid(2), pool.grid(3)};
-  if (!std::ranges::equal(shape.extents, grid,
-                          [&](int extent, int parts) { return can_cut(extent, parts, shape.least_part); })) {
+  if (!std::ranges::equal(shape.extents, grid, [&](int extent, int parts) {
+        return can_partition(extent, parts, shape.min_local_extent);
+      })) {
     throw BadInput(fmt::format("{} does not cut {}; choose another grid", text, describe_parts(shape)));
   }
   if (product(grid) != pool.ranks()) {
@@ -100,7 +103,7 @@ std::string enough_ranks(const v1::Job& job, std::uint64_t needed, const v1::Poo
   std::set<std::uint64_t> possible{1};
   for (int mu = 0; mu < 4; ++mu) {
     for (const std::uint64_t ranks : std::set(possible)) {
-      for (const int parts : cuts(shape, mu, 0)) possible.insert(ranks * parts);
+      for (const int parts : partition_counts(shape, mu, 0)) possible.insert(ranks * parts);
     }
   }
   const auto enough = possible.upper_bound((needed - 1) / std::max<std::uint64_t>(pool.memory_per_rank(), 1));
@@ -115,7 +118,7 @@ LatticeShape shape_of(const v1::Job& job) {
                         std::ranges::any_of(job.step(), [](const v1::Step& step) {
                           return fermion_of(step) != nullptr && is_improved(*fermion_of(step));
                         });
-  return {extents_of(job), improved ? kLeastImprovedPart : 2};
+  return {extents_of(job), improved ? kMinImprovedLocalExtent : 2};
 }
 
 Four grid_for(const LatticeShape& shape, const v1::Pool& pool) {
@@ -126,7 +129,7 @@ std::string needs_of(const v1::Job& job) {
   const v1::Resources& wanted = job.resources();
   const LatticeShape shape = shape_of(job);
   return fmt::format("{:?} {} {} {} {} {} {}", wanted.pool(), static_cast<int>(wanted.device()), wanted.ranks(),
-                     fmt::join(shape.extents, ","), shape.least_part, memory_needed(job, v1::Pool::DEVICE_CPU, 1),
+                     fmt::join(shape.extents, ","), shape.min_local_extent, memory_needed(job, v1::Pool::DEVICE_CPU, 1),
                      memory_needed(job, v1::Pool::DEVICE_CUDA, 1));
 }
 

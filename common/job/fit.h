@@ -1,4 +1,4 @@
-// Whether a completed job can run on a pool.
+// Whether a job with defaults can run on a pool.
 #pragma once
 
 #include <array>
@@ -11,12 +11,12 @@
 namespace quarry {
 
 /// A halo comes from the next rank alone, and asqtad and HISQ reach three sites.
-inline constexpr int kLeastImprovedPart = 4;
+inline constexpr int kMinImprovedLocalExtent = 4;
 
 struct LatticeShape {
   std::array<int, 4> extents;
   /// Of an extent that is cut.
-  int least_part = 2;
+  int min_local_extent = 2;
 };
 
 LatticeShape shape_of(const v1::Job& job);

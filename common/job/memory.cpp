@@ -57,12 +57,12 @@ std::uint64_t hop_bytes(const v1::Fermion& fermion, const SiteBytes& bytes) {
 }
 
 std::uint64_t propagator_bytes(const v1::Fermion& fermion, const SiteBytes& bytes) {
-  return (has_spin(fermion) ? kSpinCount * kSpinCount : 1) * bytes.matrix;
+  return (is_wilson_type(fermion) ? kSpinCount * kSpinCount : 1) * bytes.matrix;
 }
 
 /// Of one vector of a solver, on all sites.
 std::uint64_t quark_bytes(const v1::Fermion& fermion, const SiteBytes& bytes) {
-  return (has_spin(fermion) ? kSpinCount * std::max(fermion.ls(), 1) : 1) * bytes.vector;
+  return (is_wilson_type(fermion) ? kSpinCount * std::max(fermion.ls(), 1) : 1) * bytes.vector;
 }
 
 /// Of the fields from which a hop's links are made.
@@ -108,7 +108,7 @@ std::uint64_t spinor_solver_scratch(const Solve& step, const SiteBytes& bytes) {
 std::uint64_t invert_scratch(const v1::Invert& step, const SiteBytes& bytes) {
   const std::uint64_t beside = propagator_bytes(step.fermion(), bytes) +
                                ((step.source().has_smearing() ? 6 : 0) + (step.has_sink() ? 6 : 0)) * bytes.matrix;
-  if (has_spin(step.fermion())) return beside + spinor_solver_scratch(step, bytes);
+  if (is_wilson_type(step.fermion())) return beside + spinor_solver_scratch(step, bytes);
   const std::uint64_t masses = masses_of(step).size();
   const std::uint64_t positions =
       std::clamp<std::uint64_t>(bytes.batch / (bytes.n * masses), 1, positions_of(step.source()).size());
@@ -143,7 +143,7 @@ std::uint64_t scratch_per_site(const v1::Step& step, const SiteBytes& bytes) {
       return 2 * propagator_bytes(step.form_factors().fermion(), bytes) +
              spinor_solver_scratch(step.form_factors(), bytes);
     case v1::Step::kCondensate:
-      if (has_spin(step.condensate().fermion())) return spinor_solver_scratch(step.condensate(), bytes);
+      if (is_wilson_type(step.condensate().fermion())) return spinor_solver_scratch(step.condensate(), bytes);
       return solver_scratch(step.condensate(), std::min(step.condensate().sources(), bytes.batch), 1, bytes);
     case v1::Step::kEigenvalues:
       return lanczos_scratch(step.eigenvalues().count(), quark_bytes(step.eigenvalues().fermion(), bytes));
@@ -204,9 +204,9 @@ std::uint64_t staples_per_site(const v1::Job& job, const SiteBytes& bytes) {
 
 /// The shifts of the action's rational approximation, by Zolotarev's bound; 1 if it needs none.
 std::uint64_t shifts_of(const v1::Fermion& fermion) {
-  if (has_spin(fermion) && fermion.flavors() % 2 == 0) return 1;
+  if (is_wilson_type(fermion) && fermion.flavors() % 2 == 0) return 1;
   // With spin the spectrum is not known in advance, and this ratio of its ends is usual.
-  const double ratio = has_spin(fermion) ? 1e5 : 4 + 7 / (fermion.mass() * fermion.mass());
+  const double ratio = is_wilson_type(fermion) ? 1e5 : 4 + 7 / (fermion.mass() * fermion.mass());
   return static_cast<std::uint64_t>(1.47 * std::log(16 * std::min(ratio, 1e14)));
 }
 
@@ -263,7 +263,7 @@ std::uint64_t lanes_per_site(const std::array<int, 4>& extents) {
 
 int vectors_at_once(const v1::Fermion& fermion, int batch) {
   // The slices of a domain wall share their links as sources do, and 16 of them leave nothing to gain.
-  return has_spin(fermion) ? std::min(batch, std::clamp(16 / std::max(fermion.ls(), 1), 1, 4)) : batch;
+  return is_wilson_type(fermion) ? std::min(batch, std::clamp(16 / std::max(fermion.ls(), 1), 1, 4)) : batch;
 }
 
 int batch_for(const v1::Job& job, const v1::Pool& pool) {
@@ -278,7 +278,7 @@ std::uint64_t memory_needed(const v1::Job& job, v1::Pool::Device device, int bat
   const LatticeShape shape = shape_of(job);
   const std::uint64_t tables = kTableBytesPerSite +
                                (job.generate().c1() != 0 || job.generate().has_u0() ? kRectangleTableBytesPerSite : 0) +
-                               (shape.least_part == kLeastImprovedPart ? kImprovedTableBytesPerSite : 0);
+                               (shape.min_local_extent == kMinImprovedLocalExtent ? kImprovedTableBytesPerSite : 0);
   const std::uint64_t scratch = std::max(update_per_site(job, bytes), steps_per_site(job, bytes));
   std::uint64_t sites = 1;
   for (const int extent : shape.extents) sites *= extent;

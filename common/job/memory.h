@@ -14,7 +14,7 @@ inline constexpr int kFullBatch = 12;
 /// The share of a batch that is of use to a fermion.
 int vectors_at_once(const v1::Fermion& fermion, int batch);
 
-/// The peak bytes of a completed job's fields and tables, over all ranks.
+/// The peak bytes of a job with defaults's fields and tables, over all ranks.
 std::uint64_t memory_needed(const v1::Job& job, v1::Pool::Device device = v1::Pool::DEVICE_CPU, int batch = kFullBatch);
 
 /// The largest batch that leaves a quarter of the pool's memory for halos and for errors of the estimate, or else 1.

@@ -33,12 +33,12 @@ bool is_improved(const v1::Fermion& fermion) {
   return fermion.action() == v1::Fermion::ACTION_ASQTAD || fermion.action() == v1::Fermion::ACTION_HISQ;
 }
 
-bool has_spin(const v1::Fermion& fermion) {
+bool is_wilson_type(const v1::Fermion& fermion) {
   return fermion.action() != v1::Fermion::ACTION_STAGGERED && !is_improved(fermion);
 }
 
 int pseudofermions_of(const v1::Fermion& fermion) {
-  const int flavours_in_one = has_spin(fermion) ? 2 : 4;
+  const int flavours_in_one = is_wilson_type(fermion) ? 2 : 4;
   return (fermion.flavors() + flavours_in_one - 1) / flavours_in_one * (fermion.hasenbusch_size() + 1);
 }
 

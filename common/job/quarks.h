@@ -1,4 +1,4 @@
-// What the quark steps of a completed job share, and for how long.
+// What the quark steps of a job with defaults share, and for how long.
 #pragma once
 
 #include <array>
@@ -14,7 +14,7 @@ const v1::Fermion* fermion_of(const v1::Step& step);
 v1::Fermion* fermion_of(v1::Step& step);
 /// Its hops reach three sites.
 bool is_improved(const v1::Fermion& fermion);
-bool has_spin(const v1::Fermion& fermion);
+bool is_wilson_type(const v1::Fermion& fermion);
 /// Of a sea quark.
 int pseudofermions_of(const v1::Fermion& fermion);
 

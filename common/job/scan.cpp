@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "common/job/complete.h"
+#include "common/job/defaults.h"
 #include "common/job/refuse.h"
 
 namespace quarry {

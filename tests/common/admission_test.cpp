@@ -13,7 +13,7 @@ namespace {
 
 /// The key at fault, or "admitted". A job that is stored goes on either way.
 std::string fault_of(const v1::Job& job) {
-  EXPECT_NO_THROW(completed(job));
+  EXPECT_NO_THROW(with_defaults(job));
   try {
     admitted(admitted(job));
   } catch (const BadInput& fault) {
@@ -92,7 +92,7 @@ TEST(Conventions, AreAskedForWhereTheChainLeavesThemInDoubt) {
 
 TEST(ChainName, IsSharedByJobsWithTheSameFieldsAndNoOthers) {
   const auto name = [](const std::string& keys, const std::string& start = "") {
-    return chain_name(completed(chain(keys)).generate(), start);
+    return chain_name(with_defaults(chain(keys)).generate(), start);
   };
   EXPECT_EQ(name("thermalize: 7 configurations: 3 separation: 2 streams: 4 keep: false"), name(""));
   EXPECT_EQ(name("start_file: 'a'", "blob"), name("start_file: 'b'", "blob"));

@@ -1,10 +1,10 @@
-// What follows from a completed job, and whether a pool can run it.
+// What follows from a job with defaults, and whether a pool can run it.
 #include "common/job/fit.h"
 
 #include <gmock/gmock.h>
 
 #include "common/job/bad_input.h"
-#include "common/job/complete.h"
+#include "common/job/defaults.h"
 #include "common/job/facts.h"
 #include "common/job/memory.h"
 #include "tests/common/job_text.h"
@@ -29,21 +29,21 @@ v1::Pool pool_of(int ranks, const std::vector<int>& grid = {}, std::uint64_t mem
 
 TEST(Facts, DescribeAChain) {
   const v1::Job job =
-      completed(chain("group: 'su(4)' thermalize: 10 separation: 3 configurations: 7 streams: 2 keep_every: 3"));
+      with_defaults(chain("group: 'su(4)' thermalize: 10 separation: 3 configurations: 7 streams: 2 keep_every: 3"));
   EXPECT_THAT(extents_of(job), ElementsAre(4, 6, 8, 10));
   EXPECT_EQ(colours_of(job), 4);
   EXPECT_TRUE(is_special(job));
-  EXPECT_FALSE(is_special(completed(five_files("group: 'u(4)'"))));
+  EXPECT_FALSE(is_special(with_defaults(five_files("group: 'u(4)'"))));
   EXPECT_EQ(total_configurations(job), 14);
   EXPECT_EQ(update_of(job.generate(), 2), 16);
   EXPECT_TRUE(is_stored(job.generate(), 3));
   EXPECT_FALSE(is_stored(job.generate(), 4));
-  EXPECT_FALSE(is_stored(completed(chain("keep: false")).generate(), 0));
+  EXPECT_FALSE(is_stored(with_defaults(chain("keep: false")).generate(), 0));
 }
 
 TEST(Facts, CountTheFilesThatAreSelected) {
   const auto selected = [](const std::string& keys) {
-    const v1::Job job = completed(five_files(keys));
+    const v1::Job job = with_defaults(five_files(keys));
     EXPECT_EQ(total_configurations(job), selected_files(job.input()).size());
     return selected_files(job.input());
   };
@@ -79,18 +79,18 @@ TEST(GridFor, NeverCutsAnOddExtent) {
 
 TEST(MemoryNeeded, IsLinksTablesAndTheLargestScratch) {
   const auto per_site = [](const std::string& steps) {
-    return memory_needed(completed(chain("", steps))) / kChainSites;
+    return memory_needed(with_defaults(chain("", steps))) / kChainSites;
   };
   // The worker's tests hold each step's figure against what it really takes.
   EXPECT_EQ(per_site(""), 576 + 65 + 72);
   EXPECT_EQ(per_site("step { wilson_loops {} } step { plaquette {} }"), 576 + 65 + 576);
   // A chain's field is copied before a step changes it; a file's is not.
   EXPECT_EQ(per_site("step { random_gauge {} }"), 2 * 576 + 65 + 144);
-  EXPECT_EQ(memory_needed(completed(five_files("", "step { random_gauge {} }"))), 256 * (576 + 65 + 144));
+  EXPECT_EQ(memory_needed(with_defaults(five_files("", "step { random_gauge {} }"))), 256 * (576 + 65 + 144));
 }
 
 TEST(BatchFor, ShrinksUntilTheJobFits) {
-  const v1::Job job = completed(chain("", "step { invert { fermion { action: ACTION_WILSON mass: 0 } } }"));
+  const v1::Job job = with_defaults(chain("", "step { invert { fermion { action: ACTION_WILSON mass: 0 } } }"));
   const std::uint64_t least = memory_needed(job, v1::Pool::DEVICE_CPU, 1);
   EXPECT_EQ(batch_for(job, pool_of(1)), kFullBatch);
   EXPECT_EQ(batch_for(job, pool_of(1, {}, memory_needed(job))), 2);
@@ -99,7 +99,7 @@ TEST(BatchFor, ShrinksUntilTheJobFits) {
 }
 
 TEST(WhyUnfit, NamesTheGridOrTheMemory) {
-  const v1::Job job = completed(chain());
+  const v1::Job job = with_defaults(chain());
   const std::uint64_t half = memory_needed(job) / 2;
   EXPECT_EQ(why_unfit(job, pool_of(2, {}, half)), std::nullopt);
   EXPECT_NE(why_unfit(job, pool_of(2, {}, half - 1)), std::nullopt);

@@ -12,21 +12,22 @@ TEST(HmcKeys, ChooseHmcAndAreCompleteAfterOnePass) {
   for (const std::string& keys :
        {sea("hasenbusch: 0.3"), std::string("dsdr {}"), std::string("hmc { steps: 0 } thermalize: 41"),
         "action: ACTION_ONE_LOOP_SYMANZIK beta_adjoint: 1" + sea()}) {
-    const v1::Job job = completed(chain(keys));
+    const v1::Job job = with_defaults(chain(keys));
     EXPECT_EQ(job.generate().algorithm(), Generate::ALGORITHM_HMC) << keys;
     EXPECT_EQ(job.generate().hmc().warmup(), job.generate().thermalize() / 2);
-    EXPECT_EQ(completed(job).DebugString(), job.DebugString());
+    EXPECT_EQ(with_defaults(job).DebugString(), job.DebugString());
   }
-  EXPECT_EQ(shape_of(completed(chain(sea()))).least_part, kLeastImprovedPart);
+  EXPECT_EQ(shape_of(with_defaults(chain(sea()))).min_local_extent, kMinImprovedLocalExtent);
 }
 
 TEST(HmcKeys, LeaveOtherChainsAsTheyWereStored) {
-  const Generate generate = completed(chain()).generate();
+  const Generate generate = with_defaults(chain()).generate();
   EXPECT_FALSE(generate.has_hmc() || generate.has_u0() || generate.has_sea_flavors());
 }
 
 TEST(HmcKeys, TakeTheOneLoopSeaFromTheQuarks) {
-  const Generate generate = completed(chain("action: ACTION_ONE_LOOP_SYMANZIK" + sea() + sea("flavors: 1"))).generate();
+  const Generate generate =
+      with_defaults(chain("action: ACTION_ONE_LOOP_SYMANZIK" + sea() + sea("flavors: 1"))).generate();
   EXPECT_EQ(generate.sea(), Generate::SEA_HISQ);
   EXPECT_EQ(generate.sea_flavors(), 3);
   EXPECT_THAT(chain("action: ACTION_ONE_LOOP_SYMANZIK sea_flavors: 2"), IsRefusedAt("generate.sea", "missing"));

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "common/job/bad_input.h"
-#include "common/job/complete.h"
+#include "common/job/defaults.h"
 
 namespace quarry {
 
@@ -30,7 +30,7 @@ inline v1::Job five_files(const std::string& keys = "", const std::string& rest 
 
 MATCHER_P2(IsRefusedAt, key, words, "") {
   try {
-    completed(arg);
+    with_defaults(arg);
   } catch (const BadInput& fault) {
     *result_listener << "at " << fault.key() << ": " << fault.what();
     return fault.key() == key && std::string(fault.what()).find(words) != std::string::npos;

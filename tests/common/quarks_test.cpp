@@ -14,12 +14,12 @@ std::string quark(const std::string& name, const std::string& fermion = "mass: 0
 std::string meson(const std::string& keys = "") { return "step { contract { quarks: ['a', 'b'] " + keys + " } } "; }
 
 TEST(QuarkSteps, AreCompleteAfterOnePass) {
-  const v1::Job job = completed(
+  const v1::Job job = with_defaults(
       chain("", "step { photon { file: 'a' } } step { eigenvalues { fermion { action: ACTION_ASQTAD } } } " +
                     quark("a", "charge: 1",
                           "masses: [1, 2] source { positions { values: [0, 0, 0, 1] } smearing { width: 4 } }") +
                     quark("b", "mass: 1", "source { position: [0, 0, 0, 1] }") + meson("masses: [2, 1]")));
-  EXPECT_EQ(completed(job).DebugString(), job.DebugString());
+  EXPECT_EQ(with_defaults(job).DebugString(), job.DebugString());
   EXPECT_EQ(job.step(1).eigenvalues().fermion().u0(), 1);
   EXPECT_EQ(job.step(2).invert().source().smearing().steps(), 24);
 }
@@ -56,7 +56,8 @@ TEST(QuarkSteps, ContractOnlyQuarksThatBelongTogether) {
               IsRefusedAt("step.2.quarks", "same source"));
   EXPECT_THAT(chain("", quark("a") + "step { random_gauge {} }" + quark("b") + meson()),
               IsRefusedAt("step.3.quarks", "different fields"));
-  EXPECT_NO_THROW(completed(chain("", quark("a") + "step { photon {} }" + quark("b", "mass: 1 charge: 1") + meson())));
+  EXPECT_NO_THROW(
+      with_defaults(chain("", quark("a") + "step { photon {} }" + quark("b", "mass: 1 charge: 1") + meson())));
   EXPECT_THAT(chain("", quark("a") + quark("b", "", "masses: [1, 2]") + meson()),
               IsRefusedAt("step.2.masses", "[1, 2]"));
   const std::string walls =
@@ -69,9 +70,9 @@ TEST(QuarkSteps, HoldEachActionToItsOwnKeysAndMasses) {
   const auto with = [](const std::string& fermion, const std::string& rest = "") {
     return chain("", "step { name: 'a' invert { fermion { action: ACTION_" + fermion + " } } } " + rest);
   };
-  const v1::Fermion mobius = completed(with("MOBIUS mass: 0 ls: 8")).step(0).invert().fermion();
+  const v1::Fermion mobius = with_defaults(with("MOBIUS mass: 0 ls: 8")).step(0).invert().fermion();
   EXPECT_EQ((std::array{mobius.m5(), mobius.b(), mobius.c()}), (std::array{1.8, 1.5, 0.5}));
-  EXPECT_NO_THROW(completed(with("WILSON mass: -0.8")));
+  EXPECT_NO_THROW(with_defaults(with("WILSON mass: -0.8")));
   EXPECT_THAT(with("WILSON mass: -4"), IsRefusedAt("step.0.fermion.mass", "above -4"));
   EXPECT_THAT(with("WILSON mass: 1 ls: 8"), IsRefusedAt("step.0.fermion.ls", "ignored"));
   EXPECT_THAT(with("SHAMIR mass: 1"), IsRefusedAt("step.0.fermion.ls", "missing"));
@@ -85,7 +86,7 @@ TEST(QuarkSteps, HoldEachActionToItsOwnKeysAndMasses) {
 }
 
 TEST(QuarkSteps, BeyondMemoryNameTheRanksThatWouldDo) {
-  const v1::Job job = completed(chain("", "step { invert { fermion { action: ACTION_MOBIUS mass: 1 ls: 64 } } }"));
+  const v1::Job job = with_defaults(chain("", "step { invert { fermion { action: ACTION_MOBIUS mass: 1 ls: 64 } } }"));
   v1::Pool pool;
   pool.set_ranks(1);
   pool.set_memory_per_rank(memory_needed(job, pool.device(), 1) / 7 + 1);
@@ -95,11 +96,11 @@ TEST(QuarkSteps, BeyondMemoryNameTheRanksThatWouldDo) {
 }
 
 TEST(QuarkSteps, ShareLinksUntilTheyChange) {
-  const v1::Job job =
-      completed(chain("", "step { photon {} }" + quark("a") + quark("up", "mass: 1 charge: 1") +
-                              quark("charm", "mass: 1 naik_epsilon: -0.1") +
-                              "step { name: 'again' photon { seed: 2 } }" + quark("b", "mass: 2") +
-                              quark("other", "mass: 1 charge: 1") + "step { smear {} }" + quark("smeared") + meson()));
+  const v1::Job job = with_defaults(chain("", "step { photon {} }" + quark("a") + quark("up", "mass: 1 charge: 1") +
+                                                  quark("charm", "mass: 1 naik_epsilon: -0.1") +
+                                                  "step { name: 'again' photon { seed: 2 } }" + quark("b", "mass: 2") +
+                                                  quark("other", "mass: 1 charge: 1") + "step { smear {} }" +
+                                                  quark("smeared") + meson()));
   for (int step = 0; step < job.step_size(); ++step) {
     EXPECT_EQ(next_use_of_links(job, step), step == 1 ? std::optional(5) : std::nullopt) << step;
     EXPECT_EQ(last_use_of_propagators(job, step), step == 1 || step == 5 ? std::optional(9) : std::nullopt) << step;
@@ -110,9 +111,9 @@ TEST(QuarkSteps, NeedPartsOfFourWhenTheyAreImproved) {
   v1::Pool pool;
   pool.set_ranks(4);
   pool.set_memory_per_rank(1 << 30);
-  const v1::Job job = completed(chain("", quark("a")));
+  const v1::Job job = with_defaults(chain("", quark("a")));
   EXPECT_THAT(why_unfit(job, pool), testing::Optional(testing::HasSubstr("of at least 4")));
-  EXPECT_EQ(why_unfit(completed(chain()), pool), std::nullopt);
+  EXPECT_EQ(why_unfit(with_defaults(chain()), pool), std::nullopt);
   pool.set_ranks(2);
   EXPECT_THAT(grid_for(shape_of(job), pool), testing::ElementsAre(1, 1, 2, 1));
 }

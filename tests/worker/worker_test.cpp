@@ -7,7 +7,7 @@
 #include <set>
 #include <thread>
 
-#include "common/job/complete.h"
+#include "common/job/defaults.h"
 #include "common/job/facts.h"
 #include "common/job/memory.h"
 #include "kernels/device/buffer.h"
@@ -26,7 +26,7 @@ constexpr double kSeldom = std::numeric_limits<double>::infinity();
 v1::Job job_from(const std::string& text) {
   v1::Job job;
   EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &job));
-  return completed(job);
+  return with_defaults(job);
 }
 
 v1::Task chain_task(const std::string& keys, const std::string& steps = "step { plaquette {} }") {

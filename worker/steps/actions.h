@@ -1,4 +1,4 @@
-// The actions that a completed job names.
+// The actions that a job with defaults names.
 #pragma once
 
 #include "kernels/hmc/theory.h"

@@ -47,9 +47,9 @@ void run_step(const v1::Invert& step, StepContext& context) {
     inversion.sink_smearing = &at_sink.emplace(context.quarks.smearing_on(u, step.sink().smearing()));
   std::optional<PropagatorFile> file;
   if (step.save()) {
-    file.emplace(context.run, formats::PropagatorDescription{u.lattice().extents(),
-                                                             (has_spin(step.fermion()) ? kSpins : 1) * u.colours(),
-                                                             inversion.masses, positions_of(step.source())});
+    file.emplace(context.run, formats::PropagatorDescription{
+                                  u.lattice().extents(), (is_wilson_type(step.fermion()) ? kSpins : 1) * u.colours(),
+                                  inversion.masses, positions_of(step.source())});
   }
 
   const int masses = static_cast<int>(inversion.masses.size());

@@ -33,7 +33,8 @@ QuarkOperator& Quarks::operator_on(const GaugeField& u) {
 QuarkSmearing Quarks::smearing_on(const GaugeField& u, const v1::QuarkSmearing& smearing) const {
   const v1::Fermion& fermion = *fermion_of(job_.step(step_));
   return with_links_seen(u, [&](const GaugeField& links) {
-    return QuarkSmearing(links, boundary_of(fermion), smearing.width(), smearing.steps(), has_spin(fermion) ? 1 : 2);
+    return QuarkSmearing(links, boundary_of(fermion), smearing.width(), smearing.steps(),
+                         is_wilson_type(fermion) ? 1 : 2);
   });
 }
 

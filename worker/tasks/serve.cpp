@@ -3,7 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "common/job/bad_input.h"
-#include "common/job/complete.h"
+#include "common/job/defaults.h"
 #include "common/job/facts.h"
 #include "common/job/fit.h"
 #include "worker/runtime/interruption.h"
@@ -22,7 +22,7 @@ void require_understood(v1::Job job) {
     job.mutable_input()->add_files("file");
   }
   try {
-    completed(std::move(job));
+    with_defaults(std::move(job));
   } catch (const BadInput& fault) {
     throw Interruption(Cause::failed,
                        fmt::format("this worker cannot run the job, and may need an upgrade: {}", fault.what()));

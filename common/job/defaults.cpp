@@ -1,4 +1,4 @@
-#include "common/job/complete.h"
+#include "common/job/defaults.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -8,11 +8,11 @@
 
 #include "common/job/bad_input.h"
 #include "common/job/changes.h"
-#include "common/job/complete_hmc.h"
 #include "common/job/complete_step.h"
 #include "common/job/conventions.h"
 #include "common/job/facts.h"
 #include "common/job/group.h"
+#include "common/job/hmc_keys.h"
 #include "common/job/refuse.h"
 #include "common/job/rules.h"
 
@@ -68,7 +68,7 @@ double rectangle_weight(v1::Generate::Action action) {
   return 0;
 }
 
-void complete_action(v1::Generate& generate, const v1::Generate& given) {
+void fill_action(v1::Generate& generate, const v1::Generate& given) {
   if (!generate.has_c1() && generate.action() != v1::Generate::ACTION_ONE_LOOP_SYMANZIK)
     generate.set_c1(rectangle_weight(generate.action()));
   // A rectangle would wrap around, and hold one link twice.
@@ -86,15 +86,15 @@ void complete_action(v1::Generate& generate, const v1::Generate& given) {
   }
 }
 
-void complete_generate(v1::Job& job, const v1::Generate& given) {
+void fill_generate(v1::Job& job, const v1::Generate& given) {
   v1::Generate& generate = *job.mutable_generate();
   generate.set_group(canonical_group(generate.group(), "generate.group"));
   check_lattice(generate.lattice(), "generate.lattice");
   if (generate.has_start_file()) generate.clear_start();
   // It stays unset, so that such a job cannot be extended unawares.
   if (!given.has_thermalize() && !generate.has_start_file()) generate.clear_thermalize();
-  complete_hmc(job, given);
-  complete_action(generate, given);
+  fill_hmc(job, given);
+  fill_action(generate, given);
 
   if (generate.algorithm() == v1::Generate::ALGORITHM_METROPOLIS) {
     if (!generate.has_hits()) generate.set_hits(colours_of(job) * colours_of(job));
@@ -128,7 +128,7 @@ void check_ensemble(const v1::Input& input) {
   }
 }
 
-void complete_input(v1::Input& input) {
+void fill_input(v1::Input& input) {
   if (input.has_ensemble()) {
     check_ensemble(input);
   } else {
@@ -147,7 +147,7 @@ void complete_input(v1::Input& input) {
   }
 }
 
-void complete_step_name(v1::Step& step, std::set<std::string>& taken, const std::string& key) {
+void fill_step_name(v1::Step& step, std::set<std::string>& taken, const std::string& key) {
   if (!step.has_name()) step.set_name(std::string(kind_of(step)->name()));
   const std::string& name = step.name();
   check_name_length(name, key);
@@ -157,13 +157,13 @@ void complete_step_name(v1::Step& step, std::set<std::string>& taken, const std:
   if (!taken.insert(name).second) refuse(key, "{:?} is an earlier step's too; give each step its own name", name);
 }
 
-void complete_steps(v1::Job& job, const v1::Job& given) {
+void fill_steps(v1::Job& job, const v1::Job& given) {
   std::set<std::string> names;
   for (int index = 0; index < job.step_size(); ++index) {
     v1::Step& step = *job.mutable_step(index);
     const std::string key = fmt::format("step.{}", index);
     if (kind_of(step) == nullptr) refuse(subkey(key, "kind"), "is missing");
-    complete_step_name(step, names, subkey(key, "name"));
+    fill_step_name(step, names, subkey(key, "name"));
     complete_step(step, given.step(index), job, key);
   }
 }
@@ -175,7 +175,7 @@ void check_job_name(v1::Job job) {
   check_name_length(job.name(), "name");
 }
 
-v1::Job completed(v1::Job job) {
+v1::Job with_defaults(v1::Job job) {
   check_outline(job);
   if (!job.has_name()) job.set_name("job");
   // Some defaults depend on other keys, and the rules fill them in regardless.
@@ -183,15 +183,15 @@ v1::Job completed(v1::Job job) {
   apply_rules(job);
   check_name_length(job.name(), "name");
   if (job.has_generate()) {
-    complete_generate(job, given.generate());
+    fill_generate(job, given.generate());
     check_changes(job);
     follow_chain(job, job.generate());
   } else if (job.has_input()) {
-    complete_input(*job.mutable_input());
+    fill_input(*job.mutable_input());
   } else {
     throw BadInput("a job needs a source of configurations; add [generate] or [input]");
   }
-  complete_steps(job, given);
+  fill_steps(job, given);
   return job;
 }
 

@@ -1,4 +1,4 @@
-#include "common/job/complete_fermion.h"
+#include "common/job/fermion_keys.h"
 
 #include <fmt/ranges.h>
 
@@ -19,7 +19,7 @@ void require_quark_lattice(const v1::Job& job, const std::string& key, const std
   if (has_odd_extent(job)) refuse(key, "{}needs even extents, not [{}]", what, fmt::join(extents_of(job), ", "));
 }
 
-void complete_action_keys(v1::Fermion& fermion, const std::string& key) {
+void fill_action_keys(v1::Fermion& fermion, const std::string& key) {
   using Fermion = v1::Fermion;
   if (fermion.boundary().empty()) {
     for (const int sign : {1, 1, 1, -1}) fermion.add_boundary(sign);
@@ -48,7 +48,7 @@ void complete_action_keys(v1::Fermion& fermion, const std::string& key) {
 }
 
 void check_mass(const v1::Fermion& fermion, double mass, const std::string& key) {
-  const int limit = !has_spin(fermion) ? 0 : fermion.has_ls() ? -1 : -4;
+  const int limit = !is_wilson_type(fermion) ? 0 : fermion.has_ls() ? -1 : -4;
   if (mass <= limit) refuse(key, "must be above {} for this action, not {}", limit, mass);
 }
 

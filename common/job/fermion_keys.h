@@ -10,7 +10,7 @@ namespace quarry {
 void require_quark_lattice(const v1::Job& job, const std::string& key, const std::string& what = {});
 
 /// Fills in the defaults of its action, and refuses the keys of other actions. Throws BadInput.
-void complete_action_keys(v1::Fermion& fermion, const std::string& key);
+void fill_action_keys(v1::Fermion& fermion, const std::string& key);
 
 /// Throws BadInput unless the action can have this mass.
 void check_mass(const v1::Fermion& fermion, double mass, const std::string& key);

@@ -1,10 +1,10 @@
-#include "common/job/complete_hmc.h"
+#include "common/job/hmc_keys.h"
 
 #include <algorithm>
 #include <set>
 
-#include "common/job/complete_fermion.h"
 #include "common/job/facts.h"
+#include "common/job/fermion_keys.h"
 #include "common/job/quarks.h"
 #include "common/job/refuse.h"
 #include "common/job/rules.h"
@@ -27,11 +27,11 @@ const char* need_for_hmc(const Generate& generate) {
   return generate.action() == Generate::ACTION_ONE_LOOP_SYMANZIK ? R"(action = "one_loop_symanzik")" : nullptr;
 }
 
-void complete_sea_quark(v1::Fermion& fermion, const Generate& generate, const std::string& key) {
+void fill_sea_quark(v1::Fermion& fermion, const Generate& generate, const std::string& key) {
   if (fermion.action() == v1::Fermion::ACTION_ASQTAD && !fermion.has_u0() && generate.has_u0()) {
     fermion.set_u0(generate.u0());
   }
-  complete_action_keys(fermion, key);
+  fill_action_keys(fermion, key);
   if (!fermion.has_mass()) refuse(subkey(key, "mass"), "is missing, and has no default");
   if (fermion.charge() != 0) refuse(subkey(key, "charge"), "is for the quarks of steps: a chain has no photon field");
   if (!fermion.has_flavors()) fermion.set_flavors(2);
@@ -51,7 +51,7 @@ void complete_sea_quark(v1::Fermion& fermion, const Generate& generate, const st
   }
 }
 
-void complete_one_loop_action(Generate& generate) {
+void fill_one_loop_action(Generate& generate) {
   refuse_ignored(generate, "generate", {"c1"}, "u0 and the sea set the one-loop action's coefficients");
   if (!generate.has_u0()) generate.set_u0(1);
   std::set<Generate::Sea> seas;
@@ -69,7 +69,7 @@ void complete_one_loop_action(Generate& generate) {
   }
 }
 
-void complete_integration(Generate& generate, const v1::Hmc& given) {
+void fill_integration(Generate& generate, const v1::Hmc& given) {
   const std::string key = "generate.hmc";
   v1::Hmc& hmc = *generate.mutable_hmc();
   apply_rules(hmc, key);
@@ -111,7 +111,7 @@ void check_size_of_reports(const Generate& generate) {
 
 }  // namespace
 
-void complete_hmc(v1::Job& job, const Generate& given) {
+void fill_hmc(v1::Job& job, const Generate& given) {
   Generate& generate = *job.mutable_generate();
   if (generate.action() != Generate::ACTION_ONE_LOOP_SYMANZIK) {
     refuse_ignored(given, "generate", {"u0", "sea", "sea_flavors"}, R"(the action is not "one_loop_symanzik")");
@@ -132,9 +132,9 @@ void complete_hmc(v1::Job& job, const Generate& given) {
   if (!generate.fermion().empty()) require_quark_lattice(job, "generate.fermion");
   if (generate.has_dsdr()) require_quark_lattice(job, "generate.dsdr");
   for (int i = 0; i < generate.fermion_size(); ++i)
-    complete_sea_quark(*generate.mutable_fermion(i), generate, fmt::format("generate.fermion.{}", i));
-  if (generate.action() == Generate::ACTION_ONE_LOOP_SYMANZIK) complete_one_loop_action(generate);
-  complete_integration(generate, given.hmc());
+    fill_sea_quark(*generate.mutable_fermion(i), generate, fmt::format("generate.fermion.{}", i));
+  if (generate.action() == Generate::ACTION_ONE_LOOP_SYMANZIK) fill_one_loop_action(generate);
+  fill_integration(generate, given.hmc());
   check_size_of_reports(generate);
 }
 

@@ -9,7 +9,7 @@ inline constexpr int kMostInputFiles = 20'000;
 
 /// The job with its defaults filled in and its group spelt as "SU(3)". Completing it again changes nothing.
 /// An input job must already have its lattice, and its globs expanded. Throws BadInput.
-v1::Job completed(v1::Job job);
+v1::Job with_defaults(v1::Job job);
 
 /// The part of that which needs only a name.
 void check_job_name(v1::Job job);
