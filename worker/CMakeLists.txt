@@ -1,36 +1,23 @@
 # Everything here is compiled once, and linked with the kernels of each target.
 
-
-add_library(quarry_runtime STATIC runtime/control_groups.cpp runtime/machine.cpp runtime/communicator.cpp)
+add_library(quarry_runtime STATIC runtime/communicator.cpp runtime/control_groups.cpp runtime/machine.cpp)
 target_link_libraries(quarry_runtime PUBLIC quarry_launch MPI::MPI_CXX OpenMP::OpenMP_CXX)
 
+# QUARRY_STEP_SOURCES is steps/NAME.cpp for each kind of step in job.proto.
 add_library(quarry_tasks STATIC
+  runtime/task_run.cpp
   steps/actions.cpp
+  steps/keys.cpp
+  steps/observables.cpp
+  steps/quarks.cpp
+  steps/run_steps.cpp
   tasks/chain_task.cpp
   tasks/file_task.cpp
-  steps/keys.cpp
-  transfer/links_transfer.cpp
-  steps/observables.cpp
-  transfer/propagator_file.cpp
   tasks/serve.cpp
-  runtime/task_run.cpp
   tasks/trajectories.cpp
-  steps/condensate.cpp
-  steps/contract.cpp
-  steps/eigenvalues.cpp
-  steps/flow.cpp
-  steps/form_factors.cpp
-  steps/gauge_fix.cpp
-  steps/gluon_propagator.cpp
-  steps/invert.cpp
-  steps/photon.cpp
-  steps/plaquette.cpp
-  steps/quarks.cpp
-  steps/random_gauge.cpp
-  steps/run_steps.cpp
-  steps/save.cpp
-  steps/smear.cpp
-  steps/wilson_loops.cpp)
+  transfer/links_transfer.cpp
+  transfer/propagator_file.cpp
+  ${QUARRY_STEP_SOURCES})
 target_link_libraries(quarry_tasks PUBLIC quarry_runtime quarry_schema quarry_formats quarry_sha256 spdlog::spdlog)
 
 add_library(quarry_worker_main OBJECT main.cpp runtime/remote_coordinator.cpp runtime/stop_signal.cpp runtime/trial_reading.cpp)

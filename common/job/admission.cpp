@@ -1,17 +1,15 @@
 #include "common/job/admission.h"
 
-#include <algorithm>
+#include <fmt/ranges.h>
+
+#include <vector>
 
 #include "common/job/defaults.h"
-#include "common/job/facts.h"
-#include "common/job/history.h"
 #include "common/job/refuse.h"
+#include "common/job/step_definition.h"
 
 namespace quarry {
 namespace {
-
-/// The flow's fastest mode decays at the rate 16, and the Runge-Kutta scheme is stable up to a product of 2.51.
-constexpr double kLongestFlowStep = 0.157;
 
 void require_one_loop_keys(const v1::Generate& given, const v1::Generate& filled) {
   if (filled.action() != v1::Generate::ACTION_ONE_LOOP_SYMANZIK) return;
@@ -21,6 +19,16 @@ void require_one_loop_keys(const v1::Generate& given, const v1::Generate& filled
   if (given.has_sea() && !given.has_sea_flavors() && filled.sea_flavors() == 0) {
     refuse("generate.sea", "would be ignored, as there are no such sea quarks; remove it, or give sea_flavors");
   }
+}
+
+/// The kinds of step that support open boundaries, as "a, b and c".
+std::string kinds_with_open_boundaries() {
+  std::vector<std::string> names;
+#define QUARRY_ADD_IF_OPEN(Message, name) \
+  if (name##_definition().supports_open_boundaries()) names.emplace_back(#name);
+  QUARRY_FOR_EACH_STEP_KIND(QUARRY_ADD_IF_OPEN)
+#undef QUARRY_ADD_IF_OPEN
+  return fmt::format("{} and {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
 }
 
 }  // namespace
@@ -42,24 +50,7 @@ void require_thermalisation(const v1::Generate& generate) {
 }
 
 void require_sound_step(const v1::Job& job, int step) {
-  const v1::Step& own = job.step(step);
-  const auto at = [&](const char* part) { return fmt::format("step.{}.{}", step, part); };
-  if (own.has_flow() && own.flow().step() > kLongestFlowStep) {
-    refuse(at("step"), "must be at most {}, not {}: the flow is unstable with longer steps", kLongestFlowStep,
-           own.flow().step());
-  }
-  if (own.has_form_factors()) {
-    const auto& boundary = own.form_factors().fermion().boundary();
-    if (std::count(boundary.begin(), boundary.end() - 1, -1) > 0) {
-      refuse(at("fermion.boundary"), "must be periodic in space: three antiperiodic quarks make no baryon at rest");
-    }
-  }
-  // A file may have been fixed before, so its theta is given instead.
-  const bool is_of_chain = job.has_generate() || job.input().has_ensemble();
-  if (own.has_gluon_propagator() && is_of_chain && !history_before(job, step).is_in_landau_gauge) {
-    refuse(at("kind"), R"("gluon_propagator" needs Landau gauge; put such a gauge_fix before it, )"
-                       "with no step between them that changes the field");
-  }
+  definition_of(job.step(step)).require_sound(job.step(step), {job, step});
 }
 
 void require_open_boundaries_known(const v1::Job& job, const std::string& file) {
@@ -68,11 +59,10 @@ void require_open_boundaries_known(const v1::Job& job, const std::string& file) 
   }
   for (int step = 0; step < job.step_size(); ++step) {
     const v1::Step& own = job.step(step);
-    if (own.has_plaquette() || own.has_random_gauge() || own.has_save()) continue;
-    throw BadInput(fmt::format("{} has open boundaries in time, which the step {:?} does not know; only plaquette, "
-                               "random_gauge and save do",
-                               file, own.name()),
-                   fmt::format("step.{}.kind", step));
+    if (definition_of(own).supports_open_boundaries()) continue;
+    throw BadInput(fmt::format("{} has open boundaries in time, which the step {:?} does not know; only {} do", file,
+                               own.name(), kinds_with_open_boundaries()),
+                   StepInJob{job, step}.key("kind"));
   }
 }
 

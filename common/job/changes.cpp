@@ -5,6 +5,7 @@
 
 #include "common/job/defaults.h"
 #include "common/job/facts.h"
+#include "common/job/quarks.h"
 #include "common/job/refuse.h"
 #include "common/job/rules.h"
 
@@ -26,12 +27,8 @@ void check_keys_of_change(const v1::Change& change, const v1::Generate& generate
   }
   std::size_t changed_bytes = change.hmc().ByteSizeLong();
   for (int i = 0; i < change.fermion_size(); ++i) {
-    v1::Fermion rest = change.fermion(i);
-    changed_bytes += rest.ByteSizeLong();
-    rest.clear_hasenbusch();
-    rest.clear_level();
-    rest.clear_heavy_level();
-    if (rest.ByteSizeLong() == 0) continue;
+    changed_bytes += change.fermion(i).ByteSizeLong();
+    if (without_tuning_keys(change.fermion(i)).ByteSizeLong() == 0) continue;
     refuse(fmt::format("{}.fermion.{}", key, i),
            "may only change hasenbusch, level and heavy_level: the other keys would change the weight");
   }

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "common/job/facts.h"
 #include "common/job/quarks.h"
 #include "common/job/refuse.h"
+#include "common/job/step_definition.h"
 
 namespace quarry {
 namespace {
@@ -28,11 +28,7 @@ void follow_chain(v1::Job& job, const v1::Generate& chain) {
     v1::Step& step = *job.mutable_step(i);
     const v1::Fermion* fermion = fermion_of(job.step(i));
     if (fermion != nullptr && lacks_u0(*fermion)) follow_u0(*fermion_of(step), chain, i);
-    if (!step.has_gluon_propagator() || step.gluon_propagator().has_beta()) continue;
-    // With an adjoint term, g^2 is not 2N / beta. The one-loop action's beta is 10 / g^2.
-    if (chain.beta() == 0 || chain.beta_adjoint() != 0) continue;
-    const bool is_one_loop = chain.action() == v1::Generate::ACTION_ONE_LOOP_SYMANZIK;
-    step.mutable_gluon_propagator()->set_beta(is_one_loop ? chain.beta() * colours_of(job) / 5 : chain.beta());
+    definition_of(step).follow_chain(step, chain, {job, i});
   }
 }
 

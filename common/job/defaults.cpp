@@ -8,13 +8,13 @@
 
 #include "common/job/bad_input.h"
 #include "common/job/changes.h"
-#include "common/job/complete_step.h"
 #include "common/job/conventions.h"
 #include "common/job/facts.h"
 #include "common/job/group.h"
 #include "common/job/hmc_keys.h"
 #include "common/job/refuse.h"
 #include "common/job/rules.h"
+#include "common/job/step_definition.h"
 
 namespace quarry {
 namespace {
@@ -164,7 +164,7 @@ void fill_steps(v1::Job& job, const v1::Job& given) {
     const std::string key = fmt::format("step.{}", index);
     if (kind_of(step) == nullptr) refuse(subkey(key, "kind"), "is missing");
     fill_step_name(step, names, subkey(key, "name"));
-    complete_step(step, given.step(index), job, key);
+    definition_of(step).fill_and_check(step, given.step(index), {job, index});
   }
 }
 

@@ -4,17 +4,21 @@
 
 #include "common/job/facts.h"
 #include "common/job/quarks.h"
+#include "common/job/step_definition.h"
 
 namespace quarry {
 
 std::vector<int> dependencies_of(const v1::Job& job, int step) {
   const v1::Step& own = job.step(step);
-  const bool has_quarks = fermion_of(own) != nullptr || own.has_contract();
+  const std::vector<std::string> propagators = definition_of(own).propagators_read(own);
+  const bool has_quarks = fermion_of(own) != nullptr || !propagators.empty();
   std::vector<int> found;
   for (int i = 0; i < step; ++i) {
     const v1::Step& earlier = job.step(i);
-    if (changes_field(earlier) || (has_quarks && (earlier.has_photon() || earlier.has_eigenvalues())) ||
-        std::ranges::count(own.contract().quarks(), earlier.name()) > 0) {
+    const StepDefinition& definition = definition_of(earlier);
+    const bool affects_quarks = definition.sets_photon_field() || definition.finds_eigenvectors();
+    if (changes_field(earlier) || (has_quarks && affects_quarks) ||
+        std::ranges::count(propagators, earlier.name()) > 0) {
       found.push_back(i);
     }
   }

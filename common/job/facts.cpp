@@ -5,13 +5,37 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/job/step_definition.h"
 #include "quarry/v1/rule.pb.h"
 
 namespace quarry {
+namespace {
+
+/// The key of the step that names a file, if it has one and that is set.
+const google::protobuf::FieldDescriptor* file_field(const v1::Step& step) {
+  const char* name = definition_of(step).file_key();
+  if (name == nullptr) return nullptr;
+  const google::protobuf::Message& keys = keys_of(step);
+  const auto* field = keys.GetDescriptor()->FindFieldByName(name);
+  return keys.GetReflection()->HasField(keys, field) ? field : nullptr;
+}
+
+}  // namespace
 
 std::array<int, 4> extents_of(const v1::Job& job) {
   const auto& lattice = job.has_generate() ? job.generate().lattice() : job.input().lattice();
   return {lattice.at(0), lattice.at(1), lattice.at(2), lattice.at(3)};
+}
+
+std::uint64_t volume_of(const v1::Job& job) {
+  std::uint64_t sites = 1;
+  for (const int extent : extents_of(job)) sites *= extent;
+  return sites;
+}
+
+int smallest_spatial_extent(const v1::Job& job) {
+  const std::array<int, 4> extents = extents_of(job);
+  return std::min({extents[0], extents[1], extents[2]});
 }
 
 bool has_odd_extent(const v1::Job& job) {
@@ -46,9 +70,17 @@ bool is_selected(const v1::Input& input, std::uint32_t stream, std::uint64_t ind
 std::set<std::string> step_files(const v1::Job& job) {
   std::set<std::string> names;
   for (const v1::Step& step : job.step()) {
-    if (step.photon().has_file()) names.insert(step.photon().file());
+    if (const auto* field = file_field(step))
+      names.insert(keys_of(step).GetReflection()->GetString(keys_of(step), field));
   }
   return names;
+}
+
+void rename_file(v1::Step& step, const std::map<std::string, std::string>& new_names) {
+  const auto* field = file_field(step);
+  if (field == nullptr) return;
+  google::protobuf::Message& keys = mutable_keys_of(step);
+  keys.GetReflection()->SetString(&keys, field, new_names.at(keys.GetReflection()->GetString(keys, field)));
 }
 
 std::set<std::string> files_read_by(const v1::Job& job) {
@@ -80,12 +112,22 @@ std::string chain_identity(std::uint64_t chain_key, std::uint64_t update) {
 
 bool uses_hmc(const v1::Generate& generate) { return generate.algorithm() == v1::Generate::ALGORITHM_HMC; }
 
+bool has_rectangles(const v1::Generate& generate) { return generate.c1() != 0 || generate.has_u0(); }
+
 bool is_stored(const v1::Generate& generate, std::uint64_t index) {
   return generate.keep() && index % generate.keep_every() == 0;
 }
 
 const google::protobuf::FieldDescriptor* kind_of(const v1::Step& step) {
   return v1::Step::descriptor()->FindFieldByNumber(step.kind_case());
+}
+
+const google::protobuf::Message& keys_of(const v1::Step& step) {
+  return v1::Step::GetReflection()->GetMessage(step, kind_of(step));
+}
+
+google::protobuf::Message& mutable_keys_of(v1::Step& step) {
+  return *v1::Step::GetReflection()->MutableMessage(&step, kind_of(step));
 }
 
 bool changes_field(const v1::Step& step) {

@@ -13,8 +13,6 @@ struct FieldHistory {
   double flow_time = 0;
   bool is_in_landau_gauge = false;
 
-  void add(const v1::Step& step);
-
   /// Wilson loops fall with the static potential only if no link reaches beyond its own time slice.
   [[nodiscard]] bool has_transfer_matrix() const { return smearing != Smearing::all_directions && flow_time == 0; }
 

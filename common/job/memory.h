@@ -1,3 +1,4 @@
+// The memory that a job with defaults needs: its gauge field and tables, plus the largest scratch of an update or step.
 #pragma once
 
 #include <cstdint>
@@ -7,14 +8,14 @@
 
 namespace quarry {
 
-/// A batch is the number of vectors that a solver takes together. It changes speed and memory, and no bit of a result.
-/// More than this would gain little speed.
+/// A batch is the number of right-hand sides that a solver takes at once. It changes speed and memory, but no bit of a
+/// result. A larger batch than this would gain little speed.
 inline constexpr int kFullBatch = 12;
 
-/// The share of a batch that is of use to a fermion.
+/// The number of right-hand sides that this fermion's solver takes at once, which is at most `batch`.
 int vectors_at_once(const v1::Fermion& fermion, int batch);
 
-/// The peak bytes of a job with defaults's fields and tables, over all ranks.
+/// The peak bytes of the job's fields and tables, summed over all ranks. It leaves out halos.
 std::uint64_t memory_needed(const v1::Job& job, v1::Pool::Device device = v1::Pool::DEVICE_CPU, int batch = kFullBatch);
 
 /// The largest batch that leaves a quarter of the pool's memory for halos and for errors of the estimate, or else 1.

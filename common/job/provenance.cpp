@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "common/job/quarks.h"
 #include "common/job/rules.h"
 #include "common/job/spelling.h"
 #include "common/rpc/sha256.h"
@@ -68,12 +69,7 @@ v1::Generate weight_of(const v1::Generate& generate) {
   if (generate.has_u0()) weight.set_u0(generate.u0());
   if (generate.has_sea()) weight.set_sea(generate.sea());
   if (generate.has_sea_flavors()) weight.set_sea_flavors(generate.sea_flavors());
-  for (v1::Fermion fermion : generate.fermion()) {
-    fermion.clear_hasenbusch();
-    fermion.clear_level();
-    fermion.clear_heavy_level();
-    *weight.add_fermion() = std::move(fermion);
-  }
+  for (const v1::Fermion& fermion : generate.fermion()) *weight.add_fermion() = without_tuning_keys(fermion);
   if (generate.has_dsdr()) (*weight.mutable_dsdr() = generate.dsdr()).clear_level();
   return weight;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/job/facts.h"
+#include "common/job/step_definition.h"
 
 namespace quarry {
 namespace {
@@ -13,20 +14,30 @@ bool have_same_links(const v1::Fermion& a, const v1::Fermion& b) {
          std::ranges::equal(a.boundary(), b.boundary());
 }
 
+/// The step's key of the type Fermion, or null.
+const google::protobuf::FieldDescriptor* fermion_field(const v1::Step& step) {
+  const auto* kind = kind_of(step);
+  for (int i = 0; kind != nullptr && i < kind->message_type()->field_count(); ++i) {
+    const auto* field = kind->message_type()->field(i);
+    if (field->message_type() == v1::Fermion::descriptor()) return field;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 const v1::Fermion* fermion_of(const v1::Step& step) {
-  if (step.has_invert()) return &step.invert().fermion();
-  if (step.has_condensate()) return &step.condensate().fermion();
-  if (step.has_form_factors()) return &step.form_factors().fermion();
-  return step.has_eigenvalues() ? &step.eigenvalues().fermion() : nullptr;
+  const auto* field = fermion_field(step);
+  if (field == nullptr) return nullptr;
+  const google::protobuf::Message& keys = keys_of(step);
+  return static_cast<const v1::Fermion*>(&keys.GetReflection()->GetMessage(keys, field));
 }
 
 v1::Fermion* fermion_of(v1::Step& step) {
-  if (step.has_invert()) return step.mutable_invert()->mutable_fermion();
-  if (step.has_condensate()) return step.mutable_condensate()->mutable_fermion();
-  if (step.has_form_factors()) return step.mutable_form_factors()->mutable_fermion();
-  return step.has_eigenvalues() ? step.mutable_eigenvalues()->mutable_fermion() : nullptr;
+  const auto* field = fermion_field(step);
+  if (field == nullptr) return nullptr;
+  google::protobuf::Message& keys = mutable_keys_of(step);
+  return static_cast<v1::Fermion*>(keys.GetReflection()->MutableMessage(&keys, field));
 }
 
 bool is_improved(const v1::Fermion& fermion) {
@@ -37,9 +48,31 @@ bool is_wilson_type(const v1::Fermion& fermion) {
   return fermion.action() != v1::Fermion::ACTION_STAGGERED && !is_improved(fermion);
 }
 
-int pseudofermions_of(const v1::Fermion& fermion) {
+int spins_of(const v1::Fermion& fermion) { return is_wilson_type(fermion) ? 4 : 1; }
+
+bool needs_rhmc(const v1::Fermion& fermion) { return !is_wilson_type(fermion) || fermion.flavors() % 2 == 1; }
+
+int pseudofermions_per_factor(const v1::Fermion& fermion) {
   const int flavours_in_one = is_wilson_type(fermion) ? 2 : 4;
-  return (fermion.flavors() + flavours_in_one - 1) / flavours_in_one * (fermion.hasenbusch_size() + 1);
+  return (fermion.flavors() + flavours_in_one - 1) / flavours_in_one;
+}
+
+int pseudofermions_of(const v1::Fermion& fermion) {
+  return pseudofermions_per_factor(fermion) * (fermion.hasenbusch_size() + 1);
+}
+
+v1::Fermion without_tuning_keys(v1::Fermion fermion) {
+  fermion.clear_hasenbusch();
+  fermion.clear_level();
+  fermion.clear_heavy_level();
+  return fermion;
+}
+
+v1::Fermion dsdr_as_fermion() {
+  v1::Fermion fermion;
+  fermion.set_action(v1::Fermion::ACTION_WILSON);
+  fermion.set_flavors(2);
+  return fermion;
 }
 
 std::vector<double> masses_of(const v1::Invert& invert) {
@@ -56,7 +89,7 @@ std::vector<std::array<int, 4>> positions_of(const v1::Source& source) {
 }
 
 bool changes_links_of(const v1::Step& step, const v1::Fermion& fermion) {
-  return changes_field(step) || (step.has_photon() && fermion.charge() != 0);
+  return changes_field(step) || (definition_of(step).sets_photon_field() && fermion.charge() != 0);
 }
 
 std::optional<int> next_use_of_links(const v1::Job& job, int step) {
@@ -71,7 +104,8 @@ std::optional<int> next_use_of_links(const v1::Job& job, int step) {
 
 std::optional<int> last_use_of_propagators(const v1::Job& job, int step) {
   for (int later = job.step_size() - 1; later > step; --later) {
-    if (std::ranges::count(job.step(later).contract().quarks(), job.step(step).name()) > 0) return later;
+    const v1::Step& reader = job.step(later);
+    if (std::ranges::count(definition_of(reader).propagators_read(reader), job.step(step).name()) > 0) return later;
   }
   return std::nullopt;
 }

@@ -1,4 +1,4 @@
-// What the quark steps of a job with defaults share, and for how long.
+// Facts about the fermions of a job with defaults, and about what its steps with quarks share.
 #pragma once
 
 #include <array>
@@ -9,14 +9,28 @@
 
 namespace quarry {
 
-/// Null for a step without one.
+/// The step's key of the type Fermion, or null if it has none.
 const v1::Fermion* fermion_of(const v1::Step& step);
 v1::Fermion* fermion_of(v1::Step& step);
-/// Its hops reach three sites.
+
+/// Whether the action is asqtad or HISQ, whose Naik term reaches three sites.
 bool is_improved(const v1::Fermion& fermion);
+/// Whether it is a Wilson, clover or domain-wall fermion rather than a staggered one.
 bool is_wilson_type(const v1::Fermion& fermion);
-/// Of a sea quark.
+/// The number of spin components of a quark field: 4, or 1 for staggered quarks.
+int spins_of(const v1::Fermion& fermion);
+
+/// Whether a sea quark's action takes a rational approximation.
+bool needs_rhmc(const v1::Fermion& fermion);
+/// The number of pseudofermion fields that share a sea quark's flavours, in each Hasenbusch factor of its determinant.
+/// One field serves up to four staggered flavours, or two of Wilson type.
+int pseudofermions_per_factor(const v1::Fermion& fermion);
+/// The number of pseudofermion fields of a sea quark, in all its factors.
 int pseudofermions_of(const v1::Fermion& fermion);
+/// A sea quark without hasenbusch, level and heavy_level, which change the cost of HMC but not its weight.
+v1::Fermion without_tuning_keys(v1::Fermion fermion);
+/// The sea quark that needs the same memory and solves as the DSDR determinant: two flavours of Wilson quarks.
+v1::Fermion dsdr_as_fermion();
 
 std::vector<double> masses_of(const v1::Invert& invert);
 std::vector<std::array<int, 4>> positions_of(const v1::Source& source);
@@ -24,12 +38,12 @@ std::vector<std::array<int, 4>> positions_of(const v1::Source& source);
 /// Whether the step changes the links that this fermion sees after it.
 bool changes_links_of(const v1::Step& step, const v1::Fermion& fermion);
 
-/// The next step that can use the links which this one makes for its fermion.
+/// The next step that can reuse the Dslash links of this step's fermion.
 std::optional<int> next_use_of_links(const v1::Job& job, int step);
-/// The last step that contracts this one's propagators.
+/// The last step that reads this step's propagators.
 std::optional<int> last_use_of_propagators(const v1::Job& job, int step);
 
-/// The place of the step with this name.
+/// The index of the step with this name.
 std::optional<int> find_step(const v1::Job& job, const std::string& name);
 
 }  // namespace quarry

@@ -14,38 +14,11 @@ namespace quarry::worker {
 namespace {
 
 void dispatch(const v1::Step& step, StepContext& context) {
-  switch (step.kind_case()) {
-    case v1::Step::kPlaquette:
-      return run_step(step.plaquette(), context);
-    case v1::Step::kWilsonLoops:
-      return run_step(step.wilson_loops(), context);
-    case v1::Step::kGaugeFix:
-      return run_step(step.gauge_fix(), context);
-    case v1::Step::kInvert:
-      return run_step(step.invert(), context);
-    case v1::Step::kRandomGauge:
-      return run_step(step.random_gauge(), context);
-    case v1::Step::kSmear:
-      return run_step(step.smear(), context);
-    case v1::Step::kFlow:
-      return run_step(step.flow(), context);
-    case v1::Step::kGluonPropagator:
-      return run_step(step.gluon_propagator(), context);
-    case v1::Step::kSave:
-      return run_step(step.save(), context);
-    case v1::Step::kContract:
-      return run_step(step.contract(), context);
-    case v1::Step::kCondensate:
-      return run_step(step.condensate(), context);
-    case v1::Step::kPhoton:
-      return run_step(step.photon(), context);
-    case v1::Step::kEigenvalues:
-      return run_step(step.eigenvalues(), context);
-    case v1::Step::kFormFactors:
-      return run_step(step.form_factors(), context);
-    case v1::Step::KIND_NOT_SET:
-      throw Interruption(Interruption::Cause::failed, fmt::format("the step \"{}\" has no kind", step.name()));
-  }
+#define QUARRY_RUN_IF_KIND(Message, name) \
+  if (step.has_##name()) return run_step(step.name(), context);
+  QUARRY_FOR_EACH_STEP_KIND(QUARRY_RUN_IF_KIND)
+#undef QUARRY_RUN_IF_KIND
+  throw Interruption(Interruption::Cause::failed, fmt::format("the step \"{}\" has no kind", step.name()));
 }
 
 /// A commit that is too large would be refused, and tried again for ever.

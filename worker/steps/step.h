@@ -8,6 +8,7 @@
 #include "common/job/provenance.h"
 #include "kernels/field/errors.h"
 #include "kernels/gauge/gauge_field.h"
+#include "quarry/step_kinds.h"
 #include "quarry/v1/job.pb.h"
 #include "quarry/v1/result.pb.h"
 #include "worker/runtime/task_run.h"
@@ -54,19 +55,9 @@ struct StepContext {
   int place;
 };
 
-void run_step(const v1::Plaquette& step, StepContext& context);
-void run_step(const v1::WilsonLoops& step, StepContext& context);
-void run_step(const v1::GaugeFix& step, StepContext& context);
-void run_step(const v1::Invert& step, StepContext& context);
-void run_step(const v1::RandomGauge& step, StepContext& context);
-void run_step(const v1::Smear& step, StepContext& context);
-void run_step(const v1::Flow& step, StepContext& context);
-void run_step(const v1::GluonPropagator& step, StepContext& context);
-void run_step(const v1::Save& step, StepContext& context);
-void run_step(const v1::Contract& step, StepContext& context);
-void run_step(const v1::Condensate& step, StepContext& context);
-void run_step(const v1::Photon& step, StepContext& context);
-void run_step(const v1::Eigenvalues& step, StepContext& context);
-void run_step(const v1::FormFactors& step, StepContext& context);
+// Declares run_step for each kind of step. It is collective, and a NumericalError from it fails the configuration.
+#define QUARRY_DECLARE_RUN_STEP(Message, name) void run_step(const v1::Message& step, StepContext& context);
+QUARRY_FOR_EACH_STEP_KIND(QUARRY_DECLARE_RUN_STEP)
+#undef QUARRY_DECLARE_RUN_STEP
 
 }  // namespace quarry::worker

@@ -1,0 +1,53 @@
+#include "common/job/quark_step_keys.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "common/job/facts.h"
+#include "common/job/fermion_keys.h"
+#include "common/job/refuse.h"
+#include "common/job/rules.h"
+
+namespace quarry {
+
+void fill_valence_fermion(v1::Fermion& fermion, const StepInJob& where) {
+  const auto& steps = where.job.step();
+  require_quark_lattice(where.job, where.key("kind"), fmt::format("{:?} ", kind_of(steps[where.index])->name()));
+  refuse_ignored(fermion, where.key("fermion"), {"flavors", "hasenbusch", "level", "heavy_level"},
+                 "it is for [[generate.fermion]]");
+  fill_action_keys(fermion, where.key("fermion"));
+  const auto sets_photon_field = [](const v1::Step& step) { return definition_of(step).sets_photon_field(); };
+  if (fermion.charge() != 0 && std::none_of(steps.begin(), steps.begin() + where.index, sets_photon_field)) {
+    refuse(where.key("fermion.charge"), R"(needs a photon field; add a step of kind "photon" before this one)");
+  }
+}
+
+void require_mass(const v1::Fermion& fermion, const StepInJob& where) {
+  if (!fermion.has_mass()) refuse(where.key("fermion.mass"), "is missing, and has no default");
+}
+
+void check_reconstruct(v1::Invert::Reconstruct choice, const StepInJob& where) {
+  if (choice == v1::Invert::RECONSTRUCT_AUTO || choice == v1::Invert::RECONSTRUCT_18) return;
+  if (colours_of(where.job) == 3) return;
+  refuse(where.key("reconstruct"), "below 18 is for SU(3), not {}; remove it", group_of(where.job));
+}
+
+void check_position(const google::protobuf::RepeatedField<int>& position, std::string_view name,
+                    const StepInJob& where) {
+  const std::array<int, 4> extents = extents_of(where.job);
+  if (position.size() != 4) refuse(where.key(name), "must have 4 elements, not {}", position.size());
+  if (std::ranges::equal(position, extents, [](int x, int extent) { return x >= 0 && x < extent; })) return;
+  refuse(where.key(name), "[{}] lies outside the lattice [{}]; coordinates count from 0", fmt::join(position, ", "),
+         fmt::join(extents, ", "));
+}
+
+void require_small_result(std::size_t correlators, std::string_view name, const StepInJob& where) {
+  // A configuration's results travel as one message, and the client holds all of a job's results in memory.
+  constexpr std::int64_t kMostValues = 100'000;
+  const auto values = static_cast<std::int64_t>(correlators) * extents_of(where.job)[3];
+  if (values <= kMostValues) return;
+  refuse(where.key(name), "would give {} numbers for each configuration, and the limit is {}", values, kMostValues);
+}
+
+}  // namespace quarry

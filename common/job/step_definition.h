@@ -1,0 +1,95 @@
+// All that the client and the coordinator know of a kind of step: its defaults, checks, memory and cost.
+// common/job/steps/NAME.cpp defines this for the step NAME, and worker/steps/NAME.cpp runs the step.
+// docs/extending.md has a whole example.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/job/cost_model.h"
+#include "common/job/history.h"
+#include "common/job/site_bytes.h"
+#include "quarry/step_kinds.h"
+#include "quarry/v1/job.pb.h"
+
+namespace quarry {
+
+/// The position of a step in its job.
+struct StepInJob {
+  /// The full name of one of the step's keys, such as "step.2.max_r".
+  [[nodiscard]] std::string key(std::string_view name) const;
+
+  const v1::Job& job;
+  int index;
+};
+
+/// The memory that a step needs, in bytes for each site.
+struct StepMemory {
+  /// The peak of the fields that it allocates. This leaves out the gauge field, and the Dslash links of its fermion.
+  std::uint64_t scratch = 0;
+  /// What it leaves allocated until the job's last step.
+  std::uint64_t kept_to_the_end = 0;
+  /// The propagators that it keeps, if a later step reads them.
+  std::uint64_t propagators = 0;
+  /// The part of those that it holds on top of its scratch while it runs.
+  std::uint64_t propagators_beside_scratch = 0;
+  /// The eigenvectors that it keeps for later steps with the same Dslash links.
+  std::uint64_t eigenvectors = 0;
+};
+
+/// A step must override memory(). The other defaults suit a cheap measurement of the gauge field.
+///
+/// Two facts come from job.proto instead. A step changes the gauge field if its message has the option changes_field,
+/// and it has a Dirac operator if its message has a key of the type Fermion.
+class StepDefinition {
+ public:
+  virtual ~StepDefinition() = default;
+
+  // Defaults and checks. They throw BadInput.
+
+  /// Fills in the defaults, and makes the checks, that depend on other keys. The rules of job.proto have been applied
+  /// to `step`, and `given` is the step as it was before that. The source of configurations and the earlier steps have
+  /// their defaults. A second call must change nothing.
+  virtual void fill_and_check(v1::Step& /*step*/, const v1::Step& /*given*/, const StepInJob& /*where*/) const {}
+  /// Fills in the defaults that depend on the chain which made the configurations. It precedes fill_and_check().
+  virtual void follow_chain(v1::Step& /*step*/, const v1::Generate& /*chain*/, const StepInJob& /*where*/) const {}
+  /// Refuses a step that could run, but would give wrong numbers. Only new jobs are held to it: see admission.h.
+  virtual void require_sound(const v1::Step& /*step*/, const StepInJob& /*where*/) const {}
+  /// Whether it is right on a gauge field with open boundaries in time.
+  [[nodiscard]] virtual bool supports_open_boundaries() const { return false; }
+
+  // Sizes.
+
+  /// tests/worker/memory_test.cpp compares this with the measured peak.
+  [[nodiscard]] virtual StepMemory memory(const v1::Step& step, const SiteBytes& bytes) const = 0;
+  /// Microseconds of one core for each site.
+  [[nodiscard]] virtual double cost(const v1::Step& step, const CostModel& model) const;
+
+  // What its result depends on, and what it does to later steps.
+
+  /// The name of its key that names a file for it to read, or null.
+  [[nodiscard]] virtual const char* file_key() const { return nullptr; }
+  /// The names of the earlier steps whose propagators it reads.
+  [[nodiscard]] virtual std::vector<std::string> propagators_read(const v1::Step& /*step*/) const { return {}; }
+  /// Whether its rounding depends on how the lattice is partitioned, as an FFT's does. The result cache then keeps a
+  /// result for each grid of ranks.
+  [[nodiscard]] virtual bool depends_on_grid(const v1::Step& /*step*/) const { return false; }
+  /// Whether it sets the photon field that later charged fermions see.
+  [[nodiscard]] virtual bool sets_photon_field() const { return false; }
+  /// Whether it finds eigenvectors that deflate later solves.
+  [[nodiscard]] virtual bool finds_eigenvectors() const { return false; }
+  /// Records what it does to the gauge field. By default, a step that changes the field spoils Landau gauge.
+  virtual void update_history(const v1::Step& step, FieldHistory& history) const;
+};
+
+/// The definition of the step's kind. A step without a kind has one that does nothing.
+const StepDefinition& definition_of(const v1::Step& step);
+
+// Declares plaquette_definition(), flow_definition() and so on, which the steps' own files define.
+#define QUARRY_DECLARE_DEFINITION(Message, name) const StepDefinition& name##_definition();
+QUARRY_FOR_EACH_STEP_KIND(QUARRY_DECLARE_DEFINITION)
+#undef QUARRY_DECLARE_DEFINITION
+
+}  // namespace quarry

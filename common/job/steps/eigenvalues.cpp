@@ -1,0 +1,48 @@
+// The low modes of a Dirac operator.
+#include <algorithm>
+#include <utility>
+
+#include "common/job/facts.h"
+#include "common/job/quark_memory.h"
+#include "common/job/quark_step_keys.h"
+#include "common/job/quarks.h"
+#include "common/job/refuse.h"
+#include "common/job/step_definition.h"
+
+namespace quarry {
+namespace {
+
+struct EigenvaluesStep final : StepDefinition {
+  void fill_and_check(v1::Step& step, const v1::Step& /*given*/, const StepInJob& where) const override {
+    v1::Eigenvalues& eigenvalues = *step.mutable_eigenvalues();
+    fill_valence_fermion(*eigenvalues.mutable_fermion(), where);
+    if (is_wilson_type(eigenvalues.fermion())) require_mass(eigenvalues.fermion(), where);
+    const std::uint64_t most = colours_of(where.job) * volume_of(where.job) / 16;
+    if (std::cmp_greater(eigenvalues.count(), most)) {
+      refuse(where.key("count"), "must be at most {} on this lattice, not {}", most, eigenvalues.count());
+    }
+  }
+
+  StepMemory memory(const v1::Step& step, const SiteBytes& bytes) const override {
+    const std::uint64_t count = step.eigenvalues().count();
+    const std::uint64_t checkerboard = quark_field_bytes(step.eigenvalues().fermion(), bytes) / 2;
+    // A restart of Lanczos holds the old basis and the new one at once.
+    const std::uint64_t vectors = 2 * count + std::max<std::uint64_t>(count / 2, 24) * 4 / 3 + 4;
+    return {.scratch = vectors * checkerboard, .eigenvectors = count * checkerboard};
+  }
+
+  double cost(const v1::Step& step, const CostModel& model) const override {
+    return model.solves(step.eigenvalues().fermion(), 0, 1e-10, 1 + 0.2 * step.eigenvalues().count());
+  }
+
+  bool finds_eigenvectors() const override { return true; }
+};
+
+}  // namespace
+
+const StepDefinition& eigenvalues_definition() {
+  static const EigenvaluesStep definition;
+  return definition;
+}
+
+}  // namespace quarry
