@@ -9,7 +9,7 @@ void apply_fifth(const FifthOperator& op, Dagger dagger, Field& out, const Field
   const FifthView<N, P> fifth(op, dagger, out, epilogue, &in == &out);
   const auto x = view<ColourVector<N, P>>(in);
   for_each_pack(
-      in.packs(), fifth.rhs_count(), SITE_LAMBDA(unsigned pack, unsigned item) {
+      in.packs(), fifth.depth(), SITE_LAMBDA(unsigned pack, unsigned item) {
         // A spin's numbers are not adjacent, which a CPU's own prefetcher cannot follow.
         for (unsigned part = item % kSpins; !kOnGpu && part < x.components / N; part += kSpins) {
           x.prefetch(pack + 1, fifth.result().sources.at[item / kSpins], part);

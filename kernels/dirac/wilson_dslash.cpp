@@ -234,7 +234,7 @@ void run_wilson_dslash(const DslashLinks& links, const FifthOperator* after, Dag
     const WilsonKernel<n, storage, reals> kernel(stencil, links, after, dagger, out, in,
                                                  epilogue.scaled_by(links.scales().unitary), counters);
     constexpr int kBlocks = (storage == Storage::float64 ? 2 : 4) / (n > 3 ? 2 : 1);
-    stencil.for_each_pack<kBlocks>(kernel.rhs_count(), kernel);
+    stencil.for_each_pack<kBlocks>(kernel.depth(), kernel);
   });
 }
 
