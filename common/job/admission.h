@@ -1,5 +1,5 @@
-// Refuses new jobs that could run, but would give wrong numbers. A job that is stored already goes on, so that no chain
-// is lost to a rule that is younger than it.
+// Checks that refuse a new job which could run, but would give wrong numbers. They do not apply to a job that is
+// already stored, so a rule added in a later release never stops a running chain.
 #pragma once
 
 #include <string>
@@ -8,10 +8,10 @@
 
 namespace quarry {
 
-/// As with_defaults(), for a job that is submitted. Throws BadInput.
+/// The job with its defaults, if it passes these checks too. Throws BadInput.
 v1::Job admitted(const v1::Job& job);
 
-/// Throws BadInput if a completed chain would average in the field that it starts from, without having been told to.
+/// Throws BadInput if a chain's averages would include its start, unless the job says thermalize = 0.
 void require_thermalisation(const v1::Generate& generate);
 
 /// Throws BadInput if this step of a job with defaults gives wrong numbers.

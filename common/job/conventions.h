@@ -4,8 +4,8 @@
 
 namespace quarry {
 
-/// Fills in the keys whose defaults follow the chain that made the job's configurations: asqtad's u0, and the coupling
-/// of a gluon propagator. The job has its group. Throws BadInput where the chain leaves a default in doubt.
+/// Fills in the steps' defaults that depend on the chain which made the configurations, such as asqtad's u0. The job
+/// must have its group. Throws BadInput if the chain leaves a default ambiguous.
 void follow_chain(v1::Job& job, const v1::Generate& chain);
 
 }  // namespace quarry

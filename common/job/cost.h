@@ -1,4 +1,4 @@
-// How long a job with defaults takes, to about a factor of three. A solver's iterations are the main unknown.
+// Estimates how long a job with defaults takes, to about a factor of three. Solver iterations are the main unknown.
 #pragma once
 
 #include "quarry/v1/job.pb.h"
@@ -6,7 +6,7 @@
 namespace quarry {
 
 double estimated_cpu_seconds(const v1::Job& job, int cores);
-/// On one H100.
+/// The time on one H100.
 double estimated_gpu_seconds(const v1::Job& job);
 
 }  // namespace quarry

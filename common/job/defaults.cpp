@@ -71,7 +71,7 @@ double rectangle_weight(v1::Generate::Action action) {
 void fill_action(v1::Generate& generate, const v1::Generate& given) {
   if (!generate.has_c1() && generate.action() != v1::Generate::ACTION_ONE_LOOP_SYMANZIK)
     generate.set_c1(rectangle_weight(generate.action()));
-  // A rectangle would wrap around, and hold one link twice.
+  // On an extent of 2 a rectangle wraps around and holds one link twice, which a local update cannot handle.
   if (generate.c1() != 0 && !uses_hmc(generate) && std::ranges::count(generate.lattice(), 2) > 0) {
     refuse("generate.lattice", R"([{}] has an extent of 2, but rectangles need at least 3, or algorithm = "hmc")",
            fmt::join(generate.lattice(), ", "));
@@ -91,7 +91,7 @@ void fill_generate(v1::Job& job, const v1::Generate& given) {
   generate.set_group(canonical_group(generate.group(), "generate.group"));
   check_lattice(generate.lattice(), "generate.lattice");
   if (generate.has_start_file()) generate.clear_start();
-  // It stays unset, so that such a job cannot be extended unawares.
+  // thermalize stays unset, so that extending this job to several configurations still asks for it.
   if (!given.has_thermalize() && !generate.has_start_file()) generate.clear_thermalize();
   fill_hmc(job, given);
   fill_action(generate, given);
@@ -178,7 +178,7 @@ void check_job_name(v1::Job job) {
 v1::Job with_defaults(v1::Job job) {
   check_outline(job);
   if (!job.has_name()) job.set_name("job");
-  // Some defaults depend on other keys, and the rules fill them in regardless.
+  // The rules fill in every declared default, so later checks need a copy that shows which keys the user gave.
   const v1::Job given = job;
   apply_rules(job);
   check_name_length(job.name(), "name");

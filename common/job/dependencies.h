@@ -6,8 +6,9 @@
 
 namespace quarry {
 
-/// The earlier steps of a job with defaults that this one's result depends on, in order: those that change the links or
-/// the photon field, those that find modes, and the inverts that it names. What they depend on is among them.
+/// The indices of the earlier steps that this step's result depends on, in order. They are the steps that change the
+/// gauge field and, for a step with quarks, those that set the photon field, find eigenvectors or make its propagators.
+/// The list includes indirect dependencies. The job must have its defaults.
 std::vector<int> dependencies_of(const v1::Job& job, int step);
 
 }  // namespace quarry

@@ -4,8 +4,8 @@
 
 namespace quarry {
 
-/// Makes a job select exactly the stored configurations that it asks for, of the job `id` with these chains, and
-/// follow their conventions. Doing so twice changes nothing. Throws BadInput.
+/// Resolves a job's input.ensemble to the job `id`, whose chains are `source`. It narrows the selection to the stored
+/// configurations, and fills in the defaults that follow the chains. A second call changes nothing. Throws BadInput.
 void resolve_ensemble(v1::Job& job, const std::string& id, const v1::Generate& source);
 
 }  // namespace quarry

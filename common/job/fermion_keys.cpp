@@ -26,22 +26,22 @@ void fill_action_keys(v1::Fermion& fermion, const std::string& key) {
   }
   if (std::ranges::count(fermion.boundary(), 0) > 0) refuse(subkey(key, "boundary"), "must hold 1 or -1, not 0");
 
-  const auto complete = [&](const char* name, bool applies, const char* actions, double usual) {
+  const auto fill = [&](const char* name, bool applies, const char* actions, double usual) {
     const auto* field = Fermion::descriptor()->FindFieldByName(name);
     const bool given = Fermion::GetReflection()->HasField(fermion, field);
     if (given && !applies) refuse(subkey(key, name), "would be ignored; remove it, or set action = {}", actions);
     if (!given && applies) Fermion::GetReflection()->SetDouble(&fermion, field, usual);
   };
   const bool is_mobius = fermion.action() == Fermion::ACTION_MOBIUS;
-  const bool has_walls = is_mobius || fermion.action() == Fermion::ACTION_SHAMIR;
-  if (has_walls && !fermion.has_ls()) refuse(subkey(key, "ls"), "is missing, and has no default");
-  complete("u0", fermion.action() == Fermion::ACTION_ASQTAD, R"("asqtad")", 1);
-  complete("naik_epsilon", fermion.action() == Fermion::ACTION_HISQ, R"("hisq")", 0);
-  complete("csw", fermion.action() == Fermion::ACTION_WILSON, R"("wilson")", 0);
-  complete("ls", has_walls, R"("shamir" or "mobius")", 0);
-  complete("m5", has_walls, R"("shamir" or "mobius")", 1.8);
-  complete("b", is_mobius, R"("mobius")", 1.5);
-  complete("c", is_mobius, R"("mobius")", 0.5);
+  const bool is_domain_wall = is_mobius || fermion.action() == Fermion::ACTION_SHAMIR;
+  if (is_domain_wall && !fermion.has_ls()) refuse(subkey(key, "ls"), "is missing, and has no default");
+  fill("u0", fermion.action() == Fermion::ACTION_ASQTAD, R"("asqtad")", 1);
+  fill("naik_epsilon", fermion.action() == Fermion::ACTION_HISQ, R"("hisq")", 0);
+  fill("csw", fermion.action() == Fermion::ACTION_WILSON, R"("wilson")", 0);
+  fill("ls", is_domain_wall, R"("shamir" or "mobius")", 0);
+  fill("m5", is_domain_wall, R"("shamir" or "mobius")", 1.8);
+  fill("b", is_mobius, R"("mobius")", 1.5);
+  fill("c", is_mobius, R"("mobius")", 0.5);
   if (fermion.ls() % 2 != 0) refuse(subkey(key, "ls"), "must be even, not {}", fermion.ls());
   if (fermion.c() > fermion.b()) refuse(subkey(key, "c"), "must be at most b, {}, not {}", fermion.b(), fermion.c());
   if (fermion.has_mass()) check_mass(fermion, fermion.mass(), subkey(key, "mass"));

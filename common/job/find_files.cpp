@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Takes the leading digits, and gives them without their leading zeros.
+/// Removes the leading digits from the text, and returns them without leading zeros.
 std::string_view take_number(std::string_view& text) {
   const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
   text.remove_prefix(digits.size());
@@ -75,7 +75,7 @@ std::vector<std::string> find_files(const fs::path& folder, const std::string& p
           key);
     }
     if (fs::exists(folder / pattern)) return {pattern};
-    // Taking it for * would quietly miss files.
+    // Treating ** as * would silently miss files.
     if (pattern.find("**") != std::string::npos) {
       throw BadInput(fmt::format("{:?} has **, which is not supported; write */ for each level", pattern), key);
     }

@@ -24,7 +24,7 @@ std::uint64_t product(const Four& numbers) {
   return result;
 }
 
-/// An extent stays whole, or is cut into even parts.
+/// An extent must stay whole, or be partitioned into even local extents.
 bool can_partition(int extent, int parts, int min_local_extent) {
   return parts == 1 ||
          (parts > 1 && extent % parts == 0 && extent / parts % 2 == 0 && extent / parts >= min_local_extent);
@@ -37,7 +37,7 @@ std::string describe_parts(const LatticeShape& shape) {
                          : "");
 }
 
-/// The sites on one face of a rank's part, summed over the directions that are cut.
+/// The sites on one face of a local lattice, summed over the partitioned directions.
 std::uint64_t surface(const Four& extents, const Four& grid) {
   const std::uint64_t local_sites = product(extents) / product(grid);
   std::uint64_t sites = 0;
@@ -47,7 +47,7 @@ std::uint64_t surface(const Four& extents, const Four& grid) {
   return sites;
 }
 
-/// The numbers of parts that suit both an extent and the ranks, the largest first.
+/// The numbers of parts into which direction mu can be partitioned and which divide `ranks`, the largest first.
 std::vector<int> partition_counts(const LatticeShape& shape, int mu, std::uint32_t ranks) {
   std::vector<int> found;
   for (int parts = shape.extents[mu]; parts > 0; --parts) {
@@ -97,7 +97,7 @@ std::string in_units(double bytes) {
   return fmt::format("{:.1f} TB", bytes);
 }
 
-/// The advice to take the fewest ranks that would hold the job and can cut its lattice, if there are such.
+/// Advice that names the fewest ranks which have the memory for the job and can partition its lattice, if any do.
 std::string enough_ranks(const v1::Job& job, std::uint64_t needed, const v1::Pool& pool) {
   const LatticeShape shape = shape_of(job);
   std::set<std::uint64_t> possible{1};

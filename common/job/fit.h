@@ -10,26 +10,26 @@
 
 namespace quarry {
 
-/// A halo comes from the next rank alone, and asqtad and HISQ reach three sites.
+/// A halo comes from the next rank alone, and the Naik term of asqtad and HISQ reaches three sites.
 inline constexpr int kMinImprovedLocalExtent = 4;
 
 struct LatticeShape {
   std::array<int, 4> extents;
-  /// Of an extent that is cut.
+  /// The smallest extent that a rank's local lattice may have in a partitioned direction.
   int min_local_extent = 2;
 };
 
 LatticeShape shape_of(const v1::Job& job);
 
-/// The pool's own grid or, if it has none, the one with the least surface, cutting t before z, y and x.
-/// An extent that is cut has even parts, so an odd one stays whole. Throws BadInput if the grid does not cut the
-/// lattice so, or if none does.
+/// The number of ranks in each direction: the pool's own grid or, if it has none, the one with the least halo surface.
+/// In a tie, t is partitioned before z, y and x. A partitioned direction needs an even local extent, so an odd extent
+/// stays whole. Throws BadInput if the pool's grid does not suit the lattice, or if no grid does.
 std::array<int, 4> grid_for(const LatticeShape& shape, const v1::Pool& pool);
 
-/// Why the pool cannot run the job, for a person; nothing if it can.
+/// A message that says why the pool cannot run the job, or nothing if it can.
 std::optional<std::string> why_unfit(const v1::Job& job, const v1::Pool& pool);
 
-/// A text that is equal only for jobs that fit the same pools.
+/// A summary of what the job needs. Jobs with equal summaries fit the same pools.
 std::string needs_of(const v1::Job& job);
 
 }  // namespace quarry

@@ -4,7 +4,7 @@
 
 namespace quarry {
 
-/// "su (3)" gives "SU(3)". Throws BadInput, with `key`, for what is not one of the groups.
+/// The usual spelling of a gauge group: "su (3)" gives "SU(3)". Throws BadInput, with `key`, for an unknown group.
 std::string canonical_group(const std::string& text, const std::string& key);
 
 }  // namespace quarry

@@ -1,4 +1,4 @@
-// What has been done to a configuration, which decides what may be derived from a measurement on it.
+// The smearing, flow and gauge fixing that a configuration has had. They decide what may be derived from a measurement.
 #pragma once
 
 #include "quarry/v1/job.pb.h"
@@ -9,7 +9,7 @@ struct FieldHistory {
   enum class Smearing { none, spatial, all_directions };
 
   Smearing smearing = Smearing::none;
-  /// Of all its flows together.
+  /// The total time of all its flows.
   double flow_time = 0;
   bool is_in_landau_gauge = false;
 
@@ -19,7 +19,7 @@ struct FieldHistory {
   bool operator==(const FieldHistory&) const = default;
 };
 
-/// Of the field that the step at this place sees. `start` is that of the job's configurations.
+/// The history of the field that the step with this index sees. `start` is the history of the job's input.
 FieldHistory history_before(const v1::Job& job, int step, FieldHistory start = {});
 
 }  // namespace quarry

@@ -14,12 +14,12 @@ namespace {
 
 using v1::Generate;
 
-constexpr int kMostTerms = 200;
+constexpr int kMostMonomials = 200;
 constexpr int kLeastTuningUpdates = 20;
 /// The reports of trajectories wait in the checkpoint until the next configuration.
 constexpr std::int64_t kMostPendingReports = 1'000'000;
 
-/// What only HMC can do, or null.
+/// The first key of the chain that only HMC supports, or null.
 const char* need_for_hmc(const Generate& generate) {
   if (!generate.fermion().empty()) return "[[generate.fermion]]";
   if (generate.has_dsdr()) return "[generate.dsdr]";
@@ -97,12 +97,12 @@ void fill_integration(Generate& generate, const v1::Hmc& given) {
 }
 
 void check_size_of_reports(const Generate& generate) {
-  std::int64_t terms = generate.has_dsdr() ? 2 : 1;
+  std::int64_t monomials = generate.has_dsdr() ? 2 : 1;
   for (const v1::Fermion& fermion : generate.fermion())
-    terms += pseudofermions_of(fermion) + (fermion.csw() != 0 ? 1 : 0);
-  if (terms > kMostTerms)
-    refuse("generate.fermion", "gives the action {} terms, and the limit is {}", terms, kMostTerms);
-  const std::int64_t most = kMostPendingReports / (terms + 1);
+    monomials += pseudofermions_of(fermion) + (fermion.csw() != 0 ? 1 : 0);
+  if (monomials > kMostMonomials)
+    refuse("generate.fermion", "gives the action {} terms, and the limit is {}", monomials, kMostMonomials);
+  const std::int64_t most = kMostPendingReports / (monomials + 1);
   for (const auto& [name, updates] :
        {std::pair{"thermalize", generate.thermalize()}, {"separation", generate.separation()}}) {
     if (updates > most) refuse(subkey("generate", name), "must be at most {} for this HMC, not {}", most, updates);

@@ -1,4 +1,4 @@
-// The time that a job has left. All times are in seconds, from any origin.
+// Estimates the time that a job has left. All times are in seconds, from any origin.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@
 
 namespace quarry {
 
-/// The rate of a counter, taken from its first change so that start-up and earlier runs do not count.
+/// Measures the rate of a counter. It starts at the first change, so that start-up and earlier runs do not count.
 class Pace {
  public:
   void record(std::uint64_t done, double now);
@@ -26,7 +26,7 @@ class Pace {
 class JobPace {
  public:
   void record(const v1::JobStatus& status, double now);
-  /// Nothing unless the job runs, and has been seen to advance twice.
+  /// There is no estimate until the job is running and has advanced twice.
   [[nodiscard]] std::optional<double> seconds_left(const v1::JobStatus& status, double now) const;
 
  private:

@@ -40,7 +40,7 @@ std::string scalar_text(const Message& message, const FieldDescriptor* field) {
   }
 }
 
-/// Each key that is set, named as for --set.
+/// Adds each key that is set, under the name that --set takes.
 void add_keys(Provenance& keys, const Message& message, const std::string& key) {
   const auto& r = *message.GetReflection();
   std::vector<const FieldDescriptor*> fields;
@@ -59,7 +59,7 @@ void add_keys(Provenance& keys, const Message& message, const std::string& key) 
   }
 }
 
-/// Without the keys that change only how the weight is sampled.
+/// The keys of a chain that define its Boltzmann weight, without those that only change how it is sampled.
 v1::Generate weight_of(const v1::Generate& generate) {
   v1::Generate weight;
   weight.set_action(generate.action());

@@ -13,23 +13,23 @@ namespace quarry {
 
 using formats::Provenance;
 
-/// The same for all jobs whose streams pass through the same fields, whichever of those they keep. `start_blob` is that
-/// of a start file.
+/// A hash that names a chain. Jobs whose streams pass through the same gauge fields share it, whichever fields they
+/// store. `start_blob` is the blob of the start file, if there is one.
 std::string chain_name(v1::Generate generate, const std::string& start_blob);
 
 Provenance provenance_of(const v1::Generate& generate, const std::string& chain, std::uint32_t stream,
                          std::uint64_t update);
 
-/// Empty where the key is absent.
+/// The key's value, or an empty text if it is absent.
 std::string text_in(const Provenance& provenance, const std::string& key);
-/// Nothing where it is absent, or no count.
+/// The key's value, or nothing if it is absent or not an unsigned integer.
 std::optional<std::uint64_t> count_in(const Provenance& provenance, const std::string& key);
 
-/// The chain and its stream. Empty for a file from another program.
+/// The chain's name and the stream, as "chain/stream". It is empty for a file from another program.
 std::string replica_in(const Provenance& provenance);
-/// The keys that give the weight. It is empty for a file from another program.
+/// The keys that define the action. It is empty for a file from another program.
 Provenance action_in(const Provenance& provenance);
-/// A chain with the header's gauge action, as far as follow_chain needs it.
+/// A chain with those of the header's couplings that follow_chain() reads.
 v1::Generate couplings_in(const Provenance& provenance);
 
 FieldHistory history_in(const Provenance& provenance);

@@ -57,7 +57,7 @@ void check_text(const std::string& text, const std::string& key) {
   }
 }
 
-/// `index` counts only in a list.
+/// Checks one value of a field. `index` is its position if the field is a list.
 void check_value(Message& message, const FieldDescriptor* field, int index, const std::string& key) {
   const auto& r = *message.GetReflection();
   const bool list = field->is_repeated();
@@ -71,7 +71,7 @@ void check_value(Message& message, const FieldDescriptor* field, int index, cons
     case FieldDescriptor::CPPTYPE_STRING:
       return check_text(list ? r.GetRepeatedString(message, field, index) : r.GetString(message, field), key);
     case FieldDescriptor::CPPTYPE_MESSAGE:
-      // Its keys are checked once they are merged with those that they change.
+      // The keys of a [[generate.change]] are checked after they are merged into the chain.
       if (field->options().GetExtension(v1::rule).takes_no_defaults()) return;
       if (!list) return apply_rules(*r.MutableMessage(&message, field), key);
       return apply_rules(*r.MutableRepeatedMessage(&message, field, index), subkey(key, std::to_string(index)));
@@ -141,7 +141,7 @@ void apply_rules(Message& message, const std::string& key) {
   const auto& type = *message.GetDescriptor();
   for (int i = 0; i < type.field_count(); ++i) {
     const FieldDescriptor* field = type.field(i);
-    // The keys of a kind stand beside it, not under it.
+    // A step's keys are named step.0.max_r, without the kind in between.
     apply_rule(message, field, field->containing_oneof() != nullptr ? key : subkey(key, field->name()));
   }
 }

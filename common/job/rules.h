@@ -1,4 +1,4 @@
-// What job.proto itself says of each key, applied by reflection.
+// Applies the defaults and rules that job.proto declares for each key, by reflection.
 #pragma once
 
 #include <google/protobuf/message.h>
@@ -8,18 +8,19 @@
 
 namespace quarry {
 
-/// "generate" and "beta" give "generate.beta". The job itself has the empty key.
+/// Joins two parts of a key: "generate" and "beta" give "generate.beta". The job itself has the empty key.
 std::string subkey(const std::string& key, std::string_view part);
 
 /// Fills in the declared defaults of the message at `key` and of those in it, and checks their `rule` options.
-/// Reals are finite, text is UTF-8 without control characters, and no field or choice is unknown. Throws BadInput.
+/// Reals must be finite, text must be UTF-8 without control characters, and every field and choice must be known.
+/// Throws BadInput.
 void apply_rules(google::protobuf::Message& message, const std::string& key = {});
 
-/// Throws BadInput if one of the named keys is given: it "would be ignored, as" the reason says.
+/// Throws BadInput if one of the named keys is set. The message is "KEY would be ignored, as REASON; remove it".
 void refuse_ignored(const google::protobuf::Message& message, const std::string& key,
                     std::initializer_list<const char*> names, std::string_view reason);
 
-/// A job file has the message's only field in its place.
+/// Whether a job file writes this message as a bare list, which is its only field.
 bool is_list(const google::protobuf::Descriptor& type);
 
 }  // namespace quarry

@@ -9,12 +9,12 @@ namespace quarry {
 
 inline constexpr std::size_t kMostScanRows = 1000;
 
-/// `heading` stands for the scan as a whole.
+/// `heading` is the job that stands for the whole scan, and may have only a name.
 void check_scan(const v1::Job& heading, std::size_t rows);
-/// Of a ScanRow.
+/// Checks ScanRow.set, the JSON object of the keys that a row overrides.
 void check_set(const std::string& set);
 std::string row_name(const std::string& scan, std::size_t row);
-/// A message about one row. An empty one stays so.
+/// Puts the row's number before a message. An empty message stays empty.
 std::string in_row(std::size_t row, const std::string& text);
 
 }  // namespace quarry

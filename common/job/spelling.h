@@ -9,7 +9,7 @@
 
 namespace quarry {
 
-/// In lower case, with _ for -.
+/// The name in lower case, with each - replaced by _.
 std::string normalised(std::string_view name);
 
 /// The value START_HOT of the enum Start is the choice "hot".

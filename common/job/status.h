@@ -1,4 +1,4 @@
-// What follows from a job's status.
+// Simple facts about a job's status.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace quarry {
 
-/// Such as "succeeded".
+/// The state as users see it, such as "succeeded".
 inline std::string state_name(v1::JobStatus::State state) { return choice_of(state); }
 
 inline bool has_ended(const v1::JobStatus& status) {

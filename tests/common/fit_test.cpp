@@ -53,7 +53,7 @@ TEST(Facts, CountTheFilesThatAreSelected) {
   EXPECT_THAT(selected("first: 4 every: 9223372036854775807"), ElementsAre(4));
 }
 
-TEST(GridFor, HasTheLeastSurfaceAndCutsTimeFirst) {
+TEST(GridFor, HasTheLeastSurfaceAndPartitionsTimeFirst) {
   EXPECT_THAT(grid_for({8, 8, 8, 8}, pool_of(1)), ElementsAre(1, 1, 1, 1));
   EXPECT_THAT(grid_for({8, 8, 8, 8}, pool_of(4)), ElementsAre(1, 1, 1, 4));
   EXPECT_THAT(grid_for({8, 8, 8, 8}, pool_of(8)), ElementsAre(1, 1, 2, 4));
@@ -69,7 +69,7 @@ TEST(GridFor, RefusesOddLocalExtents) {
   }
 }
 
-TEST(GridFor, NeverCutsAnOddExtent) {
+TEST(GridFor, NeverPartitionsAnOddExtent) {
   EXPECT_THAT(grid_for({5, 5, 3, 5}, pool_of(1)), ElementsAre(1, 1, 1, 1));
   EXPECT_THAT(grid_for({3, 8, 4, 15}, pool_of(8)), ElementsAre(1, 4, 2, 1));
   EXPECT_THAT(grid_for({3, 8, 4, 15}, pool_of(2, {1, 1, 2, 1})), ElementsAre(1, 1, 2, 1));

@@ -1,4 +1,5 @@
 #include "common/job/fit.h"
+#include "common/job/quarks.h"
 #include "tests/common/job_text.h"
 
 namespace quarry {
@@ -8,7 +9,7 @@ using v1::Generate;
 
 std::string sea(const std::string& keys = "") { return " fermion { action: ACTION_HISQ mass: 0.1 " + keys + " } "; }
 
-TEST(HmcKeys, ChooseHmcAndAreCompleteAfterOnePass) {
+TEST(HmcKeys, ChooseHmcAndGetAllDefaultsInOnePass) {
   for (const std::string& keys :
        {sea("hasenbusch: 0.3"), std::string("dsdr {}"), std::string("hmc { steps: 0 } thermalize: 41"),
         "action: ACTION_ONE_LOOP_SYMANZIK beta_adjoint: 1" + sea()}) {
@@ -31,6 +32,16 @@ TEST(HmcKeys, TakeTheOneLoopSeaFromTheQuarks) {
   EXPECT_EQ(generate.sea(), Generate::SEA_HISQ);
   EXPECT_EQ(generate.sea_flavors(), 3);
   EXPECT_THAT(chain("action: ACTION_ONE_LOOP_SYMANZIK sea_flavors: 2"), IsRefusedAt("generate.sea", "missing"));
+}
+
+TEST(Pseudofermions, EachServeFourStaggeredOrTwoWilsonFlavours) {
+  const Generate generate = with_defaults(chain(sea("flavors: 4") + sea("flavors: 5 hasenbusch: [0.2, 0.4]") +
+                                                "fermion { action: ACTION_WILSON mass: 1 flavors: 3 }"))
+                                .generate();
+  EXPECT_EQ(pseudofermions_per_factor(generate.fermion(0)), 1);
+  EXPECT_EQ(pseudofermions_per_factor(generate.fermion(1)), 2);
+  EXPECT_EQ(pseudofermions_of(generate.fermion(1)), 6);
+  EXPECT_EQ(pseudofermions_per_factor(generate.fermion(2)), 2);
 }
 
 TEST(HmcKeys, RefuseWhatCannotApply) {

@@ -13,7 +13,7 @@ std::string quark(const std::string& name, const std::string& fermion = "mass: 0
 
 std::string meson(const std::string& keys = "") { return "step { contract { quarks: ['a', 'b'] " + keys + " } } "; }
 
-TEST(QuarkSteps, AreCompleteAfterOnePass) {
+TEST(QuarkSteps, GetAllDefaultsInOnePass) {
   const v1::Job job = with_defaults(
       chain("", "step { photon { file: 'a' } } step { eigenvalues { fermion { action: ACTION_ASQTAD } } } " +
                     quark("a", "charge: 1",
@@ -107,7 +107,7 @@ TEST(QuarkSteps, ShareLinksUntilTheyChange) {
   }
 }
 
-TEST(QuarkSteps, NeedPartsOfFourWhenTheyAreImproved) {
+TEST(QuarkSteps, NeedLocalExtentsOfFourWhenTheyAreImproved) {
   v1::Pool pool;
   pool.set_ranks(4);
   pool.set_memory_per_rank(1 << 30);

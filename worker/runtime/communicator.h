@@ -16,9 +16,10 @@ class Communicator {
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] bool leads() const { return rank_ == 0; }
 
-  /// The leader's text. The others sleep while they wait, where a blocking call would spin.
+  /// Broadcasts the leader's text. The other ranks sleep while they wait, because a blocking MPI call would spin.
   [[nodiscard]] std::string share(std::string text) const;
   [[nodiscard]] int maximum(int value) const;
+  /// Broadcasts the leader's verdict, for a decision that depends on a clock or on the coordinator.
   [[nodiscard]] bool leader_says(bool verdict) const { return maximum(leads() && verdict ? 1 : 0) == 1; }
 
   /// Runs `work` on every rank. If it throws an Interruption on the leader, every rank throws it.
@@ -32,7 +33,7 @@ class Communicator {
   int size_ = 0;
 };
 
-/// MPI for the life of a program. Other threads make no MPI call.
+/// Initialises MPI, and finalises it on destruction. Only the thread that made it may call MPI.
 class MpiSession {
  public:
   MpiSession();

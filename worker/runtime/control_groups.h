@@ -12,7 +12,7 @@ struct GroupLimits {
   std::int64_t cores = std::numeric_limits<std::int64_t>::max();
 };
 
-/// The tightest of this process's groups and those above them.
+/// The tightest limits of this process's control groups and their ancestors.
 GroupLimits control_group_limits(const std::filesystem::path& membership = "/proc/self/cgroup",
                                  const std::filesystem::path& mounts = "/sys/fs/cgroup");
 

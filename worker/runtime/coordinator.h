@@ -16,42 +16,43 @@ class Upload {
  public:
   virtual ~Upload() = default;
   virtual void write(std::span<const std::byte> bytes) = 0;
-  /// The blob's name.
+  /// Ends the upload, and returns the blob's name.
   virtual std::string finish() = 0;
 };
 
-/// It keeps the lease of the task that it last acquired, until a commit finishes the task or it is released.
+/// It holds the lease of the task that it last acquired, until a commit finishes the task or release() gives it back.
 class Coordinator {
  public:
-  struct Standing {
+  /// What the latest heartbeat or commit has said about the task.
+  struct LeaseStatus {
     bool stop_requested = false;
     bool lease_lost = false;
     bool reachable = true;
-    /// The task is to be committed and given back.
+    /// The coordinator asks the worker to commit the task and give it back.
     bool yields = false;
     std::uint32_t idle_pools = 0;
   };
 
   virtual ~Coordinator() = default;
 
-  /// Waits for a while; nothing if there is still no task.
+  /// Waits a while for a task, and returns nothing if none comes.
   virtual std::optional<v1::Task> acquire() = 0;
-  /// Fills in the lease and the sequence, and waits for a coordinator that is away.
+  /// Fills in the lease and the sequence number. It retries while the coordinator is unreachable.
   virtual void commit(v1::CommitRequest request) = 0;
-  /// Never throws: a lease that cannot be given back runs out.
+  /// Gives the task back. It never throws, because a lease that cannot be returned expires by itself.
   virtual void release(v1::ReleaseTaskRequest::Reason reason, const v1::Failure& failure) = 0;
 
-  /// Its reads wait for a coordinator that is away.
+  /// Reads from the blob retry while the coordinator is unreachable.
   virtual std::unique_ptr<formats::ByteSource> open_blob(const std::string& name) = 0;
   virtual std::unique_ptr<Upload> upload() = 0;
-  /// After Cause::coordinator_away, before the next try.
+  /// Waits briefly before the retry that follows Cause::coordinator_away.
   virtual void pause() = 0;
 
-  /// What it took to store the links. A pool with a time limit stops that much sooner.
+  /// Records how long it took to store the links. A pool with a time limit stops early enough to store them again.
   virtual void expect_checkpoint(double /*seconds*/) {}
 
-  /// Notes that the task moves, for the next heartbeat. It does not wait.
-  virtual Standing report(std::uint64_t update, const std::string& activity, const std::string& warning) = 0;
+  /// Records the task's progress for the next heartbeat. It does not block.
+  virtual LeaseStatus report(std::uint64_t update, const std::string& activity, const std::string& warning) = 0;
 };
 
 }  // namespace quarry::worker

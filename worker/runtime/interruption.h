@@ -1,4 +1,4 @@
-// Why a task ends early in good order. Communicator::agree and TaskRun make every rank throw the same one.
+// The exception that ends a task early but cleanly. Communicator::agree and TaskRun make every rank throw the same one.
 #pragma once
 
 #include <stdexcept>
@@ -9,7 +9,7 @@ namespace quarry::worker {
 class Interruption : public std::runtime_error {
  public:
   enum class Cause : char {
-    /// The same may succeed later.
+    /// The coordinator is unreachable or its disk is full, so a retry may succeed.
     coordinator_away = 1,
     /// The task was cancelled, or given to another pool.
     lease_lost,
@@ -20,7 +20,7 @@ class Interruption : public std::runtime_error {
     bad_input,
     /// The coordinator refuses the token.
     not_permitted,
-    /// The task is to be given back, and the worker goes on.
+    /// The worker gives the task back, and goes on with another.
     yielding,
   };
 

@@ -15,7 +15,7 @@
 namespace quarry::worker {
 namespace {
 
-/// The libraries, the slabs and the messages of one process.
+/// The memory that one process needs apart from fields: its libraries, I/O buffers and messages.
 constexpr std::uint64_t kProcessBytes = 300'000'000;
 
 std::uint64_t host_memory() {

@@ -9,12 +9,12 @@ namespace quarry::worker {
 
 struct MachineShare {
   int threads;
-  /// The bytes that the poorest rank has for fields.
+  /// The bytes available for fields on the rank that has the least.
   std::uint64_t memory;
 };
 
-/// Takes this rank's device and sets its threads: `threads`, or if that is 0, OMP_NUM_THREADS or its share of the
-/// cores. Collective.
+/// Selects this rank's device and sets its number of threads. If `threads` is 0, that is OMP_NUM_THREADS, or else the
+/// rank's share of the node's cores. Collective.
 MachineShare claim_machine(const Communicator& comm, int threads);
 
 }  // namespace quarry::worker

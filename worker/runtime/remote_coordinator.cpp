@@ -45,9 +45,9 @@ auto interruptible(const Call& call) {
   }
 }
 
-/// The same, again and again while the coordinator is away.
+/// Runs a call as interruptible() does, and retries it while the coordinator is unreachable.
 template <class Call>
-auto patiently(Coordinator& coordinator, const Call& call) {
+auto with_retries(Coordinator& coordinator, const Call& call) {
   for (bool first = true;; first = false) {
     try {
       return interruptible(call);
@@ -64,7 +64,7 @@ class RemoteBlob final : public formats::ByteSource {
  public:
   RemoteBlob(Coordinator& coordinator, const Connection& connection, std::string name)
       : coordinator_(coordinator), connection_(connection), name_(std::move(name)) {
-    const auto size = patiently(coordinator_, [&] { return blob_size(connection_, name_, true); });
+    const auto size = with_retries(coordinator_, [&] { return blob_size(connection_, name_, true); });
     if (!size) throw Interruption(Cause::failed, "the coordinator has lost the blob " + name_ + ", or it has changed");
     size_ = *size;
   }
@@ -72,7 +72,7 @@ class RemoteBlob final : public formats::ByteSource {
   [[nodiscard]] std::uint64_t size() const override { return size_; }
 
   void read(std::uint64_t offset, std::span<std::byte> bytes) override {
-    patiently(coordinator_, [&] { read_blob_into(connection_, name_, offset, bytes); });
+    with_retries(coordinator_, [&] { read_blob_into(connection_, name_, offset, bytes); });
   }
 
  private:
@@ -110,7 +110,7 @@ class RemoteCoordinator final : public Coordinator {
     *request.mutable_pool() = beat_.pool();
     v1::AcquireTaskResponse response;
     if (!idle_since_) idle_since_.emplace();
-    patiently(*this, [&] {
+    with_retries(*this, [&] {
       stop_if_idle_too_long();
       if (is_out_of_time()) throw Interruption(Cause::stopping);
       tell_time_left(*request.mutable_pool());
@@ -120,7 +120,7 @@ class RemoteCoordinator final : public Coordinator {
       check(tasks_->AcquireTask(context.get(), request, &response));
     });
     if (response.dismissed()) throw Interruption(Cause::stopping);
-    standing_ = {.idle_pools = response.task().idle_pools()};
+    lease_status_ = {.idle_pools = response.task().idle_pools()};
     if (!response.has_task()) return std::nullopt;
     idle_since_.reset();
 
@@ -129,7 +129,7 @@ class RemoteCoordinator final : public Coordinator {
     beat_.clear_activity();
     beat_.clear_warning();
     commits_ = 0;
-    // Progress bars live on heartbeats, so they come at least every second.
+    // Heartbeats drive the client's progress bars, so they are sent at least once a second.
     const std::chrono::duration<double> interval(std::clamp(response.task().heartbeat_seconds(), 0.01, 1.0));
     heartbeats_ = std::jthread([this, interval](const std::stop_token& stop) { send_heartbeats(stop, interval); });
     return response.task();
@@ -139,11 +139,11 @@ class RemoteCoordinator final : public Coordinator {
     *request.mutable_lease() = beat_.lease();
     request.set_sequence(++commits_);
     v1::CommitResponse response;
-    patiently(*this, [&] { check(tasks_->Commit(connection_.context(120s).get(), request, &response)); });
+    with_retries(*this, [&] { check(tasks_->Commit(connection_.context(120s).get(), request, &response)); });
     const std::lock_guard lock(mutex_);
     idle_since_.reset();
-    standing_.idle_pools = response.idle_pools();
-    standing_.yields = response.yield();
+    lease_status_.idle_pools = response.idle_pools();
+    lease_status_.yields = response.yield();
   }
 
   void release(v1::ReleaseTaskRequest::Reason reason, const v1::Failure& failure) override {
@@ -170,10 +170,10 @@ class RemoteCoordinator final : public Coordinator {
     std::unique_lock lock(mutex_);
     alarm_.wait_for(lock, stop_signal(), 250ms, [] { return false; });
     if (stop_signal().stop_requested()) throw Interruption(Cause::stopping);
-    if (standing_.lease_lost && heartbeats_.joinable()) throw Interruption(Cause::lease_lost, "the lease was lost");
+    if (lease_status_.lease_lost && heartbeats_.joinable()) throw Interruption(Cause::lease_lost, "the lease was lost");
     if (!idle_since_) idle_since_.emplace();
     stop_if_idle_too_long();
-    // Waiting is not hanging.
+    // Waiting counts as progress, or the coordinator would take the task for hung.
     beat_.set_progress(beat_.progress() + 1);
   }
 
@@ -183,20 +183,20 @@ class RemoteCoordinator final : public Coordinator {
     beat_.mutable_pool()->set_checkpoint_seconds(seconds);
   }
 
-  Standing report(std::uint64_t update, const std::string& activity, const std::string& warning) override {
+  LeaseStatus report(std::uint64_t update, const std::string& activity, const std::string& warning) override {
     const std::lock_guard lock(mutex_);
     beat_.set_progress(beat_.progress() + 1);
     beat_.set_update(update);
     beat_.set_activity(activity);
     beat_.set_warning(warning);
-    standing_.stop_requested = stop_signal().stop_requested() || is_out_of_time();
-    return standing_;
+    lease_status_.stop_requested = stop_signal().stop_requested() || is_out_of_time();
+    return lease_status_;
   }
 
  private:
   void send_heartbeats(const std::stop_token& stop, std::chrono::duration<double> interval) {
     std::unique_lock lock(mutex_);
-    while (!standing_.lease_lost && !alarm_.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) {
+    while (!lease_status_.lease_lost && !alarm_.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) {
       v1::HeartbeatRequest request = beat_;
       tell_time_left(*request.mutable_pool());
       lock.unlock();
@@ -205,10 +205,10 @@ class RemoteCoordinator final : public Coordinator {
       v1::HeartbeatResponse response;
       const grpc::Status status = tasks_->Heartbeat(context.get(), request, &response);
       lock.lock();
-      standing_.lease_lost = status.error_code() == grpc::ABORTED || status.error_code() == grpc::UNAUTHENTICATED;
-      standing_.reachable = status.ok();
-      standing_.yields = response.yield();
-      standing_.idle_pools = response.idle_pools();
+      lease_status_.lease_lost = status.error_code() == grpc::ABORTED || status.error_code() == grpc::UNAUTHENTICATED;
+      lease_status_.reachable = status.ok();
+      lease_status_.yields = response.yield();
+      lease_status_.idle_pools = response.idle_pools();
     }
   }
 
@@ -234,11 +234,11 @@ class RemoteCoordinator final : public Coordinator {
   std::unique_ptr<v1::Tasks::Stub> tasks_;
   std::uint64_t commits_ = 0;
 
-  /// Guards what the heartbeats share, while they run.
+  /// Guards the members below, which the heartbeat thread shares.
   std::mutex mutex_;
   std::condition_variable_any alarm_;
   v1::HeartbeatRequest beat_;
-  Standing standing_;
+  LeaseStatus lease_status_;
   std::jthread heartbeats_;
 };
 

@@ -9,14 +9,14 @@
 namespace quarry::worker {
 
 struct Lifetime {
-  /// In seconds from `age`'s start.
+  /// The worker's time limit, in seconds since `age` was started.
   std::optional<double> time_limit;
   Stopwatch age;
-  /// It stops after so many seconds without a task, or of waiting for the coordinator.
+  /// The worker stops after so many seconds without a task, or of waiting for the coordinator.
   std::optional<double> idle_seconds;
 };
 
-/// Over gRPC, with a thread for heartbeats. Throws BadInput if the endpoint cannot be used.
+/// Connects over gRPC, and sends heartbeats from a thread. Throws BadInput if the endpoint cannot be used.
 std::unique_ptr<Coordinator> dial(const Endpoint& endpoint, const v1::Pool& pool, const Lifetime& lifetime);
 
 }  // namespace quarry::worker

@@ -7,7 +7,7 @@
 namespace quarry::worker {
 
 /// Call it before any thread starts, since threads inherit which signals are blocked.
-/// After so many seconds, if given, it acts as if one had come.
+/// If `seconds` is given, the worker also stops after that time.
 void catch_stop_signals(std::optional<double> seconds);
 
 std::stop_token stop_signal();

@@ -6,7 +6,7 @@
 
 namespace quarry::worker {
 
-/// Seconds of wall time, in which the device has finished its work.
+/// Measures wall time. A reading first waits for the device to finish its work.
 class Stopwatch {
  public:
   [[nodiscard]] double seconds() const {

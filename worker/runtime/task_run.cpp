@@ -9,12 +9,12 @@ void TaskRun::check_in() {
   using Cause = Interruption::Cause;
   int verdict = 0;
   if (comm.leads()) {
-    const Coordinator::Standing standing = coordinator->report(update, activity, warning);
-    coordinator_reachable = standing.reachable;
-    idle_pools = standing.idle_pools;
-    if (standing.yields) verdict = static_cast<int>(Cause::yielding);
-    if (standing.stop_requested) verdict = static_cast<int>(Cause::stopping);
-    if (standing.lease_lost) verdict = static_cast<int>(Cause::lease_lost);
+    const Coordinator::LeaseStatus lease_status = coordinator->report(update, activity, warning);
+    coordinator_reachable = lease_status.reachable;
+    idle_pools = lease_status.idle_pools;
+    if (lease_status.yields) verdict = static_cast<int>(Cause::yielding);
+    if (lease_status.stop_requested) verdict = static_cast<int>(Cause::stopping);
+    if (lease_status.lease_lost) verdict = static_cast<int>(Cause::lease_lost);
   }
   verdict = comm.maximum(verdict);
   if (verdict != 0) throw Interruption(static_cast<Cause>(verdict), "the job was cancelled, or the lease ran out");

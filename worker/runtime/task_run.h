@@ -11,11 +11,11 @@
 namespace quarry::worker {
 
 struct TaskRun {
-  /// Tells the coordinator that the task moves, and throws if the lease is lost or the worker is to stop.
+  /// Reports progress to the coordinator, and throws if the lease is lost or the worker is to stop.
   void check_in();
-  /// For algorithms, which call it too often for a check-in each time.
+  /// A progress callback for iterative algorithms. It checks in only on every few calls.
   [[nodiscard]] Progress iteration_progress();
-  /// For the leader alone, and not collective: tells the coordinator that the task moves.
+  /// Reports progress to the coordinator. It is not collective, and only the leader may call it.
   void note_progress() const { coordinator->report(update, activity, warning); }
   void commit(const v1::CommitRequest& request) const;
   [[nodiscard]] Group group() const;
@@ -23,7 +23,7 @@ struct TaskRun {
   [[nodiscard]] v1::ConfigurationResult new_result() const;
 
   const Communicator& comm;
-  /// Null but on the leader.
+  /// It is null on every rank but the leader.
   Coordinator* coordinator;
   const v1::Pool& pool;
   const v1::Task& task;
@@ -32,16 +32,16 @@ struct TaskRun {
   std::uint64_t update = 0;
   std::string activity{};
   std::string warning{};
-  /// On the leader, as of the last check-in.
+  /// These two are valid on the leader, and date from the last check-in.
   bool coordinator_reachable = true;
   std::uint32_t idle_pools = 0;
 };
 
-/// The steps on one configuration that the coordinator holds.
+/// Runs the job's steps on one configuration that the coordinator holds.
 void run_file_task(TaskRun& run);
 
-/// A stream, from its checkpoint to the job's last configuration. Commits at least every `checkpoint_seconds`,
-/// and otherwise as often as costs about 1% of the time.
+/// Generates one stream, from its checkpoint to the job's last configuration. It commits so often that checkpoints take
+/// about 1% of the time, and at least every `checkpoint_seconds`.
 void run_chain_task(TaskRun& run, double checkpoint_seconds);
 
 }  // namespace quarry::worker

@@ -1,4 +1,4 @@
-// The actions that a job with defaults names.
+// Translates the gauge and fermion actions of a job with defaults into the kernels' types.
 #pragma once
 
 #include "kernels/hmc/theory.h"

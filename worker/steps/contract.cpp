@@ -21,7 +21,7 @@ struct Channel {
   MesonChannel sign = MesonChannel::pion;
 };
 
-/// One quark's propagator from each position.
+/// The propagators of the first or second quark, one for each source position.
 std::vector<const Propagator*> quark_of(const v1::Contract& step, int quark, const StepContext& context) {
   const v1::Job& job = context.run.task.job();
   const int invert = find_step(job, step.quarks(quark)).value();

@@ -12,7 +12,7 @@ namespace {
 
 std::uint64_t key_of(const std::string& text) { return std::stoull(sha256_of(text).substr(0, 16), nullptr, 16); }
 
-/// The bits, with -0 as 0.
+/// The bits of a number in hexadecimal, with -0 as 0.
 std::string exactly(double value) { return fmt::format("{:016x}", std::bit_cast<std::uint64_t>(value + 0.0)); }
 
 std::string sea_of(const v1::Generate& generate) {

@@ -9,11 +9,12 @@
 
 namespace quarry::worker {
 
-/// Hashes the physics as well as the seed and the stream: chains that share random numbers are correlated, which
-/// would falsify any comparison of two couplings or two starts. `start_digest` is that of a start file.
+/// The key of a chain's random numbers. It hashes the action and the start as well as the seed and the stream, because
+/// chains that share random numbers are correlated, which would falsify a comparison of two couplings or two starts.
+/// `start_digest` is the digest of the start file, if there is one.
 std::uint64_t chain_key(const v1::Generate& generate, std::uint32_t stream, const std::string& start_digest);
 
-/// For a step's noise on one configuration.
+/// The key of a step's random numbers on one configuration.
 std::uint64_t step_key(const std::string& identity, std::int64_t seed);
 
 }  // namespace quarry::worker

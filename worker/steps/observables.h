@@ -8,7 +8,7 @@
 
 namespace quarry::worker {
 
-/// What a step or a chain reports. Adding a number that is not finite throws NumericalError.
+/// Collects the numbers that a step or a chain reports. Adding a number that is not finite throws NumericalError.
 class Observables {
  public:
   explicit Observables(v1::StepResult& result) : result_(result) {}
@@ -24,8 +24,9 @@ class Observables {
   void add(const std::string& name, const std::vector<double>& list) {
     add(name, {static_cast<int>(list.size())}, list);
   }
-  /// A list whose length varies between configurations.
+  /// Adds a list whose length varies between configurations.
   void add_history(const std::string& name, const std::vector<double>& list);
+  /// Adds an observable that has no value on this configuration, which is null in JSON.
   void add_nothing(const std::string& name) { append(name, v1::Observable::TYPE_REAL, {}, {}); }
 
  private:

@@ -6,8 +6,8 @@
 namespace quarry::worker {
 namespace {
 
-/// The missing links of an open lattice are 0, so the periodic sums are right, and only their counts are not.
-Plaquettes over_what_exists(const Plaquettes& periodic, int slices) {
+/// With open boundaries the missing links are 0, so the periodic sums are right and only need another normalisation.
+Plaquettes with_open_boundaries(const Plaquettes& periodic, int slices) {
   const formats::Means factors = formats::without_open_edge({1, 1}, slices);
   return {periodic.all * factors.plaquette, periodic.spatial, periodic.temporal * slices / (slices - 1),
           periodic.adjoint * factors.plaquette, periodic.link_trace * factors.link_trace};
@@ -19,7 +19,7 @@ void run_step(const v1::Plaquette& /*step*/, StepContext& context) {
   const GaugeField& u = context.configuration.links();
   const bool is_open = context.configuration.is_open();
   Plaquettes plaquettes = measure_plaquettes(u);
-  if (is_open) plaquettes = over_what_exists(plaquettes, u.lattice().extents()[kTime]);
+  if (is_open) plaquettes = with_open_boundaries(plaquettes, u.lattice().extents()[kTime]);
   context.observables.add("plaquette", plaquettes.all);
   context.observables.add("spatial", plaquettes.spatial);
   context.observables.add("temporal", plaquettes.temporal);

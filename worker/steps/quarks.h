@@ -1,4 +1,5 @@
-// What the quark steps on one configuration hand on to each other. Nothing is kept that no later step will use.
+// The Dirac operators, propagators and photon field that steps on one configuration share. An operator or a propagator
+// is freed after the last step that uses it.
 #pragma once
 
 #include <map>
@@ -22,9 +23,9 @@ class Quarks {
 
   void set_photon(Field photon) { photon_ = std::move(photon); }
 
-  /// The operator of the running step's fermion on `u`, made unless an earlier step has left it. Collective.
+  /// The Dirac operator of the running step's fermion on `u`. It reuses an earlier step's if it can. Collective.
   QuarkOperator& operator_on(const GaugeField& u);
-  /// For the running step's fermion. Collective.
+  /// The source or sink smearing for the running step's fermion. Collective.
   [[nodiscard]] QuarkSmearing smearing_on(const GaugeField& u, const v1::QuarkSmearing& smearing) const;
 
   template <class Step>
@@ -35,12 +36,12 @@ class Quarks {
             .vectors_at_once = vectors_at_once(step.fermion(), batch_)};
   }
 
-  /// Of the running invert.
+  /// Keeps a propagator of the running step, if a later step reads it.
   void offer(Propagator propagator);
-  /// Position by position, and for each mass by mass.
+  /// The propagators that an earlier step has kept, in the order [position][mass].
   [[nodiscard]] const std::vector<Propagator>& propagators_of(int step) const { return propagators_.at(step); }
 
-  /// After each step of the job, of any kind.
+  /// Frees what no later step needs. It must be called after every step, with or without quarks.
   void finish_step();
 
  private:
@@ -51,9 +52,9 @@ class Quarks {
   int batch_;
   int step_ = 0;
   std::optional<Field> photon_;
-  /// By the step that uses it next.
+  /// The key is the index of the next step that uses the operator.
   std::map<int, QuarkOperator> operators_;
-  /// By the step that made them.
+  /// The key is the index of the step that made them.
   std::map<int, std::vector<Propagator>> propagators_;
 };
 

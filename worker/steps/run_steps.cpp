@@ -21,7 +21,7 @@ void dispatch(const v1::Step& step, StepContext& context) {
   throw Interruption(Interruption::Cause::failed, fmt::format("the step \"{}\" has no kind", step.name()));
 }
 
-/// A commit that is too large would be refused, and tried again for ever.
+/// Fails a configuration whose results are too large. The coordinator would refuse its commit on every retry.
 void require_room(std::size_t result_bytes) {
   constexpr std::size_t kMostBytes = kMaxMessageBytes / 2;
   if (result_bytes <= kMostBytes) return;
@@ -30,13 +30,13 @@ void require_room(std::size_t result_bytes) {
 
 }  // namespace
 
-bool ends_in_news(const v1::ConfigurationResult& result, const v1::ConfigurationResult& known) {
-  return std::ranges::count(known.steps(), result.steps().rbegin()->name(), &v1::StepResult::name) == 0;
+bool ends_with_new_step(const v1::ConfigurationResult& result, const v1::ConfigurationResult& cached) {
+  return std::ranges::count(cached.steps(), result.steps().rbegin()->name(), &v1::StepResult::name) == 0;
 }
 
-std::vector<const v1::StepResult*> steps_to_skip(const v1::Job& job, const v1::ConfigurationResult& known) {
+std::vector<const v1::StepResult*> steps_to_skip(const v1::Job& job, const v1::ConfigurationResult& cached) {
   std::vector<const v1::StepResult*> skipped(job.step_size());
-  for (const v1::StepResult& result : known.steps()) skipped.at(find_step(job, result.name()).value()) = &result;
+  for (const v1::StepResult& result : cached.steps()) skipped.at(find_step(job, result.name()).value()) = &result;
   for (int i = 0; i < job.step_size(); ++i) {
     if (skipped[i] != nullptr) continue;
     for (const int earlier : dependencies_of(job, i)) skipped[earlier] = nullptr;
@@ -45,15 +45,15 @@ std::vector<const v1::StepResult*> steps_to_skip(const v1::Job& job, const v1::C
 }
 
 void run_steps(TaskRun& run, Configuration& configuration, v1::ConfigurationResult& result,
-               const std::vector<const v1::StepResult*>& known, const std::function<void()>& after_step) {
+               const std::vector<const v1::StepResult*>& cached, const std::function<void()>& after_step) {
   const Progress progress = run.iteration_progress();
   std::size_t result_bytes = 0;
   Quarks quarks(run.task.job(), run.pool);
   for (int i = 0; i < run.task.job().step_size(); ++i) {
     const v1::Step& step = run.task.job().step(i);
-    if (!known.empty() && known[i] != nullptr) {
-      result_bytes += known[i]->ByteSizeLong();
-      *result.add_steps() = *known[i];
+    if (!cached.empty() && cached[i] != nullptr) {
+      result_bytes += cached[i]->ByteSizeLong();
+      *result.add_steps() = *cached[i];
       quarks.finish_step();
       continue;
     }

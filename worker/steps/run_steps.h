@@ -5,18 +5,21 @@
 
 namespace quarry::worker {
 
-/// Runs the job's steps in order, and adds what they give to `result`. The first that fails ends them, and
-/// becomes the result's failure. Collective.
+/// Runs the job's steps in order, and adds their results to `result`. A step whose entry in `cached` is not null is
+/// skipped, and that result is used. The first step that fails ends the run, and becomes the result's failure.
+/// Collective.
 void run_steps(TaskRun& run, Configuration& configuration, v1::ConfigurationResult& result,
-               const std::vector<const v1::StepResult*>& known = {}, const std::function<void()>& after_step = {});
+               const std::vector<const v1::StepResult*>& cached = {}, const std::function<void()>& after_step = {});
 
-/// Steps that took less are not worth a commit of their own.
+/// Steps that took less time than this are not worth a commit of their own.
 inline constexpr double kSecondsWorthKeeping = 2;
 
-/// A step that was only repeated for a later one's sake is no progress, and must not be taken for any.
-bool ends_in_news(const v1::ConfigurationResult& result, const v1::ConfigurationResult& known);
+/// Whether the last step in `result` is absent from `cached`. A cached step may run again because a later step depends
+/// on it, and that must not count as progress.
+bool ends_with_new_step(const v1::ConfigurationResult& result, const v1::ConfigurationResult& cached);
 
-/// For each step of the job: its result, if that is known and no step that is still to run depends on it, or null.
-std::vector<const v1::StepResult*> steps_to_skip(const v1::Job& job, const v1::ConfigurationResult& known);
+/// For each step of the job, its cached result if it can be skipped, or else null. A step can be skipped unless a step
+/// that has yet to run depends on it.
+std::vector<const v1::StepResult*> steps_to_skip(const v1::Job& job, const v1::ConfigurationResult& cached);
 
 }  // namespace quarry::worker

@@ -12,7 +12,7 @@ void run_step(const v1::Save& step, StepContext& context) {
   if (step.has_precision()) bits = step.precision() == v1::Save::PRECISION_SINGLE ? 32 : 64;
 
   Provenance provenance = context.configuration.provenance();
-  note_history(provenance, history_before(context.run.task.job(), context.place, history_in(provenance)));
+  note_history(provenance, history_before(context.run.task.job(), context.index, history_in(provenance)));
   const StoredLinks stored = store_links(context.run, context.configuration.links(), provenance, {name, bits});
   if (!context.run.comm.leads()) return;
   v1::SavedFile& file = *context.result.add_files();

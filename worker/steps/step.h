@@ -1,4 +1,5 @@
-// What a step is given and what it gives. Each kind of step is one overload of run_step, in a file of its own.
+// What a step receives when it runs. worker/steps/NAME.cpp defines the overload of run_step for the step NAME, and
+// common/job/steps/NAME.cpp has its defaults, checks and sizes. docs/extending.md has a whole example.
 #pragma once
 
 #include <optional>
@@ -17,15 +18,15 @@
 
 namespace quarry::worker {
 
-/// The field that the steps work on. A chain's links are copied when a step first changes them.
+/// The gauge field that the steps work on. A chain's links are copied when a step first changes them.
 class Configuration {
  public:
-  /// Where it comes from.
+  /// Where the configuration comes from.
   struct Origin {
-    /// For step_key.
+    /// Identifies the configuration in step_key(), so that each one gets its own noise.
     std::string identity;
     Provenance provenance{};
-    /// The time links of the last slice do not exist.
+    /// Whether time has open boundaries, so that the last slice has no time links.
     bool is_open = false;
   };
 
@@ -51,8 +52,8 @@ struct StepContext {
   Progress progress;
   const TaskRun& run;
   v1::StepResult& result;
-  /// Of the step in the job.
-  int place;
+  /// The index of the step in the job.
+  int index;
 };
 
 // Declares run_step for each kind of step. It is collective, and a NumericalError from it fails the configuration.

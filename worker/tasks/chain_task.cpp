@@ -33,7 +33,8 @@ UpdateScheme scheme_of(const v1::Generate& generate) {
           .thermalisation = static_cast<std::uint64_t>(generate.thermalize())};
 }
 
-/// Between any two calls, the links and `position_` are a checkpoint that fits the results so far.
+/// Runs one stream. Between any two calls, the links and `checkpoint_` agree with the results so far, and can be
+/// committed.
 class Chain {
  public:
   Chain(TaskRun& run, double checkpoint_seconds)
@@ -54,11 +55,11 @@ class Chain {
 
   void run() {
     try {
-      while (position_.next_index() < static_cast<std::uint64_t>(generate_.configurations())) {
+      while (checkpoint_.next_index() < static_cast<std::uint64_t>(generate_.configurations())) {
         if (commit_is_due()) commit(false);
         run_.check_in();
-        if (trajectories_) trajectories_->require_acceptance(position_);
-        if (position_.update() < update_of(generate_, position_.next_index())) {
+        if (trajectories_) trajectories_->require_acceptance(checkpoint_);
+        if (checkpoint_.update() < update_of(generate_, checkpoint_.next_index())) {
           advance();
         } else {
           measure();
@@ -66,12 +67,12 @@ class Chain {
       }
     } catch (const Interruption& interruption) {
       const bool is_orderly = interruption.cause() == Cause::stopping || interruption.cause() == Cause::yielding;
-      if (is_orderly && has_news_) commit(false);
+      if (is_orderly && has_uncommitted_work_) commit(false);
       throw;
     } catch (const NumericalError& error) {
-      if (has_news_) commit(false);
+      if (has_uncommitted_work_) commit(false);
       throw Interruption(Cause::failed, fmt::format("stream {}, update {}: {}", run_.task.chain().stream(),
-                                                    position_.update() + 1, error.what()));
+                                                    checkpoint_.update() + 1, error.what()));
     }
     commit(true);
   }
@@ -80,12 +81,12 @@ class Chain {
   [[nodiscard]] bool is_single() const { return generate_.precision() == v1::Generate::PRECISION_SINGLE; }
 
   [[nodiscard]] Provenance provenance() const {
-    return provenance_of(generate_, name_, run_.task.chain().stream(), position_.update());
+    return provenance_of(generate_, name_, run_.task.chain().stream(), checkpoint_.update());
   }
 
-  /// Only a hot start gives each stream a first field of its own.
+  /// A text that is equal for configurations with equal links. All streams share their first field, unless it is hot.
   [[nodiscard]] std::string fingerprint() const {
-    const std::uint64_t last_change = position_.update() - position_.hmc().rejections();
+    const std::uint64_t last_change = checkpoint_.update() - checkpoint_.hmc().rejections();
     if (last_change == 0 && generate_.start() != v1::Generate::START_HOT) return "start";
     return fmt::format("{}/{}", run_.task.chain().stream(), last_change);
   }
@@ -94,12 +95,12 @@ class Chain {
     std::string digest;
     if (generate_.has_start_file())
       digest = load_links(run_, run_.task.chain().start_blob(), generate_.start_file(), u_).digest;
-    position_.set_version(kCheckpointVersion);
-    position_.set_key(chain_key(generate_, run_.task.chain().stream(), digest));
-    position_.set_metropolis_step(ChainState{}.metropolis_step);
+    checkpoint_.set_version(kCheckpointVersion);
+    checkpoint_.set_key(chain_key(generate_, run_.task.chain().stream(), digest));
+    checkpoint_.set_metropolis_step(ChainState{}.metropolis_step);
     if (generate_.has_start_file()) return;
     if (generate_.start() == v1::Generate::START_HOT) {
-      set_hot(u_, position_.key());
+      set_hot(u_, checkpoint_.key());
     } else {
       set_cold(u_);
     }
@@ -111,12 +112,12 @@ class Chain {
                          fmt::format("the checkpoint has version {}, and this worker knows {}; upgrade it",
                                      checkpoint.version(), kCheckpointVersion));
     }
-    position_ = checkpoint;
-    known_ = run_.task.chain().known();
+    checkpoint_ = checkpoint;
+    cached_ = run_.task.chain().known();
     run_.update = checkpoint.update();
     try {
       const LoadedLinks loaded = load_links(run_, checkpoint.blob(), "the checkpoint " + checkpoint.blob(), u_);
-      // It can serve as a configuration only if it has the header of one.
+      // The checkpoint's file can double as a stored configuration only if it has the right header.
       if (loaded.provenance == provenance()) stored_ = {checkpoint.blob(), loaded.digest};
     } catch (const Interruption& interruption) {
       if (interruption.cause() != Cause::bad_input) throw;
@@ -125,28 +126,29 @@ class Chain {
   }
 
   void sweep() {
-    ChainState state{position_.key(), static_cast<std::uint32_t>(position_.update()), position_.metropolis_step()};
+    ChainState state{checkpoint_.key(), static_cast<std::uint32_t>(checkpoint_.update()),
+                     checkpoint_.metropolis_step()};
     const double acceptance = update(u_, state, scheme_);
-    position_.set_update(state.updates);
-    position_.set_metropolis_step(state.metropolis_step);
-    position_.set_pending_updates(position_.pending_updates() + 1);
-    position_.set_pending_acceptance(position_.pending_acceptance() + acceptance);
+    checkpoint_.set_update(state.updates);
+    checkpoint_.set_metropolis_step(state.metropolis_step);
+    checkpoint_.set_pending_updates(checkpoint_.pending_updates() + 1);
+    checkpoint_.set_pending_acceptance(checkpoint_.pending_acceptance() + acceptance);
   }
 
   void advance() {
     const Stopwatch watch;
-    run_.activity = position_.update() < scheme_.thermalisation ? "thermalizing" : "generating";
+    run_.activity = checkpoint_.update() < scheme_.thermalisation ? "thermalizing" : "generating";
     if (trajectories_) {
-      trajectories_->advance(u_, position_, run_.iteration_progress());
+      trajectories_->advance(u_, checkpoint_, run_.iteration_progress());
     } else {
       sweep();
     }
-    position_.set_pending_seconds(position_.pending_seconds() + watch.seconds());
+    checkpoint_.set_pending_seconds(checkpoint_.pending_seconds() + watch.seconds());
     stored_.reset();
-    has_news_ = true;
-    run_.update = position_.update();
-    run_.warning = Trajectories::warning(position_);
-    if (!run_.warning.empty()) position_.set_pending_warning(run_.warning);
+    has_uncommitted_work_ = true;
+    run_.update = checkpoint_.update();
+    run_.warning = Trajectories::warning(checkpoint_);
+    if (!run_.warning.empty()) checkpoint_.set_pending_warning(run_.warning);
   }
 
   /// Steps go to an idle pool if they cost much more than the transfer. The first configuration shows what they cost.
@@ -158,15 +160,15 @@ class Chain {
   void measure() {
     v1::ConfigurationResult result = run_.new_result();
     result.set_stream(run_.task.chain().stream());
-    result.set_index(position_.next_index());
-    result.set_update(position_.update());
-    result.set_warning(position_.pending_warning());
+    result.set_index(checkpoint_.next_index());
+    result.set_update(checkpoint_.update());
+    result.set_warning(checkpoint_.pending_warning());
     result.set_fingerprint(fingerprint());
     (*result.mutable_provenance())["chain"] = name_;
-    (*result.mutable_provenance())["key"] = fmt::format("{:016x}", position_.key());
+    (*result.mutable_provenance())["key"] = fmt::format("{:016x}", checkpoint_.key());
     *result.add_steps() = updates_report();
     if (defers_steps()) {
-      known_.Clear();
+      cached_.Clear();
       store();
       (*pending_.mutable_deferred())[result.index()] = stored_->blob;
     } else if (!run_.task.job().step().empty()) {
@@ -183,28 +185,28 @@ class Chain {
 
     result_bytes_ += result.ByteSizeLong();
     *pending_.add_results() = std::move(result);
-    position_.set_next_index(position_.next_index() + 1);
-    position_.clear_pending_updates();
-    position_.clear_pending_acceptance();
-    position_.clear_pending_seconds();
-    position_.clear_pending_warning();
-    if (trajectories_) position_.mutable_hmc()->clear_pending();
-    has_news_ = true;
+    checkpoint_.set_next_index(checkpoint_.next_index() + 1);
+    checkpoint_.clear_pending_updates();
+    checkpoint_.clear_pending_acceptance();
+    checkpoint_.clear_pending_seconds();
+    checkpoint_.clear_pending_warning();
+    if (trajectories_) checkpoint_.mutable_hmc()->clear_pending();
+    has_uncommitted_work_ = true;
   }
 
-  /// They are committed as they end, as all of them together may outlast a pool.
+  /// Runs the steps in this task. Each can be committed as it ends, since together they may outlast the pool.
   void run_own_steps(v1::ConfigurationResult& result) {
     const Stopwatch watch;
-    const v1::ConfigurationResult known = std::exchange(known_, {});
-    const Configuration::Origin origin{chain_identity(position_.key(), position_.update()), provenance()};
+    const v1::ConfigurationResult cached = std::exchange(cached_, {});
+    const Configuration::Origin origin{chain_identity(checkpoint_.key(), checkpoint_.update()), provenance()};
     Configuration configuration =
         is_single() ? Configuration(u_.copy_in(Precision::float64), origin) : Configuration(u_, origin);
     const int all_steps = result.steps_size() + run_.task.job().step_size();
-    run_steps(run_, configuration, result, steps_to_skip(run_.task.job(), known), [&] {
-      if (result.steps_size() == all_steps || !ends_in_news(result, known)) return;
+    run_steps(run_, configuration, result, steps_to_skip(run_.task.job(), cached), [&] {
+      if (result.steps_size() == all_steps || !ends_with_new_step(result, cached)) return;
       if (run_.comm.leader_says(watch.seconds() < kSecondsWorthKeeping)) return;
       *pending_.mutable_partial() = result;
-      has_news_ = true;
+      has_uncommitted_work_ = true;
       if (commit_is_due()) commit(false);
     });
     pending_.clear_partial();
@@ -214,14 +216,14 @@ class Chain {
   [[nodiscard]] v1::StepResult updates_report() const {
     v1::StepResult report;
     report.set_name("generate");
-    report.set_seconds(position_.pending_seconds());
+    report.set_seconds(checkpoint_.pending_seconds());
     Observables observables(report);
     if (trajectories_) {
-      trajectories_->report(position_, observables);
-    } else if (position_.pending_updates() == 0) {
+      trajectories_->report(checkpoint_, observables);
+    } else if (checkpoint_.pending_updates() == 0) {
       observables.add_nothing("acceptance");
     } else {
-      observables.add("acceptance", position_.pending_acceptance() / position_.pending_updates());
+      observables.add("acceptance", checkpoint_.pending_acceptance() / checkpoint_.pending_updates());
     }
     return report;
   }
@@ -233,20 +235,20 @@ class Chain {
     store_seconds_ = watch.seconds();
   }
 
-  /// By the leader's clock. While the coordinator is away the chain goes on, until its results are too many.
+  /// The leader's clock decides. While the coordinator is unreachable the chain goes on, until 1 MiB of results waits.
   [[nodiscard]] bool commit_is_due() const {
     const double cheap_enough = stored_ ? 0 : kWorkPerCheckpoint * store_seconds_;
     const double interval = std::min(most_seconds_, std::max(kLeastCheckpointSeconds, cheap_enough));
     const bool due = result_bytes_ > kMostResultBytes || !pending_.deferred().empty() ||
-                     (has_news_ && run_.coordinator_reachable && since_commit_.seconds() >= interval);
+                     (has_uncommitted_work_ && run_.coordinator_reachable && since_commit_.seconds() >= interval);
     return run_.comm.leader_says(due);
   }
 
   void commit(bool finished) {
     store();
-    has_news_ = false;
-    position_.set_blob(stored_->blob);
-    *pending_.mutable_checkpoint() = position_;
+    has_uncommitted_work_ = false;
+    checkpoint_.set_blob(stored_->blob);
+    *pending_.mutable_checkpoint() = checkpoint_;
     if (pending_.has_partial()) {
       pending_.mutable_partial()->set_blob(stored_->blob);
       pending_.mutable_partial()->set_digest(stored_->digest);
@@ -266,16 +268,16 @@ class Chain {
   double most_seconds_;
 
   GaugeField u_;
-  v1::Checkpoint position_;
-  /// The links as they are now, if they have been stored.
+  v1::Checkpoint checkpoint_;
+  /// The blob of the current links, if they have been stored.
   std::optional<StoredLinks> stored_;
 
-  /// The steps that an earlier attempt has done on the next configuration.
-  v1::ConfigurationResult known_;
+  /// The results of the steps that an earlier attempt finished on the next configuration.
+  v1::ConfigurationResult cached_;
 
   v1::CommitRequest pending_;
   std::size_t result_bytes_ = 0;
-  bool has_news_ = false;
+  bool has_uncommitted_work_ = false;
   Stopwatch since_commit_;
   double store_seconds_ = 0;
   double steps_seconds_ = 0;

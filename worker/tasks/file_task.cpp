@@ -8,7 +8,7 @@
 namespace quarry::worker {
 namespace {
 
-/// What a chain has said of its own configuration stands.
+/// Records where the configuration came from, unless the chain that made it has already done so.
 void note_origin(v1::ConfigurationResult& result, const std::string& fingerprint, const auto& provenance) {
   if (!result.fingerprint().empty()) return;
   result.set_fingerprint(fingerprint);
@@ -17,11 +17,11 @@ void note_origin(v1::ConfigurationResult& result, const std::string& fingerprint
 
 void measure_file(TaskRun& run, v1::ConfigurationResult& result) {
   const v1::FileTask& file = run.task.file();
-  const std::vector<const v1::StepResult*> known = steps_to_skip(run.task.job(), file.known());
-  if (!known.empty() && std::ranges::count(known, nullptr) == 0) {
+  const std::vector<const v1::StepResult*> cached = steps_to_skip(run.task.job(), file.known());
+  if (!cached.empty() && std::ranges::count(cached, nullptr) == 0) {
     if (file.identity().empty()) result.set_digest(file.known().digest());
     note_origin(result, file.known().fingerprint(), file.known().provenance());
-    for (const v1::StepResult* step : known) *result.add_steps() = *step;
+    for (const v1::StepResult* step : cached) *result.add_steps() = *step;
     return;
   }
 
@@ -38,8 +38,8 @@ void measure_file(TaskRun& run, v1::ConfigurationResult& result) {
       std::move(u), {file.identity().empty() ? loaded.digest : file.identity(), loaded.provenance, loaded.is_open});
   Stopwatch since_commit;
   const int all_steps = result.steps_size() + run.task.job().step_size();
-  run_steps(run, configuration, result, known, [&] {
-    const bool is_due = ends_in_news(result, file.known()) && result.steps_size() < all_steps &&
+  run_steps(run, configuration, result, cached, [&] {
+    const bool is_due = ends_with_new_step(result, file.known()) && result.steps_size() < all_steps &&
                         run.coordinator_reachable && since_commit.seconds() >= kSecondsWorthKeeping;
     if (!run.comm.leader_says(is_due)) return;
     v1::CommitRequest partial;

@@ -14,7 +14,7 @@ namespace {
 
 using Cause = Interruption::Cause;
 
-/// A coordinator of a later build may send keys or choices that this worker would pass over.
+/// Fails a job with keys or choices that this worker does not know, and would otherwise ignore.
 void require_understood(v1::Job job) {
   if (job.has_input() && !job.input().has_ensemble()) {
     job.mutable_input()->clear_first();
@@ -91,7 +91,7 @@ class Worker {
   Coordinator* coordinator_;
   const v1::Pool& pool_;
   double checkpoint_seconds_;
-  /// Kept between tasks, for its tables.
+  /// It is kept between tasks, so that its stencil tables are built once.
   std::optional<Lattice> lattice_;
 };
 

@@ -14,8 +14,8 @@
 namespace quarry::worker {
 namespace {
 
-/// A chain far from equilibrium can lower H by more than a double's exponent holds.
-constexpr double kLargestReportedFall = 300;
+/// Far from equilibrium, H can fall by so much that exp(-dH) would overflow.
+constexpr double kLargestExponent = 300;
 constexpr std::uint64_t kMostFirstRejections = 20;
 constexpr const char* kAcceptanceAdvice =
     R"(raise generate.hmc.steps or set it to "auto", and after a cold or hot start raise generate.hmc.warmup)";
@@ -40,25 +40,26 @@ void record(const Trajectory& trajectory, v1::HmcCheckpoint& kept) {
   pending.set_delta_h(trajectory.delta_h);
   pending.set_accepted(trajectory.accepted);
   pending.set_steps(trajectory.steps);
-  for (const MonomialReport& term : trajectory.terms) {
-    pending.add_forces(term.force.value());
-    pending.add_iterations(term.iterations);
+  for (const MonomialReport& monomial : trajectory.terms) {
+    pending.add_forces(monomial.force.value());
+    pending.add_iterations(monomial.iterations);
   }
   kept.set_rejections(trajectory.accepted ? 0 : kept.rejections() + 1);
   kept.set_missed_chances(trajectory.accepted ? 0 : kept.missed_chances() + std::exp(-trajectory.delta_h));
 }
 
-/// Takes a trajectory and the updates before it. It gives nothing for one that lacks the quantity.
+/// Reads a quantity from a trajectory, given the number of updates before it. It returns nothing if the trajectory
+/// lacks the quantity.
 using Reading = std::function<std::optional<double>(const v1::Trajectory&, std::uint64_t)>;
 
-/// The mean leaves out the warm-up.
-void add_mean(Observables& observables, const v1::Checkpoint& position, std::uint64_t warmup, const std::string& name,
+/// Adds a quantity's mean over the pending trajectories, which leaves out the warm-up, and its history.
+void add_mean(Observables& observables, const v1::Checkpoint& checkpoint, std::uint64_t warmup, const std::string& name,
               const Reading& read, bool has_history = true) {
   std::vector<double> history;
   double sum = 0;
   int counted = 0;
-  std::uint64_t updates = position.update() - position.hmc().pending_size();
-  for (const v1::Trajectory& trajectory : position.hmc().pending()) {
+  std::uint64_t updates = checkpoint.update() - checkpoint.hmc().pending_size();
+  for (const v1::Trajectory& trajectory : checkpoint.hmc().pending()) {
     const std::optional<double> value = read(trajectory, updates);
     if (value) history.push_back(*value);
     if (updates++ < warmup || !value) continue;
@@ -78,8 +79,8 @@ void add_mean(Observables& observables, const v1::Checkpoint& position, std::uin
 Trajectories::Trajectories(const v1::Generate& generate) : generate_(generate) {
   for (int changes = 0; changes <= generate.change_size(); ++changes) {
     stages_.push_back({hmc_scheme_of(after_changes(generate, changes)), {}});
-    for (const NamedMonomial& term : monomials_of(stages_.back().scheme.theory))
-      stages_.back().term_names.push_back(term.name);
+    for (const NamedMonomial& monomial : monomials_of(stages_.back().scheme.theory))
+      stages_.back().monomial_names.push_back(monomial.name);
   }
 }
 
@@ -87,18 +88,18 @@ const Trajectories::Stage& Trajectories::stage_after(std::uint64_t updates) cons
   return stages_[changes_after(generate_, updates)];
 }
 
-void Trajectories::advance(GaugeField& u, v1::Checkpoint& position, const Progress& progress) const {
-  v1::HmcCheckpoint& kept = *position.mutable_hmc();
-  HmcState state{position.key(), static_cast<std::uint32_t>(position.update()), kept.tuned_steps()};
+void Trajectories::advance(GaugeField& u, v1::Checkpoint& checkpoint, const Progress& progress) const {
+  v1::HmcCheckpoint& kept = *checkpoint.mutable_hmc();
+  HmcState state{checkpoint.key(), static_cast<std::uint32_t>(checkpoint.update()), kept.tuned_steps()};
   for (int i = 0; i < kept.ranges_size(); i += 2) state.ranges.push_back({kept.ranges(i), kept.ranges().at(i + 1)});
   for (const v1::Change& change : generate_.change()) {
-    if (std::cmp_not_equal(change.from_update(), position.update())) continue;
+    if (std::cmp_not_equal(change.from_update(), checkpoint.update())) continue;
     if (change.hmc().has_steps()) state.tuned_steps = 0;
-    // Other terms have other ranges.
+    // New Hasenbusch masses give new monomials, whose spectral ranges are not known yet.
     if (!change.fermion().empty()) state.ranges.clear();
   }
-  record(run_trajectory(u, state, stage_after(position.update()).scheme, progress), kept);
-  position.set_update(state.updates);
+  record(run_trajectory(u, state, stage_after(checkpoint.update()).scheme, progress), kept);
+  checkpoint.set_update(state.updates);
   kept.set_tuned_steps(state.tuned_steps);
   kept.clear_ranges();
   for (const Range& range : state.ranges) {
@@ -107,59 +108,61 @@ void Trajectories::advance(GaugeField& u, v1::Checkpoint& position, const Progre
   }
 }
 
-void Trajectories::report(const v1::Checkpoint& position, Observables& observables) const {
+void Trajectories::report(const v1::Checkpoint& checkpoint, Observables& observables) const {
   const auto add = [&](const std::string& name, const std::function<double(const v1::Trajectory&)>& value,
                        bool has_history = true) {
     const auto read = [&](const v1::Trajectory& one, std::uint64_t /*updates*/) { return value(one); };
-    add_mean(observables, position, generate_.hmc().warmup(), name, read, has_history);
+    add_mean(observables, checkpoint, generate_.hmc().warmup(), name, read, has_history);
   };
   add("acceptance", [](const v1::Trajectory& one) { return one.accepted() ? 1 : 0; });
   add("delta_h", &v1::Trajectory::delta_h);
   add(
       "exp_minus_delta_h",
-      [](const v1::Trajectory& one) { return std::exp(std::min(-one.delta_h(), kLargestReportedFall)); }, false);
+      [](const v1::Trajectory& one) { return std::exp(std::min(-one.delta_h(), kLargestExponent)); }, false);
   if (stages_.front().scheme.tuning > 0) add("steps", &v1::Trajectory::steps);
-  report_terms(position, observables);
+  report_monomials(checkpoint, observables);
 }
 
-void Trajectories::report_terms(const v1::Checkpoint& position, Observables& observables) const {
-  // A change that is yet to come must leave the report as it is.
-  const std::uint64_t first = position.update() - position.hmc().pending_size();
-  std::vector<std::string> names = position.update() == 0 ? stages_.front().term_names : std::vector<std::string>();
-  for (std::uint64_t updates = first; updates < position.update(); ++updates) {
-    for (const std::string& name : stage_after(updates).term_names) {
+void Trajectories::report_monomials(const v1::Checkpoint& checkpoint, Observables& observables) const {
+  // Only the monomials of the pending trajectories are named, so that a later change leaves this report alone.
+  const std::uint64_t first = checkpoint.update() - checkpoint.hmc().pending_size();
+  std::vector<std::string> names =
+      checkpoint.update() == 0 ? stages_.front().monomial_names : std::vector<std::string>();
+  for (std::uint64_t updates = first; updates < checkpoint.update(); ++updates) {
+    for (const std::string& name : stage_after(updates).monomial_names) {
       if (std::ranges::count(names, name) == 0) names.push_back(name);
     }
   }
   for (const std::string& name : names) {
-    const auto add = [&](const std::string& prefix, const auto& list) {
+    const auto add = [&](const std::string& prefix, const auto& value) {
       const Reading read = [&](const v1::Trajectory& one, std::uint64_t updates) -> std::optional<double> {
-        const std::vector<std::string>& own = stage_after(updates).term_names;
+        const std::vector<std::string>& own = stage_after(updates).monomial_names;
         const auto found = std::ranges::find(own, name);
         if (found == own.end()) return std::nullopt;
-        return static_cast<double>(list(one).at(static_cast<int>(found - own.begin())));
+        return static_cast<double>(value(one, static_cast<int>(found - own.begin())));
       };
-      add_mean(observables, position, generate_.hmc().warmup(), prefix + name, read);
+      add_mean(observables, checkpoint, generate_.hmc().warmup(), prefix + name, read);
     };
-    add("force_", [](const v1::Trajectory& one) { return one.forces(); });
-    // The first term is the gauge action, which solves nothing.
-    if (name != names.front()) add("iterations_", [](const v1::Trajectory& one) { return one.iterations(); });
+    add("force_", [](const v1::Trajectory& one, int monomial) { return one.forces().at(monomial); });
+    // The first monomial is the gauge action, which solves nothing.
+    if (name != names.front())
+      add("iterations_", [](const v1::Trajectory& one, int monomial) { return one.iterations().at(monomial); });
   }
 }
 
-void Trajectories::require_acceptance(const v1::Checkpoint& position) const {
-  const std::uint64_t rejections = position.hmc().rejections();
-  if (rejections < kMostFirstRejections || position.update() - rejections > stages_.front().scheme.warmup) return;
-  // A change may be the cure, and gets as many tries.
-  const int changes = changes_after(generate_, position.update());
-  if (changes > 0 && position.update() - generate_.change(changes - 1).from_update() < kMostFirstRejections) return;
+void Trajectories::require_acceptance(const v1::Checkpoint& checkpoint) const {
+  const std::uint64_t rejections = checkpoint.hmc().rejections();
+  if (rejections < kMostFirstRejections || checkpoint.update() - rejections > stages_.front().scheme.warmup) return;
+  // A change may have cured the chain, so it gets the same number of tries.
+  const int changes = changes_after(generate_, checkpoint.update());
+  if (changes > 0 && checkpoint.update() - generate_.change(changes - 1).from_update() < kMostFirstRejections) return;
   throw NumericalError(fmt::format("the chain has accepted none of its first {} trajectories after the warm-up; {}",
                                    rejections, kAcceptanceAdvice));
 }
 
-std::string Trajectories::warning(const v1::Checkpoint& position) {
-  const auto rejections = static_cast<double>(position.hmc().rejections());
-  if (rejections < 30 && (rejections < 5 || position.hmc().missed_chances() > 0.02 * rejections)) return {};
+std::string Trajectories::warning(const v1::Checkpoint& checkpoint) {
+  const auto rejections = static_cast<double>(checkpoint.hmc().rejections());
+  if (rejections < 30 && (rejections < 5 || checkpoint.hmc().missed_chances() > 0.02 * rejections)) return {};
   return fmt::format("the acceptance is near zero; {}", kAcceptanceAdvice);
 }
 

@@ -1,4 +1,4 @@
-// A chain's HMC: its scheme, what it keeps in the checkpoint, and what it reports.
+// Runs a chain's HMC trajectories, keeps their state in the checkpoint, and reports their statistics.
 #pragma once
 
 #include "kernels/hmc/hmc.h"
@@ -11,24 +11,24 @@ class Trajectories {
  public:
   explicit Trajectories(const v1::Generate& generate);
 
-  /// Collective. If it throws, u and the position are as they were.
-  void advance(GaugeField& u, v1::Checkpoint& position, const Progress& progress) const;
-  /// Of those that are pending.
-  void report(const v1::Checkpoint& position, Observables& observables) const;
+  /// Runs one trajectory. If it throws, u and the checkpoint are unchanged. Collective.
+  void advance(GaugeField& u, v1::Checkpoint& checkpoint, const Progress& progress) const;
+  /// Reports the means and histories of the trajectories since the last configuration.
+  void report(const v1::Checkpoint& checkpoint, Observables& observables) const;
   /// Throws NumericalError if the chain has rejected its first 20 trajectories after the warm-up.
-  void require_acceptance(const v1::Checkpoint& position) const;
-  /// Empty unless the acceptance is near 0.
-  [[nodiscard]] static std::string warning(const v1::Checkpoint& position);
+  void require_acceptance(const v1::Checkpoint& checkpoint) const;
+  /// A warning if the acceptance is near 0, or else an empty text.
+  [[nodiscard]] static std::string warning(const v1::Checkpoint& checkpoint);
 
  private:
-  /// The updates between two changes.
+  /// The settings in force between two [[generate.change]] tables.
   struct Stage {
     HmcScheme scheme;
-    std::vector<std::string> term_names;
+    std::vector<std::string> monomial_names;
   };
 
   [[nodiscard]] const Stage& stage_after(std::uint64_t updates) const;
-  void report_terms(const v1::Checkpoint& position, Observables& observables) const;
+  void report_monomials(const v1::Checkpoint& checkpoint, Observables& observables) const;
 
   const v1::Generate& generate_;
   std::vector<Stage> stages_;

@@ -19,7 +19,7 @@ void add_to_digest(Sha256& digest, std::span<const double> links) {
   formats::write_big_endian(links, [&](std::span<const std::byte> bytes) { digest.add(bytes); });
 }
 
-/// The first row of each link in single precision is what every format keeps of it.
+/// Hashes the first row of each link in single precision, because every format preserves that much.
 void add_to_fingerprint(Sha256& fingerprint, std::span<const double> links, std::size_t colours) {
   std::vector<float> rows;
   rows.reserve(links.size() / colours);

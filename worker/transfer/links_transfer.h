@@ -9,7 +9,7 @@
 
 namespace quarry::worker {
 
-/// What is learnt of a file as it is read. All ranks have it.
+/// What reading a file has found out about it. It is valid on every rank.
 struct LoadedLinks {
   std::string digest;
   std::string fingerprint;
@@ -18,22 +18,22 @@ struct LoadedLinks {
 };
 
 /// Reads a file in any known format, and verifies all that it states about itself. A damaged file, or one with open
-/// boundaries that the job does not know, is an Interruption with Cause::bad_input, whose message has `name`.
+/// boundaries that the job does not support, throws an Interruption with Cause::bad_input, whose message has `name`.
 LoadedLinks load_links(const TaskRun& run, const std::string& blob, const std::string& name, GaugeField& u);
 
-/// Known to the leader alone.
+/// Where a configuration was stored. It is valid only on the leader.
 struct StoredLinks {
   std::string blob;
   std::string digest;
 };
 
-/// By default that of stored configurations and checkpoints.
+/// A file's format and precision. The default is that of stored configurations and checkpoints.
 struct FileKind {
   std::string format = "ildg";
   int bits = 64;
 };
 
-/// It waits for a coordinator that is away. Links that are not finite fail the task.
+/// Uploads the links, and retries while the coordinator is unreachable. Links that are not finite fail the task.
 StoredLinks store_links(const TaskRun& run, const GaugeField& u, const formats::Provenance& provenance,
                         const FileKind& kind = {});
 

@@ -1,4 +1,4 @@
-// Propagators on their way to the coordinator, as one HDF5 file. Collective.
+// Collects propagators in one HDF5 file, and uploads it to the coordinator. Collective.
 #pragma once
 
 #include <optional>
@@ -13,14 +13,14 @@ class PropagatorFile {
   /// It fails at once if no scratch file can be made.
   PropagatorFile(const TaskRun& run, const formats::PropagatorDescription& description);
 
-  /// Position by position, and for each mass by mass.
+  /// Appends a propagator. They must come in the order [position][mass].
   void add(const Field& propagator);
-  /// Returns the blob, on the leader. It waits for a coordinator that is away.
+  /// Uploads the file, and returns its blob on the leader. It retries while the coordinator is unreachable.
   std::string store();
 
  private:
   const TaskRun& run_;
-  /// On the leader.
+  /// Only the leader has one.
   std::optional<formats::PropagatorWriter> writer_;
 };
 

@@ -9,7 +9,7 @@
 
 namespace quarry::worker {
 
-/// Only an Interruption reaches the other ranks, so every fault of the leader must become one.
+/// Runs `work`, and turns any exception into an Interruption, which is the only kind that reaches the other ranks.
 void as_interruptions(const std::string& doing, const auto& work) {
   try {
     work();
@@ -22,7 +22,8 @@ void as_interruptions(const std::string& doing, const auto& work) {
   }
 }
 
-/// A reader may fetch a whole file before it gives any link, and the task must be seen to move meanwhile.
+/// A blob that reports progress on every read. A reader may fetch a whole file before it yields a link, and the
+/// coordinator would otherwise take the task for hung.
 class ReportingSource : public formats::ByteSource {
  public:
   ReportingSource(const TaskRun& run, const std::string& blob) : run_(run), blob_(run.coordinator->open_blob(blob)) {}
