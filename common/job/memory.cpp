@@ -54,8 +54,12 @@ std::uint64_t gauge_field_bytes(const v1::Job& job, const SiteBytes& bytes) {
 
 /// The bytes for each site of the stencils' tables of neighbours.
 std::uint64_t table_bytes(const v1::Job& job, v1::Pool::Device device) {
-  const bool has_naik_term = shape_of(job).min_local_extent == kMinImprovedLocalExtent;
-  const std::uint64_t unshared = 130 + (has_rectangles(job.generate()) ? 400 : 0) + (has_naik_term ? 250 : 0);
+  const v1::Generate& generate = job.generate();
+  std::uint64_t unshared = 130;
+  // A lattice keeps every table that it has made. Steps add their own stencils, and single precision its own layout.
+  if (!job.step().empty() || generate.precision() == v1::Generate::PRECISION_SINGLE) unshared += 60;
+  if (has_rectangles(generate)) unshared += 400;
+  if (shape_of(job).min_local_extent == kMinImprovedLocalExtent) unshared += 250;
   // On a GPU warps share the entries of a table, and on a CPU the sites of a SIMD pack do.
   return unshared / (device == v1::Pool::DEVICE_CUDA ? 4 : 2);
 }

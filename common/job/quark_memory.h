@@ -12,6 +12,8 @@ namespace quarry {
 std::uint64_t dslash_link_bytes(const v1::Fermion& fermion, const SiteBytes& bytes);
 /// The fields that exist only while those links are made.
 std::uint64_t fattening_scratch(const v1::Fermion& fermion, const SiteBytes& bytes);
+/// The inverse of the clover term, which an even-odd operator holds for one mass. It is 0 without a clover term.
+std::uint64_t clover_inverse_bytes(const v1::Fermion& fermion, const SiteBytes& bytes);
 /// One quark field on all sites, with its spins and its fifth dimension. An even-odd solver's vectors are half of it.
 std::uint64_t quark_field_bytes(const v1::Fermion& fermion, const SiteBytes& bytes);
 std::uint64_t propagator_bytes(const v1::Fermion& fermion, const SiteBytes& bytes);
@@ -30,7 +32,7 @@ struct SolverKeys {
 /// The peak of a staggered solve for several right-hand sides and masses at once, with its sources and solutions.
 std::uint64_t staggered_solver_scratch(const SolverKeys& keys, std::uint64_t right_hand_sides, std::uint64_t masses,
                                        const SiteBytes& bytes);
-/// The same for a Wilson-type fermion, which solves for one mass and one batch of right-hand sides at a time.
-std::uint64_t wilson_solver_scratch(const SolverKeys& keys, const SiteBytes& bytes);
+/// The same for a Wilson-type fermion, which takes one mass, and one batch of the right-hand sides, at a time.
+std::uint64_t wilson_solver_scratch(const SolverKeys& keys, std::uint64_t right_hand_sides, const SiteBytes& bytes);
 
 }  // namespace quarry

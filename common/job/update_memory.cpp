@@ -14,6 +14,8 @@ namespace {
 
 /// The sums of staples of a heatbath or Metropolis sweep.
 std::uint64_t sweep_scratch(const v1::Job& job, const SiteBytes& bytes) {
+  // A sweep in single precision fits in the room of the double-precision links, which it does not need.
+  if (job.generate().precision() == v1::Generate::PRECISION_SINGLE) return 0;
   const bool on_all_sites = job.generate().c1() != 0 || has_odd_extent(job);
   return (job.generate().beta_adjoint() != 0 ? 7 : 1) * bytes.matrix / (on_all_sites ? 1 : 2);
 }
@@ -33,8 +35,10 @@ std::uint64_t sea_quark_scratch(const v1::Fermion& fermion, bool force_gradient,
   const std::uint64_t poles = rational_degree(fermion);
   // Multi-shift CG holds two vectors for each pole. The force's approximation has half as many poles.
   const std::uint64_t action = links + std::max<std::uint64_t>(2 * poles + 5, 7) * checkerboard;
+  // The staggered force holds three vectors for each of its poles while it forms their outer products.
+  const std::uint64_t force_vectors = (is_wilson_type(fermion) ? poles : poles * 3 / 2) + 7;
   const std::uint64_t force_solves =
-      links * 3 / 2 + (poles + 7) * checkerboard + (is_improved(fermion) ? 8 : 4) * bytes.matrix;
+      links * 3 / 2 + force_vectors * checkerboard + (is_improved(fermion) ? 8 : 4) * bytes.matrix;
   const bool is_hisq = fermion.action() == v1::Fermion::ACTION_HISQ;
   const std::uint64_t chain_rule = (is_hisq ? 32 : is_improved(fermion) ? 24 : 8) * bytes.matrix;
   const std::uint64_t displaced_links = force_gradient ? 4 * (bytes.matrix + bytes.algebra) : 0;

@@ -83,10 +83,10 @@ TEST(MemoryNeeded, IsLinksTablesAndTheLargestScratch) {
   };
   // The worker's tests hold each step's figure against what it really takes.
   EXPECT_EQ(per_site(""), 576 + 65 + 72);
-  EXPECT_EQ(per_site("step { wilson_loops {} } step { plaquette {} }"), 576 + 65 + 576);
+  EXPECT_EQ(per_site("step { wilson_loops {} } step { plaquette {} }"), 576 + 95 + 576);
   // A chain's field is copied before a step changes it; a file's is not.
-  EXPECT_EQ(per_site("step { random_gauge {} }"), 2 * 576 + 65 + 144);
-  EXPECT_EQ(memory_needed(with_defaults(five_files("", "step { random_gauge {} }"))), 256 * (576 + 65 + 144));
+  EXPECT_EQ(per_site("step { random_gauge {} }"), 2 * 576 + 95 + 144);
+  EXPECT_EQ(memory_needed(with_defaults(five_files("", "step { random_gauge {} }"))), 256 * (576 + 95 + 144));
 }
 
 TEST(BatchFor, ShrinksUntilTheJobFits) {

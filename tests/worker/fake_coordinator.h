@@ -35,13 +35,15 @@ class FakeCoordinator final : public Coordinator {
   }
   std::unique_ptr<Upload> upload() override { return std::make_unique<Sink>(*this); }
   void pause() override {}
-  Standing report(std::uint64_t update, const std::string& activity, const std::string& warning) override {
+  LeaseStatus report(std::uint64_t update, const std::string& activity, const std::string& warning) override {
     last_warning = warning;
-    return standing(update, activity);
+    return lease_status(update, activity);
   }
 
   std::deque<v1::Task> tasks;
-  std::function<Standing(std::uint64_t, const std::string&)> standing = [](auto, const auto&) { return Standing{}; };
+  std::function<LeaseStatus(std::uint64_t, const std::string&)> lease_status = [](auto, const auto&) {
+    return LeaseStatus{};
+  };
   /// So many uploads break before one succeeds.
   int broken_uploads = 0;
 

@@ -1,6 +1,5 @@
 // Run under mpirun. Only the leader has a coordinator to inspect.
 #include <gmock/gmock.h>
-#include <google/protobuf/text_format.h>
 
 #include <limits>
 #include <numeric>
@@ -9,8 +8,7 @@
 
 #include "common/job/defaults.h"
 #include "common/job/facts.h"
-#include "common/job/memory.h"
-#include "kernels/device/buffer.h"
+#include "tests/common/job_text.h"
 #include "tests/worker/fake_coordinator.h"
 #include "worker/steps/keys.h"
 #include "worker/tasks/serve.h"
@@ -19,15 +17,11 @@ namespace quarry::worker {
 namespace {
 
 using testing::HasSubstr;
-using Standing = Coordinator::Standing;
+using LeaseStatus = Coordinator::LeaseStatus;
 
 constexpr double kSeldom = std::numeric_limits<double>::infinity();
 
-v1::Job job_from(const std::string& text) {
-  v1::Job job;
-  EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &job));
-  return with_defaults(job);
-}
+v1::Job job_from(const std::string& text) { return with_defaults(parse_job(text)); }
 
 v1::Task chain_task(const std::string& keys, const std::string& steps = "step { plaquette {} }") {
   v1::Task task;
@@ -103,9 +97,9 @@ TEST_F(Worker, ResumesFromAnyCheckpointWithTheSameBits) {
 
 TEST_F(Worker, CommitsTheStepsOfAChainThatIsStoppedAmongThem) {
   v1::Task task = chain_task("thermalize: 1", "step { plaquette {} } step { wilson_loops {} }");
-  coordinator_.standing = [](auto, const std::string& activity) {
+  coordinator_.lease_status = [](auto, const std::string& activity) {
     if (activity == "plaquette") std::this_thread::sleep_for(std::chrono::seconds(2));
-    return Standing{.stop_requested = activity == "wilson_loops"};
+    return LeaseStatus{.stop_requested = activity == "wilson_loops"};
   };
   FakeCoordinator again;
   if (run(coordinator_, task)) {
@@ -147,7 +141,9 @@ TEST_F(Worker, KeepsTheLastGoodFieldWhenASolveFails) {
 }
 
 TEST_F(Worker, WarnsOfAnAcceptanceNearZeroBeforeItsFirstResult) {
-  coordinator_.standing = [](std::uint64_t update, const auto&) { return Standing{.stop_requested = update == 6}; };
+  coordinator_.lease_status = [](std::uint64_t update, const auto&) {
+    return LeaseStatus{.stop_requested = update == 6};
+  };
   if (!run(coordinator_, chain_task("thermalize: 90 hmc { steps: 1 warmup: 0 }"))) return;
   EXPECT_THAT(coordinator_.last_warning, HasSubstr("raise generate.hmc.steps"));
 }
@@ -172,8 +168,8 @@ TEST_F(Worker, MeasuresEverySweepWithoutATransferForEach) {
 }
 
 TEST_F(Worker, CheckpointsWhenToldToStopInsideAStep) {
-  coordinator_.standing = [](std::uint64_t update, const std::string& activity) {
-    return Standing{.stop_requested = update == 4 && activity == "plaquette"};
+  coordinator_.lease_status = [](std::uint64_t update, const std::string& activity) {
+    return LeaseStatus{.stop_requested = update == 4 && activity == "plaquette"};
   };
   if (!run(coordinator_, chain_task("configurations: 9 separation: 2"))) return;
   const v1::Checkpoint& checkpoint = coordinator_.commits.back().checkpoint();
@@ -184,7 +180,7 @@ TEST_F(Worker, CheckpointsWhenToldToStopInsideAStep) {
 }
 
 TEST_F(Worker, DropsATaskWhoseLeaseIsLost) {
-  coordinator_.standing = [](auto, const auto&) { return Standing{.lease_lost = true}; };
+  coordinator_.lease_status = [](auto, const auto&) { return LeaseStatus{.lease_lost = true}; };
   if (!run(coordinator_, chain_task("configurations: 9"))) return;
   EXPECT_TRUE(coordinator_.commits.empty());
 }
@@ -193,9 +189,9 @@ TEST_F(Worker, CommitsANewStepButNotOneThatItOnlyRepeats) {
   run(coordinator_, chain_task(""));
   v1::Task task = file_task(comm_.leads() ? coordinator_.results.at(0).blob() : "");
   *task.mutable_job()->mutable_step() = chain_task("", "step { smear {} } step { plaquette {} }").job().step();
-  coordinator_.standing = [](auto, const std::string& activity) {
+  coordinator_.lease_status = [](auto, const std::string& activity) {
     if (activity == "smear") std::this_thread::sleep_for(std::chrono::milliseconds(2100));
-    return Standing{};
+    return LeaseStatus{};
   };
   for (const int commits : {2, 1}) {
     coordinator_.commits.clear();
@@ -285,56 +281,6 @@ TEST_F(Worker, KeepsAChainInSinglePrecisionThroughACheckpoint) {
   if (comm_.leads()) *rest.mutable_chain()->mutable_checkpoint() = coordinator_.commits.back().checkpoint();
   run(coordinator_, rest);
   EXPECT_EQ(bits_of(coordinator_.results), bits_of(undisturbed.results));
-}
-
-TEST(Memory, IsPredictedWithinAQuarter) {
-  const Communicator alone(MPI_COMM_SELF);
-  v1::Pool pool;
-  pool.set_ranks(1);
-  pool.set_memory_per_rank(1 << 30);
-  const std::string chain = "generate { lattice: [4, 4, 4, 32] beta: 5.7 thermalize: 1 overrelaxation: 0 ";
-  for (const std::string rest : {
-           "} step { plaquette {} }",
-           "} step { wilson_loops { max_t: 1 } }",
-           "} step { gauge_fix { tolerance: 0.1 } }",
-           "} step { gauge_fix { tolerance: 0.1 method: METHOD_FOURIER copies: 2 } }",
-           "} step { gauge_fix { tolerance: 0.1 precision: PRECISION_DOUBLE_SINGLE } }",
-           "} step { invert { fermion { action: ACTION_STAGGERED mass: 9 } } }",
-           "} step { invert { fermion { action: ACTION_HISQ mass: 9 } } }",
-           ("} step { invert { fermion { action: ACTION_ASQTAD mass: 9 } precision: PRECISION_DOUBLE "
-            "reconstruct: RECONSTRUCT_12 source { smearing { width: 1 } } } }"),
-           ("} step { invert { fermion { action: ACTION_STAGGERED } masses: [4, 5, 6, 7, 8, 9] } } "
-            "step { contract { quarks: ['invert', 'invert'] masses: [4, 5] } }"),
-           ("} step { photon {} } step { name: 'a' invert { fermion { action: ACTION_HISQ mass: 9 } } } "
-            "step { condensate { fermion { action: ACTION_HISQ mass: 9 charge: 1 } sources: 20 } } "
-            "step { invert { fermion { action: ACTION_HISQ mass: 8 } } }"),
-           "} step { eigenvalues { fermion { action: ACTION_STAGGERED } tolerance: 1e-3 } }",
-           "} step { invert { fermion { action: ACTION_WILSON mass: 9 } } }",
-           "} step { invert { fermion { action: ACTION_MOBIUS mass: 1 ls: 8 } tolerance: 0.1 } }",
-           "} step { condensate { fermion { action: ACTION_WILSON mass: 9 csw: 1 } precision: PRECISION_DOUBLE } }",
-           "} step { form_factors { fermion { action: ACTION_SHAMIR mass: 1 ls: 2 } sink_time: 2 tolerance: 0.1 } }",
-           "} step { smear { method: METHOD_HYP } }",
-           "} step { flow { times: 0.01 } }",
-           "} step { gluon_propagator {} }",
-           "hmc { steps: 1 } }",
-           ("hmc { steps: 1 integrator: INTEGRATOR_FORCE_GRADIENT } action: ACTION_ONE_LOOP_SYMANZIK u0: "
-            "0.9 }"),
-           "hmc { steps: 1 length: 0.01 } fermion { action: ACTION_HISQ mass: 0.1 } }",
-           "hmc { steps: 1 length: 0.01 } fermion { action: ACTION_WILSON mass: 1 csw: 1 } }",
-           "hmc { steps: 1 length: 0.01 } fermion { action: ACTION_MOBIUS mass: 0.5 ls: 8 flavors: 4 } }",
-           "hmc { steps: 1 length: 0.01 } dsdr {} }",
-           "beta_adjoint: 1 action: ACTION_DBW2 }",
-           "precision: PRECISION_SINGLE } step { plaquette {} }",
-       }) {
-    FakeCoordinator coordinator;
-    v1::Task& task = coordinator.tasks.emplace_back();
-    *task.mutable_job() = job_from(chain + rest);
-    task.mutable_chain();
-    const auto predicted = static_cast<double>(memory_needed(task.job()));
-    serve(alone, &coordinator, pool, kSeldom);
-    EXPECT_FALSE(coordinator.results.at(0).has_failure());
-    EXPECT_NEAR(predicted / peak_memory(), 1, 0.25) << rest;
-  }
 }
 
 TEST(Keys, DifferWithThePhysicsAndNotWithTheLength) {

@@ -19,8 +19,9 @@ struct CondensateStep final : StepDefinition {
 
   StepMemory memory(const v1::Step& step, const SiteBytes& bytes) const override {
     const SolverKeys solver(step.condensate());
-    if (is_wilson_type(solver.fermion)) return {.scratch = wilson_solver_scratch(solver, bytes)};
-    return {.scratch = staggered_solver_scratch(solver, std::min(step.condensate().sources(), bytes.batch), 1, bytes)};
+    const int sources = step.condensate().sources();
+    if (is_wilson_type(solver.fermion)) return {.scratch = wilson_solver_scratch(solver, sources, bytes)};
+    return {.scratch = staggered_solver_scratch(solver, std::min(sources, bytes.batch), 1, bytes)};
   }
 
   double cost(const v1::Step& step, const CostModel& model) const override {

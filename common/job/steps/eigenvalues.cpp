@@ -24,11 +24,13 @@ struct EigenvaluesStep final : StepDefinition {
   }
 
   StepMemory memory(const v1::Step& step, const SiteBytes& bytes) const override {
+    const v1::Fermion& fermion = step.eigenvalues().fermion();
     const std::uint64_t count = step.eigenvalues().count();
-    const std::uint64_t checkerboard = quark_field_bytes(step.eigenvalues().fermion(), bytes) / 2;
+    const std::uint64_t checkerboard = quark_field_bytes(fermion, bytes) / 2;
     // A restart of Lanczos holds the old basis and the new one at once.
     const std::uint64_t vectors = 2 * count + std::max<std::uint64_t>(count / 2, 24) * 4 / 3 + 4;
-    return {.scratch = vectors * checkerboard, .eigenvectors = count * checkerboard};
+    return {.scratch = vectors * checkerboard + clover_inverse_bytes(fermion, bytes),
+            .eigenvectors = count * checkerboard};
   }
 
   double cost(const v1::Step& step, const CostModel& model) const override {

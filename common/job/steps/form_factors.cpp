@@ -44,7 +44,7 @@ struct FormFactorsStep final : StepDefinition {
 
   StepMemory memory(const v1::Step& step, const SiteBytes& bytes) const override {
     const SolverKeys solver(step.form_factors());
-    return {.scratch = 2 * propagator_bytes(solver.fermion, bytes) + wilson_solver_scratch(solver, bytes)};
+    return {.scratch = 2 * propagator_bytes(solver.fermion, bytes) + wilson_solver_scratch(solver, 12, bytes)};
   }
 
   double cost(const v1::Step& step, const CostModel& model) const override {

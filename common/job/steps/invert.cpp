@@ -71,7 +71,8 @@ void fill_smearing(v1::QuarkSmearing& smearing, const v1::Fermion& fermion, cons
 
 std::uint64_t invert_solver_scratch(const v1::Invert& invert, const SiteBytes& bytes) {
   const SolverKeys solver(invert);
-  if (is_wilson_type(invert.fermion())) return wilson_solver_scratch(solver, bytes);
+  // A Wilson-type source is held as one colour matrix, from which each spin's right-hand sides are made.
+  if (is_wilson_type(invert.fermion())) return bytes.matrix + wilson_solver_scratch(solver, 4 * bytes.colours, bytes);
   // All colours and masses of a staggered source are solved together, for as many positions as fit in a batch.
   const std::uint64_t masses = masses_of(invert).size();
   const std::uint64_t positions =
