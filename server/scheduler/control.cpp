@@ -6,7 +6,7 @@
 
 #include "common/job/admission.h"
 #include "common/job/bad_input.h"
-#include "common/job/complete.h"
+#include "common/job/defaults.h"
 #include "server/refusal.h"
 #include "server/scheduler/coordinator.h"
 
@@ -81,7 +81,7 @@ v1::JobStatus Coordinator::extend(const std::string& id, std::int64_t configurat
     if (configurations == before) return;
     job.mutable_generate()->set_configurations(configurations);
     try {
-      require_thermalisation(completed(job).generate());
+      require_thermalisation(with_defaults(job).generate());
     } catch (const BadInput& error) {
       throw Refusal(Code::kInvalidArgument, error.what());
     }

@@ -6,8 +6,8 @@
 
 #include "common/job/admission.h"
 #include "common/job/bad_input.h"
-#include "common/job/complete.h"
 #include "common/job/conventions.h"
+#include "common/job/defaults.h"
 #include "common/job/ensemble.h"
 #include "common/job/facts.h"
 #include "common/job/group.h"
@@ -63,7 +63,7 @@ Submission validated_job(v1::Job job, const v1::SubmitJobRequest& request,
   if (has_folder) {
     v1::Job source;
     *source.mutable_generate() = folder->second.generate();
-    resolve_ensemble(job, folder->first, completed(source).generate());
+    resolve_ensemble(job, folder->first, with_defaults(source).generate());
   } else if (job.input().has_ensemble()) {
     resolve(job);
   }

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "common/job/bad_input.h"
-#include "common/job/complete.h"
+#include "common/job/defaults.h"
 #include "common/job/find_files.h"
 #include "common/rpc/file_digests.h"
 #include "server/refusal.h"

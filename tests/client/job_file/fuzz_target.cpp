@@ -8,14 +8,14 @@
 #include "client/job_file/read_job.h"
 #include "client/job_file/write_job.h"
 #include "common/job/bad_input.h"
-#include "common/job/complete.h"
+#include "common/job/defaults.h"
 #include "common/job/memory.h"
 
 namespace {
 
 quarry::v1::Job job_in(const toml::table& table) {
   quarry::client::Places places("job.toml");
-  return quarry::completed(quarry::client::read_job(table, places));
+  return quarry::with_defaults(quarry::client::read_job(table, places));
 }
 
 }  // namespace
