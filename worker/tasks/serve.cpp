@@ -3,7 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "common/job/bad_input.h"
-#include "common/job/complete.h"
+#include "common/job/defaults.h"
 #include "common/job/facts.h"
 #include "common/job/fit.h"
 #include "worker/runtime/interruption.h"
@@ -14,7 +14,7 @@ namespace {
 
 using Cause = Interruption::Cause;
 
-/// A coordinator of a later build may send keys or choices that this worker would pass over.
+/// Fails a job with keys or choices that this worker does not know, and would otherwise ignore.
 void require_understood(v1::Job job) {
   if (job.has_input() && !job.input().has_ensemble()) {
     job.mutable_input()->clear_first();
@@ -22,7 +22,7 @@ void require_understood(v1::Job job) {
     job.mutable_input()->add_files("file");
   }
   try {
-    completed(std::move(job));
+    with_defaults(std::move(job));
   } catch (const BadInput& fault) {
     throw Interruption(Cause::failed,
                        fmt::format("this worker cannot run the job, and may need an upgrade: {}", fault.what()));
@@ -91,7 +91,7 @@ class Worker {
   Coordinator* coordinator_;
   const v1::Pool& pool_;
   double checkpoint_seconds_;
-  /// Kept between tasks, for its tables.
+  /// It is kept between tasks, so that its stencil tables are built once.
   std::optional<Lattice> lattice_;
 };
 
