@@ -29,6 +29,7 @@ add_library(quarry_algorithms OBJECT
   solver/refinement.cpp
   solver/solver.cpp
   gauge/colouring.cpp
+  gauge/gauge_action.cpp
   gauge/gauge_descent.cpp
   gauge/gauge_fixing.cpp
   gauge/gradient.cpp

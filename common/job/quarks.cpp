@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/job/facts.h"
+#include "common/job/pseudofermions.h"
 #include "common/job/step_definition.h"
 
 namespace quarry {
@@ -53,8 +54,7 @@ int spins_of(const v1::Fermion& fermion) { return is_wilson_type(fermion) ? 4 : 
 bool needs_rhmc(const v1::Fermion& fermion) { return !is_wilson_type(fermion) || fermion.flavors() % 2 == 1; }
 
 int pseudofermions_per_factor(const v1::Fermion& fermion) {
-  const int flavours_in_one = is_wilson_type(fermion) ? 2 : 4;
-  return (fermion.flavors() + flavours_in_one - 1) / flavours_in_one;
+  return pseudofermions_per_factor(is_wilson_type(fermion), fermion.flavors());
 }
 
 int pseudofermions_of(const v1::Fermion& fermion) {

@@ -23,7 +23,6 @@ int spins_of(const v1::Fermion& fermion);
 /// Whether a sea quark's action takes a rational approximation.
 bool needs_rhmc(const v1::Fermion& fermion);
 /// The number of pseudofermion fields that share a sea quark's flavours, in each Hasenbusch factor of its determinant.
-/// One field serves up to four staggered flavours, or two of Wilson type.
 int pseudofermions_per_factor(const v1::Fermion& fermion);
 /// The number of pseudofermion fields of a sea quark, in all its factors.
 int pseudofermions_of(const v1::Fermion& fermion);

@@ -8,25 +8,9 @@
 namespace quarry {
 namespace {
 
-/// The other five sides of the 18 rectangles that have the link from x to x + mu.
-void add_rectangles(std::vector<Path>& paths, const GaugeField& u, int mu, double weight) {
-  const PathStep ahead{&u[mu], mu, 1};
-  const PathStep back{&u[mu], mu, -1};
-  for (int nu = 0; nu < kDirections; ++nu) {
-    if (nu == mu) continue;
-    for (const int sign : {1, -1}) {
-      const PathStep up{&u[nu], nu, sign};
-      const PathStep down{&u[nu], nu, -sign};
-      paths.push_back({{up, up, ahead, down, down}, weight});
-      paths.push_back({{up, ahead, ahead, down, back}, weight});
-      paths.push_back({{back, up, ahead, ahead, down}, weight});
-    }
-  }
-}
-
+/// The weighted sum of a link's staples and then, for the adjoint term, each plaquette's staple alone.
 std::vector<Path> paths_of(const GaugeAction& action, const GaugeField& u, int mu) {
-  std::vector<Path> paths = staples_of(u, mu, kDirections, 1 - 8 * action.c1);
-  if (action.c1 != 0) add_rectangles(paths, u, mu, action.c1);
+  std::vector<Path> paths = action_staples(action, u, mu);
   if (action.beta_adjoint == 0) return paths;
   for (Path& single : staples_of(u, mu)) {
     single.part = paths.back().part + 1;
@@ -41,6 +25,7 @@ double run_sweep(GaugeField& u, const Sweep& sweep) {
   const GaugeAction& action = sweep.action;
   if (sweep.move == Move::heatbath && action.beta_adjoint != 0)
     throw std::invalid_argument("the adjoint term rules out heatbath");
+  if (action.c2 != 0 || action.given_c0) throw std::invalid_argument("the one-loop action needs HMC");
   const Lattice& lattice = u.lattice();
   const bool is_plain = action.c1 == 0 && action.beta_adjoint == 0 && lattice.geometry().has_parity() &&
                         u.group().is_special && u.colours() <= 3;

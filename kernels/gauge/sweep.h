@@ -1,17 +1,9 @@
 // One pass over all links, which must be in the group. In any precision. Collective.
 #pragma once
 
-#include "kernels/gauge/gauge_field.h"
+#include "kernels/gauge/gauge_action.h"
 
 namespace quarry {
-
-/// S = -(beta / N) [(1 - 8 c1) sum Re tr P + c1 sum Re tr R] - (beta_adjoint / N^2) sum |tr P|^2, over each site's
-/// 6 plaquettes and 12 rectangles.
-struct GaugeAction {
-  double beta = 0;
-  double c1 = 0;
-  double beta_adjoint = 0;
-};
 
 /// What is done to a link in each of its subgroups. Heatbath and Metropolis also reunitarise it.
 enum class Move {

@@ -5,6 +5,7 @@
 #include <limits>
 #include <set>
 
+#include "common/job/pseudofermions.h"
 #include "kernels/hmc/staggered_monomial.h"
 #include "kernels/hmc/wilson_monomials.h"
 
@@ -19,7 +20,7 @@ void add_quark_terms(std::vector<NamedMonomial>& terms, const SeaQuark& quark, c
   masses.insert(masses.end(), quark.hasenbusch.begin(), quark.hasenbusch.end());
   const int ratios = static_cast<int>(masses.size());
   masses.push_back(wilson != nullptr && wilson->wall ? std::optional(1.0) : std::nullopt);
-  const int chains = staggered != nullptr ? (quark.flavours + 3) / 4 : (quark.flavours + 1) / 2;
+  const int chains = pseudofermions_per_factor(wilson != nullptr, quark.flavours);
 
   const auto make = [&](int chain, double light, std::optional<double> heavy) {
     if (staggered != nullptr) return staggered_monomial(*staggered, quark.flavours / (4.0 * chains), light, heavy);

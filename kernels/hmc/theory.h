@@ -28,7 +28,7 @@ struct Dsdr {
 };
 
 struct Theory {
-  LoopWeights gauge;
+  GaugeAction gauge;
   std::vector<SeaQuark> quarks{};
   std::optional<Dsdr> dsdr{};
 };

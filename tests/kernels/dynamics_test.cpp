@@ -28,7 +28,7 @@ std::vector<Case> all_cases() {
   StaggeredAction twisted_hisq = kHisq;
   twisted_hisq.boundary = {-1, 1, -1, 1};
   const std::vector<Case> gauge{{"plaquettes", {{0.7}}},
-                                {"rectangles_and_adjoint", {{1.2, -0.1, 0, 0.2}}},
+                                {"rectangles_and_adjoint", {{0.7, -0.1, 0.2}}},
                                 {"one_loop", {one_loop_symanzik(0.8, 0.7, true, 3)}}};
   const std::vector<Case> quarks{
       {"staggered_4", {{0.6}, {{kNaive, 0.3, 4}}}},
@@ -42,9 +42,8 @@ std::vector<Case> all_cases() {
       {"dsdr", {{0.6}, {}, Dsdr{1.2, 0.3, 1.5}}}};
   std::vector<Case> cases;
   const auto add = [&](Case one, Group group) {
-    LoopWeights& loops = one.theory.gauge;
-    for (double* weight : {&loops.plaquette, &loops.rectangle, &loops.cube, &loops.adjoint})
-      *weight *= group.generators();
+    one.theory.gauge.beta *= group.generators();
+    one.theory.gauge.beta_adjoint *= group.generators();
     cases.push_back({one.name + (group.is_special ? "_SU" : "_U") + std::to_string(group.colours), one.theory, group});
   };
   for (const Group group : built_groups({"U(1)", "U(2)", "SU(2)", "SU(3)", "SU(5)"})) {

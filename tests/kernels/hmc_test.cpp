@@ -41,16 +41,16 @@ TEST(Remez, MeetsItsToleranceOnTheWholeRange) {
 }
 
 TEST(OneLoopSymanzik, HasMilcsCoefficients) {
-  const LoopWeights hisq = one_loop_symanzik(6, 0.86, true, 4);
-  EXPECT_NEAR(hisq.rectangle / hisq.plaquette, -0.0260850, 1e-6);
-  EXPECT_NEAR(hisq.cube / hisq.plaquette, 0.0038950, 1e-6);
-  EXPECT_DOUBLE_EQ(one_loop_symanzik(6, 1, false, 3).rectangle, -0.3);
+  const GaugeAction hisq = one_loop_symanzik(6, 0.86, true, 4);
+  EXPECT_NEAR(hisq.c1 / hisq.c0(), -0.0260850, 1e-6);
+  EXPECT_NEAR(hisq.c2 / hisq.c0(), 0.0038950, 1e-6);
+  EXPECT_DOUBLE_EQ(one_loop_symanzik(6, 1, false, 3).c1, -0.05);
 }
 
 class Hmc : public testing::Test {
  protected:
   const Group group_{quark_colours().front()};
-  const LoopWeights gauge_{0.7 * group_.generators()};
+  const GaugeAction gauge_{0.7 * group_.generators()};
   const WholeLattice lattice_{{2, 2, 4, 4}};
   GaugeField u_ = thermalised(lattice_, group_);
   HmcState state_{.key = 9};
@@ -86,7 +86,7 @@ TEST_F(Hmc, RangeWidensUntilItCoversTheSpectrum) {
   Field twice = apply_power(on, s.squared(), -0.5, range, once).sum(once);
   axpby(twice, -1, apply_inverse(on, s.squared(), b), 1);
   EXPECT_LT(norm2(twice).front(), 1e-15 * norm2(once).front());
-  const double least = lowest_modes(s.squared().exact, {1}, progress_).values.front();
+  const double least = lowest_modes(*s.squared().in_format({}), {1}, progress_).values.front();
   EXPECT_THAT(range.low, AllOf(testing::Lt(least / 1.9), testing::Gt(least / 10)));
 }
 
@@ -101,7 +101,7 @@ TEST_F(Hmc, ForceThroughANearlySingularLinkIsBounded) {
   project_into_group(w, {n, false});
   Field gradient = Field::like(m);
   upload(std::vector(diagonal.size(), Number(0, 1)), {&gradient, 1});
-  pull_back_projection(gradient, m, w, n);
+  pull_back_projection(gradient, m, w);
   EXPECT_NEAR(download({&gradient, 1}).front().imag(), 1 / std::sqrt(5e-5), 0.01);
 }
 

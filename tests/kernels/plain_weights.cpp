@@ -54,7 +54,7 @@ double wilson_log_determinant(const GaugeField& u, const WilsonAction& action, d
 
 }  // namespace
 
-double plain_gauge_action(const GaugeField& u, const LoopWeights& weights) {
+double plain_gauge_action(const GaugeField& u, const GaugeAction& action) {
   const Links links(u);
   const double n = u.colours();
   std::vector<std::pair<int, int>> ways;
@@ -67,12 +67,12 @@ double plain_gauge_action(const GaugeField& u, const LoopWeights& weights) {
       for (const auto& b : ways) {
         if (a.first == b.first) continue;
         const Number plaquette = links.path(x, {a, b, back(a), back(b)}).trace() / n;
-        sum += (weights.plaquette * plaquette.real() + weights.adjoint * std::norm(plaquette)) / 8;
-        if (weights.rectangle != 0)
-          sum += weights.rectangle * links.path(x, {a, a, b, back(a), back(a), back(b)}).trace().real() / n / 4;
+        sum += (action.beta * action.c0() * plaquette.real() + action.beta_adjoint * std::norm(plaquette)) / 8;
+        if (action.c1 != 0)
+          sum += action.beta * action.c1 * links.path(x, {a, a, b, back(a), back(a), back(b)}).trace().real() / n / 4;
         for (const auto& c : ways) {
-          if (c.first == a.first || c.first == b.first || weights.cube == 0) continue;
-          sum += weights.cube * links.path(x, {a, b, c, back(a), back(b), back(c)}).trace().real() / n / 12;
+          if (c.first == a.first || c.first == b.first || action.c2 == 0) continue;
+          sum += action.beta * action.c2 * links.path(x, {a, b, c, back(a), back(b), back(c)}).trace().real() / n / 12;
         }
       }
     }

@@ -5,7 +5,7 @@
 
 namespace quarry::reference {
 
-double plain_gauge_action(const GaugeField& u, const LoopWeights& weights);
+double plain_gauge_action(const GaugeField& u, const GaugeAction& action);
 
 /// For a few hundred components at most.
 double plain_log_weight_of_sea(const GaugeField& u, const Theory& theory);

@@ -159,7 +159,7 @@ TEST_P(Quarks, APureGaugePhotonChangesNoPion) {
 TEST(Photon, HasTheModesOfQedLInFeynmanGauge) {
   const WholeLattice lattice({8, 12, 8, 16});
   Field photon = draw_photon(lattice, 3);
-  Fft(lattice, 2).transform(photon, FftSign::forward);
+  Fft(photon.shape()).transform(photon, FftSign::forward);
   const std::vector<Number> modes = download({&photon, 1});
   std::array<double, 2> action{};
   for (const Coordinate& n : all_sites(lattice.extents())) {

@@ -72,7 +72,7 @@ TEST_P(Smearing, PathTasksSeeEachOthersResultsInOrder) {
                                       {&v[3], {staple(u_[0], 0, -1, v[1], 1)}},
                                       {&v[2], together ? many : staples_of(u_, 2, kDirections, 3)}};
     if (together) sum_paths(tasks);
-    for (std::size_t i = 0; !together && i < tasks.size(); ++i) sum_paths({tasks[i]}, u_.colours());
+    for (std::size_t i = 0; !together && i < tasks.size(); ++i) sum_paths({tasks[i]});
     return v;
   };
   EXPECT_LT(largest_difference(results(true), results(false)), 1e-12);

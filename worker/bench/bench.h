@@ -26,7 +26,7 @@ struct Needs {
   int extent;
   double bytes_per_site = 3000;
   /// Of an extent that is cut.
-  int least_part = 2;
+  int min_local_extent = 2;
 };
 
 struct Bench {

@@ -9,21 +9,21 @@ namespace {
 
 constexpr StaggeredAction kHisqSea{StaggeredAction::Kind::hisq};
 
-Needs dynamics_needs() { return {3, usual_extent(), 12000, kLeastImprovedPart}; }
-LoopWeights one_loop() { return one_loop_symanzik(kBeta, 0.86, true, 4); }
+Needs dynamics_needs() { return {3, usual_extent(), 12000, kMinImprovedLocalExtent}; }
+GaugeAction one_loop() { return one_loop_symanzik(kBeta, 0.86, true, 4); }
 
 /// With the update of the momenta.
 void gauge_force(Bench& bench) {
   bench.with_field(dynamics_needs(), [&](GaugeField& u) {
     Momenta p(u);
     // For each link: the products, and the fields that its passes touch.
-    const auto time = [&](const char* name, const char* work, const LoopWeights& weights, int products, int fields) {
-      Potential potential(monomials_of({weights}), {}, no_progress);
+    const auto time = [&](const char* name, const char* work, const GaugeAction& action, int products, int fields) {
+      Potential potential(monomials_of({action}), {}, no_progress);
       bench.add(name, work, u, best_seconds(bench.comm.ranks(), [&] { potential.kick(p, u, 0, 0.1); }),
                 4 * products * product_flops(3), 4 * fields * kLinkBytes);
     };
     time("wilson_force", "gauge force, Wilson", {kBeta}, 13, 8);
-    time("iwasaki_force", "gauge force, Iwasaki", {kBeta * 3.648, kBeta * -0.331}, 40, 19);
+    time("iwasaki_force", "gauge force, Iwasaki", {kBeta, -0.331}, 40, 19);
     time("symanzik_force", "gauge force, one-loop Symanzik", one_loop(), 137, 25);
   });
 }

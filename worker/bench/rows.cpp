@@ -44,7 +44,7 @@ void Bench::with_field(const Needs& needs, const std::function<void(GaugeField&)
   pool.set_ranks(comm.size());
   pool.mutable_grid()->Add(settings.grid.begin(), settings.grid.end());
   release_cached_memory();
-  const Lattice lattice(comm.ranks(), extents, grid_for({extents, needs.least_part}, pool));
+  const Lattice lattice(comm.ranks(), extents, grid_for({extents, needs.min_local_extent}, pool));
   GaugeField u = thermalised(lattice, needs.colours, needs.colours == 3 ? kBeta : 11.0, device::is_gpu() ? 20 : 5);
   work(u);
 }

@@ -11,7 +11,7 @@ namespace quarry::bench {
 inline constexpr double kMass = 0.01;
 inline constexpr StaggeredAction kHisq{StaggeredAction::Kind::hisq};
 
-inline Needs hisq_needs(int extent = usual_extent()) { return {3, extent, 7000, kLeastImprovedPart}; }
+inline Needs hisq_needs(int extent = usual_extent()) { return {3, extent, 7000, kMinImprovedLocalExtent}; }
 
 /// The links with which a solve at kMass starts.
 LinkFormat usual_format(const StaggeredFermion& d, std::optional<LinkStorage> storage = {});

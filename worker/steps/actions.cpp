@@ -1,20 +1,16 @@
 #include "worker/steps/actions.h"
 
 namespace quarry::worker {
-namespace {
 
-LoopWeights loop_weights_of(const v1::Generate& generate) {
-  const double beta = generate.beta();
-  if (generate.action() != v1::Generate::ACTION_ONE_LOOP_SYMANZIK) {
-    return {beta * (1 - 8 * generate.c1()), beta * generate.c1(), 0, generate.beta_adjoint()};
+GaugeAction gauge_action_of(const v1::Generate& generate) {
+  GaugeAction action{generate.beta(), generate.c1()};
+  if (generate.action() == v1::Generate::ACTION_ONE_LOOP_SYMANZIK) {
+    const bool sea_is_hisq = generate.sea() == v1::Generate::SEA_HISQ;
+    action = one_loop_symanzik(generate.beta(), generate.u0(), sea_is_hisq, generate.sea_flavors());
   }
-  LoopWeights weights =
-      one_loop_symanzik(beta, generate.u0(), generate.sea() == v1::Generate::SEA_HISQ, generate.sea_flavors());
-  weights.adjoint = generate.beta_adjoint();
-  return weights;
+  action.beta_adjoint = generate.beta_adjoint();
+  return action;
 }
-
-}  // namespace
 
 Coordinate boundary_of(const v1::Fermion& fermion) {
   return {fermion.boundary(0), fermion.boundary(1), fermion.boundary(2), fermion.boundary(3)};
@@ -41,7 +37,7 @@ QuarkAction action_of(const v1::Fermion& fermion) {
 }
 
 Theory theory_of(const v1::Generate& generate) {
-  Theory theory{loop_weights_of(generate)};
+  Theory theory{gauge_action_of(generate)};
   for (const v1::Fermion& fermion : generate.fermion()) {
     theory.quarks.push_back({action_of(fermion),
                              fermion.mass(),

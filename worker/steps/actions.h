@@ -6,6 +6,7 @@
 
 namespace quarry::worker {
 
+GaugeAction gauge_action_of(const v1::Generate& generate);
 Coordinate boundary_of(const v1::Fermion& fermion);
 QuarkAction action_of(const v1::Fermion& fermion);
 Theory theory_of(const v1::Generate& generate);

@@ -7,6 +7,7 @@
 #include "kernels/gauge/update.h"
 #include "worker/runtime/interruption.h"
 #include "worker/runtime/stopwatch.h"
+#include "worker/steps/actions.h"
 #include "worker/steps/keys.h"
 #include "worker/steps/run_steps.h"
 #include "worker/tasks/trajectories.h"
@@ -27,7 +28,7 @@ constexpr double kWorkPerTransfer = 10;
 UpdateScheme scheme_of(const v1::Generate& generate) {
   const bool metropolis = generate.algorithm() == v1::Generate::ALGORITHM_METROPOLIS;
   return {.move = metropolis ? Move::metropolis : Move::heatbath,
-          .action = {generate.beta(), generate.c1(), generate.beta_adjoint()},
+          .action = gauge_action_of(generate),
           .overrelaxation = generate.overrelaxation(),
           .hits = generate.hits(),
           .thermalisation = static_cast<std::uint64_t>(generate.thermalize())};

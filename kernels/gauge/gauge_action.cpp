@@ -1,0 +1,147 @@
+#include "kernels/gauge/gauge_action.h"
+
+#include <cmath>
+
+#include "kernels/gauge/link_maps.h"
+
+namespace quarry {
+namespace {
+
+/// The steps both ways along the axes from `least` on, except `other`.
+std::vector<PathStep> steps_along(const GaugeField& u, int least, int other) {
+  std::vector<PathStep> steps;
+  for (int nu = least; nu < kDirections; ++nu) {
+    if (nu != other) steps.insert(steps.end(), {{&u[nu], nu, 1}, {&u[nu], nu, -1}});
+  }
+  return steps;
+}
+
+void add_rectangle_staples(std::vector<Path>& staples, const GaugeField& u, int mu, double weight) {
+  const PathStep ahead{&u[mu], mu, 1};
+  const PathStep back = ahead.reversed();
+  for (const PathStep& up : steps_along(u, 0, mu)) {
+    const PathStep down = up.reversed();
+    staples.push_back({{up, up, ahead, down, down}, weight});
+    staples.push_back({{up, ahead, ahead, down, back}, weight});
+    staples.push_back({{back, up, ahead, ahead, down}, weight});
+  }
+}
+
+/// Staples that share links come together, for the caches. Fields of link pairs would cost more traffic than they save.
+void add_cube_staples(std::vector<Path>& staples, const GaugeField& u, int mu, double weight) {
+  for (int nu = 0; nu < kDirections; ++nu) {
+    if (nu == mu) continue;
+    const PathStep a{&u[nu], nu, 1};
+    for (const PathStep& b : steps_along(u, nu + 1, mu)) {
+      for (const auto& [first, second] :
+           {std::pair{a, b}, {b, a}, {a.reversed(), b.reversed()}, {b.reversed(), a.reversed()}}) {
+        staples.push_back({{first, second, {&u[mu], mu, 1}, first.reversed(), second.reversed()}, weight});
+      }
+    }
+  }
+}
+
+/// The rectangles' staples from products of two links, which all directions share. That halves the work of a force. A
+/// sweep cannot do it, since its links change between passes.
+class SharedRectangles {
+ public:
+  /// The products exist once the tasks have run.
+  SharedRectangles(const GaugeField& u, std::vector<PathTask>& tasks)
+      : u_(u), is_special_(u.group().is_special), double_links_(zero_gradient(u)), wide_staples_(zero_gradient(u)) {
+    for (int mu = 0; mu < kDirections; ++mu) {
+      double_links_[mu].plan(tasks, in_group({{std::vector(2, PathStep(&u[mu], mu, 1))}}, is_special_));
+    }
+    for (int mu = 0; mu < kDirections; ++mu) {
+      std::vector<Path> wide;
+      for (const PathStep& side : steps_along(u, 0, mu))
+        wide.push_back({{side, twice({&u[mu], mu, 1}), side.reversed()}});
+      wide_staples_[mu].plan(tasks, in_group(std::move(wide), is_special_));
+    }
+  }
+
+  /// The link is a short side of a rectangle, or either half of a long one.
+  void add_staples(std::vector<Path>& staples, int mu, double weight) {
+    const PathStep ahead{&u_[mu], mu, 1};
+    for (const PathStep& side : steps_along(u_, 0, mu)) {
+      staples.push_back(
+          {.steps = {twice(side), ahead, twice(side).reversed()}, .weight = weight, .is_special = is_special_});
+    }
+    const PathStep wide(wide_staples_[mu].field(), step(mu, 2));
+    staples.push_back({{wide, ahead.reversed()}, weight});
+    staples.push_back({{ahead.reversed(), wide}, weight});
+  }
+
+ private:
+  PathStep twice(const PathStep& once) {
+    const int nu = static_cast<int>(once.links - &u_[0]);
+    const PathStep forward(double_links_[nu].field(), step(nu, 2));
+    return once.sign > 0 ? forward : forward.reversed();
+  }
+
+  const GaugeField& u_;
+  bool is_special_;
+  std::array<PathSum, kDirections> double_links_, wide_staples_;
+};
+
+void add_adjoint_gradient(Field& gradient, double beta_adjoint, const GaugeField& u, int mu) {
+  Field single = Field::like(gradient);
+  for (const Path& path : staples_of(u, mu)) {
+    sum_paths(single, {path});
+    add_traced_staple(gradient, -2 * beta_adjoint / (u.colours() * u.colours()), single, u[mu]);
+  }
+}
+
+}  // namespace
+
+GaugeAction one_loop_symanzik(double beta, double u0, bool sea_is_hisq, int sea_flavours) {
+  const double rectangle = 0.6264 - (sea_is_hisq ? 1.1746 : 0.4742) * sea_flavours;
+  const double cube = 0.0433 - (sea_is_hisq ? 0.0156 : 0.012) * sea_flavours;
+  return {.beta = beta,
+          .c1 = -(1 - rectangle * std::log(u0)) / (20 * u0 * u0),
+          .c2 = cube * std::log(u0) / (u0 * u0),
+          .given_c0 = 1};
+}
+
+std::vector<Path> six_link_loops(const GaugeAction& action, const GaugeField& u) {
+  std::vector<Path> loops;
+  const auto add = [&](const PathStep& a, const PathStep& b, const PathStep& c, double weight) {
+    if (weight != 0) loops.push_back({{a, b, c, a.reversed(), b.reversed(), c.reversed()}, weight});
+  };
+  for (int mu = 0; mu < kDirections; ++mu) {
+    const PathStep ahead{&u[mu], mu, 1};
+    for (int nu = 0; nu < kDirections; ++nu) {
+      if (nu != mu) add(ahead, ahead, {&u[nu], nu, 1}, action.c1);
+      if (nu <= mu) continue;
+      for (const PathStep& third : steps_along(u, nu + 1, mu)) {
+        for (const int sign : {1, -1}) add(ahead, {&u[nu], nu, sign}, third, action.c2);
+      }
+    }
+  }
+  return loops;
+}
+
+std::vector<Path> action_staples(const GaugeAction& action, const GaugeField& u, int mu) {
+  std::vector<Path> staples = staples_of(u, mu, kDirections, action.c0());
+  if (action.c1 != 0) add_rectangle_staples(staples, u, mu, action.c1);
+  if (action.c2 != 0) add_cube_staples(staples, u, mu, action.c2);
+  return in_group(std::move(staples), u.group().is_special);
+}
+
+void add_action_gradient(const GaugeAction& action, const GaugeField& u, LinkGradient& gradient) {
+  std::vector<PathTask> tasks;
+  std::optional<SharedRectangles> rectangles;
+  if (action.c1 != 0) rectangles.emplace(u, tasks);
+  const GaugeAction without_rectangles{.c2 = action.c2, .given_c0 = action.c0()};
+  for (int mu = 0; mu < kDirections; ++mu) {
+    std::vector<Path> staples = action_staples(without_rectangles, u, mu);
+    if (rectangles) rectangles->add_staples(staples, mu, action.c1);
+    for (Path& path : staples) path.weight = action.beta * path.weight / -u.colours();
+    gradient[mu].plan(tasks, std::move(staples));
+  }
+  sum_paths(tasks);
+  for (int mu = 0; mu < kDirections && action.beta_adjoint != 0; ++mu) {
+    add_adjoint_gradient(gradient[mu].field(), action.beta_adjoint, u, mu);
+  }
+}
+
+}  // namespace quarry
