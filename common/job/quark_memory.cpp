@@ -49,12 +49,12 @@ std::uint64_t staggered_solver_scratch(const SolverKeys& keys, std::uint64_t rig
   // The unit is a quarter of a quark field, which is one checkerboard in single precision.
   const std::uint64_t sloppy_vector = keys.precision == v1::Invert::PRECISION_DOUBLE ? 2 : 1;
   const std::uint64_t masses_at_once = std::clamp<std::uint64_t>(bytes.batch / 2 / right_hand_sides, 1, masses);
-  const std::uint64_t cg = masses_at_once * ((masses_at_once > 1 ? 16 : 8) + 4 * sloppy_vector);
+  const std::uint64_t cg = masses_at_once * (10 + 3 * sloppy_vector);
   const std::uint64_t multi_shift = 4 * masses + 2 * sloppy_vector;
   const std::uint64_t iterating = right_hand_sides * std::max(cg, multi_shift) * bytes.vector / 4;
   // The sloppy links are converted one direction at a time, when the residuals already exist.
   const std::uint64_t sloppy_links = sloppy_link_bytes(keys, masses, bytes);
-  const std::uint64_t converting = sloppy_links == 0 ? 0 : 7 * bytes.matrix / 2 + right_hand_sides * bytes.vector;
+  const std::uint64_t converting = sloppy_links == 0 ? 0 : 7 * bytes.matrix / 2 + 2 * right_hand_sides * bytes.vector;
   const std::uint64_t sources_and_solutions = right_hand_sides * (1 + masses) * bytes.vector;
   return sloppy_links + sources_and_solutions + std::max(iterating, converting);
 }

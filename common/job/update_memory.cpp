@@ -36,7 +36,7 @@ std::uint64_t sea_quark_scratch(const v1::Fermion& fermion, bool force_gradient,
   // Multi-shift CG holds two vectors for each pole. The force's approximation has half as many poles.
   const std::uint64_t action = links + std::max<std::uint64_t>(2 * poles + 5, 7) * checkerboard;
   // The staggered force holds three vectors for each of its poles while it forms their outer products.
-  const std::uint64_t force_vectors = (is_wilson_type(fermion) ? poles : poles * 3 / 2) + 7;
+  const std::uint64_t force_vectors = (is_wilson_type(fermion) ? poles : poles * 3 / 2) + 8;
   const std::uint64_t force_solves =
       links * 3 / 2 + force_vectors * checkerboard + (is_improved(fermion) ? 8 : 4) * bytes.matrix;
   const bool is_hisq = fermion.action() == v1::Fermion::ACTION_HISQ;

@@ -39,12 +39,11 @@ class StaggeredSolve {
 
   StaggeredSolution run() {
     const int masses = static_cast<int>(masses_.size());
-    for (int i = 0; i < masses; ++i) solution_.x.push_back(Field::zero_like(b_));
     if (masses > 1 && d_.modes(masses_.front()) == nullptr) {
+      for (int i = 0; i < masses; ++i) guesses_.push_back(Field::zero_like(b_));
       for (const Sites parity : {Sites::even, Sites::odd}) add_multi_shift_solutions(parity);
     }
     solution_.iterations = multi_shift_budget_.iterations;
-    // Masses that are refined together are copied side by side, which doubles their memory.
     const int at_once = std::max(1, settings_.vectors_at_once / 2 / rhs_count_);
     for (int first = 0; first < masses; first += at_once) refine_masses(first, std::min(at_once, masses - first));
     return std::move(solution_);
@@ -69,36 +68,41 @@ class StaggeredSolve {
 
     const std::vector<Field> y = multi_shift_cg(systems, multi_shift_budget_);
     for (std::size_t i = 0; i < masses_.size(); ++i) {
-      Field same = solution_.x[i].checkerboard(parity);
-      Field other = solution_.x[i].checkerboard(opposite(parity));
+      Field same = guesses_[i].checkerboard(parity);
+      Field other = guesses_[i].checkerboard(opposite(parity));
       axpby(same, 2 * masses_[i], y[i], 1);
       staggered_dslash(d_.links(), other, y[i], {.out_scale = 1, .scale = -1});
     }
   }
 
+  /// Hands over the guesses of the next masses, side by side in one field.
+  std::optional<Field> take_guesses(int count) {
+    if (guesses_.empty()) return std::nullopt;
+    Field all(b_.shape(), count * rhs_count_);
+    for (int i = 0; i < count; ++i) copy_rhs(all, i * rhs_count_, guesses_[i], 0, rhs_count_);
+    guesses_.erase(guesses_.begin(), guesses_.begin() + count);
+    return all;
+  }
+
   /// Each mass has a CG of its own, but they lie side by side in one field, to share the passes over the links.
   void refine_masses(int first, int count) {
-    const auto side_by_side = [&](const auto& field_of_mass) {
+    const auto make_b = [&] {
       Field all(b_.shape(), count * rhs_count_);
-      for (int i = 0; i < count; ++i) copy_rhs(all, i * rhs_count_, field_of_mass(first + i), 0, rhs_count_);
+      for (int i = 0; i < count; ++i) copy_rhs(all, i * rhs_count_, b_, 0, rhs_count_);
       return all;
     };
-    const auto make_b = [&] { return side_by_side([&](int /*mass*/) -> const Field& { return b_; }); };
-
     Numbers masses;
     IterationBudget budget(count * rhs_count_, settings_.max_iterations, multi_shift_budget_.progress);
     for (int rhs = 0; rhs < budget.rhs_count(); ++rhs) {
       masses.push_back(masses_[first + rhs / rhs_count_]);
       budget.iterations[rhs] = multi_shift_budget_.iterations[rhs % rhs_count_];
     }
-    Field guess = count == 1 ? std::move(solution_.x[first])
-                             : side_by_side([&](int mass) -> const Field& { return solution_.x[mass]; });
-    Solution found =
-        refine(even_odd_cg(d_, masses, formats_), make_b, settings_.for_refinement(), budget, std::move(guess));
+    const Solution found =
+        refine(even_odd_cg(d_, masses, formats_), make_b, settings_.for_refinement(), budget, take_guesses(count));
 
-    if (count == 1) solution_.x[first] = std::move(found.x);
-    for (int i = 0; count > 1 && i < count; ++i)
-      copy_rhs(solution_.x[first + i], 0, found.x, i * rhs_count_, rhs_count_);
+    for (int i = 0; i < count; ++i) {
+      copy_rhs(solution_.x.emplace_back(Field::like(b_)), 0, found.x, i * rhs_count_, rhs_count_);
+    }
     for (int rhs = 0; rhs < budget.rhs_count(); ++rhs) {
       solution_.iterations[rhs % rhs_count_] +=
           budget.iterations[rhs] - multi_shift_budget_.iterations[rhs % rhs_count_];
@@ -114,6 +118,8 @@ class StaggeredSolve {
   int rhs_count_;
   IterationBudget multi_shift_budget_;
   std::vector<LinkFormat> formats_;
+  /// From multi-shift CG, for the masses that are still to be refined.
+  std::vector<Field> guesses_;
   StaggeredSolution solution_;
 };
 

@@ -43,21 +43,24 @@ class Refinement {
         residuals_(budget.rhs_count()),
         heavy_quark_residuals_(budget.rhs_count()) {}
 
-  Solution run(const MakeSource& make_b, std::optional<Field> guess) {
+  Solution run(const MakeSource& make_b, std::optional<Field> x) {
     std::optional<Field> r = make_b();
     bb_ = norm2(*r);
-    Numbers rr = guess ? subtract_product(*r, *guess) : bb_;
-    Field x = guess ? std::move(*guess) : Field::zero_like(*r);
+    Numbers rr = x ? subtract_product(*r, *x) : bb_;
     for (RhsMask unfinished = above(bb_, 0);;) {
       goals_ = HUGE_VAL;
       const RhsMask missing = aim_at_tolerance(rr);
-      unfinished = missing | aim_at_tails(*r, x, unfinished & ~missing);
-      if (unfinished.none()) return {std::move(x), residuals_, heavy_quark_residuals_};
+      unfinished = x ? missing | aim_at_tails(*r, *x, unfinished & ~missing) : missing;
+      if (x && unfinished.none()) return {std::move(*x), residuals_, heavy_quark_residuals_};
 
-      axpby(x, 1, solver_.solve(*r, goals_, budget_), 1, unfinished);
-      if (tolerance_.rounds_solution) x.assign(x.copy_in(Precision::float32));
+      if (x) {
+        axpby(*x, 1, solver_.solve(*r, goals_, budget_), 1, unfinished);
+      } else {
+        x = solver_.solve(*r, goals_, budget_);
+      }
+      if (tolerance_.rounds_solution) x->assign(x->copy_in(Precision::float32));
       r.reset();
-      rr = subtract_product(r.emplace(make_b()), x);
+      rr = subtract_product(r.emplace(make_b()), *x);
     }
   }
 

@@ -20,7 +20,11 @@ namespace quarry::worker {
 namespace {
 
 /// An estimate that is too low lets a pool run out of memory. One that is too high only wastes some.
-constexpr double kMostOverestimate = 4.0 / 3;
+double most_overestimate(const v1::Job& job) {
+  // The poles of a Wilson-type RHMC depend on a spectrum that the estimate can only guess.
+  const auto guesses_poles = [](const v1::Fermion& quark) { return is_wilson_type(quark) && needs_rhmc(quark); };
+  return std::ranges::any_of(job.generate().fermion(), guesses_poles) ? 1.5 : 4.0 / 3;
+}
 
 /// A case that has STAGGERED_TYPE, WILSON_TYPE or ANY_ACTION in a fermion runs once for each of these actions.
 const std::vector<std::string> kStaggeredTypes{"action: ACTION_STAGGERED", "action: ACTION_ASQTAD",
@@ -157,7 +161,7 @@ TEST_P(MemoryEstimate, IsAtLeastThePeakAndNotFarAbove) {
   const double estimate_per_site = static_cast<double>(memory_needed(job)) / sites;
   const double peak_per_site = static_cast<double>(peak_memory()) / sites;
   EXPECT_GE(estimate_per_site, peak_per_site);
-  EXPECT_LE(estimate_per_site, kMostOverestimate * peak_per_site);
+  EXPECT_LE(estimate_per_site, most_overestimate(job) * peak_per_site);
 }
 
 INSTANTIATE_TEST_SUITE_P(Memory, MemoryEstimate, testing::ValuesIn(all_memory_cases()));
