@@ -1,70 +1,251 @@
 #include "server/scheduler/coordinator.h"
 
-#include <algorithm>
 #include <utility>
 
-#include "common/job/fit.h"
-#include "server/refusal.h"
+#include "common/rpc/sha256.h"
 
 namespace quarry::server {
-namespace {
-
-constexpr Seconds kTimeForWatchers{2};
-
-}  // namespace
 
 Coordinator::Coordinator(Store& store, BlobStore& blobs, Timing timing, Clock clock, const Limits& limits)
-    : store_(store), blobs_(blobs), timing_(timing), clock_(std::move(clock)), limits_(limits), accounted_(clock_()) {
-  for (const JobNumber number : store_.jobs_with_queued_tasks()) enqueue(number);
-  for (const TaskRecord& task : store_.leased_tasks()) {
-    if (task.pool_is_local) {
-      requeue(task);
-    } else {
-      track(task).may_have_unknown_uploads = true;
-    }
-  }
-}
+    : store_(store),
+      timing_(timing),
+      clock_(std::move(clock)),
+      jobs_(store),
+      queue_(store, jobs_, wakeups_, limits.queued_jobs, clock_),
+      pools_(wakeups_, timing, clock_),
+      leases_(store, jobs_, queue_, clock_),
+      tokens_(store, blobs.reserve()),
+      disk_(store, blobs.reserve(), wakeups_, timing, clock_),
+      garbage_(store, blobs, leases_, clock_),
+      snapshots_(store, blobs, leases_),
+      cache_(store, blobs, jobs_),
+      feeder_(store, queue_),
+      policy_(store, jobs_, queue_, pools_, leases_, timing, clock_),
+      dispatcher_(store, blobs, wakeups_, jobs_, queue_, pools_, leases_, policy_, cache_, timing, clock_),
+      committer_(store, blobs, wakeups_, jobs_, queue_, pools_, leases_, garbage_, policy_, cache_, feeder_),
+      planner_(store, blobs, jobs_, feeder_),
+      admission_(store, blobs, jobs_, queue_, leases_, planner_),
+      statuses_(store, jobs_, pools_, leases_, disk_),
+      control_(store, blobs.reserve(), jobs_, queue_, leases_, planner_, statuses_),
+      listings_(store, jobs_, pools_, leases_, disk_, statuses_),
+      watchers_(store, wakeups_, statuses_, timing, limits.watchers) {}
 
 void Coordinator::close() {
   Lock lock(mutex_);
-  closed_ = true;
-  announce_work();
-  status_changed_.wait_for(lock, kTimeForWatchers, [&] { return watchers_ == 0; });
+  wakeups_.close();
+  watchers_.drain(lock);
 }
 
-Coordinator::Lock Coordinator::lock_for_worker() {
+v1::JobStatus Coordinator::submit(const v1::SubmitJobRequest& request, const Caller& caller) {
+  // Validating a large scan takes long, so it holds the mutex only to look up an ensemble.
+  const std::vector<Submission> parts = validated(request, [&](v1::Job& job) {
+    const Lock lock(mutex_);
+    admission_.resolve_input(job, caller);
+  });
+  const Lock lock(mutex_);
+  return statuses_.of(admission_.submit(request, parts, caller));
+}
+
+v1::JobStatus Coordinator::cancel(const std::string& id, const Caller& caller) {
+  const Lock lock(mutex_);
+  return control_.cancel(id, caller);
+}
+
+v1::JobStatus Coordinator::set_paused(const std::string& id, bool paused, const Caller& caller) {
+  const Lock lock(mutex_);
+  return control_.set_paused(id, paused, caller);
+}
+
+v1::JobStatus Coordinator::retry(const std::string& id, const Caller& caller) {
+  const Lock lock(mutex_);
+  return control_.retry(id, caller);
+}
+
+v1::JobStatus Coordinator::extend(const std::string& id, std::int64_t configurations, const Caller& caller) {
+  const Lock lock(mutex_);
+  return control_.extend(id, configurations, caller);
+}
+
+v1::JobStatus Coordinator::delete_job(const std::string& id, const Caller& caller) {
+  const Lock lock(mutex_);
+  return control_.remove(id, caller);
+}
+
+v1::GetJobResponse Coordinator::get_job(const std::string& id, const Caller& caller) {
+  const Lock lock(mutex_);
+  return listings_.job(id, caller);
+}
+
+v1::ListJobsResponse Coordinator::list_jobs(const std::string& page_token) {
+  const Lock lock(mutex_);
+  return listings_.jobs(page_token);
+}
+
+v1::ListResultsResponse Coordinator::list_results(const v1::ListResultsRequest& request, const Caller& caller) {
+  const Lock lock(mutex_);
+  return listings_.results(request, caller);
+}
+
+v1::ListEnsemblesResponse Coordinator::list_ensembles(const v1::ListEnsemblesRequest& request, const Caller& caller) {
+  const Lock lock(mutex_);
+  return listings_.ensembles(request, caller);
+}
+
+v1::ListPoolsResponse Coordinator::list_pools() {
+  const Lock lock(mutex_);
+  return listings_.pools();
+}
+
+void Coordinator::watch(const v1::WatchJobRequest& request, const Sender& send, const IsCancelled& is_cancelled,
+                        const Caller& caller) {
+  Lock lock(mutex_);
+  watchers_.watch(jobs_.find(request.id(), caller), request, send, is_cancelled, lock);
+}
+
+std::optional<v1::Task> Coordinator::acquire(const v1::Pool& pool, const IsCancelled& is_cancelled) {
+  Lock lock = lock_for_worker();
+  return dispatcher_.acquire(pool, is_cancelled, lock);
+}
+
+bool Coordinator::is_dismissed(const std::string& pool) {
+  const Lock lock(mutex_);
+  return pools_.is_dismissed(pool);
+}
+
+v1::HeartbeatResponse Coordinator::heartbeat(const v1::HeartbeatRequest& request) {
+  const Lock lock = lock_for_worker();
+  return dispatcher_.heartbeat(request);
+}
+
+v1::CommitResponse Coordinator::commit(const v1::CommitRequest& request) {
+  const Lock lock = lock_for_worker();
+  return committer_.commit(request);
+}
+
+void Coordinator::release(const v1::ReleaseTaskRequest& request) {
+  const Lock lock(mutex_);
+  dispatcher_.release(request);
+}
+
+v1::Token Coordinator::create_token(v1::Token token) {
+  const Lock lock(mutex_);
+  return tokens_.create(std::move(token));
+}
+
+v1::ListTokensResponse Coordinator::list_tokens() {
+  const Lock lock(mutex_);
+  return tokens_.list();
+}
+
+v1::Token Coordinator::revoke_token(const std::string& name) {
+  const Lock lock(mutex_);
+  return tokens_.revoke(name);
+}
+
+std::optional<Caller> Coordinator::holder_of(std::string_view secret) {
+  const std::string digest = sha256_of(secret);
+  if (std::optional<Caller> holder = tokens_.cached_holder(digest)) return holder;
+  const Lock lock = lock_for_worker();
+  return tokens_.load_holder(digest);
+}
+
+v1::CollectGarbageResponse Coordinator::collect_garbage() {
+  Lock lock(mutex_);
+  return garbage_.collect_all(disk_.is_full(), lock);
+}
+
+v1::SnapshotResponse Coordinator::snapshot() {
+  Lock lock(mutex_);
+  return snapshots_.take(lock);
+}
+
+std::vector<std::string> Coordinator::expire_leases() {
+  const Time asked = clock_();
+  const Lock lock(mutex_);
+  // If this call had to wait long for the mutex, behind a slow disk say, then so did the heartbeats.
+  if (clock_() - asked > timing_.lease / 10) leases_.renew_all();
+  queue_.charge(leases_.holdings());
+  std::vector<std::string> losers = dispatcher_.expire_leases();
+  pools_.remove_disconnected();
+  garbage_.sweep();
+  return losers;
+}
+
+void Coordinator::renew_leases() {
+  const Lock lock(mutex_);
+  leases_.renew_all();
+}
+
+void Coordinator::keep_reserve() {
+  const Lock lock(mutex_);
+  disk_.keep_reserve();
+}
+
+void Coordinator::note_full_disk() {
+  const Lock lock(mutex_);
+  disk_.note_full();
+}
+
+void Coordinator::local_pool_starts(const std::string& id) {
+  const Lock lock(mutex_);
+  pools_.local_pool_starts(id);
+}
+
+bool Coordinator::local_pool_stops() {
+  const Lock lock(mutex_);
+  pools_.local_pool_stops();
+  return leases_.task_held_by(pools_.local_id()).has_value();
+}
+
+void Coordinator::local_pool_ended(const std::string& log_tail) {
+  const Lock lock(mutex_);
+  dispatcher_.local_pool_ended(log_tail);
+}
+
+Seconds Coordinator::local_checkpoint_time() {
+  const Lock lock(mutex_);
+  const v1::Pool* pool = pools_.find(pools_.local_id());
+  return Seconds(pool != nullptr ? pool->checkpoint_seconds() : 0);
+}
+
+int Coordinator::waiting_tasks(const v1::Pool& pool, int most) {
+  const Lock lock(mutex_);
+  return queue_.count_tasks_for(pool, most);
+}
+
+void Coordinator::note_held_back(const std::string& name, const std::string& reason) {
+  const Lock lock(mutex_);
+  pools_.note_held_back(name, reason);
+}
+
+std::vector<v1::JobStatus> Coordinator::running_jobs() {
+  const Lock lock(mutex_);
+  return listings_.running_jobs();
+}
+
+std::map<std::uint64_t, std::string> Coordinator::raw_results_after(const std::string& id, std::uint64_t event) {
+  const Lock lock(mutex_);
+  return store_.raw_results_after(jobs_.with_id(id), event);
+}
+
+std::vector<v1::Failure> Coordinator::failures(const std::string& id, int most) {
+  const Lock lock(mutex_);
+  return store_.failures(jobs_.with_id(id), most);
+}
+
+Counters Coordinator::counters() {
+  const Lock lock(mutex_);
+  return {.tasks = store_.count_tasks(),
+          .idle_pools = std::ranges::distance(pools_.idle()),
+          .busy_pools = std::ssize(leases_.all()),
+          .watchers = watchers_.count(),
+          .commits = committer_.count(),
+          .lost_leases = leases_.lost()};
+}
+
+Lock Coordinator::lock_for_worker() {
   const Lock turn(turnstile_);
   return Lock(mutex_);
-}
-
-void Coordinator::wait(std::condition_variable& condition, Lock& lock, Seconds longest) {
-  if (closed_) throw Refusal(Code::kUnavailable, "the coordinator is stopping");
-  // Every change wakes its waiters at once. The limit serves only to notice a caller who has hung up.
-  condition.wait_for(lock, std::min(longest, Seconds(1)));
-}
-
-Coordinator::LiveJob& Coordinator::live(JobNumber number) {
-  if (const auto found = jobs_.find(number); found != jobs_.end()) return found->second;
-  const v1::JobStatus status = store_.status(number);
-  return jobs_[number] = {status.id(), status.owner(), store_.job_for_tasks(number), store_.is_paused(number)};
-}
-
-void Coordinator::enqueue(JobNumber number) {
-  LiveJob& job = live(number);
-  // A scan has no lattice.
-  if (job.needs.empty() && (job.job.has_generate() || job.job.has_input())) job.needs = needs_of(job.job);
-  queue_.add({job.owner, job.job.resources().priority(), number, job.needs});
-  announce_work();
-}
-
-void Coordinator::enqueue_afresh(JobNumber number) {
-  jobs_.erase(number);
-  enqueue(number);
-}
-
-void Coordinator::announce_work() {
-  work_queued_.notify_all();
-  status_changed_.notify_all();
 }
 
 }  // namespace quarry::server

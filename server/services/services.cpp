@@ -23,7 +23,7 @@ Status status_of(grpc::StatusCode code, std::string_view message) {
   return {code, valid_utf8(message.substr(0, kLongestMessage))};
 }
 
-Abandoned hang_up_of(const ServerContext* context) {
+IsCancelled cancellation_of(const ServerContext* context) {
   return [context] { return context->IsCancelled(); };
 }
 
@@ -95,7 +95,7 @@ class JobsService final : public Guarded<v1::Jobs> {
       return writer->Write(reply);
     };
     return serve(context, Right::kReadJobs,
-                 [&](const Caller& caller) { coordinator().watch(*request, send, hang_up_of(context), caller); });
+                 [&](const Caller& caller) { coordinator().watch(*request, send, cancellation_of(context), caller); });
   }
   Status ListResults(ServerContext* context, const v1::ListResultsRequest* request,
                      v1::ListResultsResponse* reply) override {
@@ -173,7 +173,7 @@ class TasksService final : public Guarded<v1::Tasks> {
   Status AcquireTask(ServerContext* context, const v1::AcquireTaskRequest* request,
                      v1::AcquireTaskResponse* reply) override {
     return serve(context, Right::kWork, [&] {
-      if (auto task = coordinator().acquire(request->pool(), hang_up_of(context))) *reply->mutable_task() = *task;
+      if (auto task = coordinator().acquire(request->pool(), cancellation_of(context))) *reply->mutable_task() = *task;
       if (!reply->has_task()) reply->set_dismissed(coordinator().is_dismissed(request->pool().id()));
     });
   }

@@ -48,7 +48,7 @@ struct TaskRecord {
   bool pool_is_local = false;
   /// The leases lost since the last commit, and how.
   int losses = 0;
-  std::string last_words;
+  std::string loss_reasons;
   /// The last commit, so that its repetition is known.
   std::uint32_t committed_attempt = 0;
   std::uint64_t committed_sequence = 0;
@@ -66,7 +66,10 @@ struct TaskRecord {
   v1::FileTask work;
 };
 
-struct KnownStep {
+/// Whether the task generates a Markov chain. Every other task runs the steps on one configuration.
+inline bool is_chain(const TaskRecord& task, const v1::Job& job) { return task.source == 0 && job.has_generate(); }
+
+struct CachedStep {
   v1::StepResult result;
   /// Of the configuration.
   std::string digest;
@@ -121,9 +124,12 @@ class Store {
   TaskId add_waiting_task(JobNumber job, JobNumber source, std::uint32_t stream, std::uint64_t index);
   std::optional<TaskRecord> task(TaskId id);
   std::optional<TaskRecord> chain_task(JobNumber job, std::uint32_t stream);
+  /// The chain_identity() of a configuration that the job `source` has generated.
+  std::string identity_of(JobNumber source, const v1::ConfigurationResult& result);
   std::vector<TaskRecord> tasks_of(JobNumber job);
   /// The oldest first.
   std::vector<TaskId> tasks_in(JobNumber job, TaskState state, int most = -1);
+  bool has_queued_task(JobNumber job);
   std::vector<TaskId> tasks_waiting_for(JobNumber source, std::uint32_t stream, std::uint64_t index);
   std::optional<JobNumber> job_waiting_for(JobNumber source);
   std::vector<JobNumber> jobs_with_queued_tasks();
@@ -152,8 +158,8 @@ class Store {
 
   std::optional<v1::ConfigurationResult> result(JobNumber job, std::uint32_t stream, std::uint64_t index);
 
-  void keep_step(const std::string& key, JobNumber job, const KnownStep& step);
-  std::optional<KnownStep> find_step(const std::string& key);
+  void cache_step(const std::string& key, JobNumber job, const CachedStep& step);
+  std::optional<CachedStep> cached_step(const std::string& key);
 
   // The live page: store_views.cpp.
   /// A short page of serialised ConfigurationResults by their events, to be parsed with no lock held.
@@ -169,8 +175,8 @@ class Store {
   void delete_token(const std::string& name);
 
   /// By a result, a job's file or a task.
-  bool is_named(const std::string& blob);
-  std::vector<std::string> named_blobs();
+  bool refers_to(const std::string& blob);
+  std::vector<std::string> referenced_blobs();
   std::uint64_t bytes();
   /// To a new file, in which no worker of this coordinator holds a lease or can come to hold one.
   void copy_to(const std::filesystem::path& file);

@@ -31,7 +31,7 @@ std::vector<v1::Token> Store::tokens() {
 
 void Store::delete_token(const std::string& name) { database_.run("DELETE FROM tokens WHERE name = ?", name); }
 
-bool Store::is_named(const std::string& blob) {
+bool Store::refers_to(const std::string& blob) {
   return database_.run(
       "SELECT 1 FROM results WHERE blob = ?1 UNION ALL SELECT 1 FROM files WHERE blob = ?1 "
       "UNION ALL SELECT 1 FROM saved_files WHERE blob = ?1 UNION ALL SELECT 1 FROM tasks WHERE checkpoint_blob = ?1 "
@@ -40,7 +40,7 @@ bool Store::is_named(const std::string& blob) {
       blob);
 }
 
-std::vector<std::string> Store::named_blobs() {
+std::vector<std::string> Store::referenced_blobs() {
   std::vector<std::string> blobs;
   auto rows = database_.query(
       "SELECT blob FROM results UNION SELECT blob FROM files UNION SELECT blob FROM saved_files "

@@ -118,15 +118,15 @@ std::optional<v1::ConfigurationResult> Store::result(JobNumber job, std::uint32_
   return found;
 }
 
-void Store::keep_step(const std::string& key, JobNumber job, const KnownStep& step) {
+void Store::cache_step(const std::string& key, JobNumber job, const CachedStep& step) {
   database_.run("INSERT OR IGNORE INTO steps VALUES (?, ?, ?, ?, ?)", key, job, step.digest, step.result, step.origin);
   add_saved_files(job, step.result);
 }
 
-std::optional<KnownStep> Store::find_step(const std::string& key) {
+std::optional<CachedStep> Store::cached_step(const std::string& key) {
   auto rows = database_.query("SELECT result, digest, origin FROM steps WHERE key = ?", key);
   if (!rows.next()) return std::nullopt;
-  KnownStep step{{}, rows.text(1)};
+  CachedStep step{{}, rows.text(1)};
   rows.parse(0, step.result);
   rows.parse(2, step.origin);
   return step;

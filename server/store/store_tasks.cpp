@@ -1,3 +1,4 @@
+#include "common/job/facts.h"
 #include "server/store/store.h"
 
 namespace quarry::server {
@@ -29,7 +30,7 @@ std::optional<TaskRecord> Store::task(TaskId id) {
   task.pool = rows.text(5);
   task.pool_is_local = rows.integer(6) != 0;
   task.losses = static_cast<int>(rows.integer(7));
-  task.last_words = rows.text(8);
+  task.loss_reasons = rows.text(8);
   task.committed_attempt = rows.integer(9);
   task.committed_sequence = rows.integer(10);
   rows.parse(11, task.checkpoint);
@@ -47,6 +48,10 @@ std::optional<TaskRecord> Store::chain_task(JobNumber job, std::uint32_t stream)
   return ids.empty() ? std::nullopt : task(ids.front());
 }
 
+std::string Store::identity_of(JobNumber source, const v1::ConfigurationResult& result) {
+  return chain_identity(chain_task(source, result.stream()).value().checkpoint.key(), result.update());
+}
+
 std::vector<TaskRecord> Store::tasks_of(JobNumber job) {
   std::vector<TaskRecord> tasks;
   auto rows = database_.query("SELECT id FROM tasks WHERE job = ? ORDER BY source, place", job);
@@ -58,6 +63,8 @@ std::vector<TaskId> Store::tasks_in(JobNumber job, TaskState state, int most) {
   return database_.query("SELECT id FROM tasks WHERE state = ? AND job = ? ORDER BY id LIMIT ?", state, job, most)
       .all<TaskId>();
 }
+
+bool Store::has_queued_task(JobNumber job) { return !tasks_in(job, TaskState::kQueued, 1).empty(); }
 
 std::vector<TaskId> Store::tasks_waiting_for(JobNumber source, std::uint32_t stream, std::uint64_t index) {
   return database_
@@ -99,7 +106,7 @@ void Store::save(const TaskRecord& task) {
       "UPDATE tasks SET state = ?, attempt = ?, pool = ?, pool_is_local = ?, losses = ?, last_words = ?, "
       "committed_attempt = ?, committed_sequence = ?, checkpoint = ?, checkpoint_blob = ?, spare = ?, "
       "spare_blob = ?, delivered = ?, work = ?, work_blob = ? WHERE id = ?",
-      task.state, task.attempt, task.pool, task.pool_is_local, task.losses, task.last_words, task.committed_attempt,
+      task.state, task.attempt, task.pool, task.pool_is_local, task.losses, task.loss_reasons, task.committed_attempt,
       task.committed_sequence, task.checkpoint, task.checkpoint.blob(), task.spare, task.spare.blob(), task.delivered,
       task.work, task.work.blob(), task.id);
 }

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "common/job/spelling.h"
+#include "common/job/status.h"
 
 namespace quarry::server::web {
 namespace {

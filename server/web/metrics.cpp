@@ -12,7 +12,7 @@ namespace {
 
 using prometheus::MetricType;
 
-std::vector<prometheus::MetricFamily> families_of(Census census, const std::filesystem::path& state_folder) {
+std::vector<prometheus::MetricFamily> families_of(Counters counters, const std::filesystem::path& state_folder) {
   std::vector<prometheus::MetricFamily> families;
   const auto add = [&](const char* name, const char* help, MetricType type,
                        const std::map<std::string, std::int64_t>& by_state) {
@@ -23,7 +23,7 @@ std::vector<prometheus::MetricFamily> families_of(Census census, const std::file
       metric.counter.value = metric.gauge.value = static_cast<double>(count);
     }
   };
-  auto& tasks = census.tasks;
+  auto& tasks = counters.tasks;
   add("quarry_tasks", "Tasks of the jobs that are kept", MetricType::Gauge,
       {{"waiting", tasks[TaskState::kWaiting]},
        {"queued", tasks[TaskState::kQueued]},
@@ -32,11 +32,11 @@ std::vector<prometheus::MetricFamily> families_of(Census census, const std::file
        {"failed", tasks[TaskState::kFailed] + tasks[TaskState::kLostWorkers]},
        {"cancelled", tasks[TaskState::kCancelled]}});
   add("quarry_pools", "Pools that are connected", MetricType::Gauge,
-      {{"idle", census.idle_pools}, {"busy", census.busy_pools}});
-  add("quarry_watchers", "Clients that follow a job", MetricType::Gauge, {{"", census.watchers}});
-  add("quarry_commits_total", "Commits of workers", MetricType::Counter, {{"", census.commits}});
+      {{"idle", counters.idle_pools}, {"busy", counters.busy_pools}});
+  add("quarry_watchers", "Clients that follow a job", MetricType::Gauge, {{"", counters.watchers}});
+  add("quarry_commits_total", "Commits of workers", MetricType::Counter, {{"", counters.commits}});
   add("quarry_lost_leases_total", "Workers that died, hung or were cut off", MetricType::Counter,
-      {{"", census.lost_leases}});
+      {{"", counters.lost_leases}});
   std::error_code unknown;
   add("quarry_free_bytes", "Room on the disk of the state", MetricType::Gauge,
       {{"", std::filesystem::space(state_folder, unknown).available}});
@@ -61,7 +61,7 @@ Reply Metrics::answer(const Request& request) {
     throw Refusal(Code::kNotFound, "this port serves only /metrics");
   }
   return {200, "text/plain; version=0.0.4; charset=utf-8",
-          prometheus::TextSerializer().Serialize(families_of(coordinator_.census(), state_))};
+          prometheus::TextSerializer().Serialize(families_of(coordinator_.counters(), state_))};
 }
 
 }  // namespace quarry::server::web

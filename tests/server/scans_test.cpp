@@ -1,5 +1,6 @@
 #include <map>
 
+#include "common/job/status.h"
 #include "tests/server/fixture.h"
 
 namespace quarry::test {

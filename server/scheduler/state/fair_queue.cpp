@@ -1,4 +1,4 @@
-#include "server/scheduler/fair_queue.h"
+#include "server/scheduler/state/fair_queue.h"
 
 #include <algorithm>
 #include <cmath>

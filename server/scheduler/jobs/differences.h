@@ -1,7 +1,7 @@
 // How a submission may differ from an earlier one of the same job. Each function throws Refusal, naming the keys.
 #pragma once
 
-#include "server/scheduler/submission.h"
+#include "server/scheduler/jobs/submission.h"
 
 namespace quarry::server {
 

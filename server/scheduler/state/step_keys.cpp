@@ -1,4 +1,4 @@
-#include "server/scheduler/step_keys.h"
+#include "server/scheduler/state/step_keys.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -1,4 +1,4 @@
-#include "server/scheduler/differences.h"
+#include "server/scheduler/jobs/differences.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -1,11 +1,11 @@
-// How results and checkpoints are committed, and what becomes of their blobs.
+#include "server/scheduler/tasks/committer.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <utility>
 
 #include "server/refusal.h"
-#include "server/scheduler/coordinator.h"
+#include "server/store/require_blob.h"
 
 namespace quarry::server {
 namespace {
@@ -24,7 +24,7 @@ void require_results(const v1::CommitRequest& request, const TaskRecord& task, s
           fmt::format("hold the results of stream {} from {} to before {}", stream, first, end));
 }
 
-/// The stored configuration, and the files that steps saved.
+/// The blobs of the stored configuration and of the files that steps saved.
 std::vector<std::string> blobs_of(const v1::ConfigurationResult& result) {
   std::vector<std::string> blobs;
   if (!result.blob().empty()) blobs.push_back(result.blob());
@@ -43,16 +43,16 @@ std::vector<std::string> blobs_of(const v1::CommitRequest& request) {
   return blobs;
 }
 
-/// The task once the commit is applied.
+/// The task with the commit applied. Throws Refusal unless the commit is the next one of this task.
 TaskRecord advanced(TaskRecord task, const v1::CommitRequest& request, const v1::Job& job) {
   const std::uint64_t sequence = task.committed_attempt == task.attempt ? task.committed_sequence + 1 : 1;
   require(request.sequence() == sequence, task, fmt::format("have the sequence number {}", sequence));
   task.committed_attempt = task.attempt;
   task.committed_sequence = sequence;
   task.losses = 0;
-  task.last_words.clear();
+  task.loss_reasons.clear();
 
-  if (task.source != 0 || !job.has_generate()) {
+  if (!is_chain(task, job)) {
     require(!request.has_checkpoint() && request.deferred().empty(), task, "have no checkpoint, and defer nothing");
     if (request.has_partial() && !request.finished() && request.results().empty()) return task;
     require_results(request, task, task.stream, task.place, task.place + 1);
@@ -75,87 +75,73 @@ TaskRecord advanced(TaskRecord task, const v1::CommitRequest& request, const v1:
 
 }  // namespace
 
-v1::CommitResponse Coordinator::commit(const v1::CommitRequest& request) {
-  const Lock lock = lock_for_worker();
-  const TaskRecord before = task_of(request.lease());
-  const bool repeated = before.committed_sequence > 0 && request.sequence() == before.committed_sequence &&
-                        request.lease().attempt() == before.committed_attempt;
-  if (repeated) return {};
+v1::CommitResponse Committer::commit(const v1::CommitRequest& request) {
+  const TaskRecord before = leases_.task_of(request.lease());
+  const bool is_repeat = before.committed_sequence > 0 && request.sequence() == before.committed_sequence &&
+                         request.lease().attempt() == before.committed_attempt;
+  if (is_repeat) return {};
   require_current(request.lease(), before);
 
-  const TaskRecord task = advanced(before, request, live(before.job).job);
-  if (request.has_checkpoint()) require_blob(request.checkpoint().blob(), "the checkpoint");
-  for (const std::string& blob : blobs_of(request)) require_blob(blob, "a configuration or a saved file");
+  const TaskRecord task = advanced(before, request, jobs_.at(before.job).job);
+  if (request.has_checkpoint()) require_blob(blobs_, request.checkpoint().blob(), "the checkpoint");
+  for (const std::string& blob : blobs_of(request)) require_blob(blobs_, blob, "a configuration or a saved file");
   const std::uint64_t updates = task.checkpoint.update() - before.checkpoint.update();
   store_.transaction([&] {
     store_.save(task);
     store_.add_updates(task.job, static_cast<std::int64_t>(updates));
     add_results(before, request);
   });
-  ++commits_;
-  ++live(task.job).commits;
 
-  LiveLease& lease = leases_.at(task.id);
-  const double pieces =
-      static_cast<double>(std::max<std::uint64_t>({updates, static_cast<std::uint64_t>(request.results_size()), 1}));
-  live(task.job).least_time = (clock_() - std::exchange(lease.committed, clock_())) / pieces;
-  lease.heard = lease.moved = lease.committed;
-  lease.committed_update = task.checkpoint.update();
-  lease.has_committed = true;
-  lease.may_have_unknown_uploads = false;
-  v1::CommitResponse response;
-  if (task.state == TaskState::kLeased) {
-    lease.is_outranked = is_outranked(lease);
-    response.set_yield(must_yield(lease));
-    response.set_idle_pools(idle_pools_for(lease));
-  } else {
-    leases_.erase(task.id);
-  }
-  if (task.state == TaskState::kQueued) enqueue(task.job);
-  status_changed_.notify_all();
+  ++count_;
+  const auto pieces = std::max<std::uint64_t>({updates, static_cast<std::uint64_t>(request.results_size()), 1});
+  jobs_.record_commit(task.job, leases_.record_commit(task) / static_cast<double>(pieces));
+  v1::CommitResponse response = continue_or_end(task);
+  wakeups_.notify_watchers();
   settle_blobs(request, before, task);
   return response;
 }
 
-void Coordinator::add_results(const TaskRecord& before, const v1::CommitRequest& request) {
-  if (request.has_partial()) keep_steps(before, request.partial());
+void Committer::add_results(const TaskRecord& before, const v1::CommitRequest& request) {
+  if (request.has_partial()) cache_steps(before, request.partial());
   for (const v1::ConfigurationResult& result : request.results()) {
+    // A chain that was rolled back sends some results a second time.
     if (before.source == 0 && result.index() < before.delivered) continue;
     if (const auto deferred = request.deferred().find(result.index()); deferred != request.deferred().end()) {
       const TaskId id = store_.add_waiting_task(before.job, before.job, result.stream(), result.index());
-      feed_task(store_.task(id).value(), deferred->second, result);
+      feeder_.feed_task(store_.task(id).value(), deferred->second, result);
       continue;
     }
     store_.add_result(before.job, result);
-    keep_steps(before, result);
-    if (!result.blob().empty()) feed_dependents(before.job, result);
+    cache_steps(before, result);
+    if (!result.blob().empty()) feeder_.feed_dependents(before.job, result);
   }
 }
 
-void Coordinator::require_blob(const std::string& blob, const std::string& purpose) const {
-  if (!blobs_.has(blob)) {
-    throw Refusal(Code::kFailedPrecondition, fmt::format("blob {} of {} is missing; send it first", blob, purpose));
-  }
+void Committer::cache_steps(const TaskRecord& task, const v1::ConfigurationResult& result) {
+  // A cache key holds the pool's build and device, which after a restart are unknown until its next heartbeat.
+  if (const v1::Pool* pool = pools_.find(task.pool)) cache_.insert(task, *pool, result);
 }
 
-void Coordinator::settle_blobs(const v1::CommitRequest& request, const TaskRecord& before, const TaskRecord& after) {
+v1::CommitResponse Committer::continue_or_end(const TaskRecord& task) {
+  v1::CommitResponse response;
+  if (task.state != TaskState::kLeased) {
+    leases_.remove(task.id);
+    if (task.state == TaskState::kQueued) queue_.add(task.job);
+    return response;
+  }
+  const LeaseState& lease = leases_.at(task.id);
+  leases_.set_preempted(task.id, policy_.should_preempt(lease));
+  response.set_yield(policy_.must_yield(lease));
+  response.set_idle_pools(policy_.idle_pools_for(lease));
+  return response;
+}
+
+void Committer::settle_blobs(const v1::CommitRequest& request, const TaskRecord& before, const TaskRecord& after) {
   for (const std::string& blob : blobs_of(request)) blobs_.claim(blob);
   if (after.checkpoint.blob() != before.checkpoint.blob()) blobs_.claim(after.checkpoint.blob());
-  if (after.spare.blob() != before.spare.blob()) replaced_blobs_.insert(before.spare.blob());
-  if (before.source == before.job && after.state == TaskState::kDone) replaced_blobs_.insert(before.work.blob());
-  replaced_blobs_.erase("");
-  delete_replaced_blobs();
-}
-
-void Coordinator::delete_replaced_blobs() {
-  if (replaced_blobs_.empty() || has_unknown_uploads()) return;
-  // After a power cut, the state must not name a blob that is gone.
-  store_.sync();
-  std::erase_if(replaced_blobs_, [&](const std::string& blob) { return store_.is_named(blob) || blobs_.remove(blob); });
-}
-
-bool Coordinator::has_unknown_uploads() const {
-  return std::ranges::any_of(leases_, [](const auto& entry) { return entry.second.may_have_unknown_uploads; });
+  if (after.spare.blob() != before.spare.blob()) garbage_.retire(before.spare.blob());
+  if (before.source == before.job && after.state == TaskState::kDone) garbage_.retire(before.work.blob());
+  garbage_.delete_retired();
 }
 
 }  // namespace quarry::server

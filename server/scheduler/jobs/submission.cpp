@@ -1,4 +1,4 @@
-#include "server/scheduler/submission.h"
+#include "server/scheduler/jobs/submission.h"
 
 #include <fmt/format.h>
 

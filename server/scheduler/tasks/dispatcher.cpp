@@ -1,0 +1,137 @@
+#include "server/scheduler/tasks/dispatcher.h"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "common/job/facts.h"
+
+namespace quarry::server {
+
+std::optional<v1::Task> Dispatcher::acquire(const v1::Pool& pool, const IsCancelled& is_cancelled, Lock& lock) {
+  const std::uint64_t call = pools_.begin_waiting(pool);
+  // A pool that asks for a task has given up any that it held.
+  if (const auto held = leases_.task_held_by(pool.id())) leases_.requeue(store_.task(*held).value());
+
+  const auto deadline = std::chrono::steady_clock::now() + timing_.acquire;
+  std::optional<v1::Task> task;
+  try {
+    while (pools_.is_waiting(pool.id(), call) && !is_cancelled() && !pools_.is_dismissed(pool.id())) {
+      task = lease_next_task(pool);
+      const Seconds left = deadline - std::chrono::steady_clock::now();
+      if (task || left <= Seconds::zero()) break;
+      wakeups_.wait_for_work(lock, left);
+    }
+  } catch (...) {
+    pools_.end_waiting(pool, call);
+    throw;
+  }
+  pools_.end_waiting(pool, call);
+  return task;
+}
+
+std::optional<v1::Task> Dispatcher::lease_next_task(const v1::Pool& pool) {
+  std::optional<TaskRecord> task = queue_.choose(pool, leases_.holdings());
+  if (!task) return std::nullopt;
+  task->state = TaskState::kLeased;
+  ++task->attempt;
+  task->pool = pool.id();
+  task->pool_is_local = pool.id() == pools_.local_id();
+  v1::Task message = message_for(*task);
+  store_.transaction([&] {
+    store_.save(*task);
+    cache_.attach(*task, pool, message);
+  });
+  message.set_idle_pools(policy_.idle_pools_for(leases_.add(*task, pool.ranks())));
+  wakeups_.notify_watchers();
+  spdlog::info("task {} of job {} goes to pool {:?}", task->id, message.job_id(), pool.name());
+  return message;
+}
+
+v1::Task Dispatcher::message_for(const TaskRecord& task) {
+  // Heartbeats also move progress bars, so they come often even if the lease is long.
+  constexpr Seconds kLongestHeartbeat{1};
+  const JobInfo& job = jobs_.at(task.job);
+  v1::Task message;
+  message.mutable_lease()->set_task(task.id);
+  message.mutable_lease()->set_attempt(task.attempt);
+  message.set_job_id(job.id);
+  *message.mutable_job() = job.job;
+  message.set_heartbeat_seconds(std::min(timing_.lease / 5, kLongestHeartbeat).count());
+  for (const std::string& name : step_files(job.job))
+    (*message.mutable_step_files())[name] = store_.blob_of_file(task.job, name);
+  const std::string blob = task.file.empty() ? "" : store_.blob_of_file(task.job, task.file);
+  if (!task.work.blob().empty()) {
+    *message.mutable_file() = task.work;
+  } else if (job.job.has_generate()) {
+    v1::ChainTask& chain = *message.mutable_chain();
+    chain.set_stream(task.place);
+    if (!task.checkpoint.blob().empty()) *chain.mutable_checkpoint() = task.checkpoint;
+    chain.set_start_blob(blob);
+  } else {
+    v1::FileTask& file = *message.mutable_file();
+    file.set_index(task.place);
+    file.set_blob(blob);
+    file.set_name(task.file);
+  }
+  return message;
+}
+
+v1::HeartbeatResponse Dispatcher::heartbeat(const v1::HeartbeatRequest& request) {
+  require_current(request.lease(), leases_.task_of(request.lease()));
+  pools_.check_in(request.pool());
+  if (leases_.record_heartbeat(request)) wakeups_.notify_watchers();
+  const LeaseState& lease = leases_.at(request.lease().task());
+  v1::HeartbeatResponse response;
+  response.set_yield(policy_.must_yield(lease));
+  response.set_idle_pools(policy_.idle_pools_for(lease));
+  return response;
+}
+
+void Dispatcher::release(const v1::ReleaseTaskRequest& request) {
+  const TaskRecord task = leases_.task_of(request.lease());
+  require_current(request.lease(), task);
+  if (request.reason() == v1::ReleaseTaskRequest::REASON_STOPPING) {
+    // A pool that stops unasked and has committed nothing has probably run into its time limit.
+    const LeaseState& lease = leases_.at(task.id);
+    if (!lease.has_committed && !policy_.must_yield(lease)) jobs_.record_too_short(task.job, clock_() - lease.began);
+    leases_.requeue(task);
+  } else if (request.reason() != v1::ReleaseTaskRequest::REASON_FAILED) {
+    leases_.lose(task, request.failure().message());
+  } else if (!task.checkpoint.blob().empty() && !blobs_.has(task.checkpoint.blob())) {
+    leases_.roll_back(task);
+  } else {
+    leases_.fail(task, request.failure());
+  }
+}
+
+std::vector<std::string> Dispatcher::expire_leases() {
+  const Time now = clock_();
+  std::vector<std::string> losers;
+  // The loop runs over a copy, since losing a lease removes it from the table.
+  for (const auto& [task, lease] : std::map(leases_.all())) {
+    const bool is_silent = now - lease.last_heartbeat > timing_.lease;
+    if (!is_silent && now - lease.last_progress <= timing_.stall()) continue;
+    const v1::Pool* pool = pools_.find(lease.pool);
+    const std::string& name = pool != nullptr ? pool->name() : lease.pool;
+    leases_.lose(store_.task(task).value(),
+                 is_silent ? fmt::format("pool {:?} was silent for {:g} s", name, timing_.lease.count())
+                           : fmt::format("pool {:?} made no progress for {:g} s", name, timing_.stall().count()));
+    losers.push_back(lease.pool);
+  }
+  return losers;
+}
+
+void Dispatcher::local_pool_ended(const std::string& log_tail) {
+  const bool was_told_to_stop = pools_.local_pool_ended(log_tail);
+  const std::optional<TaskId> held = leases_.task_held_by(pools_.local_id());
+  if (!held) return;
+  if (was_told_to_stop) {
+    leases_.requeue(store_.task(*held).value());
+  } else {
+    leases_.lose(store_.task(*held).value(), log_tail);
+  }
+}
+
+}  // namespace quarry::server
