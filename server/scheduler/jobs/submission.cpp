@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
 #include <set>
 
 #include "common/job/admission.h"
@@ -26,6 +27,19 @@ const std::string& blob_of(const std::string& file, const v1::SubmitJobRequest& 
   throw Refusal(Code::kFailedPrecondition, fmt::format("the request names no blob for the file {:?}", file));
 }
 
+std::string identity_in_folder(const v1::ConfigurationResult& configuration) {
+  const auto found = configuration.provenance().find("key");
+  // The folders that the first release wrote do not hold a chain's key.
+  if (found == configuration.provenance().end()) return configuration.digest();
+  const std::string& text = found->second;
+  std::uint64_t key = 0;
+  const auto read = std::from_chars(text.data(), text.data() + text.size(), key, 16);
+  if (read.ec != std::errc() || read.ptr != text.data() + text.size()) {
+    throw BadInput(fmt::format("input.ensemble holds the chain key {:?}, which is not 16 hex digits", text));
+  }
+  return chain_identity(key, configuration.update());
+}
+
 void select_from_folder(Submission& submission, const v1::Ensemble& folder, const v1::SubmitJobRequest& request) {
   std::set<std::pair<std::uint32_t, std::uint64_t>> seen;
   for (const v1::ConfigurationResult& configuration : folder.configurations()) {
@@ -35,11 +49,7 @@ void select_from_folder(Submission& submission, const v1::Ensemble& folder, cons
     work.set_index(configuration.index());
     work.set_name(configuration.blob());
     work.set_blob(submission.files[work.name()] = blob_of(work.name(), request));
-    // The first release did not report a chain's key.
-    const auto key = configuration.provenance().find("key");
-    work.set_identity(key == configuration.provenance().end()
-                          ? configuration.digest()
-                          : fmt::format("{}/{}", key->second, configuration.update()));
+    work.set_identity(identity_in_folder(configuration));
     *work.mutable_base() = configuration;
     work.mutable_base()->clear_blob();
     work.mutable_base()->clear_steps();
