@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "tests/server/calls.h"
+#include "tests/server/worker_pool.h"
 
 namespace quarry::test {
 namespace {
@@ -32,10 +33,7 @@ void submit_chains(const Connection& connection, int first, int streams, const s
 
 void do_one_task(const Connection& connection, int worker, const std::string& blob) {
   v1::AcquireTaskRequest request;
-  request.mutable_pool()->set_id(std::to_string(worker));
-  request.mutable_pool()->set_ranks(1);
-  request.mutable_pool()->set_version(QUARRY_VERSION);
-  request.mutable_pool()->set_memory_per_rank(1 << 30);
+  *request.mutable_pool() = worker_pool(std::to_string(worker));
   const v1::Task task = call(connection, &v1::Tasks::Stub::AcquireTask, request).task();
   v1::CommitRequest commit;
   *commit.mutable_lease() = task.lease();

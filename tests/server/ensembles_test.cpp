@@ -1,4 +1,4 @@
-// Configurations that go from a chain to other tasks, the steps that are known, and collections.
+// Configurations that go from a chain to other tasks, the result cache, and collections.
 #include "tests/server/fixture.h"
 
 namespace quarry::test {
@@ -14,11 +14,7 @@ class Ensembles : public CoordinatorFixture {
                                         " }");
   }
 
-  std::optional<v1::Task> take(const std::string& name = "b", const std::string& device = "cpu") {
-    v1::Pool pool = pool_named(name);
-    pool.mutable_platform()->set_device(device);
-    return try_acquire(pool);
-  }
+  std::optional<v1::Task> take(const std::string& pool = "b") { return try_acquire(worker_pool(pool)); }
 
   void store(const v1::Task& chain, int index) {
     const std::string links = "links " + std::to_string(index);
@@ -35,9 +31,9 @@ class Ensembles : public CoordinatorFixture {
     coordinator->commit(request);
   }
 
-  std::vector<std::string> known_steps(const std::string& steps, const std::string& device = "cpu") {
+  std::vector<std::string> cached_steps(const std::string& steps, const v1::Pool& pool = worker_pool("b")) {
     submit(measuring("ensemble: 'chain'", steps));
-    const v1::Task task = take("b", device).value();
+    const v1::Task task = try_acquire(pool).value();
     std::vector<std::string> names;
     for (const v1::StepResult& step : task.file().known().steps()) names.push_back(step.name());
     finish(task);
@@ -107,15 +103,44 @@ TEST_F(Ensembles, TakeTheStepsThatAChainDefersAndThenDropTheirBlob) {
   EXPECT_EQ(take("c"), std::nullopt);
 }
 
-TEST_F(Ensembles, KnowAStepOnlyAfterTheSameStepsOnTheSameDevice) {
+TEST_F(Ensembles, ReuseAStepOnlyAfterTheSameSteps) {
   submit(chain_job(1));
   store(acquire(), 0);
-  EXPECT_THAT(known_steps("step { plaquette {} } step { smear {} } step { wilson_loops {} }"), ElementsAre());
-  EXPECT_THAT(known_steps("step { wilson_loops {} } step { name: 'p' plaquette {} }"), ElementsAre("p"));
-  EXPECT_THAT(known_steps("step { smear {} } step { plaquette {} } step { wilson_loops {} }"),
+  EXPECT_THAT(cached_steps("step { plaquette {} } step { smear {} } step { wilson_loops {} }"), ElementsAre());
+  EXPECT_THAT(cached_steps("step { wilson_loops {} } step { name: 'p' plaquette {} }"), ElementsAre("p"));
+  EXPECT_THAT(cached_steps("step { smear {} } step { plaquette {} } step { wilson_loops {} }"),
               ElementsAre("smear", "wilson_loops"));
-  EXPECT_THAT(known_steps("step { smear { rho: 0.2 } } step { wilson_loops {} }"), ElementsAre());
-  EXPECT_THAT(known_steps("step { plaquette {} }", "gpu"), ElementsAre());
+  EXPECT_THAT(cached_steps("step { smear { rho: 0.2 } } step { wilson_loops {} }"), ElementsAre());
+}
+
+TEST_F(Ensembles, ReuseAStepOnlyOnTheSameBuildAndDeviceAndAGaugeFixingOnlyOnTheSameRanks) {
+  submit(chain_job(1));
+  store(acquire(), 0);
+  const auto cached_on = [&](const std::string& difference) {
+    v1::Pool pool = worker_pool(random_hex(6));
+    pool.MergeFrom(parsed<v1::Pool>(difference));
+    return cached_steps("step { plaquette {} } step { gauge_fix {} }", pool);
+  };
+  EXPECT_THAT(cached_on(""), ElementsAre());
+  EXPECT_THAT(cached_on("threads: 1"), ElementsAre("plaquette", "gauge_fix"));
+  EXPECT_THAT(cached_on("ranks: 4"), ElementsAre("plaquette"));
+  EXPECT_THAT(cached_on("platform { device: 'NVIDIA H100' }"), ElementsAre());
+  EXPECT_THAT(cached_on("platform { build: 'another' }"), ElementsAre());
+}
+
+TEST_F(Ensembles, InAFolderGiveAConfigurationTheIdentityThatItHadInItsChain) {
+  const auto from_folder = [&](const std::string& provenance) {
+    v1::SubmitJobRequest request = measuring("ensemble: 'run'");
+    v1::Ensemble& run = (*request.mutable_folders())["run"];
+    *run.mutable_generate() = chain_job(1).job().generate();
+    *run.add_configurations() = parsed<v1::ConfigurationResult>("update: 7 digest: 'd' blob: 'file' " + provenance);
+    (*request.mutable_files())["file"] = upload("links");
+    submit(request);
+    return take(random_hex(6)).value().file().identity();
+  };
+  EXPECT_EQ(from_folder("provenance { key: 'key' value: 'f0000000000000ff' }"), "f0000000000000ff/7");
+  EXPECT_EQ(from_folder(""), "d");
+  EXPECT_TRUE(refused(Code::kInvalidArgument, [&] { from_folder("provenance { key: 'key' value: 'ffx' }"); }, "ffx"));
 }
 
 TEST_F(Ensembles, KeepTheStepsOfAnAttemptThatDies) {

@@ -4,11 +4,14 @@
 #include <gmock/gmock.h>
 #include <google/protobuf/text_format.h>
 
+#include <map>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "server/refusal.h"
 #include "server/scheduler/coordinator.h"
+#include "tests/server/worker_pool.h"
 #include "tests/support/temp_folder.h"
 
 namespace quarry::test {
@@ -20,15 +23,6 @@ Message parsed(const std::string& text) {
   Message message;
   EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &message)) << text;
   return message;
-}
-
-inline v1::Pool pool_named(const std::string& id) {
-  auto pool = parsed<v1::Pool>("ranks: 1 threads: 1 memory_per_rank: 1000000000");
-  pool.set_id(id);
-  pool.set_name(id);
-  pool.set_version(QUARRY_VERSION);
-  *pool.mutable_platform() = parsed<v1::Platform>("build: 'quarry (0123456789ab), AVX2' device: 'cpu'");
-  return pool;
 }
 
 /// Configuration i lies 10 + 2 i updates into its chain.
@@ -105,19 +99,22 @@ class CoordinatorFixture : public testing::Test {
   std::string submit(const v1::SubmitJobRequest& request) { return coordinator->submit(request).id(); }
   v1::JobStatus status(const std::string& id) { return coordinator->get_job(id).status(); }
 
-  std::optional<v1::Task> try_acquire(const v1::Pool& pool = pool_named("a")) {
-    return coordinator->acquire(pool, [] { return false; });
+  std::optional<v1::Task> try_acquire(const v1::Pool& pool = worker_pool("a")) {
+    std::optional<v1::Task> task = coordinator->acquire(pool, [] { return false; });
+    if (task) holders_[{task->lease().task(), task->lease().attempt()}] = pool;
+    return task;
   }
-  v1::Task acquire(const std::string& pool = "a") { return try_acquire(pool_named(pool)).value(); }
+  v1::Task acquire(const std::string& pool = "a") { return try_acquire(worker_pool(pool)).value(); }
 
-  void heartbeat(const v1::Task& task, std::uint64_t progress = 0, std::uint64_t update = 0) {
+  /// Sends a heartbeat from the pool that acquired the task.
+  v1::HeartbeatResponse heartbeat(const v1::Task& task, std::uint64_t progress = 0, std::uint64_t update = 0) {
     v1::HeartbeatRequest request;
-    *request.mutable_pool() = pool_named("a");
+    *request.mutable_pool() = holders_.at({task.lease().task(), task.lease().attempt()});
     *request.mutable_lease() = task.lease();
     request.set_progress(progress);
     request.set_update(update);
     request.set_activity("generate");
-    coordinator->heartbeat(request);
+    return coordinator->heartbeat(request);
   }
 
   void release(const v1::Task& task, v1::ReleaseTaskRequest::Reason reason, const std::string& words = {}) {
@@ -162,6 +159,8 @@ class CoordinatorFixture : public testing::Test {
  private:
   std::optional<server::Store> store_;
   server::Time now_;
+  /// The pool that acquired each task and attempt.
+  std::map<std::pair<std::uint64_t, std::uint32_t>, v1::Pool> holders_;
 };
 
 }  // namespace quarry::test

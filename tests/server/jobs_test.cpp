@@ -109,7 +109,7 @@ TEST_F(Job, ThatIsOldestGoesFirstUnlessItDoesNotFit) {
   EXPECT_EQ(status(unfit).activity(), "waiting for a pool");
   EXPECT_EQ(acquire("a").job_id(), older);
   EXPECT_EQ(acquire("b").job_id(), newer);
-  EXPECT_FALSE(try_acquire(pool_named("c")));
+  EXPECT_FALSE(try_acquire(worker_pool("c")));
   EXPECT_EQ(status(unfit).state(), Status::STATE_QUEUED);
   EXPECT_THAT(status(unfit).activity(), HasSubstr("memory"));
 }

@@ -1,6 +1,7 @@
 #include <atomic>
 #include <future>
 
+#include "common/system/launch.h"
 #include "tests/server/fixture.h"
 #include "tests/support/process.h"
 
@@ -77,7 +78,7 @@ TEST_F(Coordinator, KeepsALeaseWhileItMovesAndTakesItWhenItHangs) {
   EXPECT_THAT(pass(1s), ElementsAre("a"));
 }
 
-TEST_F(Coordinator, FailsATaskAfterThreeLossesWithTheirLastWords) {
+TEST_F(Coordinator, FailsATaskAfterThreeLossesAndGivesEachReason) {
   const std::string id = submit(chain_job(3));
   release(acquire(), Release::REASON_CRASHED, "out of memory");
   acquire();
@@ -86,8 +87,8 @@ TEST_F(Coordinator, FailsATaskAfterThreeLossesWithTheirLastWords) {
   EXPECT_EQ(status(id).state(), Status::STATE_QUEUED);
   release(acquire(), Release::REASON_CRASHED, "bus error");
   EXPECT_EQ(status(id).state(), Status::STATE_FAILED);
-  EXPECT_THAT(status(id).failure().message(),
-              AllOf(HasSubstr("stream 0"), HasSubstr("out of memory"), HasSubstr("silent"), HasSubstr("bus error")));
+  EXPECT_THAT(status(id).failure().message(), AllOf(HasSubstr("stream 0"), HasSubstr("out of memory"),
+                                                    HasSubstr(R"("node-a" was silent)"), HasSubstr("bus error")));
 
   EXPECT_FALSE(coordinator->submit(resuming(chain_job(3))).has_failure());
   release(acquire(), Release::REASON_CRASHED);
@@ -127,7 +128,7 @@ TEST(Leases, OutlastAStallOfTheCoordinatorItself) {
   server::BlobStore blobs(folder / "blobs", clock);
   server::Coordinator coordinator(store, blobs, {}, clock);
   coordinator.submit(chain_job(3));
-  coordinator.acquire(pool_named("a"), [] { return false; });
+  coordinator.acquire(worker_pool("a"), [] { return false; });
   stall = 100s;
   EXPECT_THAT(coordinator.expire_leases(), IsEmpty());
   now += 100s;
@@ -139,6 +140,39 @@ TEST_F(Coordinator, TakesBackTheTaskOfAPoolThatAsksAgain) {
   const v1::Task first = acquire();
   for (int again = 0; again < 4; ++again) EXPECT_EQ(acquire().lease().task(), first.lease().task());
   EXPECT_TRUE(refused(Code::kAborted, [&] { heartbeat(first); }));
+}
+
+TEST_F(Coordinator, GivesAnIdToItsNewestProcessAndRefusesTheOneBefore) {
+  submit(chain_job(3));
+  coordinator->local_pool_starts("a");
+  const v1::Task first = acquire("a");
+  v1::Pool restarted = worker_pool("a");
+  restarted.set_instance("second start");
+  const v1::Task second = try_acquire(restarted).value();
+  EXPECT_EQ(second.lease().task(), first.lease().task());
+  EXPECT_EQ(coordinator->list_pools().local_pool_failure(), "");
+
+  EXPECT_TRUE(refused(Code::kFailedPrecondition, [&] { acquire("a"); }, kLoneRanks));
+  EXPECT_FALSE(heartbeat(second).yield());
+  EXPECT_EQ(coordinator->list_pools().local_pool_failure(), kLoneRanks);
+}
+
+TEST_F(Coordinator, TellsAChainOfAnIdlePoolThatCouldRunItsSteps) {
+  restart({.acquire = 600s});
+  submit(chain_job(3));
+  const v1::Task task = acquire();
+  const auto idle = [&](const v1::Pool& pool, int count) {
+    auto call = std::async(std::launch::async, [this, pool] { coordinator->acquire(pool, [] { return false; }); });
+    await("the pool to ask", [&] { return coordinator->counters().idle_pools == count; });
+    return call;
+  };
+  v1::Pool small = worker_pool("small");
+  small.set_memory_per_rank(1);
+  const auto unfit = idle(small, 1);
+  EXPECT_EQ(heartbeat(task).idle_pools(), 0);
+  const auto fit = idle(worker_pool("b"), 2);
+  EXPECT_EQ(heartbeat(task).idle_pools(), 1);
+  coordinator->close();
 }
 
 TEST_F(Coordinator, ShowsUncommittedUpdatesOnlyWhileTheirLeaseLasts) {
@@ -182,7 +216,7 @@ TEST_F(Coordinator, FreesTheLeaseOfAnEarlierLocalPoolWithoutCountingIt) {
 TEST_F(Coordinator, ListsPoolsHeardWithinALease) {
   const std::string id = submit(chain_job(3));
   const v1::Task task = acquire("a");
-  try_acquire(pool_named("b"));
+  try_acquire(worker_pool("b"));
   EXPECT_EQ(coordinator->list_pools().pools_size(), 2);
   pass(40s);
   heartbeat(task);
@@ -227,7 +261,7 @@ TEST_F(Coordinator, SendsAWatcherTheLastCommitBeforeItCloses) {
 
 TEST_F(Coordinator, LeasesNothingToACallerWhoHungUp) {
   const std::string id = submit(chain_job(1));
-  EXPECT_FALSE(coordinator->acquire(pool_named("a"), [] { return true; }));
+  EXPECT_FALSE(coordinator->acquire(worker_pool("a"), [] { return true; }));
   EXPECT_EQ(status(id).state(), Status::STATE_QUEUED);
 }
 

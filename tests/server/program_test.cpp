@@ -221,7 +221,7 @@ TEST_P(LocalPool, LeavesNoRankWhenItsFirstProcessIsKilled) {
   EXPECT_THAT(processes_using(folder.path()), testing::IsEmpty());
 }
 
-TEST_P(LocalPool, ThatCannotStartIsReportedWithItsLastWords) {
+TEST_P(LocalPool, ThatCannotStartIsReportedWithTheEndOfItsLog) {
   const Server server = start(R"(printf 'no GPU \377here\n' >&2; exit 2)");
   std::string failure;
   await("the failure", [&] {
@@ -247,7 +247,7 @@ TEST_P(LocalPool, ThatDiesLosesItsLeaseAtOnceAndIsReplaced) {
     std::string id;
     for (int line = 0; line < life; ++line) ids >> id;
     v1::AcquireTaskRequest request;
-    *request.mutable_pool() = pool_named(id);
+    *request.mutable_pool() = worker_pool(id);
     EXPECT_EQ(call(connection, &v1::Tasks::Stub::AcquireTask, request).task().lease().attempt(), life);
     folder.write(id, "");
   }

@@ -37,6 +37,35 @@ TEST_F(Scheduling, SharesPoolsAmongOwnersWhateverTheirPriorities) {
   EXPECT_EQ(pools, (std::map<std::string, int>{{urgent, 3}, {other, 3}}));
 }
 
+TEST_F(Scheduling, CountsAnOwnersShareInRanks) {
+  const std::string first = submit_as("first", "", 9);
+  const std::string second = submit_as("second", "", 9);
+  v1::Pool large = worker_pool("large");
+  large.set_ranks(8);
+  EXPECT_EQ(try_acquire(large).value().job_id(), first);
+  for (const char* pool : {"a", "b", "c", "d"}) EXPECT_EQ(acquire(pool).job_id(), second);
+  EXPECT_EQ(acquire("e").job_id(), first);
+}
+
+TEST_F(Scheduling, PassesOverAJobWhoseLatticeThePoolsRanksCannotPartition) {
+  v1::SubmitJobRequest odd = chain_job(1, 1, "odd");
+  for (int& extent : *odd.mutable_job()->mutable_generate()->mutable_lattice()) extent = 6;
+  const std::string waiting = submit(odd);
+  const std::string even = submit(chain_job(1));
+  EXPECT_EQ(acquire().job_id(), even);
+  EXPECT_THAT(status(waiting).activity(), HasSubstr("no grid of 2 ranks"));
+}
+
+TEST_F(Scheduling, CountsTheTasksThatAPoolCouldTakeUpToALimit) {
+  submit_as("first", "", 2);
+  submit_as("first", "device: DEVICE_CUDA", 4);
+  coordinator->set_paused(submit_as("first", "", 8), true);
+  submit_as("second", "", 3);
+  for (const auto& [most, count] : {std::pair{0, 0}, {1, 1}, {4, 4}, {99, 5}}) {
+    EXPECT_EQ(coordinator->waiting_tasks(worker_pool("a"), most), count);
+  }
+}
+
 TEST_F(Scheduling, AsksAChainToYieldAtACommitOnceItsTurnIsOver) {
   submit_as("first");
   const v1::Task task = acquire();
@@ -60,23 +89,23 @@ TEST_F(Scheduling, AsksAChainToYieldToItsOwnersHigherPriorityAlone) {
 }
 
 TEST_F(Scheduling, SaysWhichResourceAJobWaitsFor) {
-  for (const auto& [resources, words] : {std::pair{"pool: 'big'", "the pool \"big\""},
+  for (const auto& [resources, words] : {std::pair{"pool: 'node-b'", "the pool \"node-b\""},
                                          {"device: DEVICE_CUDA", "with GPUs"},
-                                         {"ranks: 2", "at least 2 ranks"}}) {
+                                         {"ranks: 4", "at least 4 ranks"}}) {
     const std::string id = submit_as("first", resources);
     EXPECT_EQ(try_acquire(), std::nullopt);
     EXPECT_THAT(status(id).activity(), HasSubstr(words));
   }
-  EXPECT_EQ(coordinator->waiting_tasks(pool_named("big"), 9), 1);
-  EXPECT_NE(try_acquire(pool_named("big")), std::nullopt);
+  EXPECT_EQ(coordinator->waiting_tasks(worker_pool("b"), 9), 1);
+  EXPECT_NE(try_acquire(worker_pool("b")), std::nullopt);
 }
 
 TEST_F(Scheduling, RefusesAPoolOfAnotherVersionByName) {
   submit(chain_job(1));
-  v1::Pool pool = pool_named("old");
+  v1::Pool pool = worker_pool("old");
   pool.clear_version();
   pool.mutable_platform()->set_build("quarry 0.1.0");
-  EXPECT_TRUE(refused(Code::kFailedPrecondition, [&] { try_acquire(pool); }, R"("old" runs "quarry 0.1.0")"));
+  EXPECT_TRUE(refused(Code::kFailedPrecondition, [&] { try_acquire(pool); }, R"("node-old" runs "quarry 0.1.0")"));
 }
 
 TEST_F(Scheduling, KeepsATaskFromAPoolWhoseTimeHasProvedTooShort) {
@@ -84,7 +113,7 @@ TEST_F(Scheduling, KeepsATaskFromAPoolWhoseTimeHasProvedTooShort) {
   const v1::Task task = acquire();
   work_for(task, 5);
   release(task, Release::REASON_STOPPING);
-  v1::Pool pool = pool_named("a");
+  v1::Pool pool = worker_pool("a");
   pool.set_seconds_left(290);
   EXPECT_EQ(try_acquire(pool), std::nullopt);
   EXPECT_THAT(status(id).activity(), HasSubstr("needs 300 s"));
