@@ -1,4 +1,4 @@
-// The file of --config.
+// Reads the file that --config names.
 #pragma once
 
 #include <toml++/toml.h>
@@ -12,11 +12,11 @@
 namespace quarry::server {
 
 struct Config {
-  /// The file's own, to which its paths are relative.
+  /// The folder of the file. Paths in the file are relative to it.
   std::filesystem::path folder;
   std::map<std::string, std::filesystem::path> collections;
   Limits limits;
-  /// The tables [[pool]], unchecked.
+  /// The [[pool]] tables, which read_recipes() checks.
   toml::array pools;
 };
 

@@ -2,7 +2,7 @@
 
 namespace quarry::server {
 
-/// To standard error, as text or with a JSON object on each line.
+/// Sends the log to standard error, as text or with a JSON object on each line.
 void start_log(bool as_json);
 
 }  // namespace quarry::server

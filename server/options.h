@@ -12,7 +12,7 @@ struct PoolShape {
   std::vector<int> grid;
   std::optional<int> threads;
   std::string device = "cpu";
-  /// The words that start the worker in place of mpirun, such as srun -n 8. Its ranks may be on other machines.
+  /// The command that starts the worker in place of mpirun, such as srun -n 8. Its ranks may be on other machines.
   std::vector<std::string> launcher;
 };
 

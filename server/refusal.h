@@ -5,7 +5,7 @@
 
 namespace quarry::server {
 
-/// A call that fails as the .proto files specify.
+/// An error that the .proto files specify. The services return it to the caller as a gRPC status.
 class Refusal : public std::runtime_error {
  public:
   /// The numbers are gRPC's.

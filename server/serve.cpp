@@ -61,7 +61,7 @@ class Supervisor {
       try {
         io_.run();
       } catch (const std::runtime_error& error) {
-        // A full disk, say. The state is as before, and the next tick tries again.
+        // An error such as a full disk leaves the state unchanged, and the next tick tries again.
         spdlog::error("{}", error.what());
       }
     }
@@ -127,10 +127,10 @@ void serve(const Options& options) {
   const Clock clock = std::chrono::steady_clock::now;
 
   make_state_folder(options.state);
-  // Opening the state writes to it, also on a full disk.
+  // Opening the state writes to it, so the reserve is freed first in case the disk is full.
   std::error_code absent;
   std::filesystem::remove(options.state / "blobs" / Reserve::kName, absent);
-  // First, since its lock guards the whole folder.
+  // The store opens first, since its lock guards the whole folder.
   Store store(options.state / "state.db");
   BlobStore blobs(options.state / "blobs", clock, std::move(collections));
   const Token token(options.state / "token");

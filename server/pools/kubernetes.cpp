@@ -21,7 +21,7 @@ bool has_condition(const json& job, const std::string& type) {
   });
 }
 
-/// Only its pods know why no node takes them, and the coordinator may not read those.
+/// An MPIJob's last condition. Only its pods say why no node takes them, and the coordinator may not read pods.
 std::string last_condition(const json& job) {
   const json conditions = job.value("/status/conditions"_json_pointer, json::array());
   if (conditions.empty()) return "no MPI Operator has taken up its MPIJob";

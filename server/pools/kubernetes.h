@@ -8,7 +8,7 @@
 
 namespace quarry::server {
 
-/// Pools as MPIJobs in the service account's namespace, each named by its id. `stop` breaks off a call.
+/// Starts pools as MPIJobs in the service account's namespace, each named by its id. `stop` cancels a call.
 std::unique_ptr<Provider> kubernetes_provider(const PoolRecipe& recipe, const std::stop_token& stop);
 
 }  // namespace quarry::server

@@ -47,7 +47,7 @@ nlohmann::json call_mpijobs(const KubernetesSettings& settings, const std::strin
   set(CURLOPT_HTTPHEADER, headers.get());
   if (!body.is_null()) set(CURLOPT_COPYPOSTFIELDS, body.dump().c_str());
   set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
-  // Read for each call, since the kubelet replaces it.
+  // The token is read for each call, since the kubelet replaces it.
   set(CURLOPT_XOAUTH2_BEARER, only_word_in(settings.account_folder / "token").c_str());
   set(CURLOPT_CAINFO, (settings.account_folder / "ca.crt").c_str());
   set(CURLOPT_CAPATH, nullptr);

@@ -91,7 +91,7 @@ json replicas_of(int count, const json& pod) {
 
 json mpi_job(const PoolRecipe& recipe, const std::string& id) {
   const auto& settings = std::get<KubernetesSettings>(recipe.cluster);
-  // No retries: an id serves for one start, and the coordinator asks anew.
+  // Kubernetes must not retry, since an id is good for one start. The coordinator asks for a new pool instead.
   json job = R"({
     "apiVersion": "kubeflow.org/v2beta1",
     "kind": "MPIJob",

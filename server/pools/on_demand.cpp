@@ -21,7 +21,7 @@ Demand demand_for(const PoolRecipe& recipe, Coordinator& coordinator) {
   like.set_memory_per_rank(recipe.memory_per_rank.value_or(std::numeric_limits<std::int64_t>::max()));
   if (recipe.time_limit) like.set_seconds_left(Seconds(*recipe.time_limit).count());
 
-  // In this order, a task taken between the two calls is missed for one poll. In the other it would count twice.
+  // Pools are listed first, so a task taken between the two calls is missed for one poll instead of counted twice.
   Demand demand;
   const v1::ListPoolsResponse connected = coordinator.list_pools();
   for (const v1::PoolStatus& status : connected.pools()) demand.is_busy[status.pool().id()] = !status.job_id().empty();

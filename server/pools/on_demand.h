@@ -10,7 +10,7 @@ namespace quarry::server {
 class Coordinator;
 
 /// Asks clusters for pools as the queue grows. Each recipe has a thread, so a slow cluster delays nothing else.
-/// The end of this object breaks off calls to the clusters, and leaves the pools running for the next coordinator.
+/// The destructor cancels calls to the clusters, and leaves the pools running for the next coordinator.
 class PoolsOnDemand {
  public:
   PoolsOnDemand(Coordinator& coordinator, const std::vector<PoolRecipe>& recipes);

@@ -19,12 +19,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// With the rest of a pod's name, it must fit a DNS label.
+/// A pool's name is part of a pod's name, which must fit a DNS label.
 constexpr std::size_t kLongestPoolName = 24;
-/// What a rank needs beside its fields.
+/// The memory that a rank needs besides its fields.
 constexpr std::uint64_t kRankOverheadBytes = 400'000'000;
 
-/// As sbatch would choose them.
+/// The clusters that sbatch would choose from, given these options.
 std::vector<std::string> clusters_in(const std::vector<std::string>& options) {
   std::string names;
   for (const char* variable : {"SLURM_CLUSTERS", "SBATCH_CLUSTERS"}) {

@@ -17,13 +17,13 @@ namespace quarry::server {
 
 struct SlurmSettings {
   std::filesystem::path token_file;
-  /// Empty for none.
+  /// It is empty if no CA file is needed.
   std::filesystem::path ca_file;
   std::filesystem::path worker;
   std::filesystem::path script;
   std::filesystem::path log_folder;
   std::vector<std::string> options;
-  /// Those of --clusters, or an empty name for the coordinator's own.
+  /// The clusters that --clusters names. An empty name stands for the coordinator's own cluster.
   std::vector<std::string> clusters{""};
 };
 
@@ -41,7 +41,7 @@ struct KubernetesSettings {
 
 struct PoolRecipe {
   std::string name;
-  /// The coordinator, as its pools reach it.
+  /// The address at which pools reach the coordinator.
   std::string server;
   int max_pools = 1;
   int nodes = 1;
@@ -59,9 +59,9 @@ struct PoolRecipe {
 
   [[nodiscard]] int ranks() const { return nodes * ranks_per_node; }
   [[nodiscard]] std::string program() const { return on_gpu ? "quarry-worker-cuda" : "quarry-worker"; }
-  /// What to ask the cluster for.
+  /// The memory to ask the cluster for.
   [[nodiscard]] std::optional<std::uint64_t> mebibytes_per_node() const;
-  /// How the id of each of its pools starts. It outlasts a restart, and differs between coordinators.
+  /// The prefix of the ids of its pools. It is the same after a restart, and differs between coordinators.
   [[nodiscard]] std::string family() const;
   /// The worker's options, apart from its credentials and its time limit.
   [[nodiscard]] std::vector<std::string> worker_options(const std::string& id) const;

@@ -20,7 +20,7 @@ Scaler::Scaler(PoolRecipe recipe, Provider& provider, std::function<Demand()> de
     : recipe_(std::move(recipe)), provider_(provider), demand_(std::move(demand)), clock_(std::move(clock)) {}
 
 void Scaler::step() try {
-  // A cluster that holds nothing of ours is left in peace until there is something to ask of it.
+  // A cluster that runs none of these pools is not polled until one is needed.
   if (records_.empty() && (is_backing_off() || (!must_list_ && demand_().waiting_tasks == 0))) return;
   const std::vector<Allocation> live = provider_.list();
   must_list_ = false;
@@ -90,7 +90,7 @@ void Scaler::grow(int missing) {
   }
   for (; missing > 0; --missing) {
     const std::string id = recipe_.family() + "-" + random_hex(4);
-    // A request that fails may have arrived, which only the next list tells.
+    // A request that fails may still have reached the cluster, which only the next listing shows.
     must_list_ = true;
     provider_.request(id);
     records_.try_emplace(id);
@@ -98,7 +98,7 @@ void Scaler::grow(int missing) {
   }
 }
 
-// A place in a cluster's queue is worth keeping through a short lull.
+// Surplus requests are cancelled only after a delay, since a place in the cluster's queue is slow to get back.
 void Scaler::shrink(const std::vector<Allocation>& live, int surplus) {
   if (surplus <= 0) return surplus_since_.reset();
   if (!surplus_since_) surplus_since_ = clock_();
@@ -117,7 +117,7 @@ void Scaler::cancel(const Allocation& allocation) {
 }
 
 void Scaler::back_off(const std::string& reason) {
-  // Pools that fail together are one failure.
+  // Pools that fail together double the back-off only once.
   if (!is_backing_off()) {
     back_off_ = std::min(2 * std::max(back_off_, recipe_.poll), kLongestBackOff);
     failed_at_ = clock_();

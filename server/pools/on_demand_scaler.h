@@ -1,4 +1,4 @@
-// When to ask a cluster for pools, and when to give them back. It has no thread and no network of its own.
+// Decides when to ask a cluster for pools, and when to give them back. It has no thread and no network of its own.
 #pragma once
 
 #include <functional>
@@ -30,14 +30,14 @@ class Scaler {
 
   Scaler(PoolRecipe recipe, Provider& provider, std::function<Demand()> demand, Clock clock);
 
-  /// To be called once in each of the recipe's polls. A fault is logged, and lengthens the back-off.
+  /// Call it once in each polling interval. An error is logged, and lengthens the back-off.
   void step();
   /// Why a pool that is wanted has not started, or empty.
   [[nodiscard]] std::string why_held_back() const { return is_backing_off() ? failure_ : waiting_reason_; }
 
  private:
   struct Record {
-    /// It has held a task, or has joined when there was none to take.
+    /// The pool is known to work: it has held a task, or has connected when there was none to take.
     bool is_proven = false;
     bool is_cancelled = false;
     std::optional<Time> absent_since;
@@ -59,7 +59,7 @@ class Scaler {
   Clock clock_;
 
   std::map<std::string, Record> records_;
-  /// The cluster may hold pools that have no record.
+  /// This is set while the cluster may hold pools that have no record here.
   bool must_list_ = true;
   std::optional<Time> surplus_since_;
   std::string waiting_reason_;

@@ -82,7 +82,7 @@ class PoolKeys {
     return words;
   }
 
-  /// A string, through a parser that throws BadInput.
+  /// Reads a string, and converts it with a parser that throws BadInput.
   auto parsed(std::string_view key, const auto& parse) {
     const std::string value = text(key);
     try {

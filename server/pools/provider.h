@@ -13,12 +13,12 @@ constexpr std::chrono::seconds kClusterTimeout{60};
 struct Allocation {
   /// The id under which the pool joins.
   std::string id;
-  /// What the cluster calls it.
+  /// The cluster's own name for it, such as a Slurm job id.
   std::string handle;
   bool has_started = false;
-  /// Why it has not, in the cluster's words, or empty.
+  /// Why it has not started, in the cluster's words, or empty.
   std::string reason{};
-  /// Of Slurm's --clusters, or empty.
+  /// The cluster that runs it, if Slurm's --clusters was given.
   std::string cluster{};
 };
 
@@ -28,9 +28,9 @@ class Provider {
  public:
   virtual ~Provider() = default;
 
-  /// Oldest first.
+  /// Lists the pools that have not ended, oldest first.
   virtual std::vector<Allocation> list() = 0;
-  /// The id is the recipe's family, a hyphen and more. If this throws, the cluster may have the request all the same.
+  /// The id starts with the recipe's family and a hyphen. Even if this throws, the cluster may have got the request.
   virtual void request(const std::string& id) = 0;
   virtual void cancel(const Allocation& allocation) = 0;
 };

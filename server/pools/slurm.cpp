@@ -48,7 +48,8 @@ class Slurm : public Provider {
       append({fmt::format("--mem={}M", *memory)});
     if (!slurm.clusters.front().empty()) append({fmt::format("--clusters={}", fmt::join(slurm.clusters, ","))});
     append(slurm.options);
-    // Last, so that no option overrides them: the name finds the job again, and an id serves for one start.
+    // These come last, so that no option overrides them. The job is found again by its name, and it must not be
+    // requeued, since an id is good for one start.
     append({"--job-name=" + id, "--no-requeue"});
 
     // The script is a fixed file, which passes on its arguments as words.

@@ -8,7 +8,7 @@
 
 namespace quarry::server {
 
-/// Pools as this user's batch jobs, each named by its id. `stop` breaks off a call.
+/// Starts pools as this user's batch jobs, each named by its id. `stop` cancels a call.
 std::unique_ptr<Provider> slurm_provider(const PoolRecipe& recipe, const std::stop_token& stop);
 
 }  // namespace quarry::server

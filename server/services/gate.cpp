@@ -23,7 +23,7 @@ bool has_right(v1::Token::Role role, Right right) {
 
 }  // namespace
 
-Caller Gate::identify(std::string_view authorization) {
+Caller Gate::authenticate(std::string_view authorization) {
   constexpr std::string_view kScheme = "Bearer ";
   if (token_.admits(authorization)) return {};
   if (authorization.starts_with(kScheme)) {
@@ -32,8 +32,8 @@ Caller Gate::identify(std::string_view authorization) {
   throw Refusal(Code::kUnauthenticated, "the coordinator does not accept this token");
 }
 
-Caller Gate::admit(std::string_view authorization, Right right) {
-  Caller caller = identify(authorization);
+Caller Gate::authorize(std::string_view authorization, Right right) {
+  Caller caller = authenticate(authorization);
   if (!has_right(caller.role, right)) {
     throw Refusal(Code::kPermissionDenied, fmt::format("the token {} has the role {}, which may not do this",
                                                        caller.name, choice_of(caller.role)));

@@ -11,16 +11,16 @@ namespace quarry::server {
 
 enum class Right { kReadJobs, kChangeJobs, kWork, kReadBlobs, kWriteBlobs, kAdminister };
 
-/// Who may make which call, and how often. Thread-safe.
+/// Authenticates calls, checks their roles, and limits their rate. Thread-safe.
 class Gate {
  public:
   Gate(const Token& token, Coordinator& coordinator, const Limits& limits, Clock clock)
       : token_(token), coordinator_(coordinator), limits_(limits), clock_(std::move(clock)) {}
 
-  /// Throws Refusal.
-  Caller admit(std::string_view authorization, Right right);
-  /// For a long call, whose token may have been revoked since.
-  Caller identify(std::string_view authorization);
+  /// Returns the caller if their token is valid, has the right, and is within its rate. Otherwise it throws Refusal.
+  Caller authorize(std::string_view authorization, Right right);
+  /// Checks only that the token is valid. A long call repeats this, since its token may be revoked meanwhile.
+  Caller authenticate(std::string_view authorization);
 
   [[nodiscard]] const Limits& limits() const { return limits_; }
 
@@ -32,7 +32,7 @@ class Gate {
   Limits limits_;
   Clock clock_;
   std::mutex mutex_;
-  /// When each token's calls so far would have ended, had they come at the limit's pace.
+  /// A leaky bucket for each token: the time at which its calls so far would end if they came at the allowed rate.
   std::map<std::string, Time> paid_until_;
 };
 

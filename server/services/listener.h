@@ -14,7 +14,7 @@ class Server;
 
 namespace quarry::server {
 
-/// Both in PEM form.
+/// A certificate chain and its private key, both in PEM form.
 struct TlsIdentity {
   std::string certificates;
   std::string key;
@@ -29,9 +29,9 @@ class Listener {
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
 
-  /// With the port that was picked.
+  /// The address, with the port that the system picked if 0 was asked for.
   [[nodiscard]] const Address& address() const { return address_; }
-  /// Loopback without TLS, since a certificate need not name this machine as its own pool would.
+  /// A loopback address without TLS, since the certificate need not be valid for the name by which a local pool calls.
   [[nodiscard]] const Address& address_for_local_pool() const { return local_address_; }
 
  private:

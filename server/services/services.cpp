@@ -56,7 +56,7 @@ class Guarded : public Generated::Service {
   Status serve_caller(const ServerContext* context, Right right, const std::function<void(const Caller&)>& call,
                       bool waits_for_disk = true) const {
     try {
-      call(gate().admit(authorization_of(context), right));
+      call(gate().authorize(authorization_of(context), right));
       if (waits_for_disk) coordinator().sync();
       return Status::OK;
     } catch (const Refusal& refusal) {
@@ -90,7 +90,7 @@ class JobsService final : public Guarded<v1::Jobs> {
   Status WatchJob(ServerContext* context, const v1::WatchJobRequest* request,
                   grpc::ServerWriter<v1::WatchJobResponse>* writer) override {
     const auto send = [&](const v1::WatchJobResponse& reply) {
-      gate().identify(authorization_of(context));
+      gate().authenticate(authorization_of(context));
       coordinator().sync();
       return writer->Write(reply);
     };
@@ -178,7 +178,7 @@ class TasksService final : public Guarded<v1::Tasks> {
     });
   }
   Status Heartbeat(ServerContext* context, const v1::HeartbeatRequest* request, v1::HeartbeatResponse* reply) override {
-    // It reports nothing that must be on disk, and a pool that waited for a stalled one would seem silent.
+    // A heartbeat stores nothing, so it does not sync. A pool that waited for a stalled disk would seem silent.
     return serve_caller(
         context, Right::kWork, [&](const Caller&) { *reply = coordinator().heartbeat(*request); }, false);
   }

@@ -14,13 +14,14 @@ namespace quarry::server {
 class Collections {
  public:
   Collections() = default;
-  /// Throws BadInput unless each is a folder.
+  /// Throws BadInput unless each path is a folder.
   explicit Collections(const std::map<std::string, std::filesystem::path>& folders);
 
+  /// Whether the blob is a file of a collection, as opposed to an upload.
   static bool is_theirs(const std::string& blob) { return blob.find('/') != std::string::npos; }
 
   [[nodiscard]] v1::ListCollectionResponse list(const v1::ListCollectionRequest& request) const;
-  /// Nothing if the file is gone or has changed.
+  /// The path of a blob, or nothing if its file is gone or has changed.
   [[nodiscard]] std::optional<std::filesystem::path> find(const std::string& blob) const;
 
  private:

@@ -15,7 +15,7 @@
 namespace quarry::server {
 namespace {
 
-// Long enough for a coordinator that has just been told to stop.
+// This is long enough for a coordinator that has just been told to stop to release its lock.
 constexpr int kLockWaitMilliseconds = 2000;
 constexpr const char* kNoLocks =
     "its file system has no locks, which the state needs; choose a folder on another, or mount it with flock";
@@ -27,7 +27,7 @@ int checked(int extended_status) {
   constexpr std::array kLockFaults{SQLITE_IOERR_LOCK, SQLITE_IOERR_RDLOCK, SQLITE_IOERR_UNLOCK,
                                    SQLITE_IOERR_CHECKRESERVEDLOCK};
   if (std::ranges::count(kLockFaults, extended_status) > 0) throw std::runtime_error(kNoLocks);
-  // A quota looks like this too.
+  // An exceeded quota is reported as a plain write error.
   if (extended_status == SQLITE_IOERR_WRITE) throw DiskFull("the coordinator cannot write to its disk; is it full?");
   // SQLite takes the ENOLCK of a file system without locks for a lock that another holds.
   if (status == SQLITE_BUSY && errno == ENOLCK) throw std::runtime_error(kNoLocks);
@@ -80,7 +80,7 @@ Database::Database(const std::filesystem::path& file, std::span<const char* cons
 void Database::open(const std::filesystem::path& file, std::span<const char* const> migrations,
                     std::size_t first_version) {
   sqlite3* connection = nullptr;
-  // Absolute, since SQLite takes a name that starts with "file:" for a URI.
+  // The path is made absolute, since SQLite takes a name that starts with "file:" for a URI.
   const int status = sqlite3_open(std::filesystem::absolute(file).c_str(), &connection);
   connection_.reset(connection);
   checked(status);
@@ -88,7 +88,7 @@ void Database::open(const std::filesystem::path& file, std::span<const char* con
   sqlite3_busy_timeout(connection, kLockWaitMilliseconds);
   // With exclusive locking from the start, WAL needs no shared memory, which NFS and Lustre lack.
   execute("PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL; PRAGMA journal_mode = WAL");
-  // Some builds overwrite what is deleted, which needs as much room in the log.
+  // Some builds of SQLite overwrite what is deleted, so that deleting would need as much free space for the log.
   execute("PRAGMA secure_delete = FAST");
 
   transaction([&] {
@@ -108,7 +108,7 @@ void Database::open(const std::filesystem::path& file, std::span<const char* con
     for (std::size_t next = std::max(version + 1, first_version); next <= last_version; ++next) {
       execute(migrations[next - first_version]);
     }
-    // Always a write, so that the log exists and its name is on disk.
+    // This always writes, so that the log exists and its directory entry is on disk.
     execute(fmt::format("PRAGMA user_version = {}", last_version));
   });
   // All that FULL adds to this is a flush of the log after each transaction, which sync() does for many at once.

@@ -1,4 +1,4 @@
-// One SQLite connection, which locks every other process out of its file. Not thread-safe, but for sync().
+// One SQLite connection, which locks every other process out of its file. Only sync() is thread-safe.
 #pragma once
 
 #include <atomic>
@@ -71,13 +71,14 @@ class Database {
     return rows;
   }
 
-  /// Whether the statement gave a row.
+  /// Runs a statement, and returns whether it gave a row.
   template <class... Parameters>
   bool run(const char* sql, const Parameters&... parameters) {
     return query(sql, parameters...).next();
   }
 
-  /// If it throws, there are no changes. Otherwise they outlast the process, and after sync() a power cut.
+  /// Makes all the changes or, if it throws, none. They then survive a crash of the process, and after sync() also a
+  /// power cut.
   void transaction(const std::function<void()>& changes);
   /// Returns once all earlier transactions are on disk. Threads that wait together share one flush.
   void sync();

@@ -8,7 +8,8 @@
 
 namespace quarry::server {
 
-/// A file that holds room on the disk for what an administrator must do when it is full. Only is_lent() is thread-safe.
+/// A file that reserves disk space, so that an administrator can still clean up when the disk is full. Only is_lent()
+/// is thread-safe.
 class Reserve {
  public:
   static constexpr const char* kName = ".reserve";
@@ -18,11 +19,11 @@ class Reserve {
   Reserve(const Reserve&) = delete;
   Reserve& operator=(const Reserve&) = delete;
 
-  /// Takes that much, but at most an eighth of the disk. Returns false if it had to take less.
+  /// Reserves this many bytes, but at most an eighth of the disk. Returns false if there was not enough space.
   bool keep(std::uint64_t bytes);
-  /// Runs `work`, and if that throws DiskFull, runs it again in this room.
+  /// Runs `work`. If that throws DiskFull, it frees the reserved space and runs `work` again.
   void lend_to(const std::function<void()>& work);
-  /// Nothing else may take room meanwhile.
+  /// Whether lend_to() has freed the space, which nothing else may use meanwhile.
   [[nodiscard]] bool is_lent() const { return is_lent_; }
 
  private:

@@ -22,7 +22,7 @@ inline constexpr std::array kMigrations{R"(
     owner TEXT NOT NULL DEFAULT 'admin',
     paused INTEGER NOT NULL DEFAULT 0,
     stored INTEGER NOT NULL DEFAULT 0,  -- the results with a blob
-    scan INTEGER NOT NULL DEFAULT 0,    -- of which it is a row; their numbers give the order
+    scan INTEGER NOT NULL DEFAULT 0,    -- the scan of which it is a row; rows are ordered by number
     scan_set TEXT NOT NULL DEFAULT ''
   ) STRICT;
   CREATE INDEX jobs_by_name ON jobs (name);
@@ -101,7 +101,7 @@ inline constexpr std::array kMigrations{R"(
   ) STRICT;
   CREATE INDEX failures_by_job ON failures (job);
 
-  -- The steps that need not be done again, for as long as a job that did or used them is kept.
+  -- The result cache. An entry lasts as long as a job that computed or used it.
   CREATE TABLE steps (
     key TEXT NOT NULL,
     job INTEGER NOT NULL,

@@ -59,7 +59,7 @@ void Store::set_files(JobNumber number, const Files& files) {
 }
 
 void Store::revise(JobNumber number) {
-  // The last result may have been deleted.
+  // last_event is computed again, since the last result may have been deleted.
   database_.run(
       "UPDATE jobs SET revision = revision + 1, "
       "last_event = coalesce((SELECT max(event) FROM results WHERE job = ?1), 0) WHERE number = ?1",
@@ -191,7 +191,7 @@ void Store::set_paused(JobNumber number, bool paused) {
 }
 
 void Store::forget_failed_tasks(JobNumber number) {
-  // The table does not tell a task's failure from a result's.
+  // The table does not tell a task's failure from a result's, so all are deleted and those of results added again.
   if (!database_.run("SELECT 1 FROM failures WHERE job = ?", number)) return;
   database_.run("DELETE FROM failures WHERE job = ?", number);
   auto rows = database_.query("SELECT result FROM results WHERE job = ? ORDER BY event", number);

@@ -57,7 +57,7 @@ std::uint64_t Store::bytes() {
 
 void Store::copy_to(const std::filesystem::path& file) {
   database_.run("VACUUM INTO ?", std::filesystem::absolute(file).string());
-  // The original goes on giving out attempts and task numbers, so the copy leaps past them.
+  // The original goes on giving out attempts and task numbers, so those of the copy jump far ahead.
   Store copy(file);
   copy.transaction([&] {
     copy.database_.run("UPDATE tasks SET attempt = attempt + 1000000, state = iif(state = ?, ?, state)",

@@ -8,7 +8,8 @@ namespace {
 
 constexpr std::size_t kPageBytes = std::size_t{1} << 20;
 
-/// A step that was repeated for a later one's sake may have given other bits, on another build.
+/// The earlier result's steps win. A worker may repeat one because a new step depends on it, and on another build that
+/// may give other bits.
 void keep_steps_of(const v1::ConfigurationResult& earlier, v1::ConfigurationResult& result) {
   for (const v1::StepResult& step : earlier.steps()) {
     const auto same = std::ranges::find(*result.mutable_steps(), step.name(), &v1::StepResult::name);
@@ -56,7 +57,7 @@ void Store::delete_result(JobNumber job, const v1::ConfigurationResult& result) 
 }
 
 void Store::move_results(JobNumber job, const std::map<std::uint64_t, std::uint64_t>& places) {
-  // They wait below 0, as a new place may not yet be free.
+  // The results first move to negative indices, since a new index may still be taken by another that has to move.
   for (const auto& [from, to] : places) {
     std::optional<v1::ConfigurationResult> moved = result(job, 0, from);
     if (!moved) continue;

@@ -6,6 +6,7 @@
 
 namespace quarry::server {
 
+/// The administrator's token, which is kept in a file of the state.
 class Token {
  public:
   /// Reads the file, having first written a new token there if there was none.

@@ -13,8 +13,8 @@ add_custom_command(
   VERBATIM)
 
 add_library(quarry_web STATIC
-  ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp api.cpp estimator.cpp history.cpp http_server.cpp job_board.cpp metrics.cpp
-  paces.cpp page.cpp query.cpp replies.cpp survey.cpp)
+  ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp api.cpp estimator.cpp history.cpp http_server.cpp job_list_cache.cpp
+  metrics.cpp page.cpp progress_tracker.cpp query.cpp replies.cpp survey.cpp)
 # Beast is slow to compile, and to optimise, and the assets change more often than the code.
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/assets.cpp http_server.cpp PROPERTIES
                             SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -Og)

@@ -22,7 +22,7 @@ constexpr std::size_t kPointsShown = 4000;
 constexpr std::size_t kLongestText = 8000;
 
 constexpr std::size_t kViewsKept = 64;
-/// About 250 MB of histories.
+/// This many measurements take about 250 MB.
 constexpr std::uint64_t kMeasurementsKept = 10'000'000;
 
 std::string shortened(const std::string& text) {
@@ -31,7 +31,7 @@ std::string shortened(const std::string& text) {
 
 std::string text_of(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
-/// The places of a long list that one answer holds.
+/// The range of a long list that one answer holds.
 struct Window {
   /// If the list has shrunk to before `wanted`, it is the last window.
   Window(std::size_t wanted, std::size_t length, std::size_t count)
@@ -78,7 +78,7 @@ Json source_json(const v1::Job& job) {
           {"files", input.files_size()}};
 }
 
-/// Pairs of key and text, since JavaScript would round a seed beyond 2^53.
+/// Returns pairs of a key and its value as text, since JavaScript would round a seed beyond 2^53.
 Json settings_json(const v1::ScanRow& row) {
   const Json set = Json::parse(row.set(), nullptr, false);
   Json pairs = Json::array();
@@ -133,8 +133,8 @@ Json streams_json(const History& history, std::size_t from, std::size_t last) {
 
 Api::Api(Coordinator& coordinator)
     : coordinator_(coordinator),
-      board_(coordinator),
-      paces_(coordinator),
+      job_list_(coordinator),
+      progress_(coordinator),
       surveys_(coordinator, kViewsKept, std::numeric_limits<std::uint64_t>::max()),
       histories_(coordinator, kViewsKept, kMeasurementsKept) {}
 
@@ -147,7 +147,7 @@ std::string Api::answer(std::string_view name, const Query& query) {
 }
 
 Json Api::status_json(const v1::JobStatus& status) {
-  const std::optional<Seconds> left = paces_.time_left(status);
+  const std::optional<Seconds> left = progress_.time_left(status);
   return {{"id", status.id()},
           {"name", status.name()},
           {"owner", status.owner()},
@@ -168,7 +168,7 @@ Json Api::status_json(const v1::JobStatus& status) {
 Json Api::overview(const Query& query) {
   const std::string state = query.text("state");
   const std::string find = query.text("find");
-  const auto jobs = board_.jobs();
+  const auto jobs = job_list_.jobs();
   std::map<std::string, std::size_t> counts;
   std::vector<const v1::JobStatus*> matches;
   for (const v1::JobStatus& status : *jobs) {

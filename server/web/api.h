@@ -5,43 +5,44 @@
 #include <string>
 #include <string_view>
 
-#include "server/web/followers.h"
 #include "server/web/history.h"
-#include "server/web/job_board.h"
-#include "server/web/paces.h"
+#include "server/web/job_list_cache.h"
+#include "server/web/progress_tracker.h"
 #include "server/web/query.h"
 #include "server/web/survey.h"
+#include "server/web/view_cache.h"
 
 namespace quarry::server::web {
 
-/// What the page's scripts ask, each answer of bounded size. Thread-safe.
+/// Answers the requests of the page's scripts. Every answer has a bounded size. Thread-safe.
 class Api {
  public:
   explicit Api(Coordinator& coordinator);
 
-  /// In JSON. Throws Refusal.
+  /// Returns JSON. Throws Refusal.
   std::string answer(std::string_view name, const Query& query);
 
  private:
   using Json = nlohmann::ordered_json;
 
-  /// From the place `from`, the jobs in `state` that `find` names, or is the id or owner of; pools from `pools_from`.
+  /// The jobs in `state` whose name, id or owner matches `find`, from the offset `from`, and the pools from the offset
+  /// `pools_from`.
   Json overview(const Query& query);
-  /// The job `id`; of a scan, the rows from the place `from`.
+  /// The job `id` and, if it is a scan, its rows from the offset `from`.
   Json job(const Query& query);
-  /// The scan of the row `id`, and what that sets in it.
+  /// The scan to which the row `id` belongs, and the keys that the scan sets in that row.
   Json row(const Query& query);
-  /// `element` of `observable` of `step` of the job `id`. The `last` measurements, or all, of a few streams from the
-  /// place `from`.
+  /// The history of the number that `id`, `step`, `observable` and `element` name. It holds the `last` measurements, or
+  /// all, of a few streams from the offset `from`.
   Json history(const Query& query);
 
   Json status_json(const v1::JobStatus& status);
 
   Coordinator& coordinator_;
-  JobBoard board_;
-  Paces paces_;
-  Followers<Survey> surveys_;
-  Followers<History> histories_;
+  JobListCache job_list_;
+  ProgressTracker progress_;
+  ViewCache<Survey> surveys_;
+  ViewCache<History> histories_;
 };
 
 }  // namespace quarry::server::web

@@ -7,7 +7,7 @@ namespace quarry::server::web {
 namespace {
 
 constexpr int kMostEstimatingThreads = 2;
-/// With at most so many places, gaps included, the widest window takes milliseconds.
+/// A series of at most this length, gaps included, takes only milliseconds even with the widest window.
 constexpr std::size_t kShortSeries = 5000;
 
 std::atomic<int> estimating_threads = 0;
@@ -41,7 +41,7 @@ void Estimator::begin(std::size_t count, std::vector<Replica> replicas) {
     return Outcome{{estimate, count}, now + kRestsForEachEstimate * (now - began)};
   });
   pending_ = task.get_future();
-  // It owns all that it uses, so neither a request nor the server's exit need wait for it.
+  // The thread owns all that it uses, so neither a request nor the server's exit need wait for it.
   std::thread([slot, task = std::move(task)]() mutable { task(); }).detach();
 }
 

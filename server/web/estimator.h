@@ -12,12 +12,12 @@ namespace quarry::server::web {
 
 struct CountedEstimate {
   Estimate estimate = kUndefined;
-  /// The measurements that it rests on.
+  /// The number of measurements in the estimate.
   std::size_t count = 0;
 };
 
-/// The Gamma method for a series that grows. Its time grows as N^2 if the chain drifts, so a long series is left to
-/// another thread, of which the process has at most two, and the last estimate stands meanwhile.
+/// Applies the Gamma method to a series that grows. That takes O(N^2) time if the chain drifts, so a long series goes
+/// to a background thread, of which the process has at most two. The previous estimate is returned meanwhile.
 class Estimator {
  public:
   /// Calls `replicas`, which hold `count` measurements, only if it begins a new estimate.
@@ -26,7 +26,7 @@ class Estimator {
  private:
   struct Outcome {
     CountedEstimate counted;
-    /// No other is begun before, so that a chain which grows all the time does not take a whole core.
+    /// No new estimate begins before this time, so that a chain which keeps growing does not take a whole core.
     Time rest_until;
   };
 

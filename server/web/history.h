@@ -18,13 +18,13 @@ struct Measurement {
   double value;
 };
 
-/// One real number of an observable, on each different configuration where it was measured.
+/// The Monte Carlo history of one real number of an observable, over the distinct configurations that measured it.
 class History {
  public:
   struct Key {
     std::string step;
     std::string observable;
-    /// A place in Observable.values.
+    /// An index into Observable.values.
     std::uint32_t element = 0;
 
     bool operator==(const Key&) const = default;
@@ -34,10 +34,10 @@ class History {
 
   void add(const v1::ConfigurationResult& result);
 
-  /// Each in the order of its indices.
+  /// The measurements of each stream, ordered by index.
   [[nodiscard]] const std::map<std::uint32_t, std::vector<Measurement>>& streams() const { return streams_; }
   [[nodiscard]] std::size_t count() const { return count_; }
-  /// Of a long chain, it may lag behind count().
+  /// For a long chain, the estimate may use fewer measurements than count().
   CountedEstimate estimate();
 
  private:
@@ -50,7 +50,7 @@ class History {
   Estimator estimator_;
 };
 
-/// At most `most` of them: the lowest and the highest of each stretch, so that a plot loses no spike.
+/// Thins the measurements to at most `most`. It keeps the lowest and the highest of each stretch, so no spike is lost.
 std::vector<Measurement> thinned(std::span<const Measurement> measurements, std::size_t most);
 
 }  // namespace quarry::server::web

@@ -34,11 +34,11 @@ using asio::ip::tcp;
 using boost::system::error_code;
 using namespace std::chrono_literals;
 
-/// For the handshake and a whole request, however its bytes trickle in.
+/// The time limit for the handshake and a whole request, however slowly its bytes arrive.
 constexpr auto kRequestTime = 5s;
 constexpr auto kReplyTime = 30s;
 constexpr std::size_t kRequestBytes = 16384;
-/// Well below the usual limit of 1,024 descriptors, which pools need too.
+/// This is well below the usual limit of 1,024 descriptors, which pools need too.
 constexpr int kMostConnections = 256;
 constexpr std::size_t kHandlerThreads = 4;
 
@@ -72,11 +72,11 @@ struct Site {
   std::optional<asio::ssl::context> tls;
   std::atomic<int> connections = 0;
   asio::io_context io{1};
-  /// Last, since what waits in it holds sockets.
+  /// This is declared last, and so destroyed first, since the work queued in it holds sockets.
   asio::thread_pool handlers{kHandlerThreads};
 };
 
-/// Lives while something is pending on it. All but the handler runs on the one thread of Site::io.
+/// A connection lives while an operation is pending on it. All but the handler runs on the one thread of Site::io.
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
   Connection(Site& site, tcp::socket socket) : site_(site), socket_(std::move(socket)), deadline_(site.io) {
@@ -96,7 +96,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
  private:
-  /// One type for all, so that Asio's templates are compiled once.
+  /// All completion handlers have this one type, so that Asio's templates are compiled once.
   using Done = std::function<void(error_code, std::size_t)>;
 
   void allow(std::chrono::seconds time) {
@@ -228,7 +228,7 @@ class HttpServer::Acceptor {
       std::ignore = socket.set_option(tcp::no_delay(true), error);
       std::make_shared<Connection>(site_, std::move(socket))->start();
     }
-    // The others wait in the kernel's queue until there is room.
+    // Further connections wait in the kernel's queue until there is room.
     pause_.expires_after(50ms);
     pause_.async_wait([this](error_code /*error*/) { accept(); });
   }

@@ -22,13 +22,13 @@ struct Reply {
   std::string body;
 };
 
-/// Is called on several threads at once, may block, and must not throw.
+/// A handler is called on several threads at once, may block, and must not throw.
 using Handler = std::function<Reply(const Request&)>;
 
 /// Serves on its own threads for as long as it lives.
 class HttpServer {
  public:
-  /// With TLS unless the certificates and the key, in PEM form, are empty. Throws BadInput if it cannot listen.
+  /// Uses TLS unless the certificates and the key, in PEM form, are empty. Throws BadInput if it cannot listen.
   HttpServer(const Address& address, std::string_view certificates, std::string_view key, Handler handler);
   ~HttpServer();
   HttpServer(const HttpServer&) = delete;

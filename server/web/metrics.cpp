@@ -51,12 +51,12 @@ Metrics::Metrics(Gate& gate, Coordinator& coordinator, std::filesystem::path sta
       coordinator_(coordinator),
       state_(std::move(state)),
       server_(address, tls ? tls->certificates : "", tls ? tls->key : "",
-              explaining_faults([this](const Request& request) { return answer(request); })) {
+              with_error_replies([this](const Request& request) { return answer(request); })) {
   spdlog::info("metrics are at {}://{}:{}/metrics", tls ? "https" : "http", address.pinned().host, server_.port());
 }
 
 Reply Metrics::answer(const Request& request) {
-  gate_.admit(request.authorization, Right::kReadJobs);
+  gate_.authorize(request.authorization, Right::kReadJobs);
   if (request.target.substr(0, request.target.find('?')) != "/metrics") {
     throw Refusal(Code::kNotFound, "this port serves only /metrics");
   }

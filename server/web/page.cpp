@@ -31,7 +31,7 @@ Page::Page(Gate& gate, Coordinator& coordinator, const Address& address, const s
       coordinator_(coordinator),
       api_(std::make_unique<Api>(coordinator)),
       server_(address, tls ? tls->certificates : "", tls ? tls->key : "",
-              explaining_faults([this](const Request& request) { return answer(request); })),
+              with_error_replies([this](const Request& request) { return answer(request); })),
       url_(fmt::format("{}://{}:{}/", tls ? "https" : "http", address.host, server_.port())) {}
 
 Page::~Page() = default;
@@ -41,7 +41,7 @@ Reply Page::answer(const Request& request) {
   const std::string_view target = request.target;
   const std::string_view path = target.substr(0, target.find('?'));
   if (!path.starts_with(kApi)) return asset_at(path);
-  gate_.admit(request.authorization, Right::kReadJobs);
+  gate_.authorize(request.authorization, Right::kReadJobs);
   const Query query(target.substr(std::min(path.size() + 1, target.size())));
   Reply reply{200, "application/json", api_->answer(path.substr(kApi.size()), query)};
   coordinator_.sync();

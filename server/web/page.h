@@ -20,7 +20,7 @@ class Page {
   Page(const Page&) = delete;
   Page& operator=(const Page&) = delete;
 
-  /// With the port that was picked.
+  /// The URL, with the port that the system picked if 0 was asked for.
   [[nodiscard]] const std::string& url() const { return url_; }
 
  private:

@@ -12,9 +12,9 @@ class Query {
  public:
   explicit Query(std::string_view encoded);
 
-  /// Empty if it is absent.
+  /// Returns an empty text if the key is absent.
   [[nodiscard]] std::string text(const std::string& key) const;
-  /// 0 if it is absent.
+  /// Returns 0 if the key is absent.
   [[nodiscard]] std::uint32_t number(const std::string& key) const;
 
  private:

@@ -27,7 +27,7 @@ unsigned http_status(Code code) {
 
 }  // namespace
 
-Handler explaining_faults(Handler answer) {
+Handler with_error_replies(Handler answer) {
   return [answer = std::move(answer)](const Request& request) -> Reply {
     try {
       return answer(request);

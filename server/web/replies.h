@@ -5,6 +5,6 @@
 namespace quarry::server::web {
 
 /// Turns what `answer` throws into a reply with the HTTP status that suits it.
-Handler explaining_faults(Handler answer);
+Handler with_error_replies(Handler answer);
 
 }  // namespace quarry::server::web

@@ -17,13 +17,13 @@ class Survey {
 
   struct Step {
     std::string name;
-    /// Without values. Only those that have been measured, and have a summary.
+    /// The observables that have been measured and have a summary, without their values.
     std::vector<v1::Observable> observables;
   };
 
   struct Warning {
     std::string message;
-    /// Where it came first.
+    /// The stream and the update at which it first appeared.
     std::uint32_t stream;
     std::uint64_t update;
   };
@@ -33,9 +33,9 @@ class Survey {
   void add(const v1::ConfigurationResult& result);
 
   [[nodiscard]] const std::vector<Step>& steps() const { return steps_; }
-  /// The first few that differ.
+  /// The first few distinct warnings.
   [[nodiscard]] const std::vector<Warning>& warnings() const { return warnings_; }
-  /// The configurations that have a warning.
+  /// The number of configurations that have a warning.
   [[nodiscard]] std::uint64_t warned() const { return warned_; }
 
  private:

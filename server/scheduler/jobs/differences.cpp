@@ -53,7 +53,7 @@ std::vector<std::string> differences(const v1::Job& job, const Files& files, con
   DifferentKeys reporter;
   MessageDifferencer differencer;
   differencer.ReportDifferencesTo(&reporter);
-  // A single configuration may leave it unset.
+  // A job of one configuration may leave thermalize unset, so only the values are compared.
   if (job.has_generate() && job.generate().thermalize() == earlier.job.generate().thermalize()) {
     differencer.IgnoreField(v1::Generate::descriptor()->FindFieldByNumber(v1::Generate::kThermalizeFieldNumber));
   }
@@ -67,7 +67,7 @@ std::vector<std::string> differences(const v1::Job& job, const Files& files, con
   return found;
 }
 
-/// A limit alters no result that it has let pass.
+/// Raising max_iterations is allowed, since it changes no solve that has converged.
 void undo_raised_limit(Message& next, const Message& earlier) {
   const auto* limit = next.GetDescriptor()->FindFieldByName("max_iterations");
   if (limit == nullptr || next.GetDescriptor() != earlier.GetDescriptor()) return;
@@ -143,7 +143,7 @@ void require_growth(const Submission& next, Submission earlier, std::uint64_t up
     if (one->has_generate()) drop_changes_from(*one->mutable_generate(), updates);
     if (one->has_input()) clear_selection(*one->mutable_input());
   }
-  // A folder may be moved, as its configurations are known by their bytes.
+  // The folder of an ensemble may be moved, since its configurations are identified by their bytes.
   if (!next.selection.empty() && next.selection.front().work && earlier.job.input().has_ensemble()) {
     job.mutable_input()->set_ensemble(earlier.job.input().ensemble());
   }

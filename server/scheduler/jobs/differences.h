@@ -1,4 +1,4 @@
-// How a submission may differ from an earlier one of the same job. Each function throws Refusal, naming the keys.
+// Compares a submission with an earlier one of the same job. Each function throws a Refusal that names the keys.
 #pragma once
 
 #include "server/scheduler/jobs/submission.h"
@@ -9,8 +9,8 @@ namespace quarry::server {
 
 void require_same(const Submission& next, const Submission& earlier);
 
-/// `next` may add to the job, but alter nothing that the job has given. `updates` is how far its furthest chain has
-/// come. The configurations that it reads are not compared.
+/// `next` may add work to the job, but must not alter any result that it has. `updates` is the number of updates that
+/// its furthest chain has done. The configurations that the job reads are not compared.
 void require_growth(const Submission& next, Submission earlier, std::uint64_t updates);
 
 }  // namespace quarry::server

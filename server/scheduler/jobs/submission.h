@@ -1,4 +1,4 @@
-// What a submission asks for.
+// Validates a SubmitJobRequest, and works out what it asks for. This needs no state.
 #pragma once
 
 #include "quarry/v1/jobs.pb.h"
@@ -10,24 +10,25 @@ namespace quarry::server {
 struct Selected {
   std::uint32_t stream = 0;
   std::uint64_t index = 0;
-  /// Empty if a job of the coordinator makes it.
+  /// The input file, or empty if a job of this coordinator generates the configuration.
   std::string file{};
-  /// If it lies in the folder of a run.
+  /// The task's work, if the configuration is in the output folder of an earlier run.
   std::optional<v1::FileTask> work{};
 };
 
+/// One job, or one row of a scan.
 struct Submission {
-  /// Completed.
+  /// The job with defaults.
   v1::Job job;
-  /// Only those that the job reads.
+  /// Those of the request's files that this job reads.
   Files files;
-  /// Of a scan's row.
+  /// For a row of a scan, its ScanRow.set.
   std::string set{};
-  /// Empty for a job that generates.
+  /// The configurations that the job reads. It is empty for a job that generates.
   std::vector<Selected> selection{};
 };
 
-/// A scan's rows, or else the one job. `resolve` is called for an input that names an ensemble of the
+/// Returns the rows of a scan, or else the one job. `resolve` is called for an input that names an ensemble of the
 /// coordinator. Throws Refusal.
 std::vector<Submission> validated(const v1::SubmitJobRequest& request, const std::function<void(v1::Job&)>& resolve);
 

@@ -21,24 +21,25 @@ class FairQueue {
     std::string owner;
     int priority;
     JobNumber job;
-    /// Equal for jobs that fit the same pools.
+    /// A text that is equal for jobs that fit the same pools.
     std::string needs{};
   };
 
-  /// kUnfit passes over every job of the same needs.
+  /// The answer to an offer. kPassed skips this job, and kUnfit every job with the same needs. kEmpty removes the job.
   enum class Verdict { kTaken, kPassed, kUnfit, kEmpty };
 
-  /// For a job that may have queued tasks.
+  /// Adds a job, or updates its entry.
   void add(const Entry& entry);
-  /// Offers the jobs in order, until one is taken. Those found empty leave the queue.
+  /// Offers the jobs in order, until one is taken.
   void offer(const Holdings& held, const std::function<Verdict(JobNumber)>& consider);
   [[nodiscard]] std::size_t jobs_of(const std::string& owner) const;
 
   [[nodiscard]] double share_of(const std::string& owner, const Holdings& held) const;
-  /// To be called now and then.
+  /// Updates each owner's mean, given that these ranks were held for the time `elapsed`.
   void account(const Holdings& held, Seconds elapsed);
 
  private:
+  /// A job's negated priority and its number, so that the smallest comes first.
   using Place = std::pair<int, JobNumber>;
   using ByNeeds = std::map<std::string, std::set<Place>>;
 
@@ -46,7 +47,7 @@ class FairQueue {
   bool offer_of_owner(ByNeeds& jobs, const std::function<Verdict(JobNumber)>& consider);
 
   std::map<std::string, ByNeeds> jobs_;
-  /// A job that grows may change its priority and its needs.
+  /// Each job's current entry, so that it is found when the job grows and its priority or its needs change.
   std::map<JobNumber, Entry> entries_;
   Holdings means_;
 };

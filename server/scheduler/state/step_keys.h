@@ -7,8 +7,9 @@
 
 namespace quarry::server {
 
-/// Names all that a step's result depends on: the configuration, the step and those it depends on, the build and the
-/// device, and after a Fourier transform the grid. A step's own name does not count.
+/// The keys of a job's steps in the result cache. A key is a hash of all that the result depends on: the configuration,
+/// the step and those it depends on, the build, the device and, after a Fourier transform, the grid of ranks. The
+/// step's own name is not part of it.
 class StepKeys {
  public:
   StepKeys(const v1::Job& job, const Files& step_files);

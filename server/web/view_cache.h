@@ -12,15 +12,15 @@
 
 namespace quarry::server::web {
 
-/// Keeps the views of jobs' results that were asked for last, and gives each only the results that it has not seen.
+/// An LRU cache of views of jobs' results. A view is kept up to date by adding only the results that it has not seen.
 /// A View is made from a View::Key, and has add(ConfigurationResult). Thread-safe.
 template <class View>
-class Followers {
+class ViewCache {
  public:
   using Key = typename View::Key;
 
   /// The newest view is kept even if it alone has more than `most_results`.
-  Followers(Coordinator& coordinator, std::size_t most_views, std::uint64_t most_results)
+  ViewCache(Coordinator& coordinator, std::size_t most_views, std::uint64_t most_results)
       : coordinator_(coordinator), most_views_(most_views), most_results_(most_results) {}
 
   /// Returns look(view, results), where `results` is the last event that the view has seen. A long chain takes several
@@ -29,26 +29,26 @@ class Followers {
   auto with(const v1::JobStatus& job, const Key& key, const Look& look) {
     constexpr std::chrono::milliseconds kPatience{250};
     const Time deadline = Time::clock::now() + kPatience;
-    const std::shared_ptr<Follower> follower = follower_of(job, key);
-    const std::lock_guard lock(follower->mutex);
+    const std::shared_ptr<Entry> entry = entry_of(job, key);
+    const std::lock_guard lock(entry->mutex);
     v1::ConfigurationResult result;
-    while (follower->seen < job.last_event() && Time::clock::now() < deadline) {
-      for (const auto& [event, bytes] : coordinator_.raw_results_after(job.id(), follower->seen)) {
+    while (entry->seen < job.last_event() && Time::clock::now() < deadline) {
+      for (const auto& [event, bytes] : coordinator_.raw_results_after(job.id(), entry->seen)) {
         if (!result.ParseFromString(bytes)) throw Refusal(Code::kDataLoss, "a stored result is damaged");
-        if (!result.is_incomplete()) follower->view.add(result);
-        follower->seen = event;
+        if (!result.is_incomplete()) entry->view.add(result);
+        entry->seen = event;
       }
     }
-    return look(follower->view, follower->seen.load());
+    return look(entry->view, entry->seen.load());
   }
 
  private:
-  struct Follower {
-    Follower(const v1::JobStatus& job, const Key& wanted)
+  struct Entry {
+    Entry(const v1::JobStatus& job, const Key& wanted)
         : id(job.id()), submitted(job.submitted()), revision(job.revision()), key(wanted), view(wanted) {}
 
     std::string id;
-    /// The id of a deleted job may be given again.
+    /// This tells the job from a deleted one that had the same id.
     std::int64_t submitted;
     std::uint64_t revision;
     Key key;
@@ -57,24 +57,24 @@ class Followers {
     std::atomic<std::uint64_t> seen = 0;
   };
 
-  std::shared_ptr<Follower> follower_of(const v1::JobStatus& job, const Key& key) {
+  std::shared_ptr<Entry> entry_of(const v1::JobStatus& job, const Key& key) {
     const std::lock_guard lock(mutex_);
-    const auto found = std::ranges::find_if(followers_, [&](const auto& follower) {
-      return follower->id == job.id() && follower->submitted == job.submitted() &&
-             follower->revision == job.revision() && follower->key == key;
+    const auto found = std::ranges::find_if(entries_, [&](const auto& entry) {
+      return entry->id == job.id() && entry->submitted == job.submitted() && entry->revision == job.revision() &&
+             entry->key == key;
     });
-    if (found == followers_.end()) {
-      followers_.push_front(std::make_shared<Follower>(job, key));
+    if (found == entries_.end()) {
+      entries_.push_front(std::make_shared<Entry>(job, key));
     } else {
-      followers_.splice(followers_.begin(), followers_, found);
+      entries_.splice(entries_.begin(), entries_, found);
     }
     std::uint64_t results = 0;
-    for (const auto& follower : followers_) results += follower->seen;
-    while (followers_.size() > most_views_ || (followers_.size() > 1 && results > most_results_)) {
-      results -= std::min(results, followers_.back()->seen.load());
-      followers_.pop_back();
+    for (const auto& entry : entries_) results += entry->seen;
+    while (entries_.size() > most_views_ || (entries_.size() > 1 && results > most_results_)) {
+      results -= std::min(results, entries_.back()->seen.load());
+      entries_.pop_back();
     }
-    return followers_.front();
+    return entries_.front();
   }
 
   Coordinator& coordinator_;
@@ -82,7 +82,7 @@ class Followers {
   std::uint64_t most_results_;
   std::mutex mutex_;
   /// The one that was used last comes first.
-  std::list<std::shared_ptr<Follower>> followers_;
+  std::list<std::shared_ptr<Entry>> entries_;
 };
 
 }  // namespace quarry::server::web

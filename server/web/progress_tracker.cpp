@@ -1,4 +1,4 @@
-#include "server/web/paces.h"
+#include "server/web/progress_tracker.h"
 
 #include <spdlog/spdlog.h>
 
@@ -11,10 +11,10 @@ double in_seconds(Time time) { return Seconds(time.time_since_epoch()).count(); 
 
 }  // namespace
 
-Paces::Paces(Coordinator& coordinator)
+ProgressTracker::ProgressTracker(Coordinator& coordinator)
     : coordinator_(coordinator), watcher_([this](const std::stop_token& stop) { watch(stop); }) {}
 
-std::optional<Seconds> Paces::time_left(const v1::JobStatus& status) {
+std::optional<Seconds> ProgressTracker::time_left(const v1::JobStatus& status) {
   const std::lock_guard lock(mutex_);
   const auto found = jobs_.find(status.id());
   if (found == jobs_.end()) return std::nullopt;
@@ -22,7 +22,7 @@ std::optional<Seconds> Paces::time_left(const v1::JobStatus& status) {
   return left ? std::optional(Seconds(*left)) : std::nullopt;
 }
 
-void Paces::watch(const std::stop_token& stop) {
+void ProgressTracker::watch(const std::stop_token& stop) {
   constexpr Seconds kPeriod{1};
   std::mutex unshared;
   std::unique_lock lock(unshared);
@@ -36,7 +36,7 @@ void Paces::watch(const std::stop_token& stop) {
   }
 }
 
-void Paces::record(const std::vector<v1::JobStatus>& running) {
+void ProgressTracker::record(const std::vector<v1::JobStatus>& running) {
   // Between two tasks a job holds no lease for a moment. After a longer wait, its old pace says nothing.
   constexpr Seconds kLongestGap{5};
   const std::lock_guard lock(mutex_);

@@ -1,11 +1,11 @@
-#include "server/web/job_board.h"
+#include "server/web/job_list_cache.h"
 
 #include <thread>
 
 namespace quarry::server::web {
 
-std::shared_ptr<const std::vector<v1::JobStatus>> JobBoard::jobs() {
-  // So the board takes at most a tenth of the scheduler's time.
+std::shared_ptr<const std::vector<v1::JobStatus>> JobListCache::jobs() {
+  // A list stays fresh for nine times as long as it took to read, so reading takes at most a tenth of the time.
   constexpr int kRestsForEachReading = 9;
   const std::lock_guard lock(mutex_);
   const Time began = Time::clock::now();
@@ -17,7 +17,7 @@ std::shared_ptr<const std::vector<v1::JobStatus>> JobBoard::jobs() {
     std::ranges::move(*page.mutable_jobs(), std::back_inserter(jobs));
     token = page.next_page_token();
     if (token.empty()) break;
-    // A mutex that is taken again at once goes to nobody who waits for it.
+    // The mutex is not fair, so without a pause no waiting call would get it between pages.
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   jobs_ = std::make_shared<const std::vector<v1::JobStatus>>(std::move(jobs));

@@ -11,13 +11,13 @@
 
 namespace quarry::server::web {
 
-/// How fast jobs advance. It watches them all the time, so a page that has just been opened can tell the time left
-/// even if an update takes an hour. Thread-safe.
-class Paces {
+/// Measures how fast jobs advance. It watches them all the time, so a page that has just been opened can tell the time
+/// left even if an update takes an hour. Thread-safe.
+class ProgressTracker {
  public:
-  explicit Paces(Coordinator& coordinator);
+  explicit ProgressTracker(Coordinator& coordinator);
 
-  /// Nothing unless the job runs, and has been seen to advance twice.
+  /// Returns nothing unless the job is running and has been seen to advance twice.
   std::optional<Seconds> time_left(const v1::JobStatus& status);
 
  private:

@@ -10,11 +10,11 @@ namespace quarry::server::web {
 
 /// A recent list of all jobs. Its viewers share it, so the scheduler's load does not grow with their number.
 /// Thread-safe.
-class JobBoard {
+class JobListCache {
  public:
-  explicit JobBoard(Coordinator& coordinator) : coordinator_(coordinator) {}
+  explicit JobListCache(Coordinator& coordinator) : coordinator_(coordinator) {}
 
-  /// Newest first, with the rows of scans.
+  /// All jobs, newest first, including the rows of scans.
   std::shared_ptr<const std::vector<v1::JobStatus>> jobs();
 
  private:
