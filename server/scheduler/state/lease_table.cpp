@@ -99,7 +99,7 @@ void LeaseTable::renew_all() {
 
 void LeaseTable::requeue(TaskRecord task) {
   task.state = TaskState::kQueued;
-  end(task);
+  end(task, [] {});
 }
 
 void LeaseTable::fail(TaskRecord task, const v1::Failure& failure) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -80,7 +81,7 @@ class LeaseTable {
  private:
   LeaseState& track(const TaskRecord& task);
   /// Saves the task and what `more_changes` adds in one transaction, and removes its lease.
-  void end(const TaskRecord& task, const std::function<void()>& more_changes = [] {});
+  void end(const TaskRecord& task, const std::function<void()>& more_changes);
   void end_as_failed(const TaskRecord& task, const v1::Failure& failure);
 
   Store& store_;
