@@ -100,6 +100,22 @@ TEST_F(Scheduling, SaysWhichResourceAJobWaitsFor) {
   EXPECT_NE(try_acquire(worker_pool("b")), std::nullopt);
 }
 
+TEST_F(Scheduling, ListsEachWaitingJobWithItsOwnReason) {
+  submit_as("first");
+  const v1::Task task = acquire();
+  work_for(task, 5);
+  release(task, Release::REASON_STOPPING);
+  v1::Pool pool = worker_pool("a");
+  pool.set_seconds_left(290);
+  EXPECT_EQ(try_acquire(pool), std::nullopt);
+  for (const char* resources : {"", "ranks: 4", "ranks: 8", "ranks: 4"}) submit_as("first", resources);
+  const v1::ListJobsResponse page = coordinator->list_jobs("");
+  std::vector<std::string> reasons;
+  for (const Status& job : page.jobs()) reasons.push_back(job.activity());
+  EXPECT_THAT(reasons, testing::ElementsAre(HasSubstr("4 ranks"), HasSubstr("8 ranks"), HasSubstr("4 ranks"),
+                                            HasSubstr("a free pool"), HasSubstr("needs 300 s")));
+}
+
 TEST_F(Scheduling, RefusesAPoolOfAnotherVersionByName) {
   submit(chain_job(1));
   v1::Pool pool = worker_pool("old");

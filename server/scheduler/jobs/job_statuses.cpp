@@ -19,9 +19,14 @@ constexpr std::array kPrecedence{v1::JobStatus::STATE_RUNNING, v1::JobStatus::ST
 }  // namespace
 
 v1::JobStatus JobStatuses::of(JobNumber number) {
-  if (const auto rows = store_.rows_of(number); !rows.empty()) return of_scan(number, of_rows(rows));
+  Reasons reasons;
+  return build(number, reasons);
+}
+
+v1::JobStatus JobStatuses::build(JobNumber number, Reasons& reasons) {
+  if (const auto rows = store_.rows_of(number); !rows.empty()) return of_scan(number, of_each(rows));
   v1::JobStatus status = store_.status(number);
-  if (status.state() == v1::JobStatus::STATE_QUEUED) status.set_activity(why_waiting(number));
+  if (status.state() == v1::JobStatus::STATE_QUEUED) status.set_activity(why_waiting(number, reasons));
   status.set_commits(jobs_.commits(number));
   if (!has_ended(status)) status.set_warning(disk_.warning());
   for (const auto& [task, lease] : leases_.all()) {
@@ -35,9 +40,10 @@ v1::JobStatus JobStatuses::of(JobNumber number) {
   return status;
 }
 
-std::vector<v1::JobStatus> JobStatuses::of_rows(const std::vector<JobNumber>& rows) {
-  std::vector<v1::JobStatus> statuses(rows.size());
-  std::ranges::transform(rows, statuses.begin(), [&](JobNumber row) { return of(row); });
+std::vector<v1::JobStatus> JobStatuses::of_each(const std::vector<JobNumber>& numbers) {
+  Reasons reasons;
+  std::vector<v1::JobStatus> statuses(numbers.size());
+  std::ranges::transform(numbers, statuses.begin(), [&](JobNumber number) { return build(number, reasons); });
   return statuses;
 }
 
@@ -65,7 +71,7 @@ v1::JobStatus JobStatuses::of_scan(JobNumber scan, const std::vector<v1::JobStat
   return sum;
 }
 
-std::string JobStatuses::why_waiting(JobNumber number) {
+std::string JobStatuses::why_waiting(JobNumber number, Reasons& reasons) {
   if (!store_.has_queued_task(number)) {
     const std::string& id = jobs_.at(number).job.input().ensemble();
     const std::optional<JobNumber> source = store_.job_with_id(id);
@@ -75,6 +81,12 @@ std::string JobStatuses::why_waiting(JobNumber number) {
         has_ended(store_.status(*source)) ? ", which ended early; retry that job, or cancel this one" : "");
   }
   const JobInfo& job = jobs_.at(number);
+  std::string& reason = reasons[{jobs_.needs(number), job.least_time}];
+  if (reason.empty()) reason = why_no_pool(job);
+  return reason;
+}
+
+std::string JobStatuses::why_no_pool(const JobInfo& job) const {
   std::optional<std::string> reason;
   for (const v1::Pool& pool : pools_.connected()) {
     reason = why_cannot_run(job, pool);

@@ -53,8 +53,9 @@ std::string Listings::for_page_of_jobs(const std::string& page_token, const std:
 
 v1::ListJobsResponse Listings::jobs(const std::string& page_token) {
   v1::ListJobsResponse page;
-  page.set_next_page_token(
-      for_page_of_jobs(page_token, [&](JobNumber number) { *page.add_jobs() = statuses_.of(number); }));
+  std::vector<JobNumber> numbers;
+  page.set_next_page_token(for_page_of_jobs(page_token, [&](JobNumber number) { numbers.push_back(number); }));
+  for (v1::JobStatus& status : statuses_.of_each(numbers)) *page.add_jobs() = std::move(status);
   return page;
 }
 

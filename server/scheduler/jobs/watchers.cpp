@@ -78,7 +78,7 @@ void Watchers::watch_scan(const Call& call, std::vector<std::uint64_t> seen) {
   while (!call.is_cancelled()) {
     const std::vector<JobNumber> rows = store_.rows_of(call.job);
     if (rows.empty()) throw Refusal(Code::kNotFound, "the scan has been deleted");
-    const std::vector<v1::JobStatus> statuses = statuses_.of_rows(rows);
+    const std::vector<v1::JobStatus> statuses = statuses_.of_each(rows);
     if (std::ranges::equal(statuses, sent, is_same)) {
       wakeups_.wait_for_status(call.lock, timing_.lease);
     } else {
