@@ -23,7 +23,7 @@ Status status_of(grpc::StatusCode code, std::string_view message) {
   return {code, valid_utf8(message.substr(0, kLongestMessage))};
 }
 
-Abandoned hang_up_of(const ServerContext* context) {
+IsCancelled cancellation_of(const ServerContext* context) {
   return [context] { return context->IsCancelled(); };
 }
 
@@ -56,7 +56,7 @@ class Guarded : public Generated::Service {
   Status serve_caller(const ServerContext* context, Right right, const std::function<void(const Caller&)>& call,
                       bool waits_for_disk = true) const {
     try {
-      call(gate().admit(authorization_of(context), right));
+      call(gate().authorize(authorization_of(context), right));
       if (waits_for_disk) coordinator().sync();
       return Status::OK;
     } catch (const Refusal& refusal) {
@@ -90,12 +90,12 @@ class JobsService final : public Guarded<v1::Jobs> {
   Status WatchJob(ServerContext* context, const v1::WatchJobRequest* request,
                   grpc::ServerWriter<v1::WatchJobResponse>* writer) override {
     const auto send = [&](const v1::WatchJobResponse& reply) {
-      gate().identify(authorization_of(context));
+      gate().authenticate(authorization_of(context));
       coordinator().sync();
       return writer->Write(reply);
     };
     return serve(context, Right::kReadJobs,
-                 [&](const Caller& caller) { coordinator().watch(*request, send, hang_up_of(context), caller); });
+                 [&](const Caller& caller) { coordinator().watch(*request, send, cancellation_of(context), caller); });
   }
   Status ListResults(ServerContext* context, const v1::ListResultsRequest* request,
                      v1::ListResultsResponse* reply) override {
@@ -173,12 +173,12 @@ class TasksService final : public Guarded<v1::Tasks> {
   Status AcquireTask(ServerContext* context, const v1::AcquireTaskRequest* request,
                      v1::AcquireTaskResponse* reply) override {
     return serve(context, Right::kWork, [&] {
-      if (auto task = coordinator().acquire(request->pool(), hang_up_of(context))) *reply->mutable_task() = *task;
+      if (auto task = coordinator().acquire(request->pool(), cancellation_of(context))) *reply->mutable_task() = *task;
       if (!reply->has_task()) reply->set_dismissed(coordinator().is_dismissed(request->pool().id()));
     });
   }
   Status Heartbeat(ServerContext* context, const v1::HeartbeatRequest* request, v1::HeartbeatResponse* reply) override {
-    // It reports nothing that must be on disk, and a pool that waited for a stalled one would seem silent.
+    // A heartbeat stores nothing, so it does not sync. A pool that waited for a stalled disk would seem silent.
     return serve_caller(
         context, Right::kWork, [&](const Caller&) { *reply = coordinator().heartbeat(*request); }, false);
   }

@@ -31,7 +31,7 @@ std::vector<v1::Token> Store::tokens() {
 
 void Store::delete_token(const std::string& name) { database_.run("DELETE FROM tokens WHERE name = ?", name); }
 
-bool Store::is_named(const std::string& blob) {
+bool Store::refers_to(const std::string& blob) {
   return database_.run(
       "SELECT 1 FROM results WHERE blob = ?1 UNION ALL SELECT 1 FROM files WHERE blob = ?1 "
       "UNION ALL SELECT 1 FROM saved_files WHERE blob = ?1 UNION ALL SELECT 1 FROM tasks WHERE checkpoint_blob = ?1 "
@@ -40,7 +40,7 @@ bool Store::is_named(const std::string& blob) {
       blob);
 }
 
-std::vector<std::string> Store::named_blobs() {
+std::vector<std::string> Store::referenced_blobs() {
   std::vector<std::string> blobs;
   auto rows = database_.query(
       "SELECT blob FROM results UNION SELECT blob FROM files UNION SELECT blob FROM saved_files "
@@ -57,7 +57,7 @@ std::uint64_t Store::bytes() {
 
 void Store::copy_to(const std::filesystem::path& file) {
   database_.run("VACUUM INTO ?", std::filesystem::absolute(file).string());
-  // The original goes on giving out attempts and task numbers, so the copy leaps past them.
+  // The original goes on giving out attempts and task numbers, so those of the copy jump far ahead.
   Store copy(file);
   copy.transaction([&] {
     copy.database_.run("UPDATE tasks SET attempt = attempt + 1000000, state = iif(state = ?, ?, state)",
