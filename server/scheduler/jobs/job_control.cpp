@@ -7,7 +7,7 @@
 
 #include "common/job/admission.h"
 #include "common/job/bad_input.h"
-#include "common/job/complete.h"
+#include "common/job/defaults.h"
 #include "common/job/status.h"
 #include "server/refusal.h"
 
@@ -70,7 +70,7 @@ void JobControl::extend_part(JobNumber part, std::int64_t configurations) {
   if (configurations == before) return;
   job.mutable_generate()->set_configurations(configurations);
   try {
-    require_thermalisation(completed(job).generate());
+    require_thermalisation(with_defaults(job).generate());
   } catch (const BadInput& error) {
     throw Refusal(Code::kInvalidArgument, error.what());
   }

@@ -7,6 +7,7 @@
 
 #include "common/job/dependencies.h"
 #include "common/job/facts.h"
+#include "common/job/step_definition.h"
 #include "common/rpc/sha256.h"
 
 namespace quarry::server {
@@ -15,14 +16,14 @@ StepKeys::StepKeys(const v1::Job& job, const Files& step_files) {
   for (int i = 0; i < job.step_size(); ++i) {
     v1::Step step = job.step(i);
     step.clear_name();
-    if (step.photon().has_file()) step.mutable_photon()->set_file(step_files.at(step.photon().file()));
+    rename_file(step, step_files);
     std::string text =
         fmt::format("{} {} {}", group_of(job), fmt::join(extents_of(job), ","), sha256_of(step.SerializeAsString()));
-    bool depends_on_grid = step.has_gauge_fix() || step.has_gluon_propagator() || step.photon().has_seed();
+    bool depends_on_grid = definition_of(step).depends_on_grid(step);
     for (const int earlier : dependencies_of(job, i)) {
       const std::string& name = job.step(earlier).name();
       text += fmt::format(" {}{:?}", recipes_[earlier].digest,
-                          std::ranges::count(step.contract().quarks(), name) > 0 ? name : "");
+                          std::ranges::count(definition_of(step).propagators_read(step), name) > 0 ? name : "");
       depends_on_grid |= recipes_[earlier].depends_on_grid;
     }
     recipes_.push_back({sha256_of(text), depends_on_grid});
