@@ -51,17 +51,17 @@ Geometry::Geometry(MPI_Comm all_ranks, const Coordinate& lattice_extents, const 
   if (volume_of(grid) != static_cast<std::uint64_t>(size)) {
     throw std::invalid_argument("the grid does not have one block for each rank");
   }
-  block = coordinate_of(rank, grid);
+  rank_coordinate = coordinate_of(rank, grid);
 }
 
-int Geometry::neighbour(const Coordinate& blocks) const {
-  Coordinate place = block;
-  for (int mu = 0; mu < kDirections; ++mu) place[mu] += blocks[mu];
+int Geometry::neighbour(const Coordinate& rank_offset) const {
+  Coordinate place = rank_coordinate;
+  for (int mu = 0; mu < kDirections; ++mu) place[mu] += rank_offset[mu];
   return static_cast<int>(index_of(wrapped(place, grid), grid));
 }
 
 Coordinate Geometry::global(Coordinate local_site) const {
-  for (int mu = 0; mu < kDirections; ++mu) local_site[mu] += block[mu] * local[mu];
+  for (int mu = 0; mu < kDirections; ++mu) local_site[mu] += rank_coordinate[mu] * local[mu];
   return local_site;
 }
 

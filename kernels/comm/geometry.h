@@ -1,4 +1,4 @@
-// How a periodic lattice is cut among ranks.
+// How a periodic lattice is partitioned among ranks. Each rank holds one local lattice.
 #pragma once
 
 #include <mpi.h>
@@ -16,7 +16,7 @@ inline constexpr int kTime = 3;
 /// [x, y, z, t]
 using Coordinate = std::array<int, kDirections>;
 
-/// `distance` steps along one direction, from `from`.
+/// Returns the site that lies `distance` steps from `from` in the direction mu.
 inline Coordinate step(int mu, int distance = 1, Coordinate from = {}) {
   from[mu] += distance;
   return from;
@@ -45,7 +45,7 @@ inline Coordinate wrapped(Coordinate x, const Coordinate& extents) {
   return x;
 }
 
-/// MPI counts in int. Throws std::length_error for more.
+/// Converts a count to the int that MPI takes. Throws std::length_error if it does not fit.
 int mpi_count(std::size_t count);
 
 /// Whether MPI takes pointers to a GPU's memory.
@@ -56,26 +56,26 @@ inline MPI_Datatype mpi_complex(Precision precision) {
 }
 
 struct Geometry {
-  /// Throws std::invalid_argument unless the grid has the communicator's size and leaves even local extents where it
-  /// cuts.
+  /// Throws std::invalid_argument unless the grid has the communicator's size, and leaves an even local extent in every
+  /// partitioned direction.
   Geometry(MPI_Comm all_ranks, const Coordinate& lattice_extents, const Coordinate& rank_grid);
 
   [[nodiscard]] bool is_partitioned(int mu) const { return grid[mu] > 1 || forces_halos; }
   /// Whether every extent is even, so that a step always changes a site's parity.
   [[nodiscard]] bool has_parity() const { return (extents[0] | extents[1] | extents[2] | extents[3]) % 2 == 0; }
-  /// The rank that lies so many blocks away.
-  [[nodiscard]] int neighbour(const Coordinate& blocks) const;
+  /// Returns the rank at this offset from ours in the periodic grid of ranks.
+  [[nodiscard]] int neighbour(const Coordinate& rank_offset) const;
   [[nodiscard]] Coordinate global(Coordinate local_site) const;
 
   MPI_Comm ranks;
   int rank = 0;
   Coordinate extents;
   Coordinate grid;
-  /// The extents of each rank's block.
+  /// The extents of each rank's local lattice.
   Coordinate local{};
-  /// This rank's place in the grid.
-  Coordinate block{};
-  /// Treats a whole extent as cut too, so that one rank can time and test halos. Extents must be even.
+  /// This rank's coordinate in the grid of ranks.
+  Coordinate rank_coordinate{};
+  /// Treats every direction as partitioned, so that a single rank can time and test halos. All extents must be even.
   bool forces_halos = false;
 };
 

@@ -2,17 +2,17 @@
 
 namespace quarry {
 
-void* Halo::add(const PackArray& field, const StencilTable& table, Extract extract) {
+void* Halo::add(const PackArray& field, const StencilTable& table, HaloProjection projection) {
   if (table.ghost_readers.empty()) return nullptr;
-  if (!extract.gather) {
-    extract = {field.components(),
-               [&field](const StencilTable& lanes, unsigned first, unsigned count, const FlatSites& to) {
-                 copy_sites_out(field, lanes.sent_slots.as<unsigned>() + first, count, to);
-               }};
+  if (!projection.gather) {
+    projection = {field.components(),
+                  [&field](const StencilTable& lanes, unsigned first, unsigned count, const FlatSites& to) {
+                    copy_sites_out(field, lanes.sent_slots.as<unsigned>() + first, count, to);
+                  }};
   }
-  PackArray ghosts(field.packing(), {.count = table.ghost_lanes / field.packing().lanes}, extract.components,
+  PackArray ghosts(field.packing(), {.count = table.ghost_lanes / field.packing().lanes}, projection.components,
                    field.rhs_count());
-  const Read& read = reads_.emplace_back(Read{std::move(extract), &table, std::move(ghosts), bytes_});
+  const Read& read = reads_.emplace_back(Read{std::move(projection), &table, std::move(ghosts), bytes_});
   bytes_ += read.travelling_lanes() * read.site_bytes();
   return read.ghosts.data();
 }
@@ -29,13 +29,13 @@ void Halo::pack() {
   outgoing_ = MessageBuffer(bytes_, direct);
   incoming_ = MessageBuffer(bytes_, direct);
   for (const Read& read : reads_) {
-    read.extract.gather(*read.table, read.table->own_lanes(), read.travelling_lanes(), read.part_of(outgoing_));
+    read.projection.gather(*read.table, read.table->own_lanes(), read.travelling_lanes(), read.part_of(outgoing_));
   }
   device::mark();
   for (Read& read : reads_) {
     const unsigned lanes = read.table->own_lanes();
     const Buffer numbers(lanes * read.site_bytes());
-    read.extract.gather(*read.table, 0, lanes, read.flat(numbers.data()));
+    read.projection.gather(*read.table, 0, lanes, read.flat(numbers.data()));
     copy_sites_in(read.flat(numbers.data()), read.table->ghost_slots.as<unsigned>(), lanes, read.ghosts);
   }
 }
@@ -57,7 +57,7 @@ void Halo::start() {
   }
 }
 
-void Halo::nudge() {
+void Halo::poll() {
   int done = 0;
   MPI_Testall(static_cast<int>(requests_.size()), requests_.data(), &done, MPI_STATUSES_IGNORE);
 }

@@ -1,4 +1,5 @@
-// The ghost packs of one kernel, and the messages that fill them. Collective.
+// The halo exchange of one kernel: its ghost packs, which hold copies of other ranks' sites, and the messages that fill
+// them. Collective.
 #pragma once
 
 #include <mpi.h>
@@ -11,10 +12,10 @@
 
 namespace quarry {
 
-/// What a ghost holds, if it is less than a whole site.
-struct Extract {
+/// Describes ghosts that hold less than a whole site, such as the spin-projected halves of Wilson spinors.
+struct HaloProjection {
   int components = 0;
-  /// Writes it for `count` of the table's ghost lanes, from `first` on.
+  /// Writes the projected sites for `count` of the table's ghost lanes, starting at `first`.
   std::function<void(const StencilTable& table, unsigned first, unsigned count, const FlatSites& to)> gather{};
 };
 
@@ -22,25 +23,26 @@ class Halo {
  public:
   explicit Halo(const Geometry& geometry) : ranks_(geometry.ranks) {}
 
-  /// Returns the ghost packs' memory, which finish() fills; null if the table has none.
-  void* add(const PackArray& field, const StencilTable& table, Extract extract = {});
-  /// Those that have ghosts.
+  /// Registers a field that the kernel reads through `table`. Returns the memory of its ghost packs, which finish()
+  /// fills, or null if the table needs none.
+  void* add(const PackArray& field, const StencilTable& table, HaloProjection projection = {});
+  /// Returns the registered tables that have ghosts.
   [[nodiscard]] std::vector<const StencilTable*> stencils() const;
   [[nodiscard]] bool empty() const { return reads_.empty(); }
 
-  /// Gathers what is sent. Kernels that are called after it run beside the rest.
+  /// Gathers the sites to send. Kernels that are launched after this call overlap with the rest of the exchange.
   void pack();
   void start();
-  /// MPI moves long messages only while it is called.
-  void nudge();
+  /// Lets MPI make progress, since it moves long messages only while it is being called.
+  void poll();
   void finish();
 
  private:
   struct Read {
-    Extract extract;
+    HaloProjection projection;
     const StencilTable* table;
     PackArray ghosts;
-    /// Where its messages start in the message buffers.
+    /// The offset of this field's messages in the message buffers.
     std::size_t first_byte;
 
     [[nodiscard]] std::size_t numbers_per_site() const {

@@ -10,22 +10,24 @@ namespace quarry {
 namespace {
 
 /// Neighbour tables have 28 bits for a pack, and items are counted in 32.
-constexpr std::uint64_t kMostLocalSites = 1 << 28;
+constexpr std::uint64_t kMaxLocalSites = 1 << 28;
 constexpr unsigned kNoSlot = ~0U;
 
-/// For each lane, the set of directions that it is shifted in; closed under XOR. Uncut directions come first,
-/// since a lane in a cut one doubles the packs that wait for a halo.
-std::vector<unsigned> lane_shifts(const Geometry& geometry) {
+/// Returns, for each lane, a bit mask of the directions in which it is translated by half a period. The masks form a
+/// group under XOR. Unpartitioned directions come first, because a translation in a partitioned one doubles the number
+/// of packs that wait for a halo.
+std::vector<unsigned> lane_translations(const Geometry& geometry) {
   unsigned odd_halves = 0;
   unsigned odd = 0;
-  unsigned cut = 0;
+  unsigned partitioned = 0;
   for (int mu = 0; mu < kDirections; ++mu) {
     odd_halves |= (geometry.local[mu] / 2 % 2) << mu;
     odd |= (geometry.local[mu] % 2) << mu;
-    cut |= static_cast<unsigned>(geometry.is_partitioned(mu)) << mu;
+    partitioned |= static_cast<unsigned>(geometry.is_partitioned(mu)) << mu;
   }
   std::vector<unsigned> candidates{8, 4, 2, 1, 12, 10, 9, 6, 5, 3};
-  std::ranges::stable_sort(candidates, {}, [&](unsigned directions) { return std::popcount(directions & cut); });
+  std::ranges::stable_sort(candidates, {},
+                           [&](unsigned directions) { return std::popcount(directions & partitioned); });
 
   std::vector<unsigned> group{0};
   for (const unsigned directions : candidates) {
@@ -36,8 +38,8 @@ std::vector<unsigned> lane_shifts(const Geometry& geometry) {
   return group;
 }
 
-/// In Z-order, sites near each other stay near in memory at every cache size at once. A GPU keeps each row
-/// in x whole, so that the neighbours of a warp's sites are adjacent too.
+/// Returns the sites in Z-order, in which neighbours stay near each other in memory at every cache size. A GPU keeps
+/// each row in x whole, so that the neighbours of a warp's sites are adjacent too.
 std::vector<unsigned> visiting_order(const Coordinate& extents, bool whole_rows) {
   const auto spread = [](int value) {
     std::uint64_t bits = 0;
@@ -56,8 +58,9 @@ std::vector<unsigned> visiting_order(const Coordinate& extents, bool whole_rows)
   return order;
 }
 
-/// Interior and boundary sites run apart, so each should lie together whatever a stencil's reach. Otherwise both
-/// passes fetch the cache lines, and on a CPU prefetch the packs, that only one of them needs.
+/// Sorts the sites by their distance from the faces of the local lattice, deepest first. Interior and boundary sites
+/// run in separate passes, so each kind should be contiguous whatever a stencil's reach. Otherwise both passes fetch
+/// the cache lines, and on a CPU prefetch the packs, that only one of them needs.
 void put_interior_first(std::vector<unsigned>& order, const Geometry& geometry) {
   constexpr int kLongestReach = 3;
   const auto depth = [&](unsigned index) {
@@ -78,10 +81,10 @@ void put_interior_first(std::vector<unsigned>& order, const Geometry& geometry) 
 
 Layout::Layout(const Geometry& geometry, int lanes)
     : extents_(geometry.local), has_parity_(geometry.has_parity()), lanes_(lanes) {
-  const std::vector<unsigned> shifts = lane_shifts(geometry);
-  distinct_lanes_ = std::min(lanes, static_cast<int>(shifts.size()));
+  const std::vector<unsigned> translations = lane_translations(geometry);
+  distinct_lanes_ = std::min(lanes, static_cast<int>(translations.size()));
   const std::uint64_t volume = volume_of(extents_);
-  if (volume > kMostLocalSites) throw std::length_error("a rank holds at most 2^28 sites; use more ranks");
+  if (volume > kMaxLocalSites) throw std::length_error("a rank holds at most 2^28 sites; use more ranks");
   sites_.resize(volume / distinct_lanes_ * lanes);
   slots_.assign(volume, kNoSlot);
 
@@ -94,7 +97,8 @@ Layout::Layout(const Geometry& geometry, int lanes)
     unsigned& slot = next_slot[has_parity_ ? (origin[0] + origin[1] + origin[2] + origin[3]) % 2 : 0];
     for (int lane = 0; lane < lanes; ++lane, ++slot) {
       Coordinate x = origin;
-      for (int mu = 0; mu < kDirections; ++mu) x[mu] += (shifts[lane % distinct_lanes_] >> mu & 1) * extents_[mu] / 2;
+      for (int mu = 0; mu < kDirections; ++mu)
+        x[mu] += (translations[lane % distinct_lanes_] >> mu & 1) * extents_[mu] / 2;
       x = wrapped(x, extents_);
       if (lane < distinct_lanes_) slots_[index_of(x, extents_)] = slot;
       std::ranges::copy(x, sites_[slot].begin());

@@ -15,7 +15,7 @@ struct FlatSites {
   std::size_t number_stride = 1;
 };
 
-/// `slots` is in device memory.
+/// Copies the sites in `count` slots out of an array, or into it. `slots` is in device memory.
 void copy_sites_out(const PackArray& from, const unsigned* slots, unsigned count, const FlatSites& to);
 void copy_sites_in(const FlatSites& from, const unsigned* slots, unsigned count, PackArray& to);
 

@@ -11,7 +11,7 @@
 
 namespace quarry {
 
-/// The pointers that it returns are to device memory.
+/// All pointers that its methods return are to device memory.
 class SiteTables {
  public:
   /// The packs that can be computed while a halo is exchanged, and those that must wait for it.
@@ -25,26 +25,26 @@ class SiteTables {
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] PackSet packs(Sites sites) const { return layout_.packs(sites); }
 
-  /// Each slot's index in the whole lattice.
+  /// Returns the index of each slot's site in the global lattice.
   [[nodiscard]] const std::uint64_t* global_indices() const { return global_indices_.as<std::uint64_t>(); }
-  /// Each local site's slot, with x fastest.
+  /// Returns the slot of each local site, with x running fastest.
   [[nodiscard]] const unsigned* slots() const { return slots_.as<unsigned>(); }
 
   using Labeller = std::function<int(const Coordinate& global_site)>;
-  /// An int for each slot.
+  /// Returns a table that holds label(site) for each slot.
   [[nodiscard]] Buffer tabulate(const Labeller& label) const;
-  /// The same table, kept under a name.
+  /// Returns the same table as tabulate(), but caches it under a name.
   [[nodiscard]] const int* labels(const std::string& name, const Labeller& label) const;
   [[nodiscard]] const int* times() const {
     return labels("time", [](const Coordinate& x) { return x[kTime]; });
   }
-  /// For each slot here, the slot of the same site in another layout.
+  /// Returns, for each slot of this layout, the slot of the same site in another layout.
   [[nodiscard]] const int* slots_in(const Layout& other) const;
 
   [[nodiscard]] const StencilTable& stencil_table(Sites sites, const std::vector<Coordinate>& offsets) const;
-  /// For a kernel on `sites` that reads through all of these tables.
+  /// Returns the interior and boundary packs of a kernel on `sites` that reads through all of these tables.
   [[nodiscard]] const Split& split(Sites sites, const std::vector<const StencilTable*>& stencils) const;
-  /// The packs that have a site on this time slice of the local lattice.
+  /// Returns the packs that have a site on this time slice of the local lattice.
   [[nodiscard]] PackSet slice(int local_time) const;
 
  private:

@@ -8,23 +8,23 @@ namespace quarry {
 namespace {
 
 struct Place {
-  /// How many blocks away.
-  Coordinate blocks;
+  /// The offset of the site's owner from this rank, in the grid of ranks.
+  Coordinate rank_offset;
   unsigned slot;
 };
 
 Place find_place(const Geometry& geometry, const Layout& layout, unsigned slot, const Coordinate& offset) {
   Coordinate x = layout.site(slot);
-  Coordinate blocks{};
+  Coordinate rank_offset{};
   for (int mu = 0; mu < kDirections; ++mu) {
     x[mu] += offset[mu];
     if (geometry.is_partitioned(mu))
-      blocks[mu] = static_cast<int>(x[mu] >= geometry.local[mu]) - static_cast<int>(x[mu] < 0);
+      rank_offset[mu] = static_cast<int>(x[mu] >= geometry.local[mu]) - static_cast<int>(x[mu] < 0);
   }
-  return {blocks, layout.slot(wrapped(x, geometry.local))};
+  return {rank_offset, layout.slot(wrapped(x, geometry.local))};
 }
 
-/// Marks the entries that need a ghost.
+/// Fills the table's row for one offset, and marks the entries that need a ghost.
 void fill_row(Neighbour* row, const Geometry& geometry, const Layout& layout, const PackSet& packs,
               const Coordinate& offset) {
   for (int mu = 0; mu < kDirections; ++mu) {
@@ -38,7 +38,7 @@ void fill_row(Neighbour* row, const Geometry& geometry, const Layout& layout, co
     for (unsigned lane = 0; lane < lanes; ++lane) {
       const Place place = find_place(geometry, layout, (packs.first + i) * lanes + lane, offset);
       if (lane == 0) row[i] = {place.slot / lanes, place.slot % lanes, 0};
-      if (place.blocks != Coordinate{}) row[i].is_ghost = 1;
+      if (place.rank_offset != Coordinate{}) row[i].is_ghost = 1;
     }
   }
 }
@@ -67,26 +67,28 @@ class Ghosts {
  public:
   Ghosts(const Geometry& geometry, const Layout& layout) : geometry_(geometry), layout_(layout) {}
 
-  /// The ghost pack that serves a pack at an offset.
+  /// Returns the ghost pack that `pack` reads at an offset, and creates it if it is new.
   unsigned find(unsigned pack, const Coordinate& offset) {
     const unsigned lanes = layout_.lanes();
     places_.clear();
-    // The first lane's slot fixes the others', and each lane's block is one of 3^4.
-    std::uint64_t blocks = 0;
+    // Lane 0's slot fixes the slots of the other lanes, and each lane's owner is one of 3^4 ranks. Together they
+    // identify the ghost.
+    std::uint64_t owners = 0;
     for (unsigned lane = 0; lane < lanes; ++lane) {
       places_.push_back(find_place(geometry_, layout_, pack * lanes + lane, offset));
-      for (const int block : places_.back().blocks) blocks = 3 * blocks + (block + 1);
+      for (const int distance : places_.back().rank_offset) owners = 3 * owners + (distance + 1);
     }
-    const auto [entry, is_new] = known_.try_emplace({places_.front().slot, blocks}, known_.size());
+    const auto [entry, is_new] = known_.try_emplace({places_.front().slot, owners}, known_.size());
     for (unsigned lane = 0; is_new && lane < lanes; ++lane) {
-      const Coordinate& side = places_[lane].blocks;
+      const Coordinate& side = places_[lane].rank_offset;
       wanted[{geometry_.neighbour(side) != geometry_.rank, side}].emplace_back(places_[lane].slot,
                                                                                entry->second * lanes + lane);
     }
     return entry->second;
   }
 
-  /// By whether another rank has them, and by its side: the slots there, and the ghost slots here.
+  /// The sites to fetch, as pairs of the owner's slot and our ghost slot. The key is whether the owner is another rank,
+  /// and its offset in the grid.
   std::map<std::pair<bool, Coordinate>, std::vector<std::pair<unsigned, unsigned>>> wanted;
 
  private:
@@ -121,7 +123,8 @@ StencilTable::StencilTable(const Geometry& geometry, const Layout& layout, Sites
     if (reads_ghost[i]) ghost_readers.push_back(packs.first + i);
   }
 
-  // All blocks are alike, so the slots that this rank wants from one side are those it owes to the other.
+  // All ranks have the same layout, so the slots that this rank needs from one side are those that it must send to the
+  // opposite side.
   std::vector<unsigned> sent;
   std::vector<unsigned> received;
   std::vector<std::uint8_t> wanting;

@@ -11,7 +11,7 @@ namespace quarry {
 
 namespace {
 
-constexpr int kMostSpareSums = 32;
+constexpr int kMaxSpareSums = 32;
 
 Buffer zeros(std::size_t bytes) {
   Buffer buffer(bytes);
@@ -19,7 +19,7 @@ Buffer zeros(std::size_t bytes) {
   return buffer;
 }
 
-/// It is cleared while the host waits for one sum, and so is ready for the next.
+/// A spare set of accumulators. It is cleared while the host waits for one sum, so that it is ready for the next.
 Buffer& spare() {
   static auto* const buffer = new Buffer;
   return *buffer;
@@ -33,7 +33,7 @@ Buffer make_accumulators(int count) {
 }
 
 std::vector<BinnedSum> read_accumulators(const Buffer& accumulators, int count) {
-  // No sum reaches it.
+  // This marks the words that the kernel has not yet written. No real sum can have this value.
   constexpr std::int64_t kUnwritten = std::numeric_limits<std::int64_t>::min();
   const Buffer on_host(count * sizeof(BinnedSum), device::Memory::pinned_host);
   const std::size_t words = on_host.bytes() / sizeof(std::int64_t);
@@ -50,7 +50,7 @@ std::vector<BinnedSum> read_accumulators(const Buffer& accumulators, int count) 
         if (k == 0) sums[which].top = top;
         sums[which].digits[k] = static_cast<std::int64_t>(total);
       });
-  if (spare().bytes() != accumulators.bytes() && count <= kMostSpareSums) spare() = zeros(accumulators.bytes());
+  if (spare().bytes() != accumulators.bytes() && count <= kMaxSpareSums) spare() = zeros(accumulators.bytes());
   device::await_change(on_host.as<std::int64_t>(), words, kUnwritten);
   return {sums, sums + count};
 }

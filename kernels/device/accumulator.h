@@ -1,4 +1,4 @@
-// A kernel's side of binned_sum.h.
+// The accumulators through which a kernel adds terms to the sums of binned_sum.h.
 #pragma once
 
 #ifndef __CUDACC__
@@ -10,13 +10,13 @@
 
 namespace quarry {
 
-/// The highest digit that a term reaches.
+/// Returns the index of the highest digit that a term reaches.
 SITE int top_digit(double term) {
   const int exponent = static_cast<int>(same_bits_as<std::uint64_t>(term) >> 52) & 2047;
   return exponent == 2047 ? BinnedSum::kNotFinite : exponent / BinnedSum::kDigitBits;
 }
 
-/// One over the unit of a finite digit.
+/// Returns the reciprocal of a finite digit's unit.
 SITE double inverse_unit(int digit) {
   return same_bits_as<double>(static_cast<std::uint64_t>(2046 - digit * BinnedSum::kDigitBits) << 52);
 }
@@ -25,19 +25,20 @@ inline constexpr double kDigitBase = 1 << BinnedSum::kDigitBits;
 
 #ifdef __CUDACC__
 
-/// Every digit has its place, so that warps add to it atomically whatever their tops.
+/// A sum on a GPU. It has a slot for every possible digit, so that warps can add to it atomically even if their top
+/// digits differ.
 struct Accumulator {
-  /// Blocks share these copies of a sum, or their atomics would queue.
+  /// Thread blocks are spread over this many copies of a sum, so that their atomic additions do not queue.
   static constexpr int kCopies = 16;
 
   unsigned long long digits[BinnedSum::kNotFinite + BinnedSum::kDigits];
   int top;
 
-  /// Digit b lies at b + kDigits - 1, as the lowest top has digits below 0.
+  /// Digit b is stored at index b + kDigits - 1, because a sum whose top digit is 0 also has digits below 0.
   SITE unsigned long long& digit(int from_top, int k) { return digits[from_top - k + BinnedSum::kDigits - 1]; }
 };
 
-/// The maximum or the sum over some threads of a warp.
+/// Returns the maximum or the sum of `value` over the threads of a warp that are in the mask `peers`.
 template <bool Maximum>
 SITE int over_peers(unsigned peers, int value) {
 #if __CUDA_ARCH__ >= 800
@@ -70,14 +71,14 @@ SITE void accumulate(Accumulator* accumulators, int count, int which, Doubles te
 
 #else
 
-/// One thread's. Its digits are whole numbers, exact for 2^29 terms in each lane.
+/// The partial sum of one CPU thread. Its digits are whole numbers, which stay exact for 2^29 terms in each lane.
 struct alignas(64) Accumulator {
   Doubles digits[BinnedSum::kDigits];
-  /// inverse_unit(top), or 0 before the first term.
+  /// This is inverse_unit(top), or 0 before the first term.
   double scale;
   int top;
 
-  /// Moves the top up to the term's.
+  /// Raises the top digit to that of `term`, and drops the digits that fall off the bottom.
   void make_room(Doubles term);
 };
 

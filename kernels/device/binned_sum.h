@@ -1,8 +1,8 @@
 // A sum that does not depend on the order of its terms.
 //
-// A term is cut, towards zero, into digits at fixed binary places: digit b has the unit 2^(24 b - 1023).
-// Digits add as integers, with no carries. A sum keeps the four digits from the highest that any term reached,
-// so each term is wrong by less than 2^-72 of the largest.
+// Each term is split, rounding towards zero, into digits at fixed binary places: digit b has the unit 2^(24 b - 1023).
+// Digits add as integers, with no carries. A sum keeps four digits, starting from the highest that any term reached,
+// so the error of each term is less than 2^-72 of the largest term.
 #pragma once
 
 #include <array>
@@ -27,7 +27,7 @@ struct BinnedSum {
   [[nodiscard]] double value() const;
 };
 
-/// Device memory in which kernels gather `count` sums of this rank, through accumulator.h.
+/// Allocates the device memory in which kernels gather `count` sums on this rank; see accumulator.h.
 Buffer make_accumulators(int count);
 std::vector<BinnedSum> read_accumulators(const Buffer& accumulators, int count);
 

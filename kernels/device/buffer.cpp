@@ -9,8 +9,8 @@ namespace {
 
 using device::Memory;
 
-/// Idle blocks are kept only while the total stays near the most that was ever in use, so that the
-/// scratch of one step does not add to that of the next.
+/// A cache of freed blocks. It keeps them only while the total stays near the peak that was in use, so that the scratch
+/// memory of one step does not add to that of the next.
 class Cache {
  public:
   explicit Cache(Memory memory) : memory_(memory) {}

@@ -1,4 +1,4 @@
-// Device memory from a caching allocator, so that a temporary field costs no system call. For one thread.
+// Device memory from a caching allocator, so that a temporary field costs no system call. It is not thread-safe.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +9,7 @@
 
 namespace quarry {
 
-/// Its bytes start undefined.
+/// An owned block of memory, whose contents start undefined.
 class Buffer {
  public:
   Buffer() = default;
@@ -40,8 +40,8 @@ class Buffer {
   std::unique_ptr<void, ReturnToCache> block_{nullptr, ReturnToCache{0, device::Memory::device}};
 };
 
-/// A buffer that kernels and MPI both use. On a GPU it has a twin in pinned host memory, unless it is `direct`:
-/// then on_host() is device memory, for an MPI that takes it.
+/// A buffer that both kernels and MPI use. On a GPU it has a mirror in pinned host memory. A `direct` buffer, for a
+/// CUDA-aware MPI, has no mirror, and on_host() then returns device memory.
 class MessageBuffer {
  public:
   MessageBuffer() = default;
@@ -51,7 +51,7 @@ class MessageBuffer {
   [[nodiscard]] char* on_host() const { return (twin_.data() != nullptr ? twin_ : device_).as<char>(); }
   void copy_to_host() const;
   void copy_to_device() const;
-  /// As device::copy_aside.
+  /// These two copies overlap with running kernels; see device::copy_aside.
   void copy_to_host_aside() const { device::copy_aside(twin_.data(), device_.data(), twin_.bytes()); }
   void copy_to_device_aside() const { device::copy_aside(device_.data(), twin_.data(), twin_.bytes()); }
 
@@ -60,7 +60,7 @@ class MessageBuffer {
   Buffer twin_;
 };
 
-/// The most device memory that buffers have used at once since the last release_cached_memory().
+/// Returns the peak device memory that buffers have used since the last release_cached_memory().
 std::size_t peak_memory();
 
 /// Returns every idle block to the system.

@@ -1,4 +1,4 @@
-// Complex packs. Real and imaginary parts lie apart, so no product needs a shuffle.
+// Complex packs. Real and imaginary parts are stored in separate packs, so no product needs a shuffle.
 #pragma once
 
 #include "kernels/device/pack.h"

@@ -12,7 +12,8 @@
 namespace quarry::device {
 namespace {
 
-/// Threads take the same shares as in a kernel, so a fresh page lands on the socket that will use it.
+/// Divides a range of bytes among the threads as a kernel would, so that a fresh page lands on the socket that will use
+/// it.
 template <class Work>
 void in_shares(std::size_t bytes, const Work& work) {
   constexpr std::size_t kShare = 1 << 18;

@@ -47,7 +47,7 @@ std::uint64_t select(int rank_on_node) {
   int gpus = 0;
   check(cudaGetDeviceCount(&gpus));
   check(cudaSetDevice(rank_on_node % gpus));
-  // A launcher may show each rank its own GPU alone, so the GPUs' numbers do not tell them apart.
+  // A launcher may show each rank only its own GPU, so device numbers do not tell GPUs apart, but UUIDs do.
   const cudaUUID_t uuid = properties().uuid;
   return std::hash<std::string_view>()({uuid.bytes, sizeof uuid.bytes});
 }
@@ -101,13 +101,13 @@ void zero(void* data, std::size_t bytes) { check(cudaMemsetAsync(data, 0, bytes)
 void finish() { check(cudaDeviceSynchronize()); }
 void check_launch() { check(cudaGetLastError()); }
 
-bool turn_round() {
+bool next_launch_is_backwards() {
   static bool backwards = false;
   return backwards = !backwards;
 }
 
 void await_change(const std::int64_t* values, std::size_t count, std::int64_t from) {
-  // A kernel that has failed writes nothing, and a long one is better waited for by CUDA.
+  // Polling gives up after a short time, because a failed kernel writes nothing, and CUDA waits better for a long one.
   constexpr auto kPatience = std::chrono::milliseconds(2);
   const auto deadline = std::chrono::steady_clock::now() + kPatience;
   for (const volatile std::int64_t* value = values; value != values + count; ++value) {

@@ -21,7 +21,7 @@ SITE P polynomial(P x, double c0, Rest... rest) {
 template <class P>
 inline constexpr int kMantissaBits = kIsDouble<P> ? 52 : 23;
 
-/// For integers that fit the mantissa.
+/// Converts integers to floating point. They must fit the mantissa.
 template <class P>
 SITE P to_real(Bits<P> integer) {
   const P offset = splat<P>(std::uint64_t{1} << kMantissaBits<P>);
@@ -33,7 +33,8 @@ SITE Doubles alternating_sign(Doubles integer) {
   return (same_bits_as<Words>(integer + 0x1.8p52) & 1) != 0 ? splat(-1) : splat(1);
 }
 
-/// For positive, normal x. With x = 2^e m and m^2 in [1/2, 2), log m = 2 atanh((m - 1) / (m + 1)).
+/// The natural logarithm of a positive, normal x. With x = 2^e m and m^2 in [1/2, 2), log m = 2 atanh((m - 1) / (m +
+/// 1)).
 template <class P>
 SITE P logarithm(P x) {
   const auto bits = same_bits_as<Bits<P>>(x);

@@ -9,7 +9,7 @@
 
 namespace quarry {
 
-/// The sign of the exponent.
+/// The sign of the exponent in a Fourier transform.
 enum class FftSign { forward = -1, backward = 1 };
 
 /// An array [outer][extents...][inner] of complex numbers, transformed along one to three extents.
@@ -20,7 +20,7 @@ struct FftShape {
   Precision precision;
 };
 
-/// Its results do not depend on the number of threads.
+/// A planned transform of one array. Its results do not depend on the number of threads.
 class FftPlan {
  public:
   /// `data` is in device memory, and is what run() transforms.

@@ -20,7 +20,7 @@ Call call_of(Plan* made, void (*execute)(Plan*, Number*, Number*), void (*destro
   };
 }
 
-/// A plan that was chosen by timing would differ from run to run, hence FFTW_ESTIMATE.
+/// It plans with FFTW_ESTIMATE, because a plan that was chosen by timing would differ from run to run.
 Call plan_call(const FftShape& shape, std::size_t lines, void* data, int sign) {
   std::vector<fftw_iodim64> dimensions(shape.extents.size());
   auto stride = static_cast<std::ptrdiff_t>(shape.inner);
@@ -33,7 +33,8 @@ Call plan_call(const FftShape& shape, std::size_t lines, void* data, int sign) {
     return call_of(fftw_plan_guru64_dft(rank, dimensions.data(), 1, &batch, array, array, sign, FFTW_ESTIMATE),
                    fftw_execute_dft, fftw_destroy_plan);
   }
-  // A call must have the plan's alignment to 16 bytes, which an odd number of floats breaks.
+  // FFTW requires each call to have the same 16-byte alignment as the plan, which an odd count of single-precision
+  // numbers breaks.
   const bool odd = shape.inner == 1 ? stride % 2 != 0 : lines % 2 != 0;
   auto* array = static_cast<fftwf_complex*>(data);
   return call_of(fftwf_plan_guru64_dft(rank, dimensions.data(), 1, &batch, array, array, sign,
@@ -43,7 +44,8 @@ Call plan_call(const FftShape& shape, std::size_t lines, void* data, int sign) {
 
 }  // namespace
 
-/// FFTW's own threads may change its algorithm, so ours share out the calls of one serial plan.
+/// The calls of one serial plan are divided among OpenMP threads, because FFTW's own threading may change its
+/// algorithm.
 struct FftPlan::State {
   State(const FftShape& array_shape, void* array)
       : shape(array_shape),

@@ -19,7 +19,8 @@ void check(cufftResult result) {
 
 }  // namespace
 
-/// cuFFT has one batch index. It is the inner one if there is any, and the outer is then a loop of calls.
+/// cuFFT has only one batch index. If the shape has an inner index, that is the batch, and the outer index becomes a
+/// loop of calls.
 struct FftPlan::State {
   State() { check(cufftCreate(&plan)); }
   ~State() { cufftDestroy(plan); }

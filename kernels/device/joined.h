@@ -1,5 +1,5 @@
-// With AVX-512, both parts of a complex pack fit one register, which nearly halves a product's instructions. Elsewhere
-// a Joined is a Complex. Both round alike.
+// A Joined holds the real and imaginary parts of a complex pack in one AVX-512 register, which nearly halves the
+// instructions of a product. Without AVX-512 it is simply a Complex. Both give the same bits.
 #pragma once
 
 #include "kernels/device/complex.h"
@@ -11,7 +11,7 @@ namespace quarry {
 using TwoDoubles = double __attribute__((vector_size(64)));
 using TwoFloats = float __attribute__((vector_size(64)));
 
-/// Packed, so that it asks for no more alignment than the Complex that it stands for.
+/// It is packed so that it needs no more alignment than the Complex that it aliases.
 template <class P>
 struct [[gnu::packed]] alignas(Complex<P>) Joined {
   using Parts = std::conditional_t<kIsDouble<P>, TwoDoubles, TwoFloats>;
@@ -26,7 +26,8 @@ struct [[gnu::packed]] alignas(Complex<P>) Joined {
     return fused_times_i(a.im, 1, b, fused_times_i(a.re, 0, b, c));
   }
 
-  /// i^power swaps the parts or not, and changes signs. The signs go to `a`, which a whole loop shares.
+  /// Returns i^power a b + c. The power of i changes signs and may swap the parts. The signs are applied to `a`,
+  /// because a whole loop shares it.
   SITE friend Joined fused_times_i(P a, int power, const Joined& b, const Joined& c) {
     const auto sign_bits = side_by_side(times_i(power, Complex<P>{}));
     const auto factor = same_bits_as<Parts>(_mm512_xor_ps(same_bits_as<TwoFloats>(twice(a)), sign_bits));
@@ -45,7 +46,8 @@ struct [[gnu::packed]] alignas(Complex<P>) Joined {
   /// g++ 12 warns of an uninitialised value in the intrinsics that take no mask.
   static constexpr __mmask16 kAllLanes = 0xffff;
 
-  /// Not same_bits_as. Unless it tunes for a Xeon, g++ 12 would store the halves and load the whole, which stalls.
+  /// This avoids same_bits_as, for which g++ 12 stores the halves and loads the whole unless it tunes for a Xeon. That
+  /// load stalls.
   SITE static TwoFloats side_by_side(const Complex<P>& z) {
     return same_bits_as<TwoFloats>(
         __builtin_shufflevector(same_bits_as<Doubles>(z.re), same_bits_as<Doubles>(z.im), 0, 1, 2, 3, 4, 5, 6, 7));

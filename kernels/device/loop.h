@@ -26,7 +26,8 @@ __global__ void __launch_bounds__(kBlockThreads, Blocks)
   if (index < count) body(index, warp - run * items);
 }
 
-/// From Hopper on, blocks are placed while the kernel before drains, and wait for its end in run_items.
+/// From Hopper on, a kernel's thread blocks are placed while the previous kernel drains. They wait in run_items for it
+/// to end.
 template <int Blocks, class Body>
 void launch(unsigned blocks, unsigned count, unsigned items, const Body& body) {
   static const bool waits_itself = [] {
@@ -37,12 +38,13 @@ void launch(unsigned blocks, unsigned count, unsigned items, const Body& body) {
   cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
   early.val.programmaticStreamSerializationAllowed = 1;
   cudaLaunchConfig_t config{blocks, kBlockThreads, 0, nullptr, &early, waits_itself ? 1U : 0U};
-  cudaLaunchKernelEx(&config, run_items<Blocks, Body>, count, items, device::turn_round(), body);
+  cudaLaunchKernelEx(&config, run_items<Blocks, Body>, count, items, device::next_launch_is_backwards(), body);
 }
 #endif
 
-/// Calls body(index, item) for each index below count, in any order; the source varies fastest, on a GPU from warp to
-/// warp. A GPU caps the body's registers so that `Blocks` blocks share a multiprocessor.
+/// Calls body(index, item) for each index below `count` and each item below `items`, in any order. The item varies
+/// fastest; on a GPU it changes from warp to warp. A GPU caps the body's registers so that `Blocks` thread blocks fit
+/// on one multiprocessor.
 template <int Blocks = 1, class Body>
 void for_each_index(unsigned count, unsigned items, const Body& body) {
   if (count == 0 || items == 0) return;
@@ -51,9 +53,9 @@ void for_each_index(unsigned count, unsigned items, const Body& body) {
   launch<Blocks>((warps + kBlockWarps - 1) / kBlockWarps, count, items, body);
   device::check_launch();
 #else
-  // Fewer are not worth waking the threads.
-  constexpr unsigned kLeastSharedItems = 16;
-#pragma omp parallel firstprivate(body) if (count >= kLeastSharedItems)
+  // A shorter loop is not worth waking the threads for.
+  constexpr unsigned kMinParallelCount = 16;
+#pragma omp parallel firstprivate(body) if (count >= kMinParallelCount)
   {
 #pragma omp for schedule(static) nowait
     for (unsigned index = 0; index < count; ++index) {
@@ -70,7 +72,7 @@ struct OnPacks {
   Body body;
 
   SITE void operator()(unsigned index, unsigned item) const {
-    // Runs of even and odd packs take turns, or a stencil would fetch everything from memory twice.
+    // Runs of even and odd packs alternate, because a stencil would otherwise fetch everything from memory twice.
     constexpr unsigned kRun = device::kItemBlock;
     if (packs.has_both_parities && packs.count % (2 * kRun) == 0) {
       index = index / kRun % 2 * (packs.count / 2) + index / (2 * kRun) * kRun + index % kRun;

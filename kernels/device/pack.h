@@ -11,11 +11,12 @@
 #ifdef __CUDACC__
 #define SITE __device__ __forceinline__
 #define SITE_LAMBDA [=] __device__
-// For a large lambda inside a site function, after its parameters.
+// INLINED forces a large lambda inside a site function to be inlined. It goes after the lambda's parameters.
 #define INLINED
 #define UNROLL _Pragma("unroll")
-// An outer loop over N colours. A GPU keeps a small matrix in registers if its indices are constants; a large
-// one, or any on a CPU, lies in memory, and unrolling only makes the build slow. Its bounds must be constants.
+// OVER_COLOURS marks an outer loop over N colours, whose bounds must be constants. A GPU unrolls it for small N, since
+// it keeps a small matrix in registers only if the indices are constants. A large matrix, or any on a CPU, lies in
+// memory, where unrolling only slows the build.
 #define OVER_COLOURS _Pragma("unroll (N <= 3 ? N : 1)")
 #define ROLLED _Pragma("unroll 1")
 #else
@@ -92,7 +93,8 @@ SITE Floats fused(Floats a, Floats b, Floats c) { return fmaf(a, b, c); }
 SITE Doubles square_root(Doubles x) { return sqrt(x); }
 SITE Floats square_root(Floats x) { return sqrtf(x); }
 SITE Doubles reciprocal(Doubles x) { return 1 / x; }
-/// To the last place but one, for 2^-126 < |x| < 2^126. Division proper has a branch, which no load can cross.
+/// It is accurate to two units in the last place, for 2^-126 < |x| < 2^126. Exact division has a branch, across which
+/// the compiler moves no load.
 SITE Floats reciprocal(Floats x) { return __fdividef(1, x); }
 SITE bool any(bool mask) { return mask; }
 SITE Words wide_product(Words a, std::uint32_t b) { return Words{static_cast<std::uint32_t>(a)} * b; }
@@ -117,7 +119,8 @@ SITE void set_lane(P& pack, int lane, double value) {
 template <class P>
 concept IsPack = kIsDouble<P> || std::is_same_v<P, Floats>;
 
-/// a b + c, rounded once where the processor can. The build lets nothing else be fused.
+/// Returns a b + c, rounded once if the processor has a fused multiply-add. The build forbids the compiler to fuse
+/// anything else.
 template <IsPack P>
 SITE P fused(P a, P b, P c) {
 #if defined(QUARRY_AVX2)
@@ -154,7 +157,7 @@ SITE P reciprocal(P x) {
   return 1 / x;
 }
 
-/// Other threads see it after a finish_stores().
+/// A non-temporal store. Other threads see the value only after finish_stores().
 template <IsPack P>
 SITE void store_past_caches(P* to, P x) {
 #ifdef QUARRY_AVX2
@@ -197,13 +200,13 @@ SITE Words wide_product(Words a, std::uint32_t b) {
 #endif
 }
 
-/// The low 32 bits of the lanes of two wide parts.
+/// Joins the low 32 bits of each lane of two packs into one pack.
 SITE HalfWords low_halves(Words first, Words second) {
   return __builtin_shufflevector(same_bits_as<HalfWords>(first), same_bits_as<HalfWords>(second), 0, 2, 4, 6, 8, 10, 12,
                                  14);
 }
 
-/// The values of the bits as signed integers.
+/// Reads each lane as a signed integer, and converts it to floating point.
 SITE Floats from_signed(HalfWords bits) {
   using Integers = std::int32_t __attribute__((vector_size(32)));
   return __builtin_convertvector(same_bits_as<Integers>(bits), Floats);
@@ -224,7 +227,7 @@ SITE P flip_lanes(P x, unsigned flip) {
 
 #endif
 
-/// One of the kWideParts of a pack.
+/// Converts part of a pack to double precision. `part` is below kWideParts<P>.
 template <class P>
 SITE Doubles widened(P x, int part) {
   Doubles wide{};

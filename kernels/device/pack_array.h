@@ -1,15 +1,15 @@
-// Complex numbers on packs of sites, in device memory. view.h has their order.
+// An array of complex numbers on packs of sites, in device memory. view.h describes their order.
 #pragma once
 
 #include "kernels/device/buffer.h"
 
 namespace quarry {
 
-/// What a pack holds.
+/// The precision of a pack, and its number of lanes.
 struct Packing {
   Precision precision;
   int lanes;
-  /// The other lanes repeat these; see comm/layout.h.
+  /// The number of lanes that hold different sites. Any other lanes repeat them; see comm/layout.h.
   int distinct_lanes;
 };
 
@@ -24,15 +24,15 @@ class PackArray {
   [[nodiscard]] int components() const { return components_; }
   [[nodiscard]] int rhs_count() const { return rhs_count_; }
 
-  /// The memory, which starts with the pack first_stored_pack().
+  /// Returns the memory, which starts with the pack first_stored_pack().
   [[nodiscard]] void* data() const { return data_; }
   [[nodiscard]] unsigned first_stored_pack() const { return first_stored_pack_; }
-  /// Whether the memory is its own. It then has bytes() bytes.
+  /// Whether it owns its memory, or is a view of another array. Owned memory has the size bytes().
   [[nodiscard]] bool owns_memory() const { return buffer_.data() != nullptr; }
   [[nodiscard]] std::size_t bytes() const;
 
  protected:
-  /// Some of the packs of `whole`, in its memory.
+  /// Makes a view of some of the packs of `whole`, which shares its memory.
   PackArray(const PackArray& whole, const PackSet& packs);
 
  private:

@@ -9,7 +9,7 @@ namespace {
 struct SetToOne {
   int* number;
 
-  SITE void operator()(unsigned /*index*/, unsigned /*rhs*/) const { *number = 1; }
+  SITE void operator()(unsigned /*index*/, unsigned /*item*/) const { *number = 1; }
 };
 
 }  // namespace

@@ -1,5 +1,19 @@
-// Where a field's numbers lie. An item is one pack of one rhs, and holds `components` complex packs.
-// On a CPU these are adjacent. On a GPU a warp's packs of one source are interleaved, so that loads coalesce.
+// The order of a field's numbers in memory, and the View through which a kernel loads and stores them.
+//
+// An item is one pack of one right-hand side, and holds `components` complex packs. Here is a field with two right-hand
+// sides (r0, r1) and three components (c0, c1, c2), with addresses rising to the right.
+//
+// On a CPU the components of an item are adjacent. Each is a vector of real parts and then one of imaginary parts:
+//
+//   | pack 0              | pack 1              | ...
+//   | r0       | r1       | r0       | r1       |
+//   | c0 c1 c2 | c0 c1 c2 | c0 c1 c2 | c0 c1 c2 |     each c is [re of all lanes][im of all lanes]
+//
+// On a GPU a pack is one site. The 32 sites of a warp are interleaved, so that its loads coalesce:
+//
+//   | sites 0 to 31       | sites 32 to 63      | ...
+//   | r0       | r1       | r0       | r1       |
+//   | c0 c1 c2 | c0 c1 c2 | c0 c1 c2 | c0 c1 c2 |     each c is [re im][re im]..., once for each of the 32 sites
 #pragma once
 
 #include <array>
@@ -14,20 +28,21 @@ namespace quarry {
 inline constexpr bool kOnGpu = kLanes<Doubles> == 1;
 inline constexpr unsigned kInterleaved = kOnGpu ? device::kItemBlock : 1;
 
-/// One complex number of a flat array, as MPI, files and Fourier transforms have it.
+/// One complex number of a flat array, in the form that MPI, files and Fourier transforms use.
 template <class Real>
 struct alignas(2 * sizeof(Real)) Number {
   Real re, im;
 };
 
-/// Calls work(P{}) with the pack of a precision.
+/// Calls work(P{}), where P is the pack type of this precision.
 template <class Work>
 void with_pack(Precision precision, const Work& work) {
   if (precision == Precision::float64) return work(Doubles{});
   work(Floats{});
 }
 
-/// A kernel's handle on a field. T is made of complex packs alone, and an item is one or more T: its parts.
+/// A kernel's handle on a field. T must consist of complex packs alone. An item holds one or more T, which are called
+/// its parts.
 template <class T>
 struct View {
   using Component = Complex<typename T::Pack>;
@@ -38,7 +53,7 @@ struct View {
   unsigned rhs_count;
   unsigned components;
 
-  /// The parts of one item, as pack 0. On a CPU, as any pack and rhs.
+  /// Returns a view of a single item, to be addressed as pack 0. On a CPU any pack and rhs address that same item.
   SITE static View at(Component* item) { return {item, 0, 0, 0}; }
 
   SITE Component* address(unsigned pack, unsigned rhs, unsigned part) const {
@@ -47,8 +62,8 @@ struct View {
     return data + (std::size_t{item} * components + part * kComponents) * kInterleaved + place % kInterleaved;
   }
 
-  /// Into the second cache, which keeps more requests in flight than the first. A GPU hides the wait behind other
-  /// warps.
+  /// Prefetches into a CPU's L2 cache, which keeps more requests in flight than L1. It does nothing on a GPU, which
+  /// hides the latency behind other warps.
   template <int Count = kComponents>
   SITE void prefetch([[maybe_unused]] unsigned pack, [[maybe_unused]] unsigned rhs = 0,
                      [[maybe_unused]] unsigned part = 0) const {
@@ -57,8 +72,8 @@ struct View {
 #endif
   }
 
-  /// One of so many shares of prefetch(0), to go between pieces of arithmetic. All at once, they fill a core's queue of
-  /// misses, and the arithmetic waits behind them.
+  /// Issues one of `Shares` equal shares of prefetch(0), to be placed between pieces of arithmetic. Issued all at once,
+  /// the prefetches would fill a core's queue of cache misses, and the arithmetic would wait behind them.
   template <int Shares, int Count = kComponents>
   SITE void prefetch_share(int share) const {
     constexpr int kEach = (Count + Shares - 1) / Shares;
@@ -76,7 +91,7 @@ struct View {
     UNROLL for (int c = 0; c < Count; ++c) reinterpret_cast<Component*>(&value)[c] = from[c * kInterleaved];
     return value;
   }
-  /// For what is not read again soon: it is the first to leave the caches.
+  /// Loads data that will not be read again soon, and marks it as the first to be evicted from the caches.
   SITE T load_once(unsigned pack, unsigned part) const {
     using Pair = std::conditional_t<kIsDouble<typename T::Pack>, double2, float2>;
     const auto* from = reinterpret_cast<const Pair*>(address(pack, 0, part));
@@ -103,7 +118,7 @@ struct View {
     using First = std::array<Component, Count>;
     *reinterpret_cast<First*>(address(pack, rhs, part)) = reinterpret_cast<const First&>(value);
   }
-  /// Past the caches, which saves reading the memory first.
+  /// Stores without going through the caches, which saves reading the memory first.
   SITE void stream(const T& value, unsigned pack, unsigned rhs, unsigned part) const {
     using P = typename T::Pack;
     P* to = &address(pack, rhs, part)->re;
@@ -121,7 +136,7 @@ View<T> view(const PackArray& field) {
           static_cast<unsigned>(field.rhs_count()), static_cast<unsigned>(field.components())};
 }
 
-/// The first Count components with their lanes flipped; the rest are undefined.
+/// Returns the first Count components with their lanes flipped. The other components are undefined.
 template <int Count, class T>
 SITE T flipped(const T& value, unsigned flip) {
   if constexpr (kOnGpu) {

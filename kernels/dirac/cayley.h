@@ -1,7 +1,8 @@
-// A matrix of U(3) in nine reals, by Cayley's transform: U = i^k (1 + i H) (1 - i H)^-1 with H Hermitian.
+// Stores a U(3) matrix in nine reals, by Cayley's transform: U = i^k (1 + i H) (1 - i H)^-1 with H Hermitian.
 //
-// Three eigenvalues cannot crowd all four of the points -i^k, so some k leaves each 45 degrees away from it, and
-// then |H| <= tan 67.5 degrees. So no matrix loses digits, and a rounded code is still exactly unitary.
+// The transform is singular where U has the eigenvalue -i^k. Three eigenvalues cannot be near all four of those points,
+// so for some k each is at least 45 degrees away, and then |H| <= tan 67.5 degrees. So no matrix loses digits, and a
+// rounded code still gives an exactly unitary matrix.
 #pragma once
 
 #include "kernels/gauge/group.h"
@@ -13,7 +14,7 @@ struct CayleyCode {
   using Pack = P;
 
   static constexpr int kReals = 9;
-  /// Above every entry of H.
+  /// An upper bound on the size of every entry of H.
   static constexpr double kBound = 2.5;
 
   /// The real and imaginary parts of H(0, 1), H(1, 2) and H(2, 0); H(0, 0); H(1, 1); and H(2, 2) + 2 kBound k, with k
@@ -54,7 +55,7 @@ SITE CayleyCode<Doubles> cayley_code(const Matrix<3>& u) {
   return best;
 }
 
-/// With t1, t2 and t3 the traces of H and its adjugate A, and its determinant:
+/// Rebuilds the matrix. With A the adjugate of H, t1 = tr H, t2 = tr A and t3 = det H:
 ///   U = i^k (1 + t2 - i (t1 + t3) + 2 i H - 2 A) / (1 - t2 - i (t1 - t3))
 template <class P>
 SITE Matrix<3, P> from_cayley_code(const CayleyCode<P>& code) {
@@ -62,7 +63,7 @@ SITE Matrix<3, P> from_cayley_code(const CayleyCode<P>& code) {
   const P rounder = splat<P>(std::uint64_t{3} << (kMantissaBits<P> - 1));
   const P rounded = fused(code.at[8], splat<P>(1 / kPeriod), rounder);
   const P diagonal[3] = {code.at[6], code.at[7], fused(rounded - rounder, splat<P>(-kPeriod), code.at[8])};
-  // At i, these have the entry (i, i + 1).
+  // h[i] and a[i] are the entries (i, i + 1) of H and of A.
   const Complex<P> h[3] = {{code.at[0], code.at[1]}, {code.at[2], code.at[3]}, {code.at[4], code.at[5]}};
   Complex<P> a[3];
   P a_diagonal[3];

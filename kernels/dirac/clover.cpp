@@ -99,7 +99,8 @@ void add_block_products(Field& blocks, double weight, const Field& left, const F
       });
 }
 
-/// By Gauss-Jordan without pivoting. A small pivot costs digits that the solver's true residual then asks back.
+/// It uses Gauss-Jordan elimination without pivoting. A small pivot loses digits, but the solver checks its true
+/// residual and iterates until they are recovered.
 Field inverse_blocks(const Field& blocks, double diagonal, const Sums* log_determinant) {
   const SumsView total = log_determinant != nullptr ? view(*log_determinant) : SumsView{};
   Field inverse = blocks.copy();

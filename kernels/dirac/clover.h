@@ -1,4 +1,5 @@
-// Hermitian operators on one site's spinor that keep its chirality: two blocks of 2N x 2N numbers.
+// The clover term, and operators of its form. They act within a site, are Hermitian and preserve chirality, so each is
+// two blocks of 2N x 2N numbers.
 #pragma once
 
 #include "kernels/field/epilogue.h"
@@ -9,7 +10,7 @@ namespace quarry {
 /// -(csw / 2) sum over mu < nu of gamma_mu gamma_nu (Q - Q†) / 8, where Q sums the four leaves. Collective.
 Field clover_term(const GaugeField& u, double csw);
 
-/// From a gradient with respect to the blocks of clover_term, adds that with respect to the links. Collective.
+/// Given a gradient with respect to the blocks of clover_term, adds the gradient with respect to the links. Collective.
 void pull_back_clover(const Field& of_blocks, const GaugeField& u, double csw, LinkGradient& gradient);
 
 /// On the sites of the spinors, blocks += weight left right†, which is the gradient of weight Re left† A right.
@@ -18,7 +19,7 @@ void add_block_products(Field& blocks, double weight, const Field& left, const F
 /// (blocks + diagonal)^-1. `log_determinant`, unless it is null, receives log |det (blocks + diagonal)|.
 Field inverse_blocks(const Field& blocks, double diagonal, const Sums* log_determinant = nullptr);
 
-/// `out` may be `in`.
+/// Multiplies each spinor by its site's blocks. `out` may be `in`.
 void apply_blocks(const Field& blocks, Field& out, const Field& in, const Epilogue& epilogue = {});
 
 }  // namespace quarry

@@ -62,8 +62,8 @@ Field pairs_of(const DslashLinks& exact, int term) {
   return pairs;
 }
 
-/// A little above every real of the terms from `first` to before `end`. A sum of high powers has the same bits on any
-/// grid, as other sums have.
+/// Returns a bound a little above the size of every real in the terms from `first` up to, but not including, `end`. It
+/// comes from a sum of high powers, which has the same bits on any grid, as every global sum has.
 double bound_of(const DslashLinks& exact, int first, int end) {
   if (first == end) return 1;
   constexpr int kSquarings = 7;
@@ -78,7 +78,7 @@ double bound_of(const DslashLinks& exact, int first, int end) {
     for_each_pack(
         exact.links(term).packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
           Doubles largest{};
-          // B is some other site's V.
+          // Only V is read, because B is another site's V.
           for (unsigned c = 0; c < link_numbers; ++c) {
             const Complex<> z = in.load(pack, 0, start + c);
             largest = z.re * z.re > largest ? z.re * z.re : largest;
@@ -127,7 +127,7 @@ Field in_cayley_words(const Field& codes) {
   return words;
 }
 
-/// Unless links are whole and in floating point, they are divided by `size`.
+/// Converts pairs of links to a format. They are divided by `size` if the format is compressed or has 16 bits.
 Field in_format(Field pairs, const LinkFormat& format, double size) {
   const bool is_whole = format.reals == kWholeLink;
   if (!is_whole)

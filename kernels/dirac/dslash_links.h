@@ -14,15 +14,15 @@ namespace quarry {
 /// Links in 16 bits act on vectors in single precision.
 enum class LinkStorage { float64, float32, fixed16 };
 
-/// It stands for all 2 N^2 reals of a link, whatever N is.
+/// This value of LinkFormat::reals means an uncompressed link, with all 2 N^2 reals, whatever N is.
 inline constexpr int kWholeLink = 18;
-/// See cayley.h.
+/// This value means the nine reals of Cayley's transform; see cayley.h.
 inline constexpr int kCayleyLink = 9;
 
 struct LinkFormat {
   LinkStorage storage = LinkStorage::float64;
-  /// The reals that are kept of a unitary link. Three colours may keep fewer: kCayleyLink, or 12, 10 or 8 with the
-  /// determinant beside them.
+  /// The number of reals that are stored for a unitary link. Three colours may be compressed to kCayleyLink reals, or
+  /// to 12, 10 or 8 with the determinant beside them.
   int reals = kWholeLink;
 
   [[nodiscard]] Precision precision() const {
@@ -40,7 +40,7 @@ class DslashLinks {
     staggered,
     /// B is negated, and the Dslash is Hermitian.
     laplacian,
-    /// V and B as they are, for wilson_dslash.h.
+    /// V and B get no signs but the boundary's, as wilson_dslash.h needs.
     plain,
   };
 
@@ -77,7 +77,7 @@ class DslashLinks {
   [[nodiscard]] int terms() const { return terms_; }
   [[nodiscard]] int unitary_terms() const { return unitary_terms_; }
   [[nodiscard]] const Scales& scales() const { return scales_; }
-  /// d and -d of each term.
+  /// Returns the offsets d and -d of each term.
   [[nodiscard]] const std::vector<Coordinate>& offsets() const { return offsets_; }
 
   [[nodiscard]] double bytes_per_site() const {
@@ -88,7 +88,8 @@ class DslashLinks {
   DslashLinks(const Lattice& lattice, int colours, int terms, Signs signs, const Coordinate& boundary,
               const LinkFormat& format, int unitary_terms);
 
-  /// With a field for each term, a HISQ Dslash is 1% faster on an H100, and takes a quarter longer on Zen 3.
+  /// A GPU stores each term in its own field, and a CPU all terms in one. With separate fields a HISQ Dslash is 1%
+  /// faster on an H100, but takes a quarter longer on Zen 3.
   static int field_of(int term) { return device::is_gpu() ? term : 0; }
   [[nodiscard]] int numbers_before(int term) const;
   [[nodiscard]] int added_terms() const { return static_cast<int>(offsets_.size() / 2); }

@@ -1,4 +1,4 @@
-// What a kernel sees of a DslashLinks's links.
+// The view through which a Dslash kernel reads a DslashLinks.
 #pragma once
 
 #include "kernels/dirac/link_code.h"
@@ -6,25 +6,26 @@
 
 namespace quarry {
 
-/// With `Once`, links are the first to leave a GPU's caches, which then keep the vectors.
-template <int N, LinkStorage Kept, bool Once = false>
+/// With `Once`, links are the first data to be evicted from a GPU's caches, which leaves room there for the vectors.
+template <int N, LinkStorage Storage, bool Once = false>
 class DslashLinksView {
  public:
-  using P = std::conditional_t<Kept == LinkStorage::float64, Doubles, Floats>;
+  using P = std::conditional_t<Storage == LinkStorage::float64, Doubles, Floats>;
 
-  explicit DslashLinksView(const DslashLinks& hop) {
-    for (int term = 0; term < hop.terms(); ++term) {
-      pairs_.at(term) = view<Complex<P>>(hop.links(term));
-      pairs_[term].data += hop.first_component(term) * kInterleaved;
+  explicit DslashLinksView(const DslashLinks& links) {
+    for (int term = 0; term < links.terms(); ++term) {
+      pairs_.at(term) = view<Complex<P>>(links.links(term));
+      pairs_[term].data += links.first_component(term) * kInterleaved;
     }
   }
 
-  /// Calls use(V, B) for a term that is stored with so many reals. They lack one of the hop's scales().
+  /// Calls use(V, B) for a term that is stored with `Reals` reals. The caller must still apply the factor from
+  /// DslashLinks::scales().
   template <int Reals, class Use>
   SITE void with_links(unsigned pack, int term, const Use& use) const {
     using Code = LinkCode<N, Reals, P>;
-    if constexpr (Reals == kCayleyLink || Kept == LinkStorage::fixed16) {
-      const auto& pair = load<ColourVector<kPairNumbers<N, Kept, Reals>, P>>(pack, term, 0);
+    if constexpr (Reals == kCayleyLink || Storage == LinkStorage::fixed16) {
+      const auto& pair = load<ColourVector<kPairNumbers<N, Storage, Reals>, P>>(pack, term, 0);
       use(unpacked<Reals, &Complex<P>::re>(pair), unpacked<Reals, &Complex<P>::im>(pair));
     } else if constexpr (Reals == kWholeLink) {
       use(load<Matrix<N, P>>(pack, term, 0), load<Matrix<N, P>>(pack, term, 1));
@@ -35,10 +36,11 @@ class DslashLinksView {
     }
   }
 
-  /// What to prefetch in a term, since a CPU's own prefetcher does not keep up with the links.
+  /// Returns a view of the next pack's links of a term, to prefetch. A CPU's hardware prefetcher does not keep up with
+  /// them.
   template <int Reals>
   SITE auto coming(unsigned pack, int term) const {
-    using Pair = ColourVector<kPairNumbers<N, Kept, Reals>, P>;
+    using Pair = ColourVector<kPairNumbers<N, Storage, Reals>, P>;
     return View<Pair>::at(pairs<Pair>(term).address(pack + 1, 0, 0));
   }
 
@@ -46,9 +48,9 @@ class DslashLinksView {
   template <int Reals, P Complex<P>::* End, int Numbers>
   SITE static Matrix<N, P> unpacked(const ColourVector<Numbers, P>& pair) {
     if constexpr (Reals == kCayleyLink) {
-      std::conditional_t<Kept == LinkStorage::fixed16, CayleyWords, CayleyCode<P>> code;
+      std::conditional_t<Storage == LinkStorage::fixed16, CayleyWords, CayleyCode<P>> code;
       UNROLL for (int c = 0; c < Numbers; ++c) code.at[c] = pair.at[c].*End;
-      if constexpr (Kept == LinkStorage::fixed16) {
+      if constexpr (Storage == LinkStorage::fixed16) {
         return from_cayley_code(from_fixed_words(code));
       } else {
         return from_cayley_code(code);
@@ -80,10 +82,11 @@ class DslashLinksView {
   std::array<View<Complex<P>>, DslashLinks::kMaxTerms> pairs_{};
 };
 
-template <LinkStorage Kept>
-using StorageConstant = std::integral_constant<LinkStorage, Kept>;
+template <LinkStorage Storage>
+using StorageConstant = std::integral_constant<LinkStorage, Storage>;
 
-/// Calls work(n, storage, reals) with constants. Only whole links and the listed compressions are compiled.
+/// Calls work(n, storage, reals), with the links' format as compile-time constants. Only whole links and the listed
+/// compressions are compiled.
 template <int... Compressions, class Work>
 void with_link_format(const DslashLinks& links, const Work& work) {
   const LinkFormat& format = links.format();

@@ -1,4 +1,4 @@
-// A kernel's side of Epilogue.
+// The view through which a kernel applies an Epilogue as it stores its result.
 #pragma once
 
 #include "kernels/field/epilogue.h"
@@ -7,7 +7,7 @@
 
 namespace quarry {
 
-/// For fields whose parts have K numbers.
+/// The kernel stores each site in parts of K complex numbers.
 template <int K, class P>
 class EpilogueView {
  public:
@@ -19,44 +19,44 @@ class EpilogueView {
         out_(view<Vector>(out)),
         x_(epilogue.x != nullptr ? view<Vector>(*epilogue.x) : View<Vector>{}),
         norms_(epilogue.norms != nullptr ? view(*epilogue.norms) : SumsView{}),
-        keep_(epilogue.out_scale),
-        own_(epilogue.x_scale),
-        hop_(epilogue.scale),
+        out_scale_(epilogue.out_scale),
+        x_scale_(epilogue.x_scale),
+        scale_(epilogue.scale),
         streams_(!rereads && epilogue.out_scale == 0 && epilogue.x != &out && device::outgrows_caches(out.bytes())) {}
 
-  /// What a GPU has loaded of Epilogue::x and of `out`. A CPU reads them as it stores.
+  /// The values of Epilogue::x and of `out` that a GPU loads in advance. A CPU reads them as it stores.
   struct Operands {
     Vector x, old;
   };
 
-  /// Mixes in what the kernel has computed, and returns the squared norm of what is stored.
-  SITE P store(const Vector& hopped, unsigned pack, unsigned s, unsigned part = 0) const {
+  /// Applies the epilogue to `product`, stores the result, and returns its squared norm.
+  SITE P store(const Vector& product, unsigned pack, unsigned s, unsigned part = 0) const {
     Operands operands;
     load(operands, pack, s, part);
-    return store(hopped, operands, pack, s, part);
+    return store(product, operands, pack, s, part);
   }
 
-  /// A GPU moves no load ahead of a store, so a kernel that stores several parts loads for all of them first. With
-  /// `Old` false here and in store, `out` is read late, which saves registers.
+  /// A GPU never moves a load ahead of a store, so a kernel that stores several parts should first load the operands of
+  /// all of them. If `Old` is false here and in store(), `out` is read only in store(), which saves registers.
   template <bool Old = true>
   SITE void load(Operands& operands, unsigned pack, unsigned s, unsigned part = 0) const {
     if constexpr (kOnGpu) {
       operands = {};
       if (x_.data != nullptr) operands.x = x_.load(pack, s, part);
-      if (Old && keep_ != 0) operands.old = out_.load(pack, s, part);
+      if (Old && out_scale_ != 0) operands.old = out_.load(pack, s, part);
     }
   }
 
-  /// `hopped` is a reference, since g++ would copy a whole spinor with a slow string instruction.
+  /// `product` is passed by reference, because g++ would copy a whole spinor with a slow string instruction.
   template <bool Old = true>
-  SITE P store(const Vector& hopped, const Operands& operands, unsigned pack, unsigned s, unsigned part = 0) const {
+  SITE P store(const Vector& product, const Operands& operands, unsigned pack, unsigned s, unsigned part = 0) const {
     Vector sum;
-    UNROLL for (int c = 0; c < K; ++c) sum.at[c] = splat<P>(hop_.at[s]) * hopped.at[c];
+    UNROLL for (int c = 0; c < K; ++c) sum.at[c] = splat<P>(scale_.at[s]) * product.at[c];
     const auto add = [&](double factor, const Vector& v) {
       UNROLL for (int c = 0; c < K; ++c) sum.at[c] = fused(splat<P>(factor), v.at[c], sum.at[c]);
     };
-    if (x_.data != nullptr) add(own_.at[s], kOnGpu ? operands.x : x_.load(pack, s, part));
-    if (keep_ != 0) add(keep_, kOnGpu && Old ? operands.old : out_.load(pack, s, part));
+    if (x_.data != nullptr) add(x_scale_.at[s], kOnGpu ? operands.x : x_.load(pack, s, part));
+    if (out_scale_ != 0) add(out_scale_, kOnGpu && Old ? operands.old : out_.load(pack, s, part));
     if constexpr (kOnGpu) {
       out_.store(sum, pack, s, part);
     } else {
@@ -85,8 +85,8 @@ class EpilogueView {
  private:
   View<Vector> out_, x_;
   SumsView norms_;
-  double keep_;
-  Scalars own_, hop_;
+  double out_scale_;
+  Scalars x_scale_, scale_;
   bool streams_;
 };
 

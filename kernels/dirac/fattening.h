@@ -5,7 +5,7 @@
 
 namespace quarry {
 
-/// The weight of each path in a class, named by its links.
+/// The weight of each kind of path: those of one, three, five and seven links, and Lepage's and Naik's.
 struct PathWeights {
   double one, three, five, seven, lepage, naik;
 };
@@ -15,20 +15,21 @@ struct PathWeights {
 /// which takes 48 products for a link, where one staple after another takes 156.
 class Fattening {
  public:
-  /// Between exactly unitary links, Lepage's paths along nu are S_nu(S_nu(U)) - 2 U, which costs nothing more.
+  /// If `is_unitary`, the links must be exactly unitary. Lepage's paths along nu are then S_nu(S_nu(U)) - 2 U, which
+  /// costs no extra products.
   Fattening(const GaugeField& u, const PathWeights& weights, bool is_unitary);
 
   void make_fat(Field& fat, int mu);
   void make_long(Field& links, int mu) const { sum_paths(links, long_paths(mu)); }
 
-  /// From the gradient with respect to the links that were made, these add that with respect to u.
+  /// Given the gradient with respect to the fat or the long links, these add the gradient with respect to u.
   void pull_back_fat(const Field& of_fat, int mu, LinkGradient& gradient);
   void pull_back_long(const Field& of_long, int mu, LinkGradient& gradient) const {
     add_gradient_through({{nullptr, long_paths(mu)}}, of_long, u_, gradient);
   }
 
  private:
-  /// The last gives the fat links, and has no `out`.
+  /// Returns the levels of Horner's rule as tasks. The last gives the fat links, and its `out` is null.
   std::vector<PathTask> stages(int mu);
   [[nodiscard]] std::vector<Path> long_paths(int mu) const {
     return {{std::vector(3, PathStep(&u_[mu], mu, 1)), weights_.naik}};

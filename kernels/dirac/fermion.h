@@ -1,4 +1,5 @@
-// A fermion action on one gauge field, with what its solves at all masses share: links and low modes. Collective.
+// A fermion action on one gauge field. It holds what solves at all masses share: the links and the low modes.
+// Collective.
 #pragma once
 
 #include <memory>
@@ -12,7 +13,7 @@ namespace quarry {
 
 using LinksPtr = std::shared_ptr<const DslashLinks>;
 
-/// It must outlive the operators and solvers that are made from it.
+/// A Fermion must outlive the operators and solvers that are made from it.
 class Fermion {
  public:
   explicit Fermion(DslashLinks links) : exact_(std::make_shared<DslashLinks>(std::move(links))) {}
@@ -20,23 +21,23 @@ class Fermion {
   Fermion& operator=(Fermion&&) = default;
   virtual ~Fermion() = default;
 
-  /// In double precision, and uncompressed.
+  /// Returns the exact links, which are uncompressed and in double precision.
   [[nodiscard]] const DslashLinks& links() const { return *exact_; }
   [[nodiscard]] const Lattice& lattice() const { return exact_->lattice(); }
   [[nodiscard]] int colours() const { return exact_->colours(); }
 
-  /// The links in a sloppy format. A copy takes much memory and only a few iterations' time, so making one frees the
-  /// others that no operator holds.
+  /// Returns the links in a sloppy format. A copy takes much memory, but only a few iterations' time to make, so making
+  /// one frees the other copies that no operator holds.
   LinksPtr links_in(const LinkFormat& format);
   void forget_copies() { copies_.clear(); }
 
   /// Finds the lowest modes of the normal operator, which then deflate later solves.
   const Modes& find_modes(double mass, const ModeSearch& search, const Progress& progress);
-  /// Null if none have been found that serve this mass.
+  /// Returns the modes that can deflate a solve at this mass, or null if none have been found.
   [[nodiscard]] const Modes* modes(double mass) const;
 
  private:
-  /// The positive operator whose modes deflate.
+  /// Returns the positive operator whose low modes are used for deflation.
   virtual OperatorPtr operator_of_modes(double mass) = 0;
   [[nodiscard]] virtual bool modes_serve_all_masses() const = 0;
 

@@ -1,4 +1,4 @@
-// Functions of L, the hop in the fifth dimension:
+// Functions of L, the hopping term in the fifth dimension:
 //   (L psi)_s = P- psi_{s+1} + P+ psi_{s-1},  psi_ls = -m psi_0,  psi_{-1} = -m psi_{ls-1}.
 #pragma once
 
@@ -8,7 +8,7 @@ namespace quarry {
 
 enum class Dagger { no, yes };
 
-/// (same + next L + i twist gamma_5) (1 - k L)^-1, with |k| < 1.
+/// The operator (same + next L + i twist gamma_5) (1 - k L)^-1, with |k| < 1.
 struct FifthOperator {
   double mass;
   double same, next;

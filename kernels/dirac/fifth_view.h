@@ -1,4 +1,4 @@
-// A kernel's side of FifthOperator.
+// The view through which a kernel applies a FifthOperator.
 #pragma once
 
 #include "kernels/dirac/epilogue_view.h"
@@ -12,7 +12,7 @@ class FifthView {
  public:
   using Vector = ColourVector<N, P>;
 
-  /// `rereads` says that the input lies in `out`.
+  /// `rereads` says that the operator's input is stored in `out`.
   FifthView(const FifthOperator& op, Dagger dagger, Field& out, const Epilogue& epilogue, bool rereads)
       : op_(op),
         result_(out, epilogue, rereads),
@@ -20,12 +20,13 @@ class FifthView {
         wall_(-op.mass / (1 + op.mass * std::pow(op.k, slices_))),
         upper_spins_rise_(dagger == Dagger::no) {}
 
-  /// The items of a pack: each active source's spins.
+  /// Returns the number of items for each pack: one for each spin of each active right-hand side.
   [[nodiscard]] unsigned items() const { return kSpins * result_.rhs_list.count; }
 
   SITE const EpilogueView<N, P>& result() const { return result_; }
 
-  /// y_s = x_s + k y_{s-1} runs up or down through the slices. A first pass finds the y at its start.
+  /// Applies the operator to one spin. The inverse is the recursion y_s = x_s + k y_{s-1}, which runs up or down
+  /// through the slices according to the spin's chirality. A first pass finds the value that enters through the wall.
   SITE void apply(const View<Vector>& in, unsigned pack, unsigned item) const {
     const unsigned rhs = result_.rhs_list.at[item / kSpins];
     const unsigned spin = item % kSpins;
@@ -49,10 +50,10 @@ class FifthView {
 
     const P twist = splat<P>(rises ? op_.twist : -op_.twist);
     P norm{};
-    typename EpilogueView<N, P>::Operands mixed[kRun]{};
+    typename EpilogueView<N, P>::Operands operands[kRun]{};
     ROLLED for (int first = 0; first < slices_; first += kRun) {
       load_run(first);
-      over_run(first, [&](int j) INLINED { result_.template load<false>(mixed[j], pack, rhs, part(first + j)); });
+      over_run(first, [&](int j) INLINED { result_.template load<false>(operands[j], pack, rhs, part(first + j)); });
       over_run(first, [&](int j) INLINED {
         const Vector y = after(before, run[j]);
         Vector sum;
@@ -60,7 +61,7 @@ class FifthView {
           sum.at[c] = fused(splat<P>(op_.same), y.at[c], splat<P>(op_.next) * before.at[c]);
           if (op_.twist != 0) sum.at[c] = fused(twist, times_i(1, y.at[c]), sum.at[c]);
         }
-        norm += result_.template store<false>(sum, mixed[j], pack, rhs, part(first + j));
+        norm += result_.template store<false>(sum, operands[j], pack, rhs, part(first + j));
         before = y;
       });
     }
@@ -68,7 +69,7 @@ class FifthView {
   }
 
  private:
-  /// A GPU loads so many slices together, or it would wait for each in turn.
+  /// A GPU loads this many slices together, so that it does not wait for each in turn.
   static constexpr int kRun = kOnGpu ? 4 : 1;
 
   template <class Work>

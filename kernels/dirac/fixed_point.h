@@ -1,32 +1,33 @@
-// Links in 32-bit words that hold two reals each. A word is read as a signed integer: as it is for one real, and
-// shifted left for the other. The bits below a real count as part of it, and the writer allows for them.
+// Fixed-point links, in 32-bit words that hold two reals each. One real is the word read as a signed integer, and the
+// other is the word shifted left and read likewise. The bits below a real are not masked off, and the encoder allows
+// for them when it rounds.
 #pragma once
 
 #include "kernels/dirac/cayley.h"
 
 namespace quarry {
 
-/// What the whole range of a word stands for, over its lowest bit. It leaves room for rounding up.
+/// The integer that stands for 1. It is a little below 2^31, to leave room for rounding up.
 inline constexpr double kFixedOne = 0x1p31 - 0x1p19;
 
-/// The word that is nearest to x kFixedOne, among those that end in these `count` low bits. |x| <= 1.
+/// Returns the word nearest to x kFixedOne among those whose lowest `count` bits are `low_bits`. It needs |x| <= 1.
 SITE HalfWords nearest_word(Floats x, HalfWords low_bits, int count) {
   const Floats steps = (x * splat<Floats>(kFixedOne) - from_signed(low_bits)) * splat<Floats>(1.0 / (1 << count));
   return same_bits_as<HalfWords>(steps + splat<Floats>(0x1.8p23)) << count | low_bits;
 }
 
-/// Two reals within ±1, in 16 bits each.
+/// Encodes two reals between -1 and 1 in 16 bits each.
 SITE Floats fixed_word(const Complex<Floats>& z) {
   return same_bits_as<Floats>(nearest_word(z.im, nearest_word(z.re, HalfWords{}, 16) >> 16, 16));
 }
 
-/// kFixedOne times the number.
+/// Decodes a word. The result is kFixedOne times the number that was encoded.
 SITE Complex<Floats> from_fixed_word(Floats word) {
   const auto bits = same_bits_as<HalfWords>(word);
   return {from_signed(bits << 16), from_signed(bits)};
 }
 
-/// A CayleyCode. Each word has two reals in 14 bits, and below them four bits of the ninth.
+/// A CayleyCode in fixed point. Each word has two reals of 14 bits, and below them four bits of the ninth real.
 struct CayleyWords {
   static constexpr int kWords = 4;
   static constexpr double kBound = CayleyCode<Floats>::kBound, kNinthBound = 5 * kBound;

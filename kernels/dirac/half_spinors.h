@@ -1,4 +1,4 @@
-// The halos of the Wilson hop.
+// The spin-projected halos of the Wilson Dslash.
 #pragma once
 
 #include "kernels/dirac/spin.h"
@@ -6,7 +6,7 @@
 
 namespace quarry {
 
-/// The two upper spins of (1 ± gamma_mu) psi are all that a neighbour needs, so halos carry no more.
+/// Gathers the two upper spins of (1 ± gamma_mu) psi. They are all that a neighbour needs, so halos carry only these.
 template <class P>
 void gather_half_spinors(const Field& in, int n, double forward_sign, const StencilTable& table, unsigned first,
                          unsigned count, const FlatSites& to) {

@@ -1,4 +1,4 @@
-// How a hop's links are stored: whole or compressed, in floating point or in 16 bits.
+// How the links of a Dslash are stored: whole or compressed, and in floating point or in 16 bits.
 #pragma once
 
 #include <stdexcept>
@@ -26,8 +26,9 @@ SITE Complex<> phase_of(const Complex<>& z) {
   return select(norm2(z) > 1e-200, 1 / square_root(norm2(z)) * z, Complex<>{splat(1), Doubles{}});
 }
 
-/// For v in U(3). Its rows 1, 2 and 0 are called a, b and c, since a unit matrix would otherwise be the singular
-/// point of 10 and 8 reals. Dividing c by the determinant leaves SU(3). Every real of the code is within ±1.
+/// Compresses a matrix v in U(3). Its rows 1, 2 and 0 are called a, b and c; in the natural order, the unit matrix
+/// would be the singular point of the codes with 10 and 8 reals. Dividing c by the determinant leaves a matrix in
+/// SU(3). Every real of the code is between -1 and 1.
 template <int Reals>
 SITE LinkCode<3, Reals, Doubles> compressed(const Matrix<3>& v) {
   const Complex<> det = phase_of(determinant(v));
@@ -81,15 +82,15 @@ SITE Matrix<N, P> expanded(const LinkCode<N, Reals, P>& code) {
   }
 }
 
-/// The complex numbers that hold V and B of one term. In 16 bits, and for a CayleyCode, their real parts are V's and
-/// their imaginary parts B's. Otherwise B follows V.
+/// Returns how many complex numbers hold V and B of one term. In 16 bits, and for a CayleyCode, V is in their real
+/// parts and B in their imaginary parts. Otherwise B follows V.
 constexpr int pair_numbers(int colours, const LinkFormat& format) {
   const bool is_fixed = format.storage == LinkStorage::fixed16;
   if (format.reals == kCayleyLink) return is_fixed ? CayleyWords::kWords : kCayleyLink;
   return (is_fixed ? 1 : 2) * (format.reals == kWholeLink ? colours * colours : format.reals / 2 + 1);
 }
 
-template <int N, LinkStorage Kept, int Reals>
-inline constexpr int kPairNumbers = pair_numbers(N, {Kept, Reals});
+template <int N, LinkStorage Storage, int Reals>
+inline constexpr int kPairNumbers = pair_numbers(N, {Storage, Reals});
 
 }  // namespace quarry

@@ -1,4 +1,4 @@
-// The signs that a hop's links carry.
+// The signs that are folded into the links of a Dslash.
 #pragma once
 
 #include "kernels/device/elementary.h"
@@ -6,7 +6,8 @@
 
 namespace quarry {
 
-/// Of a hop that ends at the coordinate `end`. Three steps can cross an extent of 2 twice.
+/// Returns the boundary's sign for a link that ends at the unwrapped coordinate `end`. A link of three steps can cross
+/// an extent of 2 twice, and then has no sign.
 SITE Doubles edge_sign(Doubles end, double extent, double boundary) {
   const Mask<Doubles> crosses_once = (end >= extent && end < 2 * extent) || (end < 0 && end >= -extent);
   return crosses_once ? splat(boundary) : splat(1);

@@ -7,7 +7,7 @@
 namespace quarry {
 namespace {
 
-/// An item is a pack and a direction.
+/// Each call of this kernel handles one pack in one direction.
 template <int N>
 class OuterKernel {
  public:

@@ -6,20 +6,20 @@
 namespace quarry {
 
 QuarkSmearing::QuarkSmearing(const GaugeField& u, const Coordinate& boundary, double width, int steps, int stride)
-    : hop_(u.lattice(), u.colours(), kTime, DslashLinks::Signs::laplacian, boundary),
+    : laplacian_(u.lattice(), u.colours(), kTime, DslashLinks::Signs::laplacian, boundary),
       steps_(steps),
       neighbour_weight_(width * width / (4.0 * stride * stride * steps)) {
   Field links = Field::like(u[0]);
   for (int mu = 0; mu < kTime; ++mu) {
     sum_paths(links, {{std::vector(stride, PathStep{&u[mu], mu, 1})}});
-    hop_.add_term(links, mu, stride);
+    laplacian_.add_term(links, mu, stride);
   }
 }
 
 void QuarkSmearing::apply(Field& quarks, const Progress& progress) const {
   Field next = Field::like(quarks);
   for (int i = 0; i < steps_; ++i) {
-    staggered_dslash(hop_, next, quarks,
+    staggered_dslash(laplacian_, next, quarks,
                      {.x = &quarks, .x_scale = 1 - 6 * neighbour_weight_, .scale = neighbour_weight_});
     std::swap(next, quarks);
     progress();

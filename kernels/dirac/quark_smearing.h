@@ -15,11 +15,11 @@ class QuarkSmearing {
   /// With fewer than 3 width^2 / stride^2 steps, the profile would oscillate.
   QuarkSmearing(const GaugeField& u, const Coordinate& boundary, double width, int steps, int stride = 2);
 
-  /// For all sites or, with a stride of 2, those of one parity.
+  /// Smears a field on all sites. With a stride of 2, the field may also be on one parity.
   void apply(Field& quarks, const Progress& progress) const;
 
  private:
-  DslashLinks hop_;
+  DslashLinks laplacian_;
   int steps_;
   double neighbour_weight_;
 };

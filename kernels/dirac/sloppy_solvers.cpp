@@ -12,7 +12,7 @@ MixedPrecision::Stage stage_of(const OperatorInFormat& a, const LinkFormat& form
   return {[a, format] { return std::make_unique<Method>(a(format)); }, format == LinkFormat{}};
 }
 
-/// About as far as a true squared residual follows the recursive one.
+/// Returns roughly the reduction of the squared residual down to which the true residual follows the recursive one.
 double reach_of(LinkStorage storage) {
   if (storage == LinkStorage::float64) return kDeepestReduction;
   return storage == LinkStorage::float32 ? 1e-10 : 1e-6;

@@ -8,11 +8,11 @@
 
 namespace quarry {
 
-/// Gives the same operator on links of a format. The default format gives the exact one.
+/// Builds one operator on links of any given format. The default format gives the exact operator.
 using OperatorInFormat = std::function<OperatorPtr(const LinkFormat&)>;
 
-/// The formats to iterate with, each until it stalls. `fastest` stands for what `precision` leaves open. The last has
-/// whole links, so compression never decides whether a solve converges.
+/// Returns the formats to iterate with, each until it stalls. `fastest` fills in whatever `precision` leaves open. The
+/// last format has whole links, so compression never decides whether a solve converges.
 std::vector<LinkFormat> formats_to_try(const SolverPrecision& precision, const LinkFormat& fastest);
 
 /// `deflation` may be null.

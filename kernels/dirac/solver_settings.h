@@ -9,7 +9,8 @@
 namespace quarry {
 
 struct SolverPrecision {
-  /// These two describe the sloppy links. By default they are the fastest that are safe, and more if a solve stalls.
+  /// These two describe the sloppy links. By default they are the fastest that are safe, and they become more precise
+  /// if a solve stalls.
   std::optional<LinkStorage> storage{};
   std::optional<int> reals{};
   /// Whether the solution is held in single precision.
@@ -19,7 +20,7 @@ struct SolverPrecision {
 struct SolverSettings {
   /// The largest |b - M x| / |b|. It also sets the accuracy of each time slice; see solver/refinement.h.
   double tolerance = 1e-10;
-  /// For one right-hand side and mass.
+  /// The limit applies to each right-hand side and mass separately.
   int max_iterations = 100000;
   SolverPrecision precision{};
   std::optional<double> heavy_quark_tolerance{};

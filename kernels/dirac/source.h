@@ -8,27 +8,27 @@
 
 namespace quarry {
 
-/// One vector for each colour c, equal to w(x) in colour c and 0 in the others.
+/// A source is one vector for each colour c, equal to w(x) in colour c and to 0 in the others.
 struct QuarkSource {
-  /// w on the time slice of `position`; off it, w is 0.
+  /// The shape of w on the time slice of `position`. On all other slices w is 0.
   enum class Shape {
-    /// 1 at `position`
+    /// w is 1 at `position`, and 0 elsewhere.
     point,
-    /// 1
+    /// w is 1 on the whole slice.
     wall,
-    /// (±1 ± i) / sqrt 2
+    /// w is random, with the values (±1 ± i) / sqrt 2.
     z2,
-    /// Complex normal, with <|w|^2> = 1
+    /// w is complex normal, with <|w|^2> = 1.
     gaussian,
   };
 
   Shape shape = Shape::point;
   Coordinate position{};
-  /// Of the noise.
+  /// The random key of the z2 and gaussian shapes.
   std::uint64_t key = 0;
 };
 
-/// Sets as many sources as there are colours, from `first` on.
+/// Sets one right-hand side for each colour, starting at `first`.
 void fill_source(Field& field, const QuarkSource& source, int first = 0);
 
 }  // namespace quarry

@@ -9,7 +9,7 @@
 
 namespace quarry {
 
-/// Each row has one entry, a power of i.
+/// A 4 x 4 matrix in which each row has one nonzero entry. That entry is i^power[row], and lies in column[row].
 struct SpinMatrix {
   std::array<int, kSpins> column{0, 1, 2, 3};
   std::array<int, kSpins> power{};

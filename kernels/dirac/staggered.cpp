@@ -23,28 +23,28 @@ PathWeights second_level_weights(double epsilon) {
 }
 
 DslashLinks naive_links(const GaugeField& u, const Coordinate& boundary) {
-  DslashLinks hop(u.lattice(), u.colours(), kDirections, DslashLinks::Signs::staggered, boundary);
-  for (int mu = 0; mu < kDirections; ++mu) hop.add_term(u[mu], mu, 1);
-  hop.declare_unitary(1);
-  return hop;
+  DslashLinks dslash(u.lattice(), u.colours(), kDirections, DslashLinks::Signs::staggered, boundary);
+  for (int mu = 0; mu < kDirections; ++mu) dslash.add_term(u[mu], mu, 1);
+  dslash.declare_unitary(1);
+  return dslash;
 }
 
 DslashLinks improved_links(const GaugeField& u, const Coordinate& boundary, const PathWeights& weights,
                            bool is_unitary) {
   const int long_terms = weights.naik == 0 ? 0 : kDirections;
-  DslashLinks hop(u.lattice(), u.colours(), long_terms + kDirections, DslashLinks::Signs::staggered, boundary);
+  DslashLinks dslash(u.lattice(), u.colours(), long_terms + kDirections, DslashLinks::Signs::staggered, boundary);
   Field links = Field::like(u[0]);
   Fattening fattening(u, weights, is_unitary);
   for (int mu = 0; mu < long_terms; ++mu) {
     fattening.make_long(links, mu);
-    hop.add_term(links, mu, 3);
+    dslash.add_term(links, mu, 3);
   }
-  hop.declare_unitary(std::abs(weights.naik));
+  dslash.declare_unitary(std::abs(weights.naik));
   for (int mu = 0; mu < kDirections; ++mu) {
     fattening.make_fat(links, mu);
-    hop.add_term(links, mu, 1);
+    dslash.add_term(links, mu, 1);
   }
-  return hop;
+  return dslash;
 }
 
 /// HISQ's first level: Fat7, projected into U(N). `unprojected` may be null.
@@ -62,21 +62,21 @@ GaugeField first_level(const GaugeField& u, GaugeField* unprojected = nullptr) {
   return w;
 }
 
-void pull_back_improved(FatLinkGradient of_hop, const GaugeField& u, const PathWeights& weights, bool is_unitary,
+void pull_back_improved(FatLinkGradient of_links, const GaugeField& u, const PathWeights& weights, bool is_unitary,
                         LinkGradient& gradient) {
   Fattening fattening(u, weights, is_unitary);
   for (int mu = 0; mu < kDirections; ++mu) {
-    fattening.pull_back_long(of_hop.of_long[mu].field(), mu, gradient);
-    fattening.pull_back_fat(of_hop.of_fat[mu].field(), mu, gradient);
+    fattening.pull_back_long(of_links.of_long[mu].field(), mu, gradient);
+    fattening.pull_back_fat(of_links.of_fat[mu].field(), mu, gradient);
   }
 }
 
-void pull_back_hisq(FatLinkGradient of_hop, const GaugeField& u, double epsilon, LinkGradient& gradient) {
+void pull_back_hisq(FatLinkGradient of_links, const GaugeField& u, double epsilon, LinkGradient& gradient) {
   LinkGradient of_level = zero_gradient(u);
   {
     GaugeField x(u.lattice(), u.group());
     const GaugeField w = first_level(u, &x);
-    pull_back_improved(std::move(of_hop), w, second_level_weights(epsilon), true, of_level);
+    pull_back_improved(std::move(of_links), w, second_level_weights(epsilon), true, of_level);
     for (int mu = 0; mu < kDirections; ++mu) pull_back_projection(of_level[mu].field(), x[mu], w[mu]);
   }
   Fattening fattening(u, kFat7, false);
@@ -96,16 +96,16 @@ void FatLinkGradient::add(const DslashLinks& d, const Field& x, const Scalars& w
   }
 }
 
-void pull_back(FatLinkGradient of_hop, const GaugeField& u, LinkGradient& gradient) {
-  const StaggeredAction action = of_hop.action;
+void pull_back(FatLinkGradient of_links, const GaugeField& u, LinkGradient& gradient) {
+  const StaggeredAction action = of_links.action;
   switch (action.kind) {
     case StaggeredAction::Kind::naive:
-      for (int mu = 0; mu < kDirections; ++mu) gradient[mu].add({{{{&of_hop.of_fat[mu].field(), mu, 1}}}});
+      for (int mu = 0; mu < kDirections; ++mu) gradient[mu].add({{{{&of_links.of_fat[mu].field(), mu, 1}}}});
       return;
     case StaggeredAction::Kind::asqtad:
-      return pull_back_improved(std::move(of_hop), u, asqtad_weights(action.u0), false, gradient);
+      return pull_back_improved(std::move(of_links), u, asqtad_weights(action.u0), false, gradient);
     case StaggeredAction::Kind::hisq:
-      return pull_back_hisq(std::move(of_hop), u, action.naik_epsilon, gradient);
+      return pull_back_hisq(std::move(of_links), u, action.naik_epsilon, gradient);
   }
 }
 

@@ -16,30 +16,31 @@ struct StaggeredAction {
 
   Kind kind = Kind::naive;
   Coordinate boundary{1, 1, 1, -1};
-  /// Of asqtad.
+  /// The tadpole factor, which only asqtad uses.
   double u0 = 1;
-  /// Of HISQ.
+  /// The correction to the Naik term, which only HISQ uses.
   double naik_epsilon = 0;
 
   bool operator==(const StaggeredAction&) const = default;
 };
 
-/// D. Throws NumericalError if HISQ's projection meets a singular link.
+/// Builds the links of D. Throws NumericalError if HISQ's projection meets a singular link.
 DslashLinks staggered_links(const GaugeField& u, const StaggeredAction& action);
 
-/// A gradient with respect to F and L. It gathers many quarks' terms, as pulling it back is what costs.
+/// A gradient with respect to the fat links F and the long links L. It collects the contributions of many quarks,
+/// because pulling it back to the thin links is the expensive part.
 struct FatLinkGradient {
   FatLinkGradient(const GaugeField& u, const StaggeredAction& of_action)
       : action(of_action), of_fat(zero_gradient(u)), of_long(zero_gradient(u)) {}
 
-  /// Adds that of the sum over sources of weight |D x|^2, for x on the even sites.
+  /// Adds the gradient of the sum over right-hand sides of weight |D x|^2, for x on the even sites.
   void add(const DslashLinks& d, const Field& x, const Scalars& weights);
 
   StaggeredAction action;
   LinkGradient of_fat, of_long;
 };
 
-/// Adds the gradient with respect to u.
-void pull_back(FatLinkGradient of_hop, const GaugeField& u, LinkGradient& gradient);
+/// Adds the gradient with respect to the thin links u, by the chain rule through the fattening.
+void pull_back(FatLinkGradient of_links, const GaugeField& u, LinkGradient& gradient);
 
 }  // namespace quarry

@@ -12,21 +12,21 @@
 namespace quarry {
 namespace {
 
-/// One item is a pack and `Width` rhs_list, which share the work of reading and expanding the links. On a CPU it has
-/// all the sources that there are.
-template <int N, LinkStorage Kept, int Reals, int Width>
+/// Each call of this kernel handles one pack and up to `Width` right-hand sides, which share the work of reading and
+/// expanding the links. On a CPU one call handles all the active right-hand sides.
+template <int N, LinkStorage Storage, int Reals, int Width>
 class StaggeredKernel {
  public:
-  using P = typename DslashLinksView<N, Kept>::P;
+  using P = typename DslashLinksView<N, Storage>::P;
   using Vector = ColourVector<N, P>;
 
-  StaggeredKernel(Stencil& stencil, const DslashLinks& hop, Field& out, const Field& in, const Epilogue& epilogue)
-      : links_(hop),
-        in_(stencil.read_all<Vector>(in, hop.offsets())),
-        epilogue_(out, epilogue.scaled_by(hop.scales().other)),
-        terms_(hop.terms()),
-        unitary_terms_(hop.unitary_terms()),
-        unitary_scale_(hop.scales().unitary / hop.scales().other) {}
+  StaggeredKernel(Stencil& stencil, const DslashLinks& links, Field& out, const Field& in, const Epilogue& epilogue)
+      : links_(links),
+        in_(stencil.read_all<Vector>(in, links.offsets())),
+        epilogue_(out, epilogue.scaled_by(links.scales().other)),
+        terms_(links.terms()),
+        unitary_terms_(links.unitary_terms()),
+        unitary_scale_(links.scales().unitary / links.scales().other) {}
 
   [[nodiscard]] unsigned groups() const { return (epilogue_.rhs_list.count + Width - 1) / Width; }
 
@@ -41,7 +41,7 @@ class StaggeredKernel {
     OVER_RHS for (int i = 0; i < count; ++i) item.sums[i] = {};
 
     int term = 0;
-    if constexpr (Reals != kWholeLink || Kept == LinkStorage::fixed16) {
+    if constexpr (Reals != kWholeLink || Storage == LinkStorage::fixed16) {
       ROLLED for (; term < unitary_terms_; ++term) add_term<Reals>(item, term);
       OVER_RHS for (int i = 0; i < count; ++i) {
         UNROLL for (int c = 0; c < N; ++c) item.sums[i].at[c] = splat<P>(unitary_scale_) * item.sums[i].at[c];
@@ -60,13 +60,15 @@ class StaggeredKernel {
   }
 
  private:
-  /// Otherwise the compiler loads a vector only after it has expanded the links, and a GPU waits twice for each term.
-  static constexpr bool kLoadsAhead = kOnGpu && Width == 1 && Kept != LinkStorage::float64;
+  /// Whether a term's vectors are loaded during the term before. Otherwise the compiler loads them only after it has
+  /// expanded the links, and a GPU waits twice for each term.
+  static constexpr bool kLoadsAhead = kOnGpu && Width == 1 && Storage != LinkStorage::float64;
 
   struct Item {
     unsigned pack;
     int first;
-    /// Of the coming term. They are looked up early, so that a GPU loads a term's links and vectors together.
+    /// The neighbours for the next term. They are looked up early, so that a GPU loads a term's links and vectors
+    /// together.
     Neighbour ahead, behind;
     Vector vectors[2];
     Vector sums[Width];
@@ -112,36 +114,38 @@ class StaggeredKernel {
     }
   }
 
-  DslashLinksView<N, Kept, true> links_;
+  DslashLinksView<N, Storage, true> links_;
   Shifted<Vector> in_;
   EpilogueView<N, P> epilogue_;
   int terms_, unitary_terms_;
   double unitary_scale_;
 };
 
-template <int N, LinkStorage Kept, int Reals, int Width>
-void run_dslash_kernel(const DslashLinks& hop, Field& out, const Field& in, const Epilogue& epilogue) {
+template <int N, LinkStorage Storage, int Reals, int Width>
+void run_dslash_kernel(const DslashLinks& links, Field& out, const Field& in, const Epilogue& epilogue) {
   Stencil stencil(out);
-  const StaggeredKernel<N, Kept, Reals, Width> kernel(stencil, hop, out, in, epilogue);
-  // As many as leave a thread the registers for two links, its vectors and its sums.
-  constexpr int kInSingle = Width == 1 ? 8 : Width == 6 ? 3 : Kept == LinkStorage::fixed16 && N == 3 ? 6 : 5;
-  constexpr int kBlocks = kInSingle / (Kept == LinkStorage::float64 ? 2 : 1) / (N > 3 ? 2 : 1);
+  const StaggeredKernel<N, Storage, Reals, Width> kernel(stencil, links, out, in, epilogue);
+  // kBlocks is the most thread blocks on a multiprocessor that leave each thread enough registers for two links, its
+  // vectors and its sums.
+  constexpr int kInSingle = Width == 1 ? 8 : Width == 6 ? 3 : Storage == LinkStorage::fixed16 && N == 3 ? 6 : 5;
+  constexpr int kBlocks = kInSingle / (Storage == LinkStorage::float64 ? 2 : 1) / (N > 3 ? 2 : 1);
   stencil.for_each_pack<kBlocks>(kernel.groups(), kernel);
 }
 
-template <int N, LinkStorage Kept, int Reals>
-void run_dslash(const DslashLinks& hop, Field& out, const Field& in, const Epilogue& epilogue) {
+template <int N, LinkStorage Storage, int Reals>
+void run_dslash(const DslashLinks& links, Field& out, const Field& in, const Epilogue& epilogue) {
   if constexpr (!kOnGpu) {
-    run_dslash_kernel<N, Kept, Reals, kMaxRhs>(hop, out, in, epilogue);
+    run_dslash_kernel<N, Storage, Reals, kMaxRhs>(links, out, in, epilogue);
   } else {
-    const int sources = RhsList(epilogue.active, out.rhs_count()).count;
-    if (sources == 1) return run_dslash_kernel<N, Kept, Reals, 1>(hop, out, in, epilogue);
-    // The usual form has more widths, since expanding its links costs as much as two sources do.
-    if constexpr (Reals == kCayleyLink && Kept == LinkStorage::fixed16) {
-      if (sources == 2) return run_dslash_kernel<N, Kept, Reals, 2>(hop, out, in, epilogue);
-      if ((sources + 2) / 3 % 2 == 0) return run_dslash_kernel<N, Kept, Reals, 6>(hop, out, in, epilogue);
+    const int active_rhs = RhsList(epilogue.active, out.rhs_count()).count;
+    if (active_rhs == 1) return run_dslash_kernel<N, Storage, Reals, 1>(links, out, in, epilogue);
+    // The default format has kernels of more widths, since expanding its links costs as much as two right-hand sides
+    // do.
+    if constexpr (Reals == kCayleyLink && Storage == LinkStorage::fixed16) {
+      if (active_rhs == 2) return run_dslash_kernel<N, Storage, Reals, 2>(links, out, in, epilogue);
+      if ((active_rhs + 2) / 3 % 2 == 0) return run_dslash_kernel<N, Storage, Reals, 6>(links, out, in, epilogue);
     }
-    run_dslash_kernel<N, Kept, Reals, N == 3 ? 3 : 2>(hop, out, in, epilogue);
+    run_dslash_kernel<N, Storage, Reals, N == 3 ? 3 : 2>(links, out, in, epilogue);
   }
 }
 

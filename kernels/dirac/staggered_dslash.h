@@ -10,7 +10,7 @@ namespace quarry {
 
 void staggered_dslash(const DslashLinks& links, Field& out, const Field& in, const Epilogue& epilogue = {});
 
-/// For each site written and each right-hand side.
+/// Returns the flops for each output site and each right-hand side.
 inline double staggered_dslash_flops(const DslashLinks& links) {
   return 2.0 * links.colours() * (8.0 * links.colours() * links.terms() - 1);
 }

@@ -5,11 +5,11 @@
 namespace quarry {
 namespace {
 
-/// Rounded links err by about m^(-3/2) of a solve's residual. Below this mass, 16 bits cost more iterations than they
-/// save time.
-constexpr double kLeastMassFor16Bits = 0.004;
+/// The error from rounded links, relative to a solve's residual, grows about as m^(-3/2). Below this mass, 16 bits cost
+/// more in iterations than they save in time.
+constexpr double kMinMassFor16Bits = 0.004;
 
-/// sign D, from one parity to the other.
+/// The operator sign * D, from one parity to the other.
 class StaggeredDslash final : public Operator {
  public:
   StaggeredDslash(LinksPtr links, Sites from, double sign) : links_(std::move(links)), from_(from), sign_(sign) {}
@@ -62,7 +62,7 @@ OperatorPtr StaggeredFermion::normal(const LinkFormat& format, Sites parity) {
 
 LinkFormat StaggeredFermion::fastest_format(double mass) const {
   // On a CPU, expanding a link costs more than reading it.
-  return {mass >= kLeastMassFor16Bits ? LinkStorage::fixed16 : LinkStorage::float32,
+  return {mass >= kMinMassFor16Bits ? LinkStorage::fixed16 : LinkStorage::float32,
           colours() == 3 && device::is_gpu() ? kCayleyLink : kWholeLink};
 }
 

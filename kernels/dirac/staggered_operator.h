@@ -13,7 +13,7 @@ class StaggeredFermion final : public Fermion {
 
   /// M = 2m + D, with a mass for each right-hand side.
   std::shared_ptr<const EvenOddOperator> dirac(const Scalars& masses, const LinkFormat& format = {});
-  /// -D^2 on the sites of one parity. M†M is this plus 4 m^2, and M's Schur complement is that over 2m.
+  /// -D^2 on the sites of one parity. M†M is this plus 4 m^2, and the Schur complement of M is M†M / 2m.
   OperatorPtr normal(const LinkFormat& format = {}, Sites parity = Sites::even);
 
   /// The fastest sloppy links that are safe at this mass.

@@ -10,7 +10,8 @@
 namespace quarry {
 namespace {
 
-/// About as far as the true residuals of multi-shift CG, which has no reliable updates, follow the recursive ones.
+/// Multi-shift CG has no reliable updates. This returns roughly the relative residual down to which its true residuals
+/// follow the recursive ones.
 constexpr double reach_of_shifts(LinkStorage storage) {
   return storage == LinkStorage::float64 ? 0 : storage == LinkStorage::float32 ? 2e-6 : 5e-5;
 }
@@ -44,7 +45,7 @@ class StaggeredSolve {
       for (const Sites parity : {Sites::even, Sites::odd}) add_multi_shift_solutions(parity);
     }
     solution_.iterations = multi_shift_budget_.iterations;
-    // Masses that are refined together are copied side by side, which doubles their memory.
+    // Masses that are refined together are copied into one field, which doubles their memory.
     const int at_once = std::max(1, settings_.vectors_at_once / 2 / rhs_count_);
     for (int first = 0; first < masses; first += at_once) refine_masses(first, std::min(at_once, masses - first));
     return std::move(solution_);
@@ -76,7 +77,8 @@ class StaggeredSolve {
     }
   }
 
-  /// Each mass has a CG of its own, but they lie side by side in one field, to share the passes over the links.
+  /// Each mass has its own CG, but the masses are right-hand sides of one field, so that they share the passes over the
+  /// links.
   void refine_masses(int first, int count) {
     const auto side_by_side = [&](const auto& field_of_mass) {
       Field all(b_.shape(), count * rhs_count_);

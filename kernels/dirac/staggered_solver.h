@@ -9,11 +9,11 @@
 namespace quarry {
 
 struct StaggeredSolution {
-  /// One for each mass.
+  /// The solution for each mass.
   std::vector<Field> x;
-  /// For each right-hand side, summed over the masses.
+  /// The iterations of each right-hand side, summed over the masses.
   std::vector<int> iterations;
-  /// The worst of all right-hand sides and masses. The second is 0 unless it has a tolerance.
+  /// The worst residuals of all right-hand sides and masses. The heavy-quark residual is 0 unless it has a tolerance.
   double residual = 0;
   double heavy_quark_residual = 0;
 };

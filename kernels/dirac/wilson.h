@@ -21,14 +21,14 @@ struct DomainWall {
 struct WilsonAction {
   Coordinate boundary{1, 1, 1, -1};
   double csw = 0;
-  /// It is empty in four dimensions.
+  /// It is empty for fermions in four dimensions.
   std::optional<DomainWall> wall{};
 
   [[nodiscard]] int slices() const { return wall ? wall->ls : 1; }
   bool operator==(const WilsonAction&) const = default;
 };
 
-/// A and B at one mass, in either precision. `out` may be `in`.
+/// The site-local operators A and B at one mass, in either precision. `out` may be `in`.
 class SiteTerms {
  public:
   /// `clover` is null, or outlives this. A twist is only for Wilson quarks without a clover term.
@@ -36,14 +36,14 @@ class SiteTerms {
 
   [[nodiscard]] int slices() const { return slices_; }
   [[nodiscard]] bool b_is_one() const { return b_ == 1 && c_ == 0; }
-  /// G = B A^-1, if that is a number.
+  /// Returns G = B A^-1 if that is a multiple of the identity.
   [[nodiscard]] std::optional<double> scalar_g() const;
 
   void apply_a(Field& out, const Field& in, const Epilogue& epilogue = {}) const;
   void apply_b(Field& out, const Field& in, const Epilogue& epilogue = {}) const;
   void apply_a_inverse(Field& out, const Field& in, const Epilogue& epilogue = {}) const;
   void apply_g(Dagger dagger, Field& out, const Field& in, const Epilogue& epilogue = {}) const;
-  /// G H, or G† H†. Here `out` is not `in`, and the epilogue must not read it.
+  /// Applies G H, or G† H†. Here `out` must not be `in`, and the epilogue must not read `out`.
   void apply_g_after_dslash(const DslashLinks& links, Dagger dagger, Field& out, const Field& in,
                             const Epilogue& epilogue) const;
 
@@ -58,7 +58,7 @@ class SiteTerms {
   double b_, c_;
   const Field* clover_;
   std::optional<Field> inverse_;
-  /// Copies of those two in single precision, made on first use.
+  /// Copies of the clover term and of its inverse in single precision, which are made on first use.
   mutable std::optional<Field> rounded_clover_, rounded_inverse_;
 };
 

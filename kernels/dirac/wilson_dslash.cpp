@@ -1,3 +1,42 @@
+// The Wilson Dslash. Each output site x sums eight terms, one from each nearest neighbour. In one direction mu:
+//
+//                   U_mu(x - mu)†                  U_mu(x)
+//   psi(x - mu)  ------------------>  out(x)  <------------------  psi(x + mu)
+//                   1 + gamma_mu                 1 - gamma_mu
+//
+// The adjoint Dslash swaps the two signs. Both links are stored at x (dslash_links.h), so only spinors have halos.
+//
+// A worked example: the neighbour in +x. With the gamma_x of spin.h, and psi_s the colour vector of spin s,
+//
+//             [  0   0   0   i ]                          [ psi_0 - i psi_3 ]   [   h_0 ]
+//   gamma_x = [  0   0   i   0 ]      (1 - gamma_x) psi = [ psi_1 - i psi_2 ] = [   h_1 ]
+//             [  0  -i   0   0 ]                          [ psi_2 + i psi_1 ]   [ i h_1 ]
+//             [ -i   0   0   0 ]                          [ psi_3 + i psi_0 ]   [ i h_0 ]
+//
+// The lower two spins are multiples of the upper two, so add_projected() needs two products with the link, not four:
+//
+//   1. project       h_0 = psi_0 - i psi_3    h_1 = psi_1 - i psi_2
+//   2. multiply      w_0 = U h_0              w_1 = U h_1
+//   3. reconstruct   out_0 += w_0             out_1 += w_1             out_2 += i w_1    out_3 += i w_0
+//
+// On a CPU the lane flip of comm/layout.h comes between steps 1 and 2, where there are only two spins to flip. For a
+// neighbour on another rank, the sender does step 1 (half_spinors.h), which halves the messages.
+//
+// How the work is divided. Four-dimensional fermions have one slice, and domain walls ls of them.
+//
+//   CPU  One call handles one pack and one right-hand side, with all its slices. It takes a run of up to 16 slices
+//        through one neighbour after another, so that a link is loaded once for the whole run.
+//   GPU  One thread handles one site, right-hand side and slice, and a warp has 32 sites. Consecutive warps take the
+//        slices of the same sites, so that a link comes from memory once, and then from the cache.
+//
+// The fused fifth dimension. A FifthOperator needs all slices of a site, but treats each spin separately, so it can
+// follow the Dslash in the same kernel, while the slices are still in the cache.
+//
+//   CPU  With up to 16 slices it reads the sums directly, and the bare Dslash is never stored. With more, the sums
+//        pass through `out`.
+//   GPU  The sums always pass through `out`. A thread block has four warps, and so four slices. The last block to
+//        finish its sites' slices applies the operator, with one spin in each warp (device/last_block.h).
+
 #include "kernels/dirac/wilson_dslash.h"
 
 #include "kernels/device/joined.h"
@@ -9,12 +48,11 @@
 namespace quarry {
 namespace {
 
-/// An item is a pack, a source and, on a GPU, a slice. It varies fastest, so memory gives a link once for all slices.
-/// With a fifth-dimensional operator, the last team to finish a source's slices then takes a spin each.
-template <int N, LinkStorage Kept, int Reals>
+/// The kernel that the top of this file describes. `after` is the fused operator of the fifth dimension, or null.
+template <int N, LinkStorage Storage, int Reals>
 class WilsonKernel {
  public:
-  using P = typename DslashLinksView<N, Kept>::P;
+  using P = typename DslashLinksView<N, Storage>::P;
   using Spinor = ColourVector<kSpins * N, P>;
 
   WilsonKernel(Stencil& stencil, const DslashLinks& links, const FifthOperator* after, Dagger dagger, Field& out,
@@ -28,18 +66,18 @@ class WilsonKernel {
         fifth_(is_fused_ ? *after : FifthOperator{}, dagger, out, epilogue, passes_through_out()),
         out_(view<ColourVector<N, P>>(out)),
         first_pack_(out.packs().first),
-        members_(!kOnGpu     ? 1
-                 : is_fused_ ? (slices_ + kWarpsPerBlock - 1) / kWarpsPerBlock * kWarpsPerBlock
-                             : slices_),
-        last_block_(counters, members_ / kWarpsPerBlock) {}
+        items_per_rhs_(!kOnGpu     ? 1
+                       : is_fused_ ? (slices_ + kWarpsPerBlock - 1) / kWarpsPerBlock * kWarpsPerBlock
+                                   : slices_),
+        last_block_(counters, items_per_rhs_ / kWarpsPerBlock) {}
 
-  [[nodiscard]] unsigned items() const { return epilogue_.rhs_list.count * members_; }
+  [[nodiscard]] unsigned items() const { return epilogue_.rhs_list.count * items_per_rhs_; }
 
   SITE void operator()(unsigned pack, unsigned item) const {
     static_assert(kWarpsPerBlock == kSpins);
-    const unsigned nth_rhs = item / members_;
-    const unsigned member = item % members_;
-    const Place place{pack, nth_rhs, epilogue_.rhs_list.at[nth_rhs], member, 1};
+    const unsigned nth_rhs = item / items_per_rhs_;
+    const unsigned slice = item % items_per_rhs_;
+    const Place place{pack, nth_rhs, epilogue_.rhs_list.at[nth_rhs], slice, 1};
     if constexpr (kOnGpu) {
       do_slice(place);
     } else {
@@ -48,11 +86,11 @@ class WilsonKernel {
   }
 
  private:
-  /// A CPU takes so many slices through each direction. Their sums stay in its first cache, and the loop over them is
-  /// short and has no addresses to find.
+  /// A CPU takes a run of up to this many slices through each direction. Their sums stay in L1, and the loop over them
+  /// is short and needs no table look-ups.
   static constexpr unsigned kRun = kOnGpu ? 1 : 16;
 
-  /// `count` slices, from `slice` on.
+  /// The work in hand: `count` slices, starting at `slice`, of one pack and right-hand side.
   struct Place {
     unsigned pack, nth_rhs, rhs, slice, count;
   };
@@ -61,20 +99,21 @@ class WilsonKernel {
     Joined<P> at[N];
   };
 
-  static Extract halves_of(const Field& in, double forward_sign) {
+  static HaloProjection halves_of(const Field& in, double forward_sign) {
     return {in.components() / 2,
             [&in, forward_sign](const StencilTable& table, unsigned first, unsigned count, const FlatSites& to) {
               gather_half_spinors<P>(in, N, forward_sign, table, first, count, to);
             }};
   }
 
-  /// Whether the fifth dimension finds the hop's result in `out`, or else still in one run's sums.
+  /// Whether the fused operator reads the result of the Dslash from `out`. Otherwise it reads the sums of a single run,
+  /// which were never stored.
   [[nodiscard]] constexpr bool passes_through_out() const { return kOnGpu || slices_ > kRun; }
 
   SITE void do_slice(const Place& place) const {
     if (place.slice < slices_) {
       Spinor sum;
-      hop(&sum, place);
+      sum_neighbours(&sum, place);
       store(&sum, place);
     }
     if (is_fused_ && last_block_.arrives((place.pack - first_pack_) * epilogue_.rhs_list.count + place.nth_rhs)) {
@@ -86,13 +125,13 @@ class WilsonKernel {
     alignas(sizeof(Joined<P>)) Spinor sums[kRun];
     ROLLED for (; place.slice < slices_; place.slice += kRun) {
       place.count = std::min(+kRun, slices_ - place.slice);
-      hop(sums, place);
+      sum_neighbours(sums, place);
       if (!is_fused_ || passes_through_out()) store(sums, place);
     }
     if (!is_fused_) return;
-    const auto hopped = passes_through_out() ? out_ : View<ColourVector<N, P>>::at(sums[0].at);
+    const auto dslash_result = passes_through_out() ? out_ : View<ColourVector<N, P>>::at(sums[0].at);
     ROLLED for (unsigned spin = 0; spin < kSpins; ++spin)
-        fifth_.apply(hopped, place.pack, place.nth_rhs * kSpins + spin);
+        fifth_.apply(dslash_result, place.pack, place.nth_rhs * kSpins + spin);
   }
 
   SITE void store(const Spinor* sums, const Place& place) const {
@@ -101,9 +140,10 @@ class WilsonKernel {
     }
   }
 
-  SITE void hop(Spinor* sums, const Place& place) const {
+  SITE void sum_neighbours(Spinor* sums, const Place& place) const {
     ROLLED for (unsigned i = 0; i < place.count; ++i) { UNROLL for (Complex<P>& sum : sums[i].at) sum = Complex<P>{}; }
-    if constexpr (N == 3 && Kept != LinkStorage::fixed16 && (Reals == kWholeLink || (kOnGpu && Reals == kCayleyLink))) {
+    if constexpr (N == 3 && Storage != LinkStorage::fixed16 &&
+                  (Reals == kWholeLink || (kOnGpu && Reals == kCayleyLink))) {
       UNROLL for (int mu = 0; mu < kDirections; ++mu) add_direction(sums, place, mu);
     } else {
       ROLLED for (int mu = 0; mu < kDirections; ++mu) add_direction(sums, place, mu);
@@ -115,7 +155,7 @@ class WilsonKernel {
     return {home.data, home.first_pack, home.rhs_count, home.components >> neighbour.is_ghost};
   }
 
-  /// What the run after this one reads at an offset.
+  /// Returns a view of what the next run will read at an offset, for a CPU to prefetch.
   SITE View<Spinor> coming(const Place& place, Neighbour from, unsigned offset) const {
     const bool ends_rhs = place.slice + place.count == slices_;
     const bool ends_pack = ends_rhs && static_cast<int>(place.nth_rhs) + 1 == epilogue_.rhs_list.count;
@@ -125,7 +165,7 @@ class WilsonKernel {
         halves_at(from).address(from.pack, rhs, ends_rhs ? 0 : (place.slice + kRun) * (2 - from.is_ghost)));
   }
 
-  /// Calls work(mu) with a constant, even where the loop over mu is rolled.
+  /// Calls work(mu) with mu as a compile-time constant, even where the loop over mu is not unrolled.
   template <class Work>
   SITE static void with_gamma(int mu, const Work& work) {
     if (mu == 0) return work(std::integral_constant<int, 0>{});
@@ -145,7 +185,8 @@ class WilsonKernel {
   template <bool Back>
   SITE void add_neighbour(Spinor* sums, const Place& place, int mu, const Matrix<N, P>& link) const {
     const Neighbour from = in_.find(place.pack, 2 * mu + Back);
-    // A ghost is projected already. It stands for both halves, the second with no weight, so there is no branch.
+    // A ghost is already projected. It is passed as both the upper and the lower half, the lower with weight 0, which
+    // avoids a branch.
     const unsigned lower = 1 - from.is_ghost;
     const auto halves = View<HalfSpinor>::at(halves_at(from).address(from.pack, place.rhs, place.slice << lower));
     const P sign = splat<P>(Back ? -forward_sign_ : forward_sign_);
@@ -175,7 +216,7 @@ class WilsonKernel {
     unsigned flip;
   };
 
-  /// 1 ± gamma has rank two, so only the two upper spins are moved.
+  /// Adds one neighbour's term: it projects to two spins, multiplies them by the link, and reconstructs all four.
   template <bool Back>
   SITE static void add_projected(Spinor& sum, const HalfSpinor& upper, const HalfSpinor& lower,
                                  const Projection& projection, const Matrix<N, P>& link) {
@@ -215,8 +256,8 @@ class WilsonKernel {
   }
 
   double forward_sign_;
-  /// Compressed links are for a single slice, which reads them once.
-  DslashLinksView<N, Kept, Reals != kWholeLink> links_;
+  /// Compressed links are meant for a single slice, which reads each link only once, so a GPU need not cache them.
+  DslashLinksView<N, Storage, Reals != kWholeLink> links_;
   Shifted<Spinor> in_;
   bool is_fused_;
   unsigned slices_;
@@ -224,7 +265,7 @@ class WilsonKernel {
   FifthView<N, P> fifth_;
   View<ColourVector<N, P>> out_;
   unsigned first_pack_;
-  unsigned members_;
+  unsigned items_per_rhs_;
   LastBlock last_block_;
 };
 

@@ -1,5 +1,6 @@
-// (H psi)(x) = sum over mu of (1 - gamma_mu) U_mu(x) psi(x + mu) + (1 + gamma_mu) U_mu(x - mu)† psi(x - mu),
-// on each slice of the fifth dimension. Collective.
+// The Wilson Dslash:
+//   (H psi)(x) = sum over mu of (1 - gamma_mu) U_mu(x) psi(x + mu) + (1 + gamma_mu) U_mu(x - mu)† psi(x - mu).
+// It acts on each slice of the fifth dimension separately. Collective.
 #pragma once
 
 #include "kernels/dirac/dslash_links.h"
@@ -12,12 +13,12 @@ DslashLinks wilson_links(const GaugeField& u, const Coordinate& boundary);
 
 void wilson_dslash(const DslashLinks& links, Dagger dagger, Field& out, const Field& in, const Epilogue& epilogue = {});
 
-/// The hop and then `after`, both or neither daggered, while a site's slices are still in the cache. epilogue.out_scale
-/// is 0.
+/// Applies the Dslash and then `after` in one kernel, while a site's slices are still in the cache. `dagger` applies to
+/// both. epilogue.out_scale must be 0.
 void wilson_dslash(const DslashLinks& links, const FifthOperator& after, Dagger dagger, Field& out, const Field& in,
                    const Epilogue& epilogue);
 
-/// For each site and slice written.
+/// Returns the flops for each output site and slice.
 inline double wilson_dslash_flops(int colours) { return 128.0 * colours * colours + 56 * colours; }
 
 }  // namespace quarry

@@ -5,7 +5,7 @@
 namespace quarry {
 namespace {
 
-/// What every form of the operator is made of.
+/// The links and site terms that every form of the operator is built from.
 struct WilsonParts {
   [[nodiscard]] FieldShape spinors(Sites sites) const {
     return links->colour_vectors(sites).of(SiteType::spinor(links->colours(), terms->slices()));
@@ -86,7 +86,8 @@ WilsonFermion::WilsonFermion(const GaugeField& u, const WilsonAction& action)
 }
 
 LinkFormat WilsonFermion::fastest_format() const {
-  // Each slice would expand the links again, and with several, spinors are most of the traffic.
+  // Links are compressed only for a single slice. Each further slice would expand them again, and with several slices
+  // the spinors are most of the traffic anyway.
   return {LinkStorage::float32, colours() == 3 && action_.slices() == 1 && device::is_gpu() ? kCayleyLink : kWholeLink};
 }
 

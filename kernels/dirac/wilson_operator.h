@@ -13,7 +13,7 @@ class WilsonFermion final : public Fermion {
   WilsonFermion(const GaugeField& u, const WilsonAction& action);
 
   [[nodiscard]] const WilsonAction& action() const { return action_; }
-  /// Null without a clover term.
+  /// Returns the clover term, or null if the action has none.
   [[nodiscard]] const Field* clover() const { return clover_ ? &*clover_ : nullptr; }
 
   /// The fastest sloppy links that are safe.

@@ -44,7 +44,8 @@ WilsonSolver::WilsonSolver(WilsonFermion& m, double mass, const SolverSettings& 
       progress_(std::move(progress)),
       solver_(even_odd_solver(m, mass, settings.precision)) {}
 
-/// For domain walls it is (1 - c W) times P+ eta on the first slice and P- eta on the last, with W = 4 - m5 - H / 2.
+/// Returns the right-hand side for the source eta. For domain walls it is (1 - c W) times the field with P+ eta on the
+/// first slice and P- eta on the last, where W = 4 - m5 - H / 2.
 Field WilsonSolver::source_from(const Field& eta) const {
   const std::optional<DomainWall>& wall = m_.action().wall;
   if (!wall) return eta.copy();

@@ -1,4 +1,4 @@
-// Solves for Wilson-type quarks in four dimensions, from sources in four dimensions. Collective.
+// The solver for Wilson-type quarks. Its sources and solutions are four-dimensional, even for domain walls. Collective.
 #pragma once
 
 #include "kernels/dirac/solver_settings.h"
@@ -11,9 +11,9 @@ struct WilsonSolution {
   Field quark;
   /// For domain walls, P- psi_{ls/2} + P+ psi_{ls/2-1}.
   std::optional<Field> midpoint;
-  /// For each right-hand side.
+  /// The iterations of each right-hand side.
   std::vector<int> iterations;
-  /// The worst of the right-hand sides. The second is 0 unless it has a tolerance.
+  /// The worst residuals of all right-hand sides. The heavy-quark residual is 0 unless it has a tolerance.
   double residual;
   double heavy_quark_residual;
 };

@@ -5,7 +5,7 @@
 namespace quarry {
 namespace {
 
-/// A CPU follows only so many streams through memory at once.
+/// A pass reads at most this many fields, because a CPU can prefetch only so many streams from memory at once.
 constexpr unsigned kFieldsPerPass = 16;
 
 struct Fields {

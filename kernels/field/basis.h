@@ -1,4 +1,4 @@
-// Linear algebra between one source of a field and many fields with one rhs, in double precision.
+// Linear algebra between one right-hand side of a field and a basis of fields that have one each, in double precision.
 #pragma once
 
 #include <complex>

@@ -10,7 +10,7 @@ namespace quarry {
 struct Epilogue {
   /// If it is 0, `out` is not read.
   double out_scale = 0;
-  /// It may be null, or `out`.
+  /// x may be null, or may point to `out`.
   const Field* x = nullptr;
   Scalars x_scale = 0;
   Scalars scale = 1;

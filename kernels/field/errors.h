@@ -5,13 +5,15 @@
 
 namespace quarry {
 
-/// No convergence, or a number that is not finite. Every rank throws it at the same point, so they can go on.
+/// Reports a failure to converge, or a number that is not finite. Every rank throws it at the same point, so all can
+/// recover together.
 class NumericalError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-/// Long algorithms call it on every rank after each iteration. It may throw, on all ranks, to abandon them.
+/// A progress callback, which long algorithms call on every rank after each iteration. It may throw, on all ranks at
+/// once, to abandon the algorithm.
 using Progress = std::function<void()>;
 
 }  // namespace quarry

@@ -28,7 +28,7 @@ LineShares shares_along(int mu, const Lattice& lattice, int components, Precisio
 
 }  // namespace
 
-/// The transform along one direction, on whole lines.
+/// The transform along one direction, for which the data is first transposed so that each rank holds whole lines.
 class Fft::Transposed {
  public:
   Transposed(const Geometry& geometry, int mu, const LineShares& shares, const MessageBuffer& parts,
@@ -37,7 +37,8 @@ class Fft::Transposed {
         parts_(parts),
         lines_(geometry.is_partitioned(mu) ? lines : parts),
         plan_({1, {geometry.extents[mu]}, shares.lines_per_rank, shares.precision}, lines_.on_device()) {
-    MPI_Comm_split(geometry.ranks, geometry.neighbour(step(mu, -geometry.block[mu])), geometry.block[mu], &row_);
+    MPI_Comm_split(geometry.ranks, geometry.neighbour(step(mu, -geometry.rank_coordinate[mu])),
+                   geometry.rank_coordinate[mu], &row_);
   }
   ~Transposed() { MPI_Comm_free(&row_); }
   Transposed(const Transposed&) = delete;

@@ -1,7 +1,8 @@
-// The Fourier transform of a field, on any grid. Collective.
+// The Fourier transform of a field, on any grid of ranks. Collective.
 //
-// Mode n lies where site n does. The ranks along a cut direction trade parts of lines for whole ones, so no rank
-// ever holds more than its share. Results repeat on the same grid, but round differently on another.
+// Mode n is stored in the place of site n. The ranks along a partitioned direction exchange their parts of many lines
+// for a few whole lines, so no rank ever holds more than its share. Results repeat exactly on the same grid, but round
+// differently on another.
 #pragma once
 
 #include <functional>
@@ -15,8 +16,8 @@ namespace quarry {
 
 class Fft {
  public:
-  /// For fields on all sites, with one right-hand side. It runs along all four directions or the first three, in the
-  /// shape's precision, whatever that of the fields is.
+  /// Plans the transform of fields that are on all sites and have one right-hand side. It runs along all four
+  /// directions or the first three. It computes in the shape's precision, whatever the precision of the fields.
   explicit Fft(const FieldShape& shape, int directions = kDirections);
   ~Fft();
   Fft(const Fft&) = delete;
@@ -25,9 +26,9 @@ class Fft {
   /// f(n) = sum over x of exp(sign 2 pi i n.x / L) f(x), with no normalisation.
   void transform(Field& field, FftSign sign);
 
-  /// A real function of the mode, for filter().
+  /// Tabulates a real function of the mode, as weights for filter().
   [[nodiscard]] Buffer tabulate(const std::function<double(const Coordinate& mode)>& weight) const;
-  /// Multiplies each mode by its weight. `out` may be `in`.
+  /// Transforms, multiplies each mode by its weight, and transforms back. `out` may be `in`.
   void filter(Field& out, const Field& in, const Buffer& weights);
 
  private:

@@ -19,8 +19,8 @@ struct LinePlaces {
 };
 
 template <class Real>
-void move_lines(const LineShares& shares, const void* rhs, void* destination, bool dealing) {
-  const auto* from = static_cast<const Number<Real>*>(rhs);
+void move_lines(const LineShares& shares, const void* source, void* destination, bool dealing) {
+  const auto* from = static_cast<const Number<Real>*>(source);
   auto* to = static_cast<Number<Real>*>(destination);
   for_each_index(
       static_cast<unsigned>(shares.numbers()), 1, SITE_LAMBDA(unsigned index, unsigned) {

@@ -7,12 +7,13 @@
 
 namespace quarry {
 
-/// An array [outer][length][inner] has outer * inner lines, of which each of `ranks` ranks is to get a share.
+/// Describes how the outer * inner lines of an array [outer][length][inner] are divided among `ranks` ranks.
 struct LineShares {
   unsigned inner, length, lines, lines_per_rank, ranks;
   Precision precision;
 
-  /// Of the dealt array [rank][length][lines_per_rank], whose last lines may be padding.
+  /// Returns the size of the array after deal_lines(), which is [rank][length][lines_per_rank]. Its last lines may be
+  /// padding.
   [[nodiscard]] std::size_t numbers() const { return std::size_t{ranks} * length * lines_per_rank; }
 };
 

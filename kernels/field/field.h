@@ -7,7 +7,7 @@
 
 namespace quarry {
 
-/// All that describes a field but its number of right-hand sides.
+/// Everything that describes a field, except its number of right-hand sides.
 struct FieldShape {
   const Lattice* lattice;
   Sites sites;
@@ -21,8 +21,8 @@ struct FieldShape {
   bool operator==(const FieldShape&) const = default;
 };
 
-/// It holds several right-hand sides together, so that an operator reads its links once for all of them. Its numbers
-/// start undefined, and its lattice must outlive it.
+/// A field holds several right-hand sides together, so that an operator reads its links once for all of them. Its
+/// numbers start undefined, and its lattice must outlive it.
 class Field : public PackArray {
  public:
   explicit Field(const FieldShape& shape, int rhs_count = 1);
@@ -54,7 +54,7 @@ class Field : public PackArray {
   FieldShape shape_;
 };
 
-/// Throws std::logic_error unless the fields agree in all but, perhaps, their precision.
+/// Throws std::logic_error unless the fields agree in everything but their precision.
 void require_alike(const Field& a, const Field& b);
 
 }  // namespace quarry

@@ -1,4 +1,5 @@
-// What a kernel sees of fields, sums and sites. Files that include this are compiled once for each target.
+// The views of fields, sums and sites that kernels use. A file that includes this is compiled once for the CPU and once
+// for CUDA.
 #pragma once
 
 #include "kernels/device/accumulator.h"
@@ -9,7 +10,7 @@
 
 namespace quarry {
 
-/// A pack's entries in a table that has one for each slot.
+/// Loads a pack's entries from a table that has one entry for each slot.
 template <class P>
 SITE P load_labels(const int* labels, unsigned pack) {
   P values{};
@@ -30,7 +31,8 @@ struct SumsView {
   int count;
   int distinct_lanes;
 
-  /// A term is the whole value of one site: nothing may have been added across lanes or packs.
+  /// Adds to the sum `which`. Each lane of `term` must be the value of one site: a term that was already added across
+  /// lanes or packs would make the bits depend on the layout.
   template <class P>
   SITE void add(int which, P term) const {
     if constexpr (!kOnGpu) {
@@ -55,18 +57,19 @@ inline SumsView view(const Sums& sums) {
   return {sums.accumulators().as<Accumulator>(), sums.count(), sums.distinct_lanes()};
 }
 
-/// Where a pack's sites lie in the whole lattice.
+/// Gives the positions of a pack's sites in the global lattice.
 struct SitesView {
   const Words* all_indices;
   Coordinate extents;
 
-  /// kWideParts<P> of them.
+  /// Returns the global indices of a pack's sites, as kWideParts<P> packs of words.
   template <class P = Doubles>
   SITE const Words* indices(unsigned pack) const {
     return all_indices + pack * kWideParts<P>;
   }
 
-  /// In double precision. It divides, so it is for setting up.
+  /// Returns the coordinate mu of a double-precision pack's sites. It uses integer division, which is too slow for an
+  /// inner loop.
   SITE Doubles coordinate(unsigned pack, int mu) const {
     std::uint64_t stride = 1;
     for (int nu = 0; nu < mu; ++nu) stride *= extents[nu];

@@ -18,7 +18,7 @@ class Lattice {
 
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
   [[nodiscard]] const Coordinate& extents() const { return geometry_.extents; }
-  /// The sites of all ranks.
+  /// Returns the number of sites on all ranks together.
   [[nodiscard]] double volume() const { return static_cast<double>(volume_of(geometry_.extents)); }
   [[nodiscard]] unsigned local_volume() const { return static_cast<unsigned>(volume_of(geometry_.local)); }
 

@@ -6,7 +6,7 @@ namespace quarry {
 namespace {
 
 template <class Body>
-struct OnSources {
+struct OnActiveRhs {
   RhsList rhs_list;
   Body body;
 
@@ -17,7 +17,7 @@ struct OnSources {
 template <class Body>
 void for_each_active(const Field& field, const RhsMask& active, const Body& body) {
   const RhsList rhs_list(active, field.rhs_count());
-  for_each_pack(field.packs(), rhs_list.count, OnSources<Body>{rhs_list, body});
+  for_each_pack(field.packs(), rhs_list.count, OnActiveRhs<Body>{rhs_list, body});
 }
 
 /// Calls work(first, count) for the components in runs of three, then one by one. `count` is a constant, so that a

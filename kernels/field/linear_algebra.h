@@ -29,7 +29,7 @@ void advance(Field& x, Field& p, const Field& r, const Scalars& alpha, const Sca
 /// Copies `count` right-hand sides between fields that may hold different numbers of them.
 void copy_rhs(Field& to, int first_to, const Field& from, int first_from, int count);
 
-/// Where a block of right-hand sides and components starts.
+/// The first right-hand side and the first component of a block to copy.
 struct Corner {
   int rhs = 0;
   int component = 0;
@@ -38,8 +38,8 @@ struct Corner {
 /// Copies a block between fields of any site types, on the sites of `to`.
 void copy_components(Field& to, Corner to_corner, const Field& from, Corner from_corner, int rhs_count, int components);
 
-/// |x|^2 on the sites of each label from 0 to count - 1, summed over all right-hand sides; see SiteTables::tabulate.
-/// This and the next need double precision.
+/// Returns |x|^2 on the sites of each label from 0 to count - 1, summed over all right-hand sides; see
+/// SiteTables::tabulate. This function and the next need a field in double precision.
 std::vector<double> norm2_by_label(const Field& x, const int* labels, int count);
 /// |x|^2 on each time slice, summed over all right-hand sides.
 std::vector<double> norm2_by_time(const Field& x);

@@ -1,5 +1,6 @@
-// Names one family of random numbers. With a site, a direction and a draw, it fixes them whatever the ranks.
-// The values here and the counter in random.h are a stored format: checkpoints rely on them.
+// The seeds of random numbers. A Noise names one family of them. Together with a site, a direction and a draw, it fixes
+// a number whatever the grid of ranks. The values here and the counter in random.h are a stored format: checkpoints
+// rely on them.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +22,7 @@ enum class Purpose : std::uint32_t {
   pseudofermion = 12,
 };
 
-/// For several families of one purpose. Philox's streams are independent for any two keys.
+/// Derives the key of the n-th of several families with one purpose. Philox's streams are independent for any two keys.
 inline std::uint64_t nth_key(std::uint64_t key, std::uint64_t n) { return key + n * 0xD1B54A32D192ED03; }
 
 struct Noise {
@@ -32,8 +33,8 @@ struct Noise {
 
 class Field;
 
-/// Independent noise on every site and component, in double precision, with <|z|^2> = 1. Each further right-hand side
-/// takes the next update.
+/// These fill a double-precision field with independent noise on every site and component, with <|z|^2> = 1. Right-hand
+/// side i uses the update noise.update + i.
 void fill_z2_noise(Field& field, const Noise& noise);
 void fill_gaussian_noise(Field& field, const Noise& noise);
 

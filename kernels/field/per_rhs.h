@@ -16,7 +16,7 @@ inline constexpr int kMaxRhs = 24;
 using RhsMask = std::bitset<kMaxRhs>;
 inline constexpr RhsMask kAllRhs{~0ULL};
 
-/// The first `count` right-hand sides that satisfy a predicate.
+/// Returns those of the first `count` right-hand sides that satisfy a predicate.
 template <class Predicate>
 RhsMask rhs_where(int count, const Predicate& predicate) {
   RhsMask found;

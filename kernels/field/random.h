@@ -24,13 +24,14 @@ SITE PhiloxWords philox(PhiloxWords counter, std::uint64_t key) {
   return counter;
 }
 
-/// Independent, and uniform on the midpoints (k + 1/2) / 2^32, or 2^23 in single precision: never 0 or 1.
+/// Four independent random numbers, uniform on the midpoints (k + 1/2) / 2^32, or (k + 1/2) / 2^23 in single precision.
+/// They are never 0 or 1.
 template <class P>
 struct Uniforms {
   P at[4];
 };
 
-/// The counter has a byte for the direction.
+/// Philox's counter has one byte for the direction.
 inline constexpr unsigned kRandomDirections = 256;
 
 /// The random numbers of a pack's sites, or of their links in one direction.
@@ -62,7 +63,7 @@ class SiteRandom {
     return uniform;
   }
 
-  /// Complex normal, with <|z|^2> = 1.
+  /// Returns a complex normal number with <|z|^2> = 1.
   SITE Complex<P> gaussian(unsigned draw) const {
     const Uniforms<P> uniform = uniforms(draw);
     return square_root(-logarithm(uniform.at[0])) * unit_phase(uniform.at[1]);

@@ -13,7 +13,8 @@ constexpr std::size_t kComplexBytes = 2 * sizeof(double);
 constexpr int kRoot = 0;
 constexpr int kTag = 32000;
 
-/// Whole x-y planes, all in one layer of blocks. Each block's piece is a run of its local sites.
+/// A slab is a few whole x-y planes, all within one layer of the grid of ranks. Each rank's piece of it is a contiguous
+/// range of its local sites.
 struct Slab {
   int t, z, planes;
 };
@@ -28,16 +29,16 @@ class Transfer {
         way_(way),
         field_numbers_(std::size_t{1} * fields.front().components() * fields.front().rhs_count()),
         site_numbers_(field_numbers_ * fields.size()),
-        most_planes_(static_cast<int>(std::clamp<std::size_t>(
+        max_planes_(static_cast<int>(std::clamp<std::size_t>(
             kSlabBytes / (kComplexBytes * site_numbers_ * geometry_.extents[0] * geometry_.extents[1]), 1,
             geometry_.local[2]))),
-        own_piece_(piece_sites({0, 0, most_planes_}) * site_numbers_ * kComplexBytes) {}
+        own_piece_(piece_sites({0, 0, max_planes_}) * site_numbers_ * kComplexBytes) {}
 
   template <class Work>
   void for_each_slab(const Work& work) const {
     for (int t = 0; t < geometry_.extents[kTime]; ++t) {
       for (int z = 0; z < geometry_.extents[2];) {
-        const Slab slab{t, z, std::min(most_planes_, geometry_.local[2] - z % geometry_.local[2])};
+        const Slab slab{t, z, std::min(max_planes_, geometry_.local[2] - z % geometry_.local[2])};
         work(slab);
         z += slab.planes;
       }
@@ -71,8 +72,8 @@ class Transfer {
   }
 
   [[nodiscard]] bool owns_piece(const Slab& slab) const {
-    return slab.z / geometry_.local[2] == geometry_.block[2] &&
-           slab.t / geometry_.local[kTime] == geometry_.block[kTime];
+    return slab.z / geometry_.local[2] == geometry_.rank_coordinate[2] &&
+           slab.t / geometry_.local[kTime] == geometry_.rank_coordinate[kTime];
   }
   [[nodiscard]] unsigned piece_sites(const Slab& slab) const {
     return geometry_.local[0] * geometry_.local[1] * slab.planes;
@@ -100,16 +101,16 @@ class Transfer {
     }
   }
 
-  void move_piece_on_root(const Slab& slab, int block_x, int block_y) {
+  void move_piece_on_root(const Slab& slab, int rank_x, int rank_y) {
     const Coordinate& local = geometry_.local;
-    const int owner = geometry_.neighbour({block_x, block_y, slab.z / local[2], slab.t / local[kTime]});
+    const int owner = geometry_.neighbour({rank_x, rank_y, slab.z / local[2], slab.t / local[kTime]});
     const std::size_t row_reals = 2 * site_numbers_ * local[0];
     other_piece_.resize(2 * site_numbers_ * piece_sites(slab));
     double* piece = owner == kRoot ? reinterpret_cast<double*>(own_piece_.on_host()) : other_piece_.data();
 
     if (owner != kRoot && way_ == Way::gather) pass(piece, slab, owner, false);
     for (int row = 0; row < local[1] * slab.planes; ++row) {
-      const Coordinate first{block_x * local[0], block_y * local[1] + row % local[1], row / local[1], 0};
+      const Coordinate first{rank_x * local[0], rank_y * local[1] + row % local[1], row / local[1], 0};
       double* in_slab = whole(slab).data() + 2 * site_numbers_ * index_of(first, geometry_.extents);
       double* in_piece = piece + row * row_reals;
       std::copy_n(way_ == Way::scatter ? in_slab : in_piece, row_reals, way_ == Way::scatter ? in_piece : in_slab);
@@ -121,7 +122,7 @@ class Transfer {
   const Geometry& geometry_;
   Way way_;
   std::size_t field_numbers_, site_numbers_;
-  int most_planes_;
+  int max_planes_;
   MessageBuffer own_piece_;
   std::vector<double> slab_, other_piece_;
   std::exception_ptr failure_;
@@ -129,10 +130,10 @@ class Transfer {
 
 }  // namespace
 
-void scatter_slabs(std::span<Field> fields, const SlabSource& rhs) {
+void scatter_slabs(std::span<Field> fields, const SlabSource& source) {
   Transfer transfer(fields, Way::scatter);
   transfer.for_each_slab([&](const Slab& slab) {
-    transfer.call(slab, rhs);
+    transfer.call(slab, source);
     transfer.move_pieces(slab);
     for (std::size_t i = 0; i < fields.size() && transfer.owns_piece(slab); ++i) {
       copy_sites_in(transfer.piece_of_field(i), transfer.piece_slots(slab), transfer.piece_sites(slab), fields[i]);

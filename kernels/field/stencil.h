@@ -1,5 +1,13 @@
-// Kernels that read other sites. A boundary site is computed whole, by the interior's code, from the bits that
-// a local neighbour would have held, so results do not depend on the grid.
+// Stencils: kernels that read other sites. A kernel first names each field and offset that it reads, and the Stencil
+// then exchanges the halos around its loop. This one sets out(x) = u(x + mu):
+//
+//   Stencil stencil(out);
+//   const auto ahead = stencil.read<Matrix<3>>(u, step(mu));
+//   const auto to = view<Matrix<3>>(out);
+//   stencil.for_each_pack(1, SITE_LAMBDA(unsigned pack, unsigned) { to.store(ahead.load(pack), pack); });
+//
+// A boundary site is computed by the same code as an interior site, from the same bits that a local neighbour would
+// have held, so results do not depend on the grid of ranks.
 #pragma once
 
 #include "kernels/comm/halo.h"
@@ -9,7 +17,7 @@ namespace quarry {
 
 using Lookup = std::conditional_t<kOnGpu, RunOfNeighbours, Neighbour>;
 
-/// A field as it is seen at one offset, or at several.
+/// A kernel's handle on a field that it reads at one offset, or at several.
 template <class T>
 struct Shifted {
   View<T> field;
@@ -27,7 +35,8 @@ struct Shifted {
 
   SITE Neighbour find(unsigned pack, unsigned offset = 0) const { return end_find(begin_find(pack, offset), pack); }
 
-  /// The two loads of find, for a kernel that has other work to put between them.
+  /// begin_find and end_find are the two dependent loads of find(), for a kernel that has other work to put between
+  /// them.
   SITE Lookup begin_find(unsigned pack, unsigned offset = 0) const {
     const unsigned place = pack - first_reader;
     return reinterpret_cast<const Lookup*>(
@@ -44,7 +53,7 @@ struct Shifted {
     return flipped<Count>(home_of(neighbour).template load<Count>(neighbour.pack, rhs), neighbour.flip);
   }
 
-  /// What the next pack reads, for a CPU to prefetch.
+  /// Returns a view of what the next pack will read, for a CPU to prefetch.
   SITE View<T> coming(unsigned pack, unsigned offset = 0, unsigned rhs = 0) const {
     if constexpr (kOnGpu) {
       return {};
@@ -60,29 +69,29 @@ struct Shifted {
   }
 };
 
-/// One run of a kernel: name what it reads, then call for_each_pack. Collective.
+/// One launch of a stencil kernel. Call read() for everything that it reads, and then for_each_pack(). Collective.
 class Stencil {
  public:
-  /// For a kernel that writes `sites` of fields with the lattice and the precision of `like`.
+  /// Prepares a kernel that writes `sites` of fields with the lattice and the precision of `like`.
   Stencil(const Field& like, Sites sites) : tables_(like.tables()), sites_(sites), halo_(like.lattice().geometry()) {}
   explicit Stencil(const Field& out) : Stencil(out, out.sites()) {}
 
-  /// field(x + offset). The kernel must not write those sites of the field.
+  /// Returns a handle on field(x + offset). The kernel must not write the sites that it reads in this way.
   template <class T>
   Shifted<T> read(const Field& field, const Coordinate& offset) {
     return read_all<T>(field, {offset});
   }
 
-  /// The same for several offsets, which share their ghosts and messages. With an Extract, the kernel must
-  /// find its own way through the ghosts.
+  /// Does the same for several offsets, which share their ghosts and messages. With a HaloProjection, ghosts are
+  /// smaller than sites, so the kernel must compute their addresses itself.
   template <class T>
-  Shifted<T> read_all(const Field& field, const std::vector<Coordinate>& offsets, Extract extract = {}) {
+  Shifted<T> read_all(const Field& field, const std::vector<Coordinate>& offsets, HaloProjection projection = {}) {
     const StencilTable& table = tables_.stencil_table(sites_, offsets);
-    return {view<T>(field), static_cast<typename View<T>::Component*>(halo_.add(field, table, std::move(extract))),
+    return {view<T>(field), static_cast<typename View<T>::Component*>(halo_.add(field, table, std::move(projection))),
             table.neighbours.as<Neighbour>(), tables_.packs(sites_).first, table.stride};
   }
 
-  /// Interior packs run while messages fly, and boundary packs after.
+  /// Runs the interior packs while the messages are in flight, and the boundary packs after they have arrived.
   template <int Blocks = 1, class Body>
   void for_each_pack(unsigned items, const Body& body) {
     if (halo_.empty()) return quarry::for_each_pack<Blocks>(tables_.packs(sites_), items, body);
@@ -90,7 +99,7 @@ class Stencil {
     const SiteTables::Split& split = tables_.split(sites_, halo_.stencils());
     halo_.pack();
     if constexpr (kOnGpu) {
-      // It runs while the host copies and is in MPI.
+      // The launch is asynchronous, so the kernel runs while the host copies messages and calls MPI.
       quarry::for_each_pack<Blocks>(split.interior, items, body);
       halo_.start();
     } else {
@@ -100,14 +109,14 @@ class Stencil {
         const auto first = static_cast<unsigned>(split.interior.count * turn / kTurns);
         const auto end = static_cast<unsigned>(split.interior.count * (turn + 1) / kTurns);
         quarry::for_each_pack<Blocks>({first, end - first, split.interior.list}, items, body);
-        halo_.nudge();
+        halo_.poll();
       }
     }
     halo_.finish();
     quarry::for_each_pack<Blocks>(split.boundary, items, body);
   }
 
-  /// For a few of the packs, which all wait for the halo.
+  /// Runs the kernel on only some of the packs. They all wait for the halo.
   template <class Body>
   void for_packs(const PackSet& packs, const Body& body) {
     if (!halo_.empty()) {

@@ -7,17 +7,18 @@
 
 namespace quarry {
 
-/// Kernels add to it through view(sums) of kernel.h.
+/// A set of `count` global sums. Kernels add to them through view(sums); see kernel.h.
 class Sums {
  public:
-  /// For kernels on fields that have the lattice and the precision of `like`.
+  /// The sums are for kernels on fields that have the lattice and the precision of `like`.
   Sums(const Field& like, int count);
 
   [[nodiscard]] int distinct_lanes() const { return distinct_lanes_; }
   [[nodiscard]] int count() const { return count_; }
   [[nodiscard]] const Buffer& accumulators() const { return accumulators_; }
 
-  /// NaN where a term was not finite. Collective, and waits for the device.
+  /// Returns the sums over all ranks. A sum is NaN if one of its terms was not finite. It is collective, and waits for
+  /// the device.
   [[nodiscard]] std::vector<double> totals() const;
 
  private:

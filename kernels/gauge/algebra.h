@@ -1,5 +1,6 @@
-// Anti-Hermitian matrices, as their coordinates in an orthonormal basis, two to a complex number. So the plain
-// product of two such fields is Re tr A B†, and a Fourier transform needs half the numbers.
+// Elements of the Lie algebra: anti-Hermitian matrices, stored as their coordinates in an orthonormal basis, two to a
+// complex number. The ordinary dot product of two such fields is then Re tr A B†, and a Fourier transform needs half as
+// many numbers.
 #pragma once
 
 #include <numbers>
@@ -9,7 +10,8 @@
 
 namespace quarry {
 
-/// The upper triangle, then the N - 1 traceless diagonal generators, and last the trace, which is 0 for SU(N).
+/// The coordinates are the upper triangle, then the N - 1 traceless diagonal generators, and last the trace, which is 0
+/// for SU(N).
 template <int N, class P = Doubles>
 struct Algebra {
   static constexpr int kTriangle = N * (N - 1) / 2;
@@ -17,7 +19,7 @@ struct Algebra {
 
   Complex<P> at[kComponents];
 
-  /// Of TA(m): (m - m†) / 2, for SU(N) less its trace over N.
+  /// Returns TA(m), the anti-Hermitian part (m - m†) / 2. For SU(N) it is also made traceless.
   SITE static Algebra from(const Matrix<N, P>& m, bool special) {
     Algebra a{};
     P earlier{};
@@ -46,7 +48,7 @@ struct Algebra {
     return m;
   }
 
-  /// A field of SU(N) may lack the last component.
+  /// A field of SU(N) may omit the last component, which is then read as 0.
   SITE static Algebra load(const View<Complex<P>>& field, unsigned pack) {
     Algebra a;
     UNROLL for (unsigned c = 0; c < kComponents; ++c) a.at[c] = is_in(field, c) ? field.load(pack, 0, c) : Complex<P>{};

@@ -7,7 +7,8 @@
 
 namespace quarry {
 
-/// The sites of one parity or, with a table, those that have one colour in it.
+/// A pass covers the sites of one parity or, if it has a table of colours, the sites that have one colour in it. These
+/// are the colours of a graph colouring, not those of the gauge group.
 struct Pass {
   Sites sites = Sites::all;
   const int* colours = nullptr;

@@ -11,10 +11,10 @@
 
 namespace quarry {
 
-template <int Least, int Most, int... Built, class Work>
+template <int MinColours, int MaxColours, int... Built, class Work>
 void with_built_colours(int colours, const Work& work) {
   const auto offer = [&]<int N>(std::integral_constant<int, N> n) {
-    if constexpr (N >= Least && N <= Most) {
+    if constexpr (N >= MinColours && N <= MaxColours) {
       if (N == colours) work(n);
       return N == colours;
     }
@@ -26,9 +26,9 @@ void with_built_colours(int colours, const Work& work) {
 }
 
 /// Calls work(n), where n converts to a constant.
-template <int Least = 1, int Most = 6, class Work>
+template <int MinColours = 1, int MaxColours = 6, class Work>
 void with_colours(int colours, const Work& work) {
-  with_built_colours<Least, Most, QUARRY_COLOURS>(colours, work);
+  with_built_colours<MinColours, MaxColours, QUARRY_COLOURS>(colours, work);
 }
 
 template <class Work>
@@ -37,10 +37,10 @@ void with_quark_colours(int colours, const Work& work) {
 }
 
 /// Calls work(n, P{}), with the field's colours and the pack of its precision.
-template <int Least = 1, int Most = 6, class Work>
+template <int MinColours = 1, int MaxColours = 6, class Work>
 void with_colours_and_pack(const Field& field, const Work& work) {
-  with_colours<Least, Most>(field.colours(),
-                            [&](auto n) { with_pack(field.precision(), [&](auto pack) { work(n, pack); }); });
+  with_colours<MinColours, MaxColours>(
+      field.colours(), [&](auto n) { with_pack(field.precision(), [&](auto pack) { work(n, pack); }); });
 }
 
 }  // namespace quarry

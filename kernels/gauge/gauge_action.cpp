@@ -7,7 +7,7 @@
 namespace quarry {
 namespace {
 
-/// The steps both ways along the axes from `least` on, except `other`.
+/// Returns the forward and backward steps along each axis from `least` on, except `other`.
 std::vector<PathStep> steps_along(const GaugeField& u, int least, int other) {
   std::vector<PathStep> steps;
   for (int nu = least; nu < kDirections; ++nu) {
@@ -27,7 +27,8 @@ void add_rectangle_staples(std::vector<Path>& staples, const GaugeField& u, int 
   }
 }
 
-/// Staples that share links come together, for the caches. Fields of link pairs would cost more traffic than they save.
+/// Staples that share links are listed together, which helps the caches. Storing products of link pairs would cost more
+/// traffic than it saves.
 void add_cube_staples(std::vector<Path>& staples, const GaugeField& u, int mu, double weight) {
   for (int nu = 0; nu < kDirections; ++nu) {
     if (nu == mu) continue;
@@ -41,11 +42,11 @@ void add_cube_staples(std::vector<Path>& staples, const GaugeField& u, int mu, d
   }
 }
 
-/// The rectangles' staples from products of two links, which all directions share. That halves the work of a force. A
-/// sweep cannot do it, since its links change between passes.
+/// Builds the rectangles' staples from products of two links, which all directions share. That halves the work of a
+/// force. A sweep cannot use it, since its links change between passes.
 class SharedRectangles {
  public:
-  /// The products exist once the tasks have run.
+  /// Appends the tasks that compute the products. They must run before the staples are summed.
   SharedRectangles(const GaugeField& u, std::vector<PathTask>& tasks)
       : u_(u), is_special_(u.group().is_special), double_links_(zero_gradient(u)), wide_staples_(zero_gradient(u)) {
     for (int mu = 0; mu < kDirections; ++mu) {

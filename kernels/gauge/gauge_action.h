@@ -22,7 +22,8 @@ struct GaugeAction {
   [[nodiscard]] double c0() const { return given_c0.value_or(1 - 8 * c1); }
 };
 
-/// MILC's tadpole-improved action, with the loops of so many asqtad or HISQ flavours. Its beta is 10 / g^2.
+/// Returns MILC's tadpole-improved action, with the quark loops of `sea_flavours` asqtad or HISQ flavours. Its beta is
+/// 10 / g^2.
 GaugeAction one_loop_symanzik(double beta, double u0, bool sea_is_hisq, int sea_flavours);
 
 /// The rectangles and the loops round a cube that start at a site, with the weights c1 and c2.

@@ -8,10 +8,10 @@
 namespace quarry {
 namespace {
 
-/// Which part of a problem each site belongs to.
-struct Parts {
-  explicit Parts(const GaugeProblem& problem)
-      : count(problem.parts()), times(count == 1 ? nullptr : problem.u[0].tables().times()) {}
+/// Tells a kernel which subproblem each site belongs to.
+struct Subproblems {
+  explicit Subproblems(const GaugeProblem& problem)
+      : count(problem.subproblems()), times(count == 1 ? nullptr : problem.u[0].tables().times()) {}
 
   template <class P>
   SITE void add(const SumsView& sums, int quantity, unsigned pack, P term) const {
@@ -31,13 +31,13 @@ struct Parts {
   const int* times;
 };
 
-/// Each quantity's sums, over N and the sites of a part.
-std::vector<ByPart> means_of(const GaugeProblem& problem, const Sums& sums) {
-  const int parts = problem.parts();
-  const double terms = problem.u.colours() * problem.u.lattice().volume() / parts;
+/// Returns each quantity's sums, divided by N and by the number of sites in a subproblem.
+std::vector<PerSubproblem> means_of(const GaugeProblem& problem, const Sums& sums) {
+  const int subproblems = problem.subproblems();
+  const double terms = problem.u.colours() * problem.u.lattice().volume() / subproblems;
   const std::vector<double> totals = sums.totals();
-  std::vector<ByPart> means(totals.size() / parts);
-  for (std::size_t i = 0; i < totals.size(); ++i) means[i / parts].push_back(totals[i] / terms);
+  std::vector<PerSubproblem> means(totals.size() / subproblems);
+  for (std::size_t i = 0; i < totals.size(); ++i) means[i / subproblems].push_back(totals[i] / terms);
   return means;
 }
 
@@ -92,8 +92,8 @@ constexpr int kBlocks = N <= 3 ? 3 : 1;
 enum Quantity { kFunctional, kTheta, kOverlaps };
 
 GaugeCondition condition_of(const GaugeProblem& problem, const Sums& sums) {
-  std::vector<ByPart> means = means_of(problem, sums);
-  // Each link leaves two sites.
+  std::vector<PerSubproblem> means = means_of(problem, sums);
+  // Each link has been counted at both of its ends.
   for (double& functional : means[kFunctional]) functional /= 2 * problem.directions;
   return {means[kFunctional], means[kTheta], {means.begin() + kOverlaps, means.end()}};
 }
@@ -109,7 +109,7 @@ void add_gradient(const GaugeProblem& problem, const Field& g, Field* delta, con
   const int count = static_cast<int>(partners.size());
   for (int i = 0; i < count; ++i) others.at(i) = view<Complex<P>>(*partners[i]);
   const bool special = problem.u.group().is_special;
-  const Parts parts(problem);
+  const Subproblems subproblems(problem);
   const auto total = view(sums);
   stencil.for_each_pack<kBlocks<N>>(
       1, SITE_LAMBDA(unsigned pack, unsigned) {
@@ -120,23 +120,23 @@ void add_gradient(const GaugeProblem& problem, const Field& g, Field* delta, con
         ROLLED for (int quantity = 0; quantity < kOverlaps + count; ++quantity) {
           P term = quantity == kFunctional ? trace(leaving).re : dot(gradient, gradient);
           if (quantity >= kOverlaps) term = dot(gradient, Algebra<N, P>::load(others[quantity - kOverlaps], pack));
-          parts.add(total, quantity, pack, term);
+          subproblems.add(total, quantity, pack, term);
         }
       });
 }
 
 template <int N, class P>
-void turn_each(const GaugeProblem& problem, Field& result, const double* factors, const Field& direction,
-               const Field& g) {
+void update_each(const GaugeProblem& problem, Field& result, const double* factors, const Field& direction,
+                 const Field& g) {
   const auto generator = view<Complex<P>>(direction);
   const auto in = view<Matrix<N, P>>(g);
   const auto out = view<Matrix<N, P>>(result);
   const bool special = problem.u.group().is_special;
-  const Parts parts(problem);
+  const Subproblems subproblems(problem);
   for_each_pack(
       g.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
         const Matrix<N, P>& old = in.load(pack);
-        Matrix<N, P> m = (parts.pick<P>(factors, pack) * Algebra<N, P>::load(generator, pack)).matrix() * old;
+        Matrix<N, P> m = (subproblems.pick<P>(factors, pack) * Algebra<N, P>::load(generator, pack)).matrix() * old;
         m += old;
         reunitarise(m, special);
         out.store(m, pack);
@@ -149,7 +149,7 @@ void overrelax_each(const GaugeProblem& problem, Field& g, const Pass& pass, dou
   const LinksAround<N, P> around(stencil, problem, g);
   const auto here = view<Matrix<N, P>>(g);
   const bool special = problem.u.group().is_special;
-  const Parts parts(problem);
+  const Subproblems subproblems(problem);
   const auto total = view(sums);
   stencil.for_each_pack<kBlocks<N>>(
       1, SITE_LAMBDA(unsigned pack, unsigned) {
@@ -177,13 +177,13 @@ void overrelax_each(const GaugeProblem& problem, Field& g, const Pass& pass, dou
         here.store(pass.colours == nullptr ? m : select(active, m, here.load(pack)), pack);
         if (pass.sites == Sites::all) return;
         ROLLED for (int quantity = 0; quantity < kOverlaps; ++quantity) {
-          parts.add(total, quantity, pack, quantity == kTheta ? terms[kTheta] : terms[kFunctional]);
+          subproblems.add(total, quantity, pack, quantity == kTheta ? terms[kTheta] : terms[kFunctional]);
         }
       });
 }
 
 template <class P>
-void add_overlap(const Parts& parts, const Field& a, const Field& b, const Sums& sums) {
+void add_overlap(const Subproblems& subproblems, const Field& a, const Field& b, const Sums& sums) {
   const auto left = view<Complex<P>>(a);
   const auto right = view<Complex<P>>(b);
   const auto total = view(sums);
@@ -192,17 +192,17 @@ void add_overlap(const Parts& parts, const Field& a, const Field& b, const Sums&
         P sum{};
         for (unsigned c = 0; c < left.components; ++c)
           sum = add_real_dot(sum, left.load(pack, 0, c), right.load(pack, 0, c));
-        parts.add(total, 0, pack, sum);
+        subproblems.add(total, 0, pack, sum);
       });
 }
 
 template <class P>
-void add_to_scaled_each(const Parts& parts, Field& y, const double* factors, const Field& x) {
+void add_to_scaled_each(const Subproblems& subproblems, Field& y, const double* factors, const Field& x) {
   const auto in = view<Complex<P>>(x);
   const auto out = view<Complex<P>>(y);
   for_each_pack(
       y.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
-        const P factor = parts.pick<P>(factors, pack);
+        const P factor = subproblems.pick<P>(factors, pack);
         for (unsigned c = 0; c < out.components; ++c)
           out.store(fused(factor, out.load(pack, 0, c), in.load(pack, 0, c)), pack, 0, c);
       });
@@ -212,34 +212,36 @@ void add_to_scaled_each(const Parts& parts, Field& y, const double* factors, con
 
 GaugeCondition gauge_gradient(const GaugeProblem& problem, const Field& g, Field* delta,
                               const std::vector<const Field*>& partners) {
-  const Sums sums(g, (kOverlaps + static_cast<int>(partners.size())) * problem.parts());
+  const Sums sums(g, (kOverlaps + static_cast<int>(partners.size())) * problem.subproblems());
   with_colours_and_pack(g, [&]<class P>(auto n, P) { add_gradient<n, P>(problem, g, delta, partners, sums); });
   return condition_of(problem, sums);
 }
 
-void turn(const GaugeProblem& problem, Field& out, const ByPart& factor, const Field& direction, const Field& g) {
+void update_transformation(const GaugeProblem& problem, Field& out, const PerSubproblem& factor, const Field& direction,
+                           const Field& g) {
   const Buffer factors = Buffer::holding(factor);
-  with_colours_and_pack(g,
-                        [&]<class P>(auto n, P) { turn_each<n, P>(problem, out, factors.as<double>(), direction, g); });
+  with_colours_and_pack(
+      g, [&]<class P>(auto n, P) { update_each<n, P>(problem, out, factors.as<double>(), direction, g); });
 }
 
 GaugeCondition overrelax(const GaugeProblem& problem, Field& g, double omega) {
-  const Sums sums(g, kOverlaps * problem.parts());
+  const Sums sums(g, kOverlaps * problem.subproblems());
   for (const Pass& pass : site_passes(g)) {
     with_colours_and_pack(g, [&]<class P>(auto n, P) { overrelax_each<n, P>(problem, g, pass, omega, sums); });
   }
   return g.lattice().geometry().has_parity() ? condition_of(problem, sums) : gauge_gradient(problem, g, nullptr);
 }
 
-ByPart overlap(const GaugeProblem& problem, const Field& a, const Field& b) {
-  const Sums sums(a, problem.parts());
-  with_pack(a.precision(), [&]<class P>(P) { add_overlap<P>(Parts(problem), a, b, sums); });
+PerSubproblem overlap(const GaugeProblem& problem, const Field& a, const Field& b) {
+  const Sums sums(a, problem.subproblems());
+  with_pack(a.precision(), [&]<class P>(P) { add_overlap<P>(Subproblems(problem), a, b, sums); });
   return means_of(problem, sums).front();
 }
 
-void add_to_scaled(const GaugeProblem& problem, Field& y, const ByPart& factor, const Field& x) {
+void add_to_scaled(const GaugeProblem& problem, Field& y, const PerSubproblem& factor, const Field& x) {
   const Buffer factors = Buffer::holding(factor);
-  with_pack(y.precision(), [&]<class P>(P) { add_to_scaled_each<P>(Parts(problem), y, factors.as<double>(), x); });
+  with_pack(y.precision(),
+            [&]<class P>(P) { add_to_scaled_each<P>(Subproblems(problem), y, factors.as<double>(), x); });
 }
 
 }  // namespace quarry

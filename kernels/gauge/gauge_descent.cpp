@@ -12,7 +12,7 @@
 namespace quarry {
 namespace {
 
-/// A smaller fall of the functional is rounding.
+/// A decrease of the functional that is smaller than this is taken for rounding error.
 double functional_rounding(const Field& g) { return g.precision() == Precision::float64 ? 1e-12 : 1e-6; }
 
 /// Weights each mode by p²_max / p², and drops the zero mode.
@@ -50,7 +50,7 @@ class SteepestDescent final : public GaugeDescent {
 
   void iterate(double /*goal*/) override {
     if (acceleration_) acceleration_->apply(delta_, delta_);
-    turn(problem_, g_, ByPart(problem_.parts(), alpha_ / 2), delta_, g_);
+    update_transformation(problem_, g_, PerSubproblem(problem_.subproblems(), alpha_ / 2), delta_, g_);
     const GaugeCondition before = std::exchange(now_, gauge_gradient(problem_, g_, &delta_));
     if (mean_of(now_.functional) < mean_of(before.functional) - functional_rounding(g_)) alpha_ /= 2;
   }
@@ -63,14 +63,14 @@ class SteepestDescent final : public GaugeDescent {
   std::optional<Acceleration> acceleration_;
 };
 
-/// Polak-Ribière. Near the end the functional changes by less than its rounding, so the line search uses slopes.
-/// The acceleration only shapes the directions, so single precision is enough for it.
+/// Non-linear CG with Polak and Ribière's formula. Near the end the functional changes by less than its rounding, so
+/// the line search uses slopes. The acceleration only shapes the directions, so single precision is enough for it.
 class ConjugateDescent final : public GaugeDescent {
  public:
   ConjugateDescent(const GaugeProblem& problem, Field& g, double alpha)
       : problem_(problem),
         g_(g),
-        trial_step_(problem.parts(), alpha / 2),
+        trial_step_(problem.subproblems(), alpha / 2),
         acceleration_(problem, delta_, Precision::float32) {
     now_ = gauge_gradient(problem_, g_, &delta_);
     acceleration_.apply(accelerated_, delta_);
@@ -79,13 +79,13 @@ class ConjugateDescent final : public GaugeDescent {
   }
 
   void iterate(double goal) override {
-    turn(problem_, g_, search_line(goal), direction_, g_);
+    update_transformation(problem_, g_, search_line(goal), direction_, g_);
     const GaugeCondition before =
         std::exchange(now_, gauge_gradient(problem_, g_, &delta_, {&direction_, &accelerated_}));
     acceleration_.apply(accelerated_, delta_);
-    const ByPart old_size = std::exchange(size_, overlap(problem_, delta_, accelerated_));
+    const PerSubproblem old_size = std::exchange(size_, overlap(problem_, delta_, accelerated_));
 
-    ByPart beta(size_.size());
+    PerSubproblem beta(size_.size());
     for (std::size_t i = 0; i < beta.size(); ++i) {
       const double left_slope = now_.overlaps[0][i];
       const bool fell = now_.functional[i] < before.functional[i] - functional_rounding(g_);
@@ -100,15 +100,15 @@ class ConjugateDescent final : public GaugeDescent {
 
  private:
   /// The step at which the slope vanishes, from a secant through one trial step.
-  ByPart search_line(double goal) {
-    constexpr double kMostGrowth = 4;
+  PerSubproblem search_line(double goal) {
+    constexpr double kMaxGrowth = 4;
     constexpr double kLongestStep = 10;
-    turn(problem_, trial_, trial_step_, direction_, g_);
-    const ByPart trial_slope = gauge_gradient(problem_, trial_, nullptr, {&direction_}).overlaps[0];
-    ByPart steps(slope_.size());
+    update_transformation(problem_, trial_, trial_step_, direction_, g_);
+    const PerSubproblem trial_slope = gauge_gradient(problem_, trial_, nullptr, {&direction_}).overlaps[0];
+    PerSubproblem steps(slope_.size());
     for (std::size_t i = 0; i < steps.size(); ++i) {
       if (now_.theta[i] <= goal || !(slope_[i] > 0)) continue;
-      const double growth = 1 / std::max(1 - trial_slope[i] / slope_[i], 1 / kMostGrowth);
+      const double growth = 1 / std::max(1 - trial_slope[i] / slope_[i], 1 / kMaxGrowth);
       steps[i] = trial_step_[i] = std::min(growth * trial_step_[i], kLongestStep);
     }
     return steps;
@@ -120,9 +120,9 @@ class ConjugateDescent final : public GaugeDescent {
   Field delta_ = problem_.u.algebra_field();
   Field accelerated_ = Field::like(delta_);
   Field direction_ = Field::like(delta_);
-  /// The overlaps of Delta with the direction, and with its accelerated self.
-  ByPart slope_, size_;
-  ByPart trial_step_;
+  /// The overlaps of Delta with the search direction, and with the accelerated Delta.
+  PerSubproblem slope_, size_;
+  PerSubproblem trial_step_;
   Acceleration acceleration_;
 };
 
@@ -149,6 +149,8 @@ std::unique_ptr<GaugeDescent> GaugeDescent::start(const GaugeProblem& problem, F
   return std::make_unique<SteepestDescent>(problem, g, method.alpha, method.kind == Kind::fourier);
 }
 
-double mean_of(const ByPart& numbers) { return std::accumulate(numbers.begin(), numbers.end(), 0.0) / numbers.size(); }
+double mean_of(const PerSubproblem& numbers) {
+  return std::accumulate(numbers.begin(), numbers.end(), 0.0) / numbers.size();
+}
 
 }  // namespace quarry

@@ -9,11 +9,11 @@ namespace quarry {
 
 struct GaugeMethod {
   enum class Kind {
-    /// Steps of (alpha / 2) Delta.
+    /// Steepest descent takes steps of (alpha / 2) Delta.
     steepest_descent,
-    /// The same, with each mode of Delta weighted by p²_max / p² (Davies and others, 1988).
+    /// Fourier acceleration also weights each mode of Delta by p²_max / p² (Davies and others, 1988).
     fourier,
-    /// That direction as the gradient of a non-linear conjugate gradient (Hudspith, arXiv:1405.5812).
+    /// This uses the accelerated gradient in a non-linear conjugate gradient (Hudspith, arXiv:1405.5812).
     fourier_cg,
     overrelaxation,
   };
@@ -25,19 +25,19 @@ struct GaugeMethod {
 
 class GaugeDescent {
  public:
-  /// The problem and g must outlive it.
+  /// The problem and g must outlive the descent.
   static std::unique_ptr<GaugeDescent> start(const GaugeProblem& problem, Field& g, const GaugeMethod& method);
   virtual ~GaugeDescent() = default;
 
-  /// A part whose theta is within `goal` may be left as it is.
+  /// Improves g once. A subproblem whose theta is already within `goal` may be left as it is.
   virtual void iterate(double goal) = 0;
-  /// For g as it is now.
+  /// Returns the gauge condition of the current g.
   [[nodiscard]] const GaugeCondition& condition() const { return now_; }
 
  protected:
   GaugeCondition now_;
 };
 
-double mean_of(const ByPart& numbers);
+double mean_of(const PerSubproblem& numbers);
 
 }  // namespace quarry

@@ -54,11 +54,11 @@ class GaugeField {
   std::vector<Field> links_;
 };
 
-/// For a matrix on every site.
+/// Sets the matrix on every site to the identity.
 void set_identity(Field& matrices, Group group);
-/// From the Haar measure.
+/// Draws the matrix on every site from the Haar measure.
 void set_random(Field& matrices, Group group, const Noise& noise, int direction = 0);
-/// In any precision.
+/// Projects the matrix on every site back into the group, in either precision.
 void reunitarise(Field& matrices, Group group);
 
 void set_cold(GaugeField& u);

@@ -11,10 +11,11 @@ namespace {
 
 using Arithmetic = GaugeFixing::Arithmetic;
 
-/// Where single precision hands over, well above the 1e-12 at which it stalls.
+/// The theta at which single precision hands over to double. It is well above the 1e-12 at which single precision
+/// stalls.
 constexpr double kSingleGoal = 1e-10;
 
-/// The largest theta of any part.
+/// Returns the largest theta of any subproblem.
 double worst_theta(const GaugeCondition& condition) {
   if (!std::isfinite(mean_of(condition.theta) + mean_of(condition.functional)))
     throw NumericalError("a link is not finite");
@@ -41,15 +42,15 @@ class DescentProgress {
 
  private:
   bool is_double_;
-  /// At the last gain.
+  /// The best values so far, and the iteration at which one of them last improved.
   double theta_ = HUGE_VAL, functional_ = -HUGE_VAL;
   int marked_at_;
 };
 
 /// The search for one Gribov copy.
-class Copy {
+class GribovCopy {
  public:
-  Copy(const GaugeField& u, const GaugeFixing& settings, const Progress& progress)
+  GribovCopy(const GaugeField& u, const GaugeFixing& settings, const Progress& progress)
       : g(Field::like(u[0])), u_(u), settings_(settings), progress_(progress) {
     set_identity(g, u.group());
   }
@@ -117,9 +118,9 @@ double landau_theta(const GaugeField& u) {
 
 GaugeFixingReport fix_gauge(GaugeField& u, const GaugeFixing& settings, const Progress& progress) {
   std::vector<double> functionals;
-  std::optional<Copy> best;
+  std::optional<GribovCopy> best;
   for (int number = 0; number < settings.copies; ++number) {
-    Copy copy(u, settings, progress);
+    GribovCopy copy(u, settings, progress);
     if (number > 0)
       set_random(copy.g, u.group(), {settings.key, Purpose::gribov_copy, static_cast<std::uint32_t>(number)});
     copy.improve(settings.tolerance, settings.compress);
@@ -127,8 +128,8 @@ GaugeFixingReport fix_gauge(GaugeField& u, const GaugeFixing& settings, const Pr
     if (!best || copy.functional > best->functional) best.emplace(std::move(copy));
   }
 
-  // The links themselves decide. They differ from what was iterated on by rounding, by half a sweep of overrelaxation,
-  // or by much more if they are not quite unitary and their third rows were rebuilt.
+  // Convergence is judged on the transformed links themselves. Their theta differs from the iteration's by rounding, by
+  // half a sweep of overrelaxation, or by much more if they are not quite unitary and their third rows were rebuilt.
   for (double goal = settings.tolerance;; goal /= 2) {
     gauge_transform(u, best->g);
     set_identity(best->g, u.group());

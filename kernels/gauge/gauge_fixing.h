@@ -12,12 +12,12 @@ struct GaugeFixing {
   /// 4 for Landau gauge, 3 for Coulomb gauge.
   int directions = kDirections;
   GaugeMethod method{};
-  /// For the theta of each time slice in Coulomb gauge.
+  /// The largest theta to accept. In Coulomb gauge it applies to each time slice.
   double tolerance = 1e-15;
-  /// For each copy.
+  /// The limit applies to each Gribov copy.
   int max_iterations = 100000;
   Arithmetic arithmetic = Arithmetic::in_double;
-  /// For SU(3), read 12 reals of a link wherever that can reach the tolerance.
+  /// Whether to read only 12 reals of each SU(3) link, wherever that can reach the tolerance.
   bool compress = true;
   /// The first copy starts from the field as it is, and the others from random gauges with this key.
   int copies = 1;
@@ -25,11 +25,11 @@ struct GaugeFixing {
 };
 
 struct GaugeFixingReport {
-  /// Measured in double precision on the field that is handed back.
+  /// These are measured in double precision on the gauge-fixed field.
   double functional, theta;
-  /// Of the best copy: theta at its start and after each iteration.
+  /// The best copy's theta, at its start and after each iteration.
   std::vector<double> theta_history;
-  /// Of each copy.
+  /// The final functional of each copy.
   std::vector<double> functionals;
 
   [[nodiscard]] int iterations() const { return static_cast<int>(theta_history.size()) - 1; }

@@ -5,10 +5,11 @@
 namespace quarry {
 namespace {
 
-/// With the loop closed by the stage's gradient, the gradient of one leg is the way round the other steps.
+/// Appends the derivatives of a path with respect to `field`. The stage's gradient closes the path into a loop, and the
+/// derivative for one step is the way round the rest of that loop.
 void append_other_ways(std::vector<Path>& ways, const Path& path, const Field& stage_gradient, const Field& field) {
   Coordinate span{};
-  for (const PathStep& leg : path.steps) span = leg.end_from(span);
+  for (const PathStep& path_step : path.steps) span = path_step.end_from(span);
   std::vector<PathStep> loop = path.steps;
   loop.push_back(PathStep(stage_gradient, span).reversed());
   for (std::size_t k = 0; k < path.steps.size(); ++k) {

@@ -1,4 +1,4 @@
-// SU(N) and U(N) on packs. `special` tells the first from the second.
+// Operations in SU(N) and U(N), on packs. `special` is true for SU(N).
 #pragma once
 
 #include "kernels/field/random.h"
@@ -49,7 +49,7 @@ SITE void rebuild_last_row(Matrix<N, P>& m) {
   UNROLL for (int j = 0; j < N; ++j) m(N - 1, j) = conj(factors.at[j]);
 }
 
-/// Into the group by Gram-Schmidt on the rows.
+/// Projects m into the group by Gram-Schmidt on its rows.
 template <int N, class P>
 SITE void reunitarise(Matrix<N, P>& m, bool special) {
   OVER_COLOURS for (int i = 0; i < N; ++i) {
@@ -68,12 +68,12 @@ SITE void reunitarise(Matrix<N, P>& m, bool special) {
   if (special) rebuild_last_row(m);
 }
 
-/// From the Haar measure.
+/// Draws an element from the Haar measure.
 template <int N>
 SITE Matrix<N> random_element(const SiteRandom<>& random, bool special) {
   Matrix<N> m;
   ROLLED for (int i = 0; i < N * N; ++i) m(i / N, i % N) = random.gaussian(i);
-  // Nearly parallel rows lose digits in one pass.
+  // It takes two passes, because nearly parallel rows lose digits in the first.
   ROLLED for (int pass = 0; pass < 2; ++pass) reunitarise(m, special);
   return m;
 }

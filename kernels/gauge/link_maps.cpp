@@ -12,10 +12,10 @@ namespace {
 /// Halves x until |x| <= 1/4, where Taylor's series to x^11 is exact to rounding, and squares back.
 template <int N>
 SITE Matrix<N> exponential(const Algebra<N>& generator) {
-  constexpr int kMostHalvings = 60;
+  constexpr int kMaxHalvings = 60;
   const Doubles length2 = dot(generator, generator);
   Doubles scale = splat(1);
-  for (int i = 0; i < kMostHalvings && any(length2 * scale * scale > 0.0625); ++i) {
+  for (int i = 0; i < kMaxHalvings && any(length2 * scale * scale > 0.0625); ++i) {
     scale = length2 * scale * scale > 0.0625 ? scale / 2 : scale;
   }
 
@@ -37,25 +37,26 @@ SITE Matrix<N> exponential(const Algebra<N>& generator) {
   return sum;
 }
 
-/// By the iteration m (3 - m†m) / 2, which raises every singular value below 1 to 1.
+/// Returns the unitary factor of m's polar decomposition. It iterates m (3 - m†m) / 2, which raises every singular
+/// value below 1 to 1.
 template <int N>
 SITE Matrix<N> polar_factor(Matrix<N> m) {
-  // Enough for singular values that differ by 10^14.
-  constexpr int kMostIterations = 90;
+  // This is enough for singular values that differ by a factor of 10^14.
+  constexpr int kMaxIterations = 90;
   m = scaled(1 / square_root(trace_with_adjoint(m, m).re), m);
   Mask<Doubles> done{};
-  for (int i = 0; i < kMostIterations && any(!done); ++i) {
+  for (int i = 0; i < kMaxIterations && any(!done); ++i) {
     Matrix<N> miss = adjoint(m) * m;
     UNROLL for (int j = 0; j < N; ++j) miss(j, j).re -= 1;
     add_scaled(m, done ? Doubles{} : splat(-0.5), m * miss);
-    // The iteration that was just done squared the miss.
+    // The iteration above has squared the error, so this test of the old error is enough.
     done = done || trace_with_adjoint(miss, miss).re < 1e-17;
   }
   return scaled(done ? splat(1) : splat(std::numeric_limits<double>::quiet_NaN()), m);
 }
 
 template <int N>
-void add_algebra_parts(Field& x, double keep, double factor, const Field& m, const Field* links, bool special) {
+void add_algebra_parts(Field& x, double x_scale, double factor, const Field& m, const Field* links, bool special) {
   const auto out = view<Complex<>>(x);
   const auto in = view<Matrix<N>>(m);
   const auto right = links != nullptr ? view<Matrix<N>>(*links) : View<Matrix<N>>{};
@@ -63,7 +64,7 @@ void add_algebra_parts(Field& x, double keep, double factor, const Field& m, con
       x.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
         const Matrix<N> loop = right.data != nullptr ? in.load(pack) * adjoint(right.load(pack)) : in.load(pack);
         Algebra<N> sum = splat(factor) * Algebra<N>::from(loop, special);
-        if (keep != 0) sum = sum + splat(keep) * Algebra<N>::load(out, pack);
+        if (x_scale != 0) sum = sum + splat(x_scale) * Algebra<N>::load(out, pack);
         sum.store(out, pack);
       });
 }
@@ -89,7 +90,7 @@ void project_each(Field& field, bool special) {
       });
 }
 
-/// For a Hermitian h, by the signs of its pivots.
+/// Whether every eigenvalue of a Hermitian h exceeds `level`. It tests the signs of the pivots of h - level.
 template <int N>
 SITE Mask<Doubles> exceeds(Matrix<N> h, double level) {
   Mask<Doubles> all = splat(1) > 0;
@@ -105,16 +106,16 @@ SITE Mask<Doubles> exceeds(Matrix<N> h, double level) {
   return all;
 }
 
-/// The z with h z + z h = 2 k, for a positive h and an anti-Hermitian k. It is the corner of the sign of
-/// [[h, k], [0, -h]], which the iteration of polar_factor finds.
+/// Solves h z + z h = 2 k, for a positive h and an anti-Hermitian k. The solution z is the upper right block of the
+/// matrix sign of [[h, k], [0, -h]], which the iteration of polar_factor finds.
 template <int N>
 SITE Matrix<N> solve_sylvester(Matrix<N> h, Matrix<N> k) {
-  constexpr int kMostIterations = 40;
+  constexpr int kMaxIterations = 40;
   const Doubles scale = 1 / square_root(trace_with_adjoint(h, h).re);
   h = scaled(scale, h);
   k = scaled(scale, k);
   Mask<Doubles> done{};
-  for (int i = 0; i < kMostIterations && any(!done); ++i) {
+  for (int i = 0; i < kMaxIterations && any(!done); ++i) {
     const Doubles step = done ? Doubles{} : splat(-0.5);
     // With a = h k, the corner of the square is a + a†. That of the cube is (h^2 - 1) k + k - (a + a†) h.
     Matrix<N> corner = h * k;
@@ -130,7 +131,7 @@ SITE Matrix<N> solve_sylvester(Matrix<N> h, Matrix<N> k) {
   return k;
 }
 
-/// m = w h, and dw = w o, where o h + h o = w† dm - dm† w.
+/// With the polar decomposition m = w h, dw = w o, where o solves o h + h o = w† dm - dm† w.
 template <int N>
 void pull_back_projections(Field& field, const Field& matrices, const Field& projected) {
   const auto gradient = view<Matrix<N>>(field);
@@ -173,8 +174,8 @@ void add_traced_staple(Field& gradient, double factor, const Field& staples, con
   with_colours(links.colours(), [&](auto n) { add_traced_staples<n>(gradient, factor, staples, links); });
 }
 
-void add_algebra_part(Field& x, double keep, double factor, const Field& m, const Field* links, Group group) {
-  with_colours(group.colours, [&](auto n) { add_algebra_parts<n>(x, keep, factor, m, links, group.is_special); });
+void add_algebra_part(Field& x, double x_scale, double factor, const Field& m, const Field* links, Group group) {
+  with_colours(group.colours, [&](auto n) { add_algebra_parts<n>(x, x_scale, factor, m, links, group.is_special); });
 }
 
 void multiply_by_exponential(Field& links, const Field& x, Group group, double factor) {

@@ -6,8 +6,8 @@
 
 namespace quarry {
 
-/// x = keep x + factor TA(m link†), or TA(m) if `links` is null. With keep = 0, x is not read.
-void add_algebra_part(Field& x, double keep, double factor, const Field& m, const Field* links, Group group);
+/// x = x_scale x + factor TA(m link†), with TA(m) instead if `links` is null. If x_scale is 0, x is not read.
+void add_algebra_part(Field& x, double x_scale, double factor, const Field& m, const Field* links, Group group);
 
 /// link = exp(factor x) link
 void multiply_by_exponential(Field& links, const Field& x, Group group, double factor = 1);
@@ -15,11 +15,12 @@ void multiply_by_exponential(Field& links, const Field& x, Group group, double f
 /// m = m (m†m)^(-1/2), divided for SU(N) by the principal N-th root of its determinant. A singular m gives NaN.
 void project_into_group(Field& matrices, Group group);
 
-/// Turns a gradient with respect to w, the projection of m into U(N), into that with respect to m; see gradient.h.
-/// It grows as 1 / s with m's least singular value s. Where s^2 < 5e-5, the root of that is added to all of them.
+/// Turns a gradient with respect to w, the projection of m into U(N), into the gradient with respect to m; see
+/// gradient.h. The result grows as 1 / s with m's smallest singular value s. So where s^2 < 5e-5, sqrt(5e-5) is added
+/// to all the singular values.
 void pull_back_projection(Field& gradient, const Field& m, const Field& w);
 
-/// gradient += factor tr(link staple†) staple, which is that of factor |tr P|^2 / 2.
+/// gradient += factor tr(link staple†) staple, which is the gradient of factor |tr P|^2 / 2.
 void add_traced_staple(Field& gradient, double factor, const Field& staples, const Field& links);
 
 }  // namespace quarry

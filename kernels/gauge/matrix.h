@@ -129,7 +129,7 @@ struct ColourVector {
   Complex<P> at[N];
 };
 
-/// sum += m v. It calls before(i) ahead of the terms with entry i of v.
+/// sum += m v. It calls before(i) just before it uses entry i of v, so that the caller can spread out its prefetches.
 template <int N, class P, class Before>
 SITE void add_product(ColourVector<N, P>& sum, const Matrix<N, P>& m, const ColourVector<N, P>& v,
                       const Before& before) {

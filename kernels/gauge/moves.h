@@ -6,17 +6,17 @@
 
 namespace quarry {
 
-/// The part of the action that is not linear in the link, where there is none.
+/// Stands in for the adjoint term in an action that has none, and so is linear in the link.
 struct NoAdjointTerm {
   static constexpr bool present = false;
 
   template <class P>
-  SITE P gain(const Subgroup& /*subgroup*/, const Quaternion<P>& /*r*/) const {
+  SITE P log_weight_change(const Subgroup& /*subgroup*/, const Quaternion<P>& /*r*/) const {
     return P{};
   }
 };
 
-/// The log of a rotation's weight is coupling * Re (r w).a + adjoint.gain(subgroup, r).
+/// The log of a rotation's weight is coupling * Re (r w).a + adjoint.log_weight_change(subgroup, r).
 template <int N, class P>
 class LinkMoves {
  public:
@@ -44,7 +44,8 @@ class LinkMoves {
     const P alpha = coupling_ * square_root(norm2(w));
     const unsigned draw = subgroup.index * kHeatbathDraws;
     const Sample<P> sample = subgroup.is_phase() ? sample_u1(alpha, random_, draw) : sample_su2(alpha, random_, draw);
-    // The chance of failure does not depend on the link, so keeping it is exact.
+    // If the sampler fails, the link is left unchanged. That is exact, because the chance of failure does not depend on
+    // the link.
     return select(sample.found, sample.x * adjoint(normalised(w)), Quaternion<P>::unit());
   }
 
@@ -55,14 +56,15 @@ class LinkMoves {
     Mask<P> accept = is_sizeable(length2);
     if (term.present) {
       const P u = random_.uniforms(sweep_.repeat * subgroups_ + subgroup.index).at[0];
-      accept = accept && logarithm(u) <= term.gain(subgroup, r);
+      accept = accept && logarithm(u) <= term.log_weight_change(subgroup, r);
     }
     return select(accept, r, Quaternion<P>::unit());
   }
 
   template <class AdjointTerm>
   SITE Quaternion<P> metropolis(const Subgroup& subgroup, const Quaternion<P>& w, const AdjointTerm& term) {
-    // Hits that do not share out evenly go to other subgroups in each update, so even one hit is ergodic.
+    // The hits that do not divide evenly among the subgroups go to different ones in each update, so even one hit is
+    // ergodic.
     const int turn = static_cast<int>((subgroup.index + sweep_.update % subgroups_) % subgroups_);
     const int hits = sweep_.hits / subgroups_ + (turn < sweep_.hits % subgroups_ ? 1 : 0);
     const P step = splat<P>(sweep_.step);
@@ -71,13 +73,13 @@ class LinkMoves {
     Quaternion<P> r = Quaternion<P>::unit();
     P log_weight = coupling_ * w.a.re;
     ROLLED for (int hit = 0; hit < hits; ++hit) {
-      // (1, v) normalised, with v uniform in a cube, is as likely as its adjoint.
+      // The proposal is (1, v) normalised, with v uniform in a cube. It is as likely as its adjoint.
       const Uniforms<P> u = random_.uniforms(hit * subgroups_ + subgroup.index);
       const Quaternion<P> x{{splat<P>(1), step * (2 * u.at[0] - 1)},
                             off_diagonal_step * Complex<P>{2 * u.at[1] - 1, 2 * u.at[2] - 1}};
       const Quaternion<P> tried = ((1 / square_root(norm2(x))) * x) * r;
       P tried_log_weight = coupling_ * (tried * w).a.re;
-      if (term.present) tried_log_weight += term.gain(subgroup, tried);
+      if (term.present) tried_log_weight += term.log_weight_change(subgroup, tried);
       const Mask<P> accept = logarithm(u.at[3]) <= tried_log_weight - log_weight;
       r = select(accept, tried, r);
       log_weight = accept ? tried_log_weight : log_weight;

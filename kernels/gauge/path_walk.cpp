@@ -6,7 +6,7 @@
 namespace quarry {
 namespace {
 
-/// An item is a pack and a task, so the tasks of a site find each other's links in the cache.
+/// Each call of this kernel handles one pack and one task, so the tasks of a site find each other's links in the cache.
 template <int N, class P>
 class PathKernel {
  public:
@@ -34,7 +34,7 @@ class PathKernel {
       const bool two_rows = N == 3 && step.is_special;
       const View<Link> later = field.coming(pack);
       Link link = two_rows ? field.template load<(N - 1) * N>(coming, 0) : field.load(coming, 0);
-      // Looked up early, so that a GPU waits once for each leg.
+      // The next neighbour is looked up early, so that a GPU waits only once for each step.
       coming = reads_[steps_[i + 1].read].find(pack);
       if constexpr (N == 3) {
         if (two_rows) rebuild_last_row(link);
@@ -76,10 +76,10 @@ class PathKernel {
     }
   }
 
-  std::array<Shifted<Link>, PathWalk::kMostReads> reads_{};
-  std::array<PathWalk::Step, PathWalk::kMostSteps + 1> steps_{};
-  std::array<PathWalk::Ending, PathWalk::kMostPaths> paths_{};
-  std::array<Task, PathWalk::kMostTasks> tasks_{};
+  std::array<Shifted<Link>, PathWalk::kMaxReads> reads_{};
+  std::array<PathWalk::Step, PathWalk::kMaxSteps + 1> steps_{};
+  std::array<PathWalk::Ending, PathWalk::kMaxPaths> paths_{};
+  std::array<Task, PathWalk::kMaxTasks> tasks_{};
   Pass pass_;
 };
 

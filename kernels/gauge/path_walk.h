@@ -1,4 +1,4 @@
-// Paths as a table that one rolled loop walks, so that all shapes share a kernel.
+// Paths encoded as a table that one loop walks, so that paths of all shapes share one kernel.
 #pragma once
 
 #include <cstdint>
@@ -8,9 +8,10 @@
 
 namespace quarry {
 
-/// One pass over memory. Its limits bound the kernel's arguments, and the memory of its halos.
+/// The paths that are summed in one pass over memory. The limits bound the size of the kernel's arguments and of its
+/// halos.
 struct PathWalk {
-  static constexpr std::size_t kMostReads = 128, kMostSteps = 384, kMostPaths = 128, kMostTasks = 4;
+  static constexpr std::size_t kMaxReads = 128, kMaxSteps = 384, kMaxPaths = 128, kMaxTasks = 4;
 
   struct Read {
     const Field* field;
@@ -32,8 +33,8 @@ struct PathWalk {
     int first_step, end_step;
   };
 
-  /// These change nothing and return false if there is no room, or if the task and the earlier ones depend on each
-  /// other.
+  /// These append a path or a task. They change nothing and return false if there is no room, or if the task and the
+  /// earlier ones depend on each other.
   bool take(const Path& path);
   bool take(const PathTask& task);
 

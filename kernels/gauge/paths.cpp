@@ -8,7 +8,7 @@
 namespace quarry {
 namespace {
 
-/// Tasks of which each fits a walk. Each goes on from the sum of the one before.
+/// Splits a task into pieces that each fit in one PathWalk. Each piece continues from the sum of the one before.
 void append_in_pieces(std::vector<PathTask>& pieces, const PathTask& task) {
   PathWalk size;
   pieces.push_back({task.out, {}});
@@ -61,16 +61,16 @@ bool PathWalk::take(const Path& path) {
   const std::size_t known = reads.size();
   const std::size_t first = steps.size();
   Coordinate x{};
-  for (const PathStep& leg : path.steps) {
-    const Read read{leg.links, leg.sign > 0 ? x : leg.end_from(x)};
-    x = leg.end_from(x);
+  for (const PathStep& path_step : path.steps) {
+    const Read read{path_step.links, path_step.sign > 0 ? x : path_step.end_from(x)};
+    x = path_step.end_from(x);
     const auto place = std::ranges::find(reads, read) - reads.begin();
     if (place == std::ssize(reads)) reads.push_back(read);
-    steps.push_back({static_cast<std::uint8_t>(place), static_cast<std::uint8_t>(paths.size()), leg.sign < 0,
-                     steps.size() == first, &leg == &path.steps.back(), path.is_special});
+    steps.push_back({static_cast<std::uint8_t>(place), static_cast<std::uint8_t>(paths.size()), path_step.sign < 0,
+                     steps.size() == first, &path_step == &path.steps.back(), path.is_special});
   }
   paths.push_back({path.weight, static_cast<std::uint8_t>(path.part), false});
-  if (reads.size() <= kMostReads && steps.size() <= kMostSteps && paths.size() <= kMostPaths) return true;
+  if (reads.size() <= kMaxReads && steps.size() <= kMaxSteps && paths.size() <= kMaxPaths) return true;
   reads.resize(known);
   steps.resize(first);
   paths.pop_back();
@@ -79,7 +79,7 @@ bool PathWalk::take(const Path& path) {
 
 bool PathWalk::take(const PathTask& task) {
   const auto is_written = [&](const Field* field) { return std::ranges::count(tasks, field, &Task::out) > 0; };
-  if (tasks.size() == kMostTasks || is_written(task.out) || std::ranges::count(reads, task.out, &Read::field) > 0) {
+  if (tasks.size() == kMaxTasks || is_written(task.out) || std::ranges::count(reads, task.out, &Read::field) > 0) {
     return false;
   }
   PathWalk grown = *this;

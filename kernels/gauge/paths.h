@@ -32,16 +32,17 @@ struct PathStep {
 struct Path {
   std::vector<PathStep> steps;
   double weight = 1;
-  /// Which of the site's matrices it adds to.
+  /// The index of the output matrix that the path adds to, if a site holds several.
   int part = 0;
-  /// Every leg is in SU(N). For N = 3, last rows are then rebuilt, which is cheaper than reading and multiplying them.
+  /// Whether every step is in SU(N). For N = 3, last rows are then rebuilt, which is cheaper than reading and
+  /// multiplying them.
   bool is_special = false;
 };
 
-/// Adds what a field holds at x, so that a sum can go on from itself.
+/// Returns the path that is just the field's value at x, so that a sum can continue from an earlier result.
 inline Path value_of(const Field& field) { return {{PathStep(field, {})}}; }
 
-/// Up along nu, along mu, and down again.
+/// Returns the staple that goes sideways along nu, forward along mu, and back along nu.
 inline Path staple(const Field& side, int nu, int sign, const Field& top, int mu, double weight = 1) {
   return {{{&side, nu, sign}, {&top, mu, 1}, {&side, nu, -sign}}, weight};
 }
@@ -57,15 +58,16 @@ std::vector<Path> staples_of(const GaugeField& u, int mu, int directions = kDire
 /// The four plaquettes from x to x that turn like U_mu(x) U_nu(x + mu) U_mu(x + nu)† U_nu(x)†.
 std::vector<Path> clover_leaves(const GaugeField& u, int mu, int nu);
 
-/// Sets each part of `out` at x to the sum of its paths from x. Paths come in order of their parts, and reach at most
-/// two sites. They may read `out` at x alone, and with several parts have at most 128 steps in all.
+/// A task sets each part of `out` at x to the sum of its paths from x. The paths must be sorted by part, and reach at
+/// most two sites away. They may read `out` only at x. If there are several parts, they may have at most 128 steps in
+/// all.
 struct PathTask {
   Field* out;
   std::vector<Path> paths;
 };
 
-/// As if one after another, but tasks that do not depend on each other share a pass over memory. Their fields have the
-/// same sites. Packs with no site in `pass` are skipped. In any precision. Collective.
+/// Runs the tasks as if one after another, but those that do not depend on each other share a pass over memory. Their
+/// fields must be on the same sites, in either precision. Packs with no site in `pass` are skipped. Collective.
 void sum_paths(const std::vector<PathTask>& tasks, const Pass& pass = {});
 
 inline void sum_paths(Field& out, const std::vector<Path>& paths, const Pass& pass = {}) {

@@ -16,7 +16,7 @@ Field draw_photon(const Lattice& lattice, std::uint64_t key) {
         out.store(splat(std::numbers::sqrt2) * random.gaussian(0), pack, 0, c);
       });
 
-  // The weight is real and even in k, so it filters a real and an imaginary part apart.
+  // The weight is real and even in k, so it filters the real and the imaginary parts independently.
   Fft fft(photon.shape());
   fft.filter(photon, photon, fft.tabulate([&](const Coordinate& n) {
     if (n[0] == 0 && n[1] == 0 && n[2] == 0) return 0.0;

@@ -19,11 +19,11 @@ struct Sample {
 
 template <class P>
 SITE Sample<P> sample_su2(P alpha, const SiteRandom<P>& random, unsigned first_draw) {
-  // Where the two methods accept equally often.
+  // The two methods below accept equally often at this alpha.
   const Mask<P> weak = alpha < splat<P>(0.86);
   const P inverse = 1 / (weak ? splat<P>(1) : alpha);
 
-  // 1 - x0, which keeps its digits at weak coupling.
+  // This is 1 - x0, which unlike x0 keeps its digits at weak coupling.
   P gap{};
   Mask<P> found{};
   for (unsigned attempt = 0; attempt < kHeatbathTries && any(!found); ++attempt) {
@@ -51,8 +51,9 @@ SITE Sample<P> sample_su2(P alpha, const SiteRandom<P>& random, unsigned first_d
   return {{{1 - gap, radius * height}, across * unit_phase(u.at[1])}, found};
 }
 
-/// By rejection from a wrapped Cauchy distribution: tan(theta / 2) is that of a uniform angle over sqrt(1 + 4 alpha).
-/// With y = 2 alpha sin^2(theta / 2), the weight over this density is (1 + 2y) exp(-y), greatest at y = 1/2.
+/// It samples by rejection from a wrapped Cauchy distribution, in which tan(theta / 2) is the tangent of a uniform
+/// angle divided by sqrt(1 + 4 alpha). With y = 2 alpha sin^2(theta / 2), the weight over this density is (1 + 2y)
+/// exp(-y), which is greatest at y = 1/2.
 template <class P>
 SITE Sample<P> sample_u1(P alpha, const SiteRandom<P>& random, unsigned first_draw) {
   const P narrowing = 1 / square_root(1 + 4 * alpha);

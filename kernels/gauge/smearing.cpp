@@ -13,10 +13,10 @@ namespace quarry {
 namespace {
 
 struct Stage {
-  double keep, factor;
+  double x_scale, factor;
 };
 
-/// Each stage sets X = keep X + factor TA(C U†), and then U = exp(X) U.
+/// Each stage sets X = x_scale X + factor TA(C U†), and then U = exp(X) U.
 void run_stages(GaugeField& u, const std::vector<Stage>& stages, int directions) {
   std::vector<Field> generators;
   generators.reserve(directions);
@@ -25,13 +25,14 @@ void run_stages(GaugeField& u, const std::vector<Stage>& stages, int directions)
   for (const Stage& stage : stages) {
     for (int mu = 0; mu < directions; ++mu) {
       sum_paths(staples, staples_of(u, mu, directions));
-      add_algebra_part(generators[mu], stage.keep, stage.factor, staples, &u[mu], u.group());
+      add_algebra_part(generators[mu], stage.x_scale, stage.factor, staples, &u[mu], u.group());
     }
     for (int mu = 0; mu < directions; ++mu) multiply_by_exponential(u[mu], generators[mu], u.group());
   }
 }
 
-/// Links by their direction, and the set of directions that their smearing left out.
+/// The smeared links of one level of HYP. The key is their direction, and the set of directions that their smearing
+/// left out.
 using Level = std::map<std::pair<int, unsigned>, Field>;
 
 /// An empty inner level stands for the links themselves.

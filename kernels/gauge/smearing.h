@@ -11,9 +11,9 @@ namespace quarry {
 /// U = exp(TA(rho C U†)) U
 void stout_smear(GaugeField& u, double rho, int directions);
 
-/// U = Proj((1 - alpha) U + alpha C / number of staples). With one alpha this is APE. With more it is HYP
-/// (Hasenfratz and Knechtli, 2001): the staples are of links that were smeared with the later alphas, without
-/// the directions of the staples that they serve. Throws NumericalError if a projection is singular.
+/// U = Proj((1 - alpha) U + alpha C / number of staples). With one alpha this is APE smearing. With more it is HYP
+/// smearing (Hasenfratz and Knechtli, 2001): each staple is built from links that were smeared with the later alphas,
+/// leaving out the directions of that staple. Throws NumericalError if a projection is singular.
 void projected_smear(GaugeField& u, const std::vector<double>& alphas, int directions);
 
 /// dU/dt = TA(C U†) U, by Lüscher's third-order Runge-Kutta (arXiv:1006.4518).

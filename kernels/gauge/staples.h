@@ -1,5 +1,5 @@
-// The six paths x -> x ± nu -> x ± nu + mu -> x + mu around a link, for links that are in SU(2) or SU(3). There
-// rebuilding the last row of a link or a product is cheaper than reading or multiplying it.
+// The six staples x -> x ± nu -> x ± nu + mu -> x + mu around a link of SU(2) or SU(3). In these groups, rebuilding the
+// last row of a link or a product is cheaper than reading or multiplying it.
 #pragma once
 
 #include "kernels/gauge/group.h"

@@ -42,7 +42,7 @@ struct Subgroup {
 
   SITE bool is_phase() const { return i == j; }
 
-  /// The w for which Re tr(r m) = Re (r w).a + a constant.
+  /// Returns the w for which Re tr(r m) = Re (r w).a + a constant, for every r in this subgroup.
   template <int N, class P>
   SITE Quaternion<P> project(const Matrix<N, P>& m) const {
     if (is_phase()) return {m(i, i), Complex<P>{}};
@@ -75,7 +75,8 @@ SITE int count_subgroups(bool special) {
   return N * (N - 1) / 2 + (special ? 0 : N);
 }
 
-/// Calls visit(subgroup). Unrolled, a GPU keeps small matrices in registers, but has that many copies of the code.
+/// Calls visit(subgroup) for each subgroup. Unrolling lets a GPU keep small matrices in registers, but makes a copy of
+/// the code for each subgroup.
 template <int N, bool Unrolled, class Visit>
 SITE void for_each_subgroup(bool special, const Visit& visit) {
   const auto visit_pair = [&](int i, int j) {

@@ -8,7 +8,8 @@
 namespace quarry {
 namespace {
 
-/// The weighted sum of a link's staples and then, for the adjoint term, each plaquette's staple alone.
+/// Returns the paths that a link's update needs. Part 0 is the weighted sum of its staples. With the adjoint term, each
+/// plaquette's staple follows as a part of its own.
 std::vector<Path> paths_of(const GaugeAction& action, const GaugeField& u, int mu) {
   std::vector<Path> paths = action_staples(action, u, mu);
   if (action.beta_adjoint == 0) return paths;

@@ -1,4 +1,4 @@
-// One pass over all links, which must be in the group. In any precision. Collective.
+// A sweep updates every link once, in either precision. The links must be in the group. Collective.
 #pragma once
 
 #include "kernels/gauge/gauge_action.h"
@@ -7,7 +7,7 @@ namespace quarry {
 
 /// What is done to a link in each of its subgroups. Heatbath and Metropolis also reunitarise it.
 enum class Move {
-  /// Not with the adjoint term.
+  /// The heatbath cannot be used with the adjoint term.
   heatbath,
   metropolis,
   /// A reflection that keeps the linear part of the action, with an accept step for the adjoint term.
@@ -18,13 +18,15 @@ struct Sweep {
   Move move;
   GaugeAction action;
   std::uint64_t key = 0;
-  /// The chain's updates so far, and the sweeps of this kind within the update. They count the random numbers.
+  /// The number of updates that the chain has made, and of sweeps of this kind within the current update. They select
+  /// the random numbers.
   std::uint32_t update = 0;
   int repeat = 0;
-  /// Metropolis proposals for each link, each a rotation of about `step` radians in one subgroup.
+  /// Each link gets `hits` Metropolis proposals, each a rotation of about `step` radians in one subgroup.
   int hits = 1;
   double step = 0;
-  /// The links go next to another sweep of this action. If that will not read their last rows, none is written.
+  /// Whether another sweep of this action follows at once. If that will not read the links' last rows, they are not
+  /// written.
   bool is_followed = false;
 };
 

@@ -7,13 +7,15 @@
 
 namespace quarry {
 
-/// Plaquettes that the adjoint term needs one by one.
+/// The number of plaquettes that contain a link. The adjoint term needs each of them separately.
 inline constexpr int kPlaquettesAtLink = 6;
 
-/// Staples and update in one pass over memory: for the Wilson action of SU(2) or SU(3), on sites of one parity.
+/// Computes the staples and updates the links in one pass over memory. It serves the Wilson action of SU(2) or SU(3),
+/// on the sites of one parity.
 void update_wilson_links(GaugeField& u, int mu, Sites parity, const Sweep& sweep, const Sums& accepted);
 
-/// `staples` has the weighted sum of the staples and then, with the adjoint term, those of the plaquettes.
+/// Updates the links for any group and action. `staples` has the weighted sum of the staples and then, with the adjoint
+/// term, the staple of each plaquette.
 void update_links(GaugeField& u, int mu, const Pass& pass, const Field& staples, const Sweep& sweep,
                   const Sums& accepted);
 

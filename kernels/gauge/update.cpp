@@ -13,7 +13,7 @@ double update(GaugeField& u, ChainState& state, const UpdateScheme& scheme) {
   const double acceptance = run_sweep(u, {scheme.move, scheme.action, state.key, state.updates, 0, scheme.hits,
                                           state.metropolis_step, scheme.overrelaxation > 0});
   if (scheme.move == Move::metropolis && state.updates < scheme.thermalisation) {
-    // At strong coupling every step is accepted too often, and past this one proposals get no wider.
+    // At strong coupling the acceptance is too high for any step, and beyond this step the proposals get no wider.
     constexpr double kWidestStep = 2;
     state.metropolis_step = std::min(state.metropolis_step * (0.5 + acceptance), kWidestStep);
   }

@@ -6,7 +6,7 @@
 namespace quarry {
 
 struct UpdateScheme {
-  /// Heatbath or Metropolis.
+  /// The move must be heatbath or Metropolis.
   Move move = Move::heatbath;
   GaugeAction action;
   int overrelaxation = 0;
@@ -15,7 +15,7 @@ struct UpdateScheme {
   std::uint64_t thermalisation = 0;
 };
 
-/// With the links, all that the future of a chain depends on.
+/// The state of a chain. Together with the links, it determines all later updates.
 struct ChainState {
   std::uint64_t key = 0;
   std::uint32_t updates = 0;

@@ -13,7 +13,7 @@ struct AdjointTerm {
   P coupling;
   const Matrix<N, P>* plaquettes;
 
-  SITE P gain(const Subgroup& subgroup, const Quaternion<P>& r) const {
+  SITE P log_weight_change(const Subgroup& subgroup, const Quaternion<P>& r) const {
     P sum{};
     ROLLED for (int p = 0; p < kPlaquettesAtLink; ++p) {
       const Complex<P> change = subgroup.change_of_trace(r, plaquettes[p]);
@@ -36,7 +36,7 @@ void update_from_staples(GaugeField& u, int mu, const Pass& pass, const Field& s
       staple_field.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
         const Mask<P> active = lanes_in<P>(pass, pack);
         if (!any(active)) return;
-        // The link, the sum of its loops, and its plaquettes: all turn together.
+        // These are the link, the sum of its loops, and its plaquettes. Each rotation is applied to all of them.
         Matrix<N, P> turning[2 + kPlaquettesAtLink];
         Matrix<N, P>& link = turning[0] = links.load(pack);
         ROLLED for (int part = 0; part < parts; ++part) turning[1 + part] = link * adjoint(staples.load(pack, 0, part));

@@ -25,7 +25,8 @@ void update_in_one_pass(GaugeField& u, int mu, Sites parity, const Sweep& sweep,
           subgroup.rotate(link, r);
           subgroup.rotate(loops, r);
         });
-        // Even after a reflection, since rebuilding the last row would magnify the rounding from sweep to sweep.
+        // This is needed even after overrelaxation, since rebuilding the last row would magnify rounding errors from
+        // sweep to sweep.
         reunitarise(link, true);
         if (sweep.is_followed) {
           links.template store<(N - 1) * N>(link, pack);

@@ -17,7 +17,9 @@ WilsonFermion& Evaluation::wilson(const WilsonAction& action) {
   return wilson_.emplace(u, action);
 }
 
-FatLinkGradient& Evaluation::fat_link_gradient() { return of_hop_ ? *of_hop_ : of_hop_.emplace(u, staggered_action_); }
+FatLinkGradient& Evaluation::fat_link_gradient() {
+  return of_fat_links_ ? *of_fat_links_ : of_fat_links_.emplace(u, staggered_action_);
+}
 
 Field& Evaluation::clover_gradient() {
   return of_clover_ ? *of_clover_ : of_clover_.emplace(Field::zero_like(*wilson_.value().clover()));
@@ -30,9 +32,9 @@ LinkGradient& Evaluation::whole_gradient() {
 
 void Evaluation::drop_operator() {
   staggered_.reset();
-  if (of_hop_) pull_back(std::move(*of_hop_), u, gradient_);
+  if (of_fat_links_) pull_back(std::move(*of_fat_links_), u, gradient_);
   if (of_clover_) pull_back_clover(*of_clover_, u, wilson_.value().action().csw, gradient_);
-  of_hop_.reset();
+  of_fat_links_.reset();
   of_clover_.reset();
   wilson_.reset();
 }

@@ -1,4 +1,5 @@
-// What the terms of an action share on one gauge field: the last operator, and the gradient so far. Collective.
+// What the monomials of an action share while they are evaluated on one gauge field: the latest fermion operator, and
+// the gradient so far. Collective.
 #pragma once
 
 #include "kernels/dirac/staggered.h"
@@ -7,35 +8,37 @@
 
 namespace quarry {
 
-struct Accuracy {
-  /// A force need only be near its action's, since the accept step corrects it.
+struct SolveParameters {
+  /// Whether the solves are for a force. A force may be less accurate than the action, since the accept step corrects
+  /// for it.
   bool is_for_force;
-  /// Of a solve's true relative residual.
+  /// The largest true relative residual of a solve.
   double tolerance;
   int max_iterations = 100000;
 };
 
 class Evaluation {
  public:
-  Evaluation(const GaugeField& links, const Accuracy& wanted, Progress beat)
-      : u(links), accuracy(wanted), progress(std::move(beat)), gradient_(zero_gradient(links)) {}
+  Evaluation(const GaugeField& links, const SolveParameters& wanted, Progress callback)
+      : u(links), parameters(wanted), progress(std::move(callback)), gradient_(zero_gradient(links)) {}
 
-  /// An operator lasts until another is asked for.
+  /// These return the fermion of an action. The reference is valid until a different action is asked for.
   StaggeredFermion& staggered(const StaggeredAction& action);
   WilsonFermion& wilson(const WilsonAction& action);
 
-  /// With respect to the links, the last staggered operator's own links, and the last clover term.
+  /// These are the gradients with respect to the links, to the latest staggered fermion's fat and long links, and to
+  /// the latest clover term.
   LinkGradient& gradient() { return gradient_; }
   FatLinkGradient& fat_link_gradient();
   Field& clover_gradient();
 
-  /// All of them, with respect to the links.
+  /// Pulls the other gradients back to the links, and returns the total.
   LinkGradient& whole_gradient();
 
   const GaugeField& u;
-  const Accuracy accuracy;
+  const SolveParameters parameters;
   const Progress progress;
-  /// Of all solves so far.
+  /// The iterations of all solves so far.
   std::int64_t iterations = 0;
 
  private:
@@ -44,7 +47,7 @@ class Evaluation {
   LinkGradient gradient_;
   StaggeredAction staggered_action_;
   std::optional<StaggeredFermion> staggered_;
-  std::optional<FatLinkGradient> of_hop_;
+  std::optional<FatLinkGradient> of_fat_links_;
   std::optional<WilsonFermion> wilson_;
   std::optional<Field> of_clover_;
 };

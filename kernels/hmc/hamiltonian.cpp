@@ -42,9 +42,12 @@ void Momenta::add(double factor, const Momenta& other) {
   for (int mu = 0; mu < kDirections; ++mu) axpby(directions_[mu], factor, other.directions_[mu], 1);
 }
 
-Potential::Potential(std::vector<NamedMonomial> terms, const SolveTolerances& tolerances, Progress progress)
-    : terms_(std::move(terms)), tolerances_(tolerances), progress_(std::move(progress)), reports_(terms_.size()) {
-  for (const NamedMonomial& term : terms_) levels_ = std::max(levels_, term.level + 1);
+Potential::Potential(std::vector<NamedMonomial> monomials, const SolveTolerances& tolerances, Progress progress)
+    : monomials_(std::move(monomials)),
+      tolerances_(tolerances),
+      progress_(std::move(progress)),
+      reports_(monomials_.size()) {
+  for (const NamedMonomial& monomial : monomials_) levels_ = std::max(levels_, monomial.level + 1);
 }
 
 Evaluation Potential::evaluation(const GaugeField& u, bool is_for_force) const {
@@ -52,53 +55,53 @@ Evaluation Potential::evaluation(const GaugeField& u, bool is_for_force) const {
       u, {is_for_force, is_for_force ? tolerances_.force : tolerances_.action, tolerances_.max_iterations}, progress_};
 }
 
-double Potential::run_term(std::size_t i, Evaluation& on, const char* part,
-                           const std::function<double(Monomial&)>& work) {
+double Potential::run_monomial(std::size_t i, Evaluation& on, const char* part,
+                               const std::function<double(Monomial&)>& work) {
   progress_();
   try {
-    const double result = work(*terms_[i].term);
+    const double result = work(*monomials_[i].monomial);
     if (!std::isfinite(result)) throw NumericalError("it is not finite");
     reports_[i].iterations += std::exchange(on.iterations, 0);
     return result;
   } catch (const NumericalError& error) {
-    throw NumericalError(fmt::format("the {} of the term {}: {}", part, terms_[i].name, error.what()));
+    throw NumericalError(fmt::format("the {} of the term {}: {}", part, monomials_[i].name, error.what()));
   }
 }
 
 std::vector<double> Potential::heatbath(const GaugeField& u, std::uint64_t key, std::uint32_t update) {
-  reports_.assign(terms_.size(), {});
+  reports_.assign(monomials_.size(), {});
   Evaluation on = evaluation(u, false);
-  std::vector<double> values(terms_.size());
-  for (std::size_t i = 0; i < terms_.size(); ++i) {
+  std::vector<double> values(monomials_.size());
+  for (std::size_t i = 0; i < monomials_.size(); ++i) {
     const Noise noise{nth_key(key, i), Purpose::pseudofermion, update};
-    values[i] = run_term(i, on, "heatbath", [&](Monomial& term) { return term.heatbath(on, noise); });
+    values[i] = run_monomial(i, on, "heatbath", [&](Monomial& monomial) { return monomial.heatbath(on, noise); });
   }
   return values;
 }
 
 std::vector<double> Potential::actions(const GaugeField& u) {
   Evaluation on = evaluation(u, false);
-  std::vector<double> values(terms_.size());
-  for (std::size_t i = 0; i < terms_.size(); ++i)
-    values[i] = run_term(i, on, "action", [&](Monomial& term) { return term.action(on); });
+  std::vector<double> values(monomials_.size());
+  for (std::size_t i = 0; i < monomials_.size(); ++i)
+    values[i] = run_monomial(i, on, "action", [&](Monomial& monomial) { return monomial.action(on); });
   return values;
 }
 
 void Potential::kick(Momenta& p, const GaugeField& u, int level, double time) {
   std::optional<Evaluation> shared;
-  for (std::size_t i = 0; i < terms_.size(); ++i) {
-    if (terms_[i].level != level) continue;
+  for (std::size_t i = 0; i < monomials_.size(); ++i) {
+    if (monomials_[i].level != level) continue;
     if (reports_[i].force) {
       if (!shared) shared.emplace(evaluation(u, true));
-      run_term(i, *shared, "force", [&](Monomial& term) {
-        term.add_gradient(*shared);
+      run_monomial(i, *shared, "force", [&](Monomial& monomial) {
+        monomial.add_gradient(*shared);
         return 0;
       });
       continue;
     }
     Evaluation alone = evaluation(u, true);
-    reports_[i].force = run_term(i, alone, "force", [&](Monomial& term) {
-      term.add_gradient(alone);
+    reports_[i].force = run_monomial(i, alone, "force", [&](Monomial& monomial) {
+      monomial.add_gradient(alone);
       LinkGradient& gradient = alone.whole_gradient();
       Momenta force(u);
       force.push(gradient, u, 1);

@@ -1,4 +1,4 @@
-// H = -sum of tr P^2 + S, with dU/dtau = P U. Collective.
+// The Hamiltonian of HMC: H = -sum of tr P^2 + S, with dU/dtau = P U. Collective.
 #pragma once
 
 #include "kernels/hmc/theory.h"
@@ -8,10 +8,10 @@ namespace quarry {
 /// An element of the algebra on every link.
 class Momenta {
  public:
-  /// All 0.
+  /// The momenta start as 0.
   explicit Momenta(const GaugeField& u);
 
-  /// From exp(tr P^2).
+  /// Draws the momenta with the weight exp(tr P^2).
   void draw(const Noise& noise);
   [[nodiscard]] double energy() const;
   /// U = exp(time P) U
@@ -31,35 +31,35 @@ struct SolveTolerances {
   int max_iterations = 100000;
 };
 
-/// Since the last heatbath.
+/// What one monomial has recorded since the last heatbath.
 struct MonomialReport {
   /// The root of the mean over links of -tr (dP/dtau)^2, at the first kick.
   std::optional<double> force{};
   std::int64_t iterations = 0;
 };
 
-/// S. Each call may throw a NumericalError that names the term.
+/// The action S, as a sum of monomials. Each call may throw a NumericalError that names the monomial.
 class Potential {
  public:
-  Potential(std::vector<NamedMonomial> terms, const SolveTolerances& tolerances, Progress progress);
+  Potential(std::vector<NamedMonomial> monomials, const SolveTolerances& tolerances, Progress progress);
 
-  [[nodiscard]] const std::vector<NamedMonomial>& terms() const { return terms_; }
+  [[nodiscard]] const std::vector<NamedMonomial>& monomials() const { return monomials_; }
   [[nodiscard]] int levels() const { return levels_; }
   [[nodiscard]] const std::vector<MonomialReport>& reports() const { return reports_; }
 
-  /// Each returns the actions of the terms.
+  /// Both return the action of each monomial.
   std::vector<double> heatbath(const GaugeField& u, std::uint64_t key, std::uint32_t update);
   std::vector<double> actions(const GaugeField& u);
 
-  /// P += time dP/dtau, from the terms of one level.
+  /// P += time dP/dtau, from the monomials of one level.
   void kick(Momenta& p, const GaugeField& u, int level, double time);
 
  private:
   [[nodiscard]] Evaluation evaluation(const GaugeField& u, bool is_for_force) const;
   /// Counts the iterations of `work`, and refuses a result that is not finite.
-  double run_term(std::size_t i, Evaluation& on, const char* part, const std::function<double(Monomial&)>& work);
+  double run_monomial(std::size_t i, Evaluation& on, const char* part, const std::function<double(Monomial&)>& work);
 
-  std::vector<NamedMonomial> terms_;
+  std::vector<NamedMonomial> monomials_;
   SolveTolerances tolerances_;
   Progress progress_;
   int levels_ = 0;

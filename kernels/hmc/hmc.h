@@ -9,19 +9,19 @@ struct HmcScheme {
   Theory theory;
   Integration integration{};
   SolveTolerances tolerances{};
-  /// The first updates that are all accepted.
+  /// This many updates at the start of a chain are accepted whatever their delta H.
   std::uint64_t warmup = 0;
-  /// The first updates in which the number of steps is tuned. After them it is frozen.
+  /// The number of steps is tuned during this many updates at the start of a chain, and then frozen.
   std::uint64_t tuning = 0;
 };
 
-/// With the links, all that the future of a chain depends on.
+/// The state of a chain. Together with the links, it determines all later trajectories.
 struct HmcState {
   std::uint64_t key = 0;
   std::uint32_t updates = 0;
-  /// 0 until it is tuned. A trajectory rounds it.
+  /// The tuned number of steps, which a trajectory rounds to an integer. It is 0 until tuning starts.
   double tuned_steps = 0;
-  /// Of all terms in turn; empty at the start.
+  /// The spectral ranges of the rational approximations, monomial by monomial. It is empty at the start.
   std::vector<Range> ranges{};
 };
 
@@ -29,11 +29,12 @@ struct Trajectory {
   double delta_h;
   bool accepted;
   int steps;
-  /// In the order of monomials_of.
-  std::vector<MonomialReport> terms;
+  /// One report for each monomial, in the order of monomials_of.
+  std::vector<MonomialReport> monomials;
 };
 
-/// If it throws, a NumericalError or what `progress` throws, u and the state are as they were.
+/// Runs one trajectory and its accept step. If a NumericalError is thrown, or `progress` throws, u and the state are
+/// unchanged.
 Trajectory run_trajectory(GaugeField& u, HmcState& state, const HmcScheme& scheme, const Progress& progress);
 
 }  // namespace quarry

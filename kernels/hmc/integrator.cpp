@@ -46,7 +46,8 @@ class Integrator {
     owed_[level] += outer;
   }
 
-  /// The force at a field that the force has displaced holds the Hessian term (Yin and Mawhinney, arXiv:1111.5059).
+  /// Evaluates the force on links that were first displaced along the force. That includes the Hessian term of the
+  /// force-gradient integrator (Yin and Mawhinney, arXiv:1111.5059).
   void kick_from_displaced(int level, double time, double displacement) {
     Momenta force(u_);
     potential_.kick(force, u_, level, 1);
@@ -65,7 +66,8 @@ class Integrator {
   const Integration& integration_;
   GaugeField& u_;
   Momenta& p_;
-  /// Kicks wait until the links move, so that those at the ends of two steps cost one force.
+  /// The time of each level's pending kick. Kicks are deferred until the links move, so that the last kick of one step
+  /// and the first of the next cost one force.
   std::vector<double> owed_;
 };
 

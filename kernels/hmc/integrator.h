@@ -10,9 +10,10 @@ struct Integration {
 
   Scheme scheme = Scheme::omelyan;
   double length = 1;
-  /// Of the outermost level.
+  /// The number of steps of the outermost level.
   int steps = 10;
-  /// The steps that an inner level takes wherever the one above it moves the links. The second is the last level's.
+  /// The number of steps that an inner level takes for each link update of the level above it. `gauge_substeps` is for
+  /// the innermost level, and `substeps` for the others.
   int substeps = 1, gauge_substeps = 2;
 };
 

@@ -1,4 +1,4 @@
-// One term S of the action, which weighs a field by exp(-S). Collective.
+// A monomial is one term S of the action, which gives a gauge field the weight exp(-S). Collective.
 #pragma once
 
 #include <memory>
@@ -20,7 +20,7 @@ class Monomial {
   virtual double action(Evaluation& on) = 0;
   virtual void add_gradient(Evaluation& on) = 0;
 
-  /// Of its rational approximations. The heatbath and the action widen them as they must.
+  /// The spectral ranges of its rational approximations. The heatbath and the action widen them when they need to.
   std::vector<Range> ranges;
 };
 

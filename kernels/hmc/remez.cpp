@@ -1,7 +1,7 @@
 // Remez's algorithm in Maehly's form: interpolate, and move the nodes until the error's extrema are level.
 #include "kernels/hmc/remez.h"
 
-// Threads would change the bits.
+// Eigen must not use threads, because they would change the bits.
 #define EIGEN_DONT_PARALLELIZE
 #include <boost/multiprecision/cpp_bin_float.hpp>
 
@@ -17,7 +17,7 @@ namespace quarry {
 namespace {
 
 using Big = boost::multiprecision::cpp_bin_float_100;
-/// The constant comes first.
+/// The coefficients of a polynomial, with the constant term first.
 using Polynomial = std::vector<Big>;
 
 Big value_at(const Polynomial& polynomial, const Big& x) {
@@ -32,7 +32,8 @@ Polynomial derivative_of(const Polynomial& polynomial) {
   return slope;
 }
 
-/// Through x^power at x = exp(node), by Thiele's continued fraction. 2n + 1 nodes give the degrees n and n.
+/// The rational function that equals x^power at each x = exp(node), built as Thiele's continued fraction. With 2n + 1
+/// nodes, its numerator and denominator have degree n.
 class Interpolant {
  public:
   Interpolant(double power, const std::vector<double>& nodes) : power_(power) {
@@ -67,7 +68,7 @@ class Interpolant {
     for (Polynomial rest = below_; rest.size() > 1; rest.erase(rest.begin())) {
       const Polynomial slope = derivative_of(rest);
       Big pole = 0;
-      for (int i = 0; i < kMostNewtonSteps; ++i) {
+      for (int i = 0; i < kMaxNewtonSteps; ++i) {
         const Big change = value_at(rest, pole) / value_at(slope, pole);
         pole -= change;
         if (abs(change) < abs(pole) * 1e-40) break;
@@ -80,11 +81,11 @@ class Interpolant {
   }
 
  private:
-  static constexpr int kMostNewtonSteps = 200;
+  static constexpr int kMaxNewtonSteps = 200;
 
   [[nodiscard]] Big wanted(const Big& x) const { return pow(x, Big(power_)); }
 
-  /// The next convergent is term now + (x - node) earlier.
+  /// The next convergent is term * now + (x - node) * earlier.
   static void extend(Polynomial& now, Polynomial& earlier, const Big& term, const Big& node) {
     Polynomial next(std::max(now.size(), earlier.size() + 1));
     for (std::size_t i = 0; i < now.size(); ++i) next[i] = term * now[i];
@@ -100,7 +101,7 @@ class Interpolant {
 };
 
 // At t = log x, the error is nearly a constant times the product of tanh((t - node) / 4), and exactly so for a square
-// root (Zolotarev). That model places the extrema, and says how they answer to the nodes.
+// root (Zolotarev). That model gives the positions of the extrema, and how they change when the nodes move.
 
 double log_slope(double t, double node) { return 0.5 / std::sinh((t - node) / 2); }
 
@@ -119,7 +120,8 @@ std::vector<double> extrema_between(const std::vector<double>& nodes, double len
   return extrema;
 }
 
-/// One step of Newton's method, cut short so that no node passes an extremum.
+/// Moves the nodes by one step of Newton's method towards equal errors. The step is shortened so that no node passes an
+/// extremum.
 void level_errors(std::vector<double>& nodes, const std::vector<double>& extrema, const Eigen::VectorXd& errors) {
   const auto count = std::ssize(nodes);
   Eigen::MatrixXd response = Eigen::MatrixXd::Ones(count + 1, count + 1);
@@ -134,14 +136,14 @@ void level_errors(std::vector<double>& nodes, const std::vector<double>& extrema
   for (int j = 0; j < count; ++j) nodes[j] += share * moves[j];
 }
 
-/// On [1, ratio]. Nothing if the degree is too low.
+/// Returns the best approximation on [1, ratio], or nothing if the degree is too low for the tolerance.
 std::optional<Rational> best_of_degree(int degree, double power, double ratio, double tolerance) {
-  constexpr int kMostRounds = 100;
+  constexpr int kMaxRounds = 100;
   const double length = std::log(ratio);
   std::vector<double> nodes(2 * degree + 1);
   for (int j = 0; j <= 2 * degree; ++j)
     nodes[j] = length * (1 - std::cos(std::numbers::pi * (j + 0.5) / (2 * degree + 1))) / 2;
-  for (int round = 0; round < kMostRounds; ++round) {
+  for (int round = 0; round < kMaxRounds; ++round) {
     const Interpolant interpolant(power, nodes);
     const std::vector<double> extrema = extrema_between(nodes, length);
     Eigen::VectorXd errors(extrema.size());

@@ -8,39 +8,40 @@
 namespace quarry {
 namespace {
 
-/// About as far as the true residuals of a multi-shift in single precision follow the recursive ones.
+/// Down to about this relative residual, the true residuals of multi-shift CG in single precision follow the recursive
+/// ones.
 constexpr double kDeepestSingleShift = 5e-8;
 /// The true spectrum reaches a little past what a solve has seen of it.
 constexpr double kLowMargin = 2;
 constexpr double kHighMargin = 1.05;
 
 double approximation_error(const Evaluation& on) {
-  return on.accuracy.is_for_force ? std::clamp(10 * on.accuracy.tolerance, 1e-12, 1e-6) : 1e-12;
+  return on.parameters.is_for_force ? std::clamp(10 * on.parameters.tolerance, 1e-12, 1e-6) : 1e-12;
 }
 
 /// Multi-shift CG, and then refinement of each solution.
 std::vector<Field> solve_shifts(Evaluation& on, const PositiveOperator& a, const std::vector<double>& shifts,
                                 const Field& b, Tridiagonal* spectrum = nullptr) {
-  const Accuracy& accuracy = on.accuracy;
+  const SolveParameters& parameters = on.parameters;
   const double bb = norm2(b).front();
   if (!std::isfinite(bb)) throw NumericalError("the source of a solve is not finite");
 
-  IterationBudget shared(1, accuracy.max_iterations, std::cref(on.progress));
+  IterationBudget shared(1, parameters.max_iterations, std::cref(on.progress));
   LinkFormat fastest = a.fastest;
   std::vector<Field> guesses;
   if (shifts.size() > 1) {
     fastest.storage = LinkStorage::float32;
-    const bool in_single = accuracy.is_for_force && accuracy.tolerance >= kDeepestSingleShift;
+    const bool in_single = parameters.is_for_force && parameters.tolerance >= kDeepestSingleShift;
     guesses = multi_shift_cg({.a = a.in_format(in_single ? fastest : LinkFormat{}),
                               .shifts = shifts,
                               .b = b,
-                              .goals = accuracy.tolerance * accuracy.tolerance / 4 * bb,
+                              .goals = parameters.tolerance * parameters.tolerance / 4 * bb,
                               .spectrum = spectrum},
                              shared);
   }
   on.iterations += shared.iterations.front();
 
-  const Tolerance tolerance{accuracy.tolerance, accuracy.is_for_force ? "force_tolerance" : "action_tolerance"};
+  const Tolerance tolerance{parameters.tolerance, parameters.is_for_force ? "force_tolerance" : "action_tolerance"};
   std::vector<Field> solutions;
   for (std::size_t i = 0; i < shifts.size(); ++i) {
     const auto with_shift = [&](const LinkFormat& format) { return shifted(a.in_format(format), shifts[i]); };
@@ -54,7 +55,7 @@ std::vector<Field> solve_shifts(Evaluation& on, const PositiveOperator& a, const
   return solutions;
 }
 
-/// It leaves room for the spectrum to wander.
+/// Returns a range that covers the spectrum, with a margin for the spectrum to drift.
 Range widened(Range range, const Tridiagonal& spectrum, double offset) {
   const auto can_grow = [&] { return range.high / range.low <= kWidestRange; };
   if (offset == 0 && spectrum.reaches_below(kLowMargin * range.low)) {
@@ -84,7 +85,7 @@ PartialFractions apply_power(Evaluation& on, const PositiveOperator& a, double p
     for (double& shift : fractions.function.shifts) shift += offset;
     Tridiagonal spectrum;
     fractions.solutions =
-        solve_shifts(on, a, fractions.function.shifts, b, on.accuracy.is_for_force ? nullptr : &spectrum);
+        solve_shifts(on, a, fractions.function.shifts, b, on.parameters.is_for_force ? nullptr : &spectrum);
     const Range wider = widened(range, spectrum, offset);
     if (wider == range) return fractions;
     range = wider;

@@ -16,7 +16,7 @@ struct PositiveOperator {
 
 /// A rational function of an operator A applied to a vector b, term by term.
 struct PartialFractions {
-  /// The whole function times b.
+  /// Returns the whole function applied to b, which must be the vector that was solved for.
   [[nodiscard]] Field sum(const Field& b) const;
 
   Rational function;
@@ -26,12 +26,13 @@ struct PartialFractions {
 
 Field apply_inverse(Evaluation& on, const PositiveOperator& a, const Field& b);
 
-/// (A + offset)^power b. Except for a force, it watches the spectrum that the solve meets, and starts again with a
-/// wider range if that lies outside. An offset above 0 is itself the lower end of the range.
+/// Applies (A + offset)^power to b. Unless it is for a force, it estimates the spectrum during the solve, and starts
+/// again with a wider range if the spectrum lies outside. If the offset is above 0, it is itself the lower end of the
+/// range.
 PartialFractions apply_power(Evaluation& on, const PositiveOperator& a, double power, Range& range, const Field& b,
                              double offset = 0);
 
-/// ((A + light) / (A + heavy))^power b, whose range is known.
+/// Applies ((A + light) / (A + heavy))^power to b. The spectrum of this ratio is known to lie in [light / heavy, 1].
 PartialFractions apply_ratio_power(Evaluation& on, const PositiveOperator& a, double power, double light, double heavy,
                                    const Field& b);
 

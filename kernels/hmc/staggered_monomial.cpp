@@ -11,7 +11,7 @@ class StaggeredMonomial final : public Monomial {
  public:
   StaggeredMonomial(const StaggeredAction& action, double power, double mass, std::optional<double> heavier)
       : action_(action), power_(power), mass_(mass), heavier_(heavier) {
-    // Most fields' -D^2 stays below this.
+    // The spectrum of -D^2 stays below this on most gauge fields.
     constexpr double kUsualTop = 28;
     if (!heavier) ranges.push_back({shift_of(mass), 1.1 * shift_of(mass) + kUsualTop});
   }

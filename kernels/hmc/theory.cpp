@@ -12,51 +12,54 @@
 namespace quarry {
 namespace {
 
-/// A chain of ratios for each pseudofermion: one for up to four staggered flavours, or two with spin.
-void add_quark_terms(std::vector<NamedMonomial>& terms, const SeaQuark& quark, const std::string& name) {
+/// Adds a monomial for each Hasenbusch factor of each pseudofermion. One pseudofermion stands for up to four staggered
+/// flavours, or up to two Wilson-type flavours.
+void add_quark_monomials(std::vector<NamedMonomial>& monomials, const SeaQuark& quark, const std::string& name) {
   const auto* staggered = std::get_if<StaggeredAction>(&quark.action);
   const auto* wilson = std::get_if<WilsonAction>(&quark.action);
   std::vector<std::optional<double>> masses{quark.mass};
   masses.insert(masses.end(), quark.hasenbusch.begin(), quark.hasenbusch.end());
   const int ratios = static_cast<int>(masses.size());
   masses.push_back(wilson != nullptr && wilson->wall ? std::optional(1.0) : std::nullopt);
-  const int chains = pseudofermions_per_factor(wilson != nullptr, quark.flavours);
+  const int pseudofermions = pseudofermions_per_factor(wilson != nullptr, quark.flavours);
 
-  const auto make = [&](int chain, double light, std::optional<double> heavy) {
-    if (staggered != nullptr) return staggered_monomial(*staggered, quark.flavours / (4.0 * chains), light, heavy);
+  const auto make = [&](int pseudofermion, double light, std::optional<double> heavy) {
+    if (staggered != nullptr)
+      return staggered_monomial(*staggered, quark.flavours / (4.0 * pseudofermions), light, heavy);
     const WilsonRatio ratio{*wilson, {light}, heavy ? std::optional(WilsonMass{*heavy}) : std::nullopt};
-    return 2 * chain + 1 == quark.flavours ? one_flavour_monomial(ratio) : two_flavour_monomial(ratio);
+    return 2 * pseudofermion + 1 == quark.flavours ? one_flavour_monomial(ratio) : two_flavour_monomial(ratio);
   };
   const int heavy_level = ratios > 1 ? quark.heavy_level : quark.level;
-  for (int i = 0; i < chains * ratios; ++i) {
+  for (int i = 0; i < pseudofermions * ratios; ++i) {
     const int ratio = i % ratios;
-    terms.push_back({chains * ratios == 1 ? name : fmt::format("{}_{}", name, i),
-                     ratio + 1 == ratios ? heavy_level : quark.level,
-                     make(i / ratios, masses[ratio].value(), masses[ratio + 1])});
+    monomials.push_back({pseudofermions * ratios == 1 ? name : fmt::format("{}_{}", name, i),
+                         ratio + 1 == ratios ? heavy_level : quark.level,
+                         make(i / ratios, masses[ratio].value(), masses[ratio + 1])});
   }
   if (wilson != nullptr && wilson->csw != 0) {
-    terms.push_back({name + "_clover", heavy_level, clover_determinant_monomial(*wilson, quark.mass, quark.flavours)});
+    monomials.push_back(
+        {name + "_clover", heavy_level, clover_determinant_monomial(*wilson, quark.mass, quark.flavours)});
   }
 }
 
 }  // namespace
 
 std::vector<NamedMonomial> monomials_of(const Theory& theory) {
-  std::vector<NamedMonomial> terms;
-  terms.push_back({"gauge", std::numeric_limits<int>::max(), gauge_monomial(theory.gauge)});
+  std::vector<NamedMonomial> monomials;
+  monomials.push_back({"gauge", std::numeric_limits<int>::max(), gauge_monomial(theory.gauge)});
   for (std::size_t i = 0; i < theory.quarks.size(); ++i)
-    add_quark_terms(terms, theory.quarks[i], fmt::format("fermion{}", i));
+    add_quark_monomials(monomials, theory.quarks[i], fmt::format("fermion{}", i));
   if (const auto& dsdr = theory.dsdr) {
     // With W + i eps gamma_5 in the place of M, |det M|^2 = det(W†W + eps^2).
-    terms.push_back(
+    monomials.push_back(
         {"dsdr", dsdr->level, two_flavour_monomial({{}, {-dsdr->m5, dsdr->eps_f}, {{-dsdr->m5, dsdr->eps_b}}})});
   }
 
   std::set<int> levels;
-  for (const NamedMonomial& term : terms) levels.insert(term.level);
-  for (NamedMonomial& term : terms)
-    term.level = static_cast<int>(std::distance(levels.begin(), levels.find(term.level)));
-  return terms;
+  for (const NamedMonomial& monomial : monomials) levels.insert(monomial.level);
+  for (NamedMonomial& monomial : monomials)
+    monomial.level = static_cast<int>(std::distance(levels.begin(), levels.find(monomial.level)));
+  return monomials;
 }
 
 }  // namespace quarry

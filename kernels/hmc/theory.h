@@ -1,4 +1,4 @@
-// The weight that a chain samples, and how it is split into terms.
+// The weight that a chain samples, and how it is split into monomials.
 #pragma once
 
 #include <variant>
@@ -9,15 +9,15 @@ namespace quarry {
 
 using QuarkAction = std::variant<StaggeredAction, WilsonAction>;
 
-/// The weight (det M)^(flavours / 4) for staggered quarks, |det M|^flavours for Wilson quarks, and that over the same
-/// at mass 1 for domain walls.
+/// A sea quark has the weight (det M)^(flavours / 4) if it is staggered, and |det M|^flavours if it is a Wilson quark.
+/// For domain walls the latter is divided by its value at mass 1, the Pauli-Villars determinant.
 struct SeaQuark {
   QuarkAction action;
   double mass;
   int flavours = 2;
-  /// Rising from above the mass. They split the weight into a chain of ratios.
+  /// The Hasenbusch masses, in rising order and all above `mass`. They split the weight into a product of ratios.
   std::vector<double> hasenbusch{};
-  /// The second is for the factor at the last Hasenbusch mass.
+  /// The integrator's levels. `heavy_level` is for the factor at the last Hasenbusch mass, and `level` for the others.
   int level = 0, heavy_level = 1;
 };
 
@@ -35,12 +35,13 @@ struct Theory {
 
 struct NamedMonomial {
   std::string name;
-  /// Of time scale: 0 is the outermost, none is empty, and the gauge term has the last to itself.
+  /// The integrator's level, where 0 is the outermost. No level is empty, and the gauge monomial has the innermost to
+  /// itself.
   int level;
-  std::unique_ptr<Monomial> term;
+  std::unique_ptr<Monomial> monomial;
 };
 
-/// The gauge term comes first. Their order keys their noise, so it is a stored format.
+/// The gauge monomial comes first. A monomial's position selects its random numbers, so the order is a stored format.
 std::vector<NamedMonomial> monomials_of(const Theory& theory);
 
 }  // namespace quarry

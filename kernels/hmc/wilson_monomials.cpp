@@ -6,7 +6,7 @@
 namespace quarry {
 namespace {
 
-/// Without a heavy mass, its S is 1.
+/// The Schur complements of a ratio. If there is no heavy mass, the heavy one stands for the identity.
 struct SchurPair {
   SchurPair(Evaluation& on, const WilsonRatio& ratio) : light(on, ratio.action, ratio.light) {
     if (ratio.heavy) heavy.emplace(on, ratio.action, *ratio.heavy);
@@ -29,7 +29,7 @@ class TwoFlavourMonomial final : public Monomial {
     return norm2(xi).front();
   }
 
-  /// In this format, its error is of second order in the residual.
+  /// The action is written in a form whose error is of second order in the solver's residual.
   double action(Evaluation& on) override {
     SchurPair s(on, ratio_);
     const Field b = source(s);
@@ -57,7 +57,7 @@ class TwoFlavourMonomial final : public Monomial {
 class OneFlavourMonomial final : public Monomial {
  public:
   explicit OneFlavourMonomial(const WilsonRatio& ratio) : ratio_(ratio) {
-    // The first heatbath widens them.
+    // These ranges are a first guess, which the first heatbath widens.
     ranges.assign(ratio.heavy ? 2 : 1, {1.0 / 16, 2});
   }
 

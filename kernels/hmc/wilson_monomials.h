@@ -1,5 +1,5 @@
-// Terms for quarks with spin. With S the even-odd operator of wilson_operator.h, det M = det A det S, and det A
-// depends on the links only through a clover term.
+// The monomials of Wilson-type fermions. With S the Schur complement of wilson_operator.h, det M = det A det S, and det
+// A depends on the links only through a clover term.
 #pragma once
 
 #include "kernels/hmc/monomial.h"
@@ -11,14 +11,14 @@ struct WilsonMass {
   double twist = 0;
 };
 
-/// det S at one mass, over the same at a heavier one if there is one.
+/// The ratio of det S at the light mass to det S at the heavy mass. Without a heavy mass, the denominator is 1.
 struct WilsonRatio {
   WilsonAction action;
   WilsonMass light;
   std::optional<WilsonMass> heavy;
 };
 
-/// The weights |ratio|^2, |ratio|, and |det A|^flavours.
+/// These have the weights |ratio|^2, |ratio| and |det A|^flavours.
 std::unique_ptr<Monomial> two_flavour_monomial(const WilsonRatio& ratio);
 std::unique_ptr<Monomial> one_flavour_monomial(const WilsonRatio& ratio);
 std::unique_ptr<Monomial> clover_determinant_monomial(const WilsonAction& action, double mass, int flavours);

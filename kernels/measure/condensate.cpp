@@ -14,7 +14,7 @@ struct NoiseSolves {
   double residual;
 };
 
-/// solve(noise, count) takes the next vectors.
+/// solve(noise, count) must draw and solve the next `count` vectors.
 Condensate average_over_noise(const Lattice& lattice, int vectors, int at_once, std::uint64_t key,
                               const std::function<NoiseSolves(const Noise&, int)>& solve) {
   double sum = 0;

@@ -22,7 +22,8 @@ Field clover(const GaugeField& u, int mu, int nu) {
 
 FieldStrength measure_field_strength(const GaugeField& u) {
   FieldStrength strength{2 * 6 * u.colours() * (1 - measure_plaquettes(u).all), 0, 0};
-  // The plane of x and one direction, with its dual: xy zt, xz ty, xt yz. For these, real_dot is -tr.
+  // Each plane that contains x is paired with its dual: xy with zt, xz with ty, and xt with yz. For algebra fields,
+  // real_dot(a, b) is -tr a b.
   for (int nu = 1; nu < kDirections; ++nu) {
     const Field plane = clover(u, 0, nu);
     const Field dual = clover(u, nu % 3 + 1, (nu + 1) % 3 + 1);

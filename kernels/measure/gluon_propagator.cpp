@@ -35,7 +35,7 @@ class Shells {
     }
   }
 
-  /// -1 outside the cylinder.
+  /// Returns the shell of a mode, or -1 if the mode is outside the cylinder.
   [[nodiscard]] int of(Coordinate n) const {
     for (int mu = 0; mu < kDirections; ++mu) n[mu] = std::min(n[mu], extents_[mu] - n[mu]);
     return shell_[index_of(n, folded_)];
@@ -47,7 +47,7 @@ class Shells {
  private:
   static constexpr double kRounding = 1e-12;
 
-  /// In units of 2 pi.
+  /// Momenta are measured here in units of 2 pi.
   [[nodiscard]] double distance2_from_diagonal(const Coordinate& n) const {
     double squares = 0;
     double sum = 0;
@@ -83,8 +83,8 @@ GluonPropagator measure_gluon_propagator(const GaugeField& u, double beta, doubl
   const Buffer labels = u[0].tables().tabulate([&](const Coordinate& n) { return shells.of(n); });
   const int count = static_cast<int>(shells.p2.size());
 
-  // Two real fields share each complex transform. That mixes p with -p, which leaves a shell's sum as it is, and so
-  // does the phase of half a link.
+  // Two real fields share each complex transform. That mixes p with -p, but does not change the sum over a shell. Nor
+  // does the phase of half a link, which is left out.
   Field a = u.algebra_field();
   Fft fft(a.shape());
   GluonPropagator result{shells.p2, std::vector<double>(count)};

@@ -10,7 +10,8 @@
 
 namespace quarry {
 
-/// Of staggered quarks, by its sign, and its spin and taste. Quarks with spin take the first.
+/// The channels of staggered mesons, each with its sign(x) and its spin x taste. Wilson-type fermions always use the
+/// first.
 enum class MesonChannel {
   /// 1: gamma_5 x gamma_5, the Goldstone boson
   pion,
@@ -22,10 +23,10 @@ enum class MesonChannel {
   rho_0,
 };
 
-/// p_i is 2 pi / L_i times it.
+/// A momentum in integer units: p_i is 2 pi / L_i times component i.
 using Momentum = std::array<int, 3>;
 
-/// tr b† left a right†, on each site. For staggered quarks the matrices are 1.
+/// Returns tr b† left a right† on each site. For staggered quarks, `left` and `right` must be the identity.
 Field site_overlaps(const Field& a, const Field& b, const SpinMatrix& left, const SpinMatrix& right);
 
 /// Re of the sum of exp(-i p.(x - origin)) sign(x - origin) density(x) over each slice, counted from the origin.
@@ -34,7 +35,7 @@ std::vector<double> sum_by_time(const Field& density, const Coordinate& origin, 
 
 class Meson {
  public:
-  /// `gamma` is for quarks with spin, as gamma_product takes it.
+  /// `gamma` names Gamma for Wilson-type fermions, as a bit mask for gamma_product.
   Meson(const Propagator& a, const Propagator& b, unsigned gamma = kGamma5);
 
   [[nodiscard]] std::vector<double> correlator(MesonChannel channel, const Momentum& momentum) const;

@@ -7,17 +7,17 @@ namespace {
 
 constexpr int kColours = 3;
 
-/// One of the six orders of the colours.
+/// One of the six permutations of the colours.
 struct Order {
   SITE explicit Order(int number)
       : a(number % 3), b((a + 1 + number / 3) % 3), c(3 - a - b), turns(number < 3 ? 0 : 2) {}
 
   int a, b, c;
-  /// Its sign is i to this power.
+  /// The sign of the permutation is i to this power.
   int turns;
 };
 
-/// Of a propagator.
+/// The row and the column of one entry of a propagator.
 struct Entry {
   SITE Entry(int spin, int colour, int source_spin, int source_colour)
       : row(spin * kColours + colour), column(source_spin * kColours + source_colour) {}

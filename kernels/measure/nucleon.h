@@ -1,4 +1,4 @@
-// For three colours. With B = gamma_x gamma_z and S~ = B S B^T, where primes belong to the source,
+// Nucleon contractions, for three colours. With B = gamma_x gamma_z, S~ = B S B^T, and primed indices at the source,
 //   n = eps_abc eps_a'b'c' Gamma_g'g S~^bb'_hh' (S^aa'_hh' S^cc'_gg' - S^ac'_hg' S^ca'_gh').
 // S~ is the d quark, and the other two are u. Gamma is (1 + gamma_t) / 2 times a polarisation.
 // On the slices before the source's, which lie past the edge, n is multiplied by `time_boundary`.
@@ -8,13 +8,13 @@
 
 namespace quarry {
 
-/// Unpolarised, on each site.
+/// Returns the unpolarised n on each site.
 Field nucleon_density(const Propagator& propagator, int time_boundary);
 
 enum class Flavour { up, down };
 
 struct BaryonSink {
-  /// Counted from the source.
+  /// The sink's time slice, counted from the source.
   int time;
   int time_boundary;
   SpinMatrix polarisation{};

@@ -10,7 +10,7 @@ namespace quarry {
 struct Plaquettes {
   /// Re tr P in all six planes, the three without t, and the three with t.
   double all, spatial, temporal;
-  /// |tr P / N|^2 in all six planes.
+  /// The mean of |tr P / N|^2 over all six planes.
   double adjoint;
   /// Re tr U over all links.
   double link_trace;
@@ -18,7 +18,7 @@ struct Plaquettes {
 
 Plaquettes measure_plaquettes(const GaugeField& u);
 
-/// tr of U_t(x, 0) U_t(x, 1) ...
+/// Returns the mean of tr U_t(x, 0) U_t(x, 1) ... U_t(x, T - 1) / N.
 std::complex<double> measure_polyakov_loop(const GaugeField& u);
 
 }  // namespace quarry

@@ -6,7 +6,7 @@
 namespace quarry {
 namespace {
 
-/// From the N sources of x that start at `first`.
+/// Builds a propagator from the N right-hand sides of x that start at `first`.
 Propagator propagator_of(const Field& x, int first, const Coordinate& position, const Numbers& overlaps,
                          const QuarkSmearing* smearing, const Progress& progress) {
   const int colours = x.colours();

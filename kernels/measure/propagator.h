@@ -12,31 +12,31 @@
 namespace quarry {
 
 struct Propagator {
-  /// On all sites, with a source for each colour, and for each spin if it has them.
+  /// The propagator on all sites. It has a right-hand side for each colour and, for Wilson-type fermions, each spin.
   Field x;
   Coordinate position;
-  /// |x|^2 over all sources, on each time slice counted from the source.
+  /// |x|^2 on each time slice, counted from the source, and summed over the right-hand sides.
   std::vector<double> pion;
-  /// Re b† x over all sources.
+  /// Re b† x, summed over the right-hand sides.
   double trace;
-  /// With spin and three colours.
+  /// The nucleon correlator. Only Wilson-type fermions with three colours have one.
   std::vector<double> nucleon{};
-  /// As `pion`, for the middle of a domain wall.
+  /// The same sum as `pion`, for the quark field at the midpoint of a domain wall's fifth dimension.
   std::vector<double> midpoint{};
 };
 
 struct Inversion {
   std::vector<double> masses;
   std::vector<QuarkSource> sources{{}};
-  /// Of the sources, or null.
+  /// The smearing of the sources, or null.
   const QuarkSmearing* smearing = nullptr;
   SolverSettings solver{};
-  /// Of the solutions, or null. `trace` is taken before it.
+  /// The smearing of the solutions, or null. Propagator::trace is taken before it is applied.
   const QuarkSmearing* sink_smearing = nullptr;
 };
 
 struct InversionReport {
-  /// The mean of all sources and colours.
+  /// The mean number of iterations over all sources and colours, summed over the masses.
   double iterations = 0;
   double residual = 0;
   double heavy_quark_residual = 0;
@@ -44,17 +44,19 @@ struct InversionReport {
 
 using PropagatorSink = std::function<void(int source, int mass, Propagator)>;
 
-/// They hand over the propagators source by source, and for each mass by mass. They throw NumericalError.
+/// These pass each propagator to `receive`: all masses of the first source, then all of the second, and so on. They
+/// throw NumericalError if a solve fails.
 InversionReport invert(StaggeredFermion& d, const Inversion& inversion, const PropagatorSink& receive,
                        const Progress& progress);
 InversionReport invert(WilsonFermion& m, const Inversion& inversion, const PropagatorSink& receive,
                        const Progress& progress);
 
-/// Replaces each source of `columns` by the quark that it gives, batch by batch. `each` sees a batch and its solution.
+/// Replaces each right-hand side of `columns` by its solution, a batch at a time. `each` is called with every batch and
+/// its solution.
 void solve_columns(WilsonSolver& solver, Field& columns, InversionReport& report,
                    const std::function<void(const Field& eta, const WilsonSolution&)>& each = {});
 
-/// Slices that are counted from 0, as counted from the source.
+/// Reorders values for each time slice so that they start at the source's slice.
 inline std::vector<double> from_source(std::vector<double> slices, const Coordinate& position) {
   std::ranges::rotate(slices, slices.begin() + position[kTime]);
   return slices;

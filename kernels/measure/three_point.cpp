@@ -18,14 +18,14 @@ double squared(const Momentum& n, const Coordinate& extents) {
          std::pow(component(n, 2, extents), 2);
 }
 
-std::vector<Shell> shells_up_to(int most_n2, const Coordinate& extents) {
-  const int reach = static_cast<int>(std::sqrt(most_n2));
+std::vector<Shell> shells_up_to(int max_n2, const Coordinate& extents) {
+  const int reach = static_cast<int>(std::sqrt(max_n2));
   const Coordinate cube{2 * reach + 1, 2 * reach + 1, 2 * reach + 1, 1};
   std::map<std::int64_t, Shell> by_size;
   for (std::uint64_t i = 0; i < volume_of(cube); ++i) {
     const Coordinate corner = coordinate_of(i, cube);
     const Momentum n{corner[0] - reach, corner[1] - reach, corner[2] - reach};
-    if (n[0] * n[0] + n[1] * n[1] + n[2] * n[2] <= most_n2)
+    if (n[0] * n[0] + n[1] * n[1] + n[2] * n[2] <= max_n2)
       by_size[std::llround(1e10 * squared(n, extents))].push_back(n);
   }
   std::vector<Shell> shells;
@@ -34,8 +34,8 @@ std::vector<Shell> shells_up_to(int most_n2, const Coordinate& extents) {
   return shells;
 }
 
-/// For each shell, the first `times` slices of the sum of exp(-i sign q.x) density(x), fitted to weight(q) times a
-/// constant. It is 0 where all weights are.
+/// For each shell and each of the first `times` slices, fits the sum of exp(-i sign q.x) density(x) to a constant times
+/// weight(q), and appends the constant. It appends 0 if all the shell's weights are 0.
 void append_shell_means(std::vector<double>& out, const Field& density, const Coordinate& origin, int sign,
                         const std::vector<Shell>& shells, int times,
                         const std::function<double(const Momentum&)>& weight) {
@@ -64,7 +64,7 @@ Field sequential_propagator(WilsonSolver& solver, const Propagator& forward, con
 BaryonCorrelators measure_baryon(WilsonFermion& m, const FormFactorSetup& setup, const Progress& progress) {
   const Coordinate& extents = m.lattice().extents();
   const int boundary = m.action().boundary[kTime];
-  const std::vector<Shell> shells = shells_up_to(setup.most_n2, extents);
+  const std::vector<Shell> shells = shells_up_to(setup.max_n2, extents);
   BaryonCorrelators found;
   for (const Shell& shell : shells) {
     found.q2.push_back(squared(shell.front(), extents));

@@ -8,7 +8,8 @@
 namespace quarry {
 namespace {
 
-/// Grows the loops of one plane by unit shifts, so that no grid is too fine for them.
+/// Grows the loops of one plane by one link at a time. It reads only nearest neighbours, so a loop may be larger than a
+/// local lattice.
 template <int N>
 struct PlaneLoops {
   PlaneLoops(const GaugeField& links, int along, int across) : u(links), mu(along), nu(across) {}

@@ -9,11 +9,11 @@
 namespace quarry {
 
 struct WilsonLoops {
-  /// [R - 1][T - 1], with R along x, y or z in equal parts.
+  /// The space-time loops, as [R - 1][T - 1], averaged over R along x, y and z.
   std::vector<double> space_time;
-  /// [I - 1][J - 1], over all 12 ordered planes.
+  /// The loops as [I - 1][J - 1], averaged over all 12 ordered planes.
   std::vector<double> all_planes;
-  /// How far I and J reach: half the smallest extent, and at most max_r.
+  /// The largest I and J, which is half the smallest extent, but at most max_r.
   int all_planes_size;
 };
 

@@ -17,7 +17,7 @@ Propagator propagator_from(WilsonSolver& solver, const Field& colour_source, con
   for (int first = 0; first < columns; first += colours) {
     copy_components(propagator.x, {first, first}, colour_source, {}, colours, colours);
   }
-  // Columns are added one by one, so that the batch changes no bit.
+  // Columns are summed one by one, so that the size of a batch changes no bit.
   solve_columns(solver, propagator.x, report, [&](const Field& eta, const WilsonSolution& solution) {
     for (const double overlap : real_dot(eta, solution.quark)) propagator.trace += overlap;
     for (int s = 0; solution.midpoint && s < eta.rhs_count(); ++s) {
@@ -40,7 +40,7 @@ void smear_sink(Propagator& propagator, const QuarkSmearing& smearing, const Pro
     smearing.apply(one_spin, progress);
     copy_components(x, {.component = spin * colours}, one_spin, {}, x.rhs_count(), colours);
   }
-  // Beside a smeared pion it would not give the residual mass.
+  // The midpoint correlator is not smeared, so its ratio to a smeared pion would not be the residual mass.
   propagator.midpoint.clear();
 }
 

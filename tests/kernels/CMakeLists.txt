@@ -8,19 +8,19 @@ target_include_directories(kernel_reference PRIVATE ${PROJECT_BINARY_DIR}/genera
 target_link_libraries(kernel_reference PUBLIC MPI::MPI_CXX)
 
 add_library(kernel_tests OBJECT
-  dynamics_test.cpp
+  device_test.cpp
+  dslash_test.cpp
   gauge_fixing_test.cpp
   heavy_quark_test.cpp
   hmc_test.cpp
-  dslash_test.cpp
   lattice_test.cpp
   measure_test.cpp
+  monomial_test.cpp
   operator_test.cpp
   quark_measure_test.cpp
   ranks_test.cpp
   smearing_test.cpp
   solver_test.cpp
-  target_test.cpp
   update_test.cpp
   wilson_test.cpp)
 target_compile_options(kernel_tests PRIVATE -O0)

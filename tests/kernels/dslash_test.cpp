@@ -11,7 +11,7 @@ using namespace reference;
 
 using StaggeredDslash = QuarkFixture;
 
-std::vector<Number> hopped(const DslashLinks& links, const Field& in) {
+std::vector<Number> dslash_of(const DslashLinks& links, const Field& in) {
   const Field rounded = in.copy_in(links.format().precision());
   Field out = Field::like(rounded);
   for (const Sites parity : {Sites::even, Sites::odd}) {
@@ -42,25 +42,25 @@ TEST_P(StaggeredDslash, AgreesWithAPlainLoopOverEveryPath) {
   const std::vector<Number> in = random_quarks(4, 1);
   for (StaggeredAction action : {kNaive, kAsqtad, kHisq}) {
     action.boundary = {-1, 1, -1, -1};
-    EXPECT_LT(distance(hopped(staggered_links(u_, action), on_device(in)), plain_dslash(u_, action, in)), 1e-13);
+    EXPECT_LT(distance(dslash_of(staggered_links(u_, action), on_device(in)), plain_dslash(u_, action, in)), 1e-13);
   }
 }
 
 TEST_P(StaggeredDslash, UsesLinksThatAreNotQuiteUnitaryAsTheyAre) {
   u_ = u_.copy_in(Precision::float32).copy_in(Precision::float64);
   const std::vector<Number> in = random_quarks(1, 1);
-  EXPECT_LT(distance(hopped(staggered_links(u_, kAsqtad), on_device(in)), plain_dslash(u_, kAsqtad, in)), 1e-13);
+  EXPECT_LT(distance(dslash_of(staggered_links(u_, kAsqtad), on_device(in)), plain_dslash(u_, kAsqtad, in)), 1e-13);
 }
 
 TEST_P(StaggeredDslash, IsTheSameInEveryFormatButForRounding) {
   const GaugeField charged = charged_links(u_, draw_photon(lattice_, 1), 0.7);
-  for (const int sources : {1, 2, 5, 7}) {
-    const Field in = on_device(random_quarks(sources, 2));
+  for (const int rhs_count : {1, 2, 5, 7}) {
+    const Field in = on_device(random_quarks(rhs_count, 2));
     for (const StaggeredAction& action : {kNaive, kAsqtad, kHisq}) {
       const DslashLinks exact = staggered_links(charged, action);
-      const std::vector<Number> expected = hopped(exact, in);
+      const std::vector<Number> expected = dslash_of(exact, in);
       for (const LinkFormat& format : all_formats(n_)) {
-        EXPECT_LT(distance(hopped(exact.in(format), in), expected), rounding_of(format)) << format.reals;
+        EXPECT_LT(distance(dslash_of(exact.in(format), in), expected), rounding_of(format)) << format.reals;
       }
     }
   }
@@ -73,7 +73,7 @@ TEST_P(StaggeredDslash, CompressesAUnitField) {
   for (const LinkFormat& format : all_formats(n_)) {
     // With 8 reals, a modulus of 0 is the root of a rounding error.
     const double rounding = format.reals == 8 ? std::sqrt(rounding_of(format)) : rounding_of(format);
-    EXPECT_LT(distance(hopped(exact.in(format), in), hopped(exact, in)), rounding) << format.reals;
+    EXPECT_LT(distance(dslash_of(exact.in(format), in), dslash_of(exact, in)), rounding) << format.reals;
   }
 }
 
@@ -92,7 +92,7 @@ TEST_P(StaggeredDslash, LosesNoDigitsInNineRealsWhereverTheEigenvaluesLie) {
   const Field in = on_device(random_quarks(1, 2));
   for (const LinkStorage storage : {LinkStorage::float64, LinkStorage::float32, LinkStorage::fixed16}) {
     const LinkFormat format{storage, kCayleyLink};
-    EXPECT_LT(distance(hopped(exact.in(format), in), hopped(exact, in)), rounding_of(format));
+    EXPECT_LT(distance(dslash_of(exact.in(format), in), dslash_of(exact, in)), rounding_of(format));
   }
 }
 
@@ -102,7 +102,7 @@ TEST_P(StaggeredDslash, KeepsLinksOfAnySizeIn16Bits) {
     StaggeredAction action = kAsqtad;
     action.u0 = u0;
     const DslashLinks exact = staggered_links(u_, action);
-    EXPECT_LT(distance(hopped(exact.in({LinkStorage::fixed16}), in), hopped(exact, in)),
+    EXPECT_LT(distance(dslash_of(exact.in({LinkStorage::fixed16}), in), dslash_of(exact, in)),
               rounding_of({LinkStorage::fixed16}));
   }
 }
@@ -113,9 +113,9 @@ TEST_P(StaggeredDslash, IsAntiHermitianEvenWithRoundedLinks) {
   const Field b = on_device(random_quarks(1, 3));
   for (const LinkFormat& format : all_formats(n_)) {
     const DslashLinks links = exact.in(format);
-    const double a_db = real_dot(a, on_device(hopped(links, b)))[0];
+    const double a_db = real_dot(a, on_device(dslash_of(links, b)))[0];
     EXPECT_GT(std::abs(a_db), 1);
-    EXPECT_NEAR(a_db, -real_dot(on_device(hopped(links, a)), b)[0],
+    EXPECT_NEAR(a_db, -real_dot(on_device(dslash_of(links, a)), b)[0],
                 format.storage == LinkStorage::float64 ? 1e-11 : 1e-4);
   }
 }
@@ -124,7 +124,7 @@ TEST_P(StaggeredDslash, LeavesInactiveRightHandSidesAlone) {
   const DslashLinks links = staggered_links(u_, kNaive);
   const std::vector<Number> before = random_quarks(6, 4);
   const Field in = on_device(random_quarks(6, 5));
-  const std::vector<Number> all = hopped(links, in);
+  const std::vector<Number> all = dslash_of(links, in);
   for (const RhsMask active : {RhsMask{0b000100}, RhsMask{0b110101}}) {
     Field out = on_device(before);
     staggered_dslash(links, out, in, {.active = active});
@@ -146,7 +146,7 @@ TEST_P(StaggeredDslash, HasTheSameBitsWithHalosForcedOnInItsInteriorAndBoundaryP
     const SiteTables::Split& split = tables.split(Sites::odd, {&tables.stencil_table(Sites::odd, links.offsets())});
     EXPECT_GT(split.interior.count, 0);
     EXPECT_EQ(split.boundary.count > 0, geometry.forces_halos);
-    return hopped(links, to_device(lattice, SiteType::colour_vector(n_), numbers));
+    return dslash_of(links, to_device(lattice, SiteType::colour_vector(n_), numbers));
   };
   const std::vector<Number> expected = result();
   geometry.forces_halos = true;

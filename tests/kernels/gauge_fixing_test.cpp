@@ -15,7 +15,7 @@ using namespace reference;
 using Kind = GaugeMethod::Kind;
 using Arithmetic = GaugeFixing::Arithmetic;
 
-/// Each time slice's theta, and the functional.
+/// Returns each time slice's theta, and the functional, by a plain loop.
 std::pair<std::vector<double>, double> plain_condition(const GaugeField& u, int directions) {
   const Links links(u);
   const Lattice& lattice = u.lattice();
@@ -33,7 +33,7 @@ std::pair<std::vector<double>, double> plain_condition(const GaugeField& u, int 
   return {thetas, functional};
 }
 
-/// Fixes a copy of the field, and holds the report against the links that come back.
+/// Fixes the gauge of a copy of the field, and checks the report against the resulting links.
 GaugeFixingReport fix_and_check(const GaugeField& start, const GaugeFixing& settings, double rounding = 1e-13) {
   GaugeField u = start.copy();
   GaugeFixingReport report = fix_gauge(u, settings, no_progress);

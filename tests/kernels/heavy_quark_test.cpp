@@ -1,4 +1,4 @@
-// A heavy quark's propagator must be right on every time slice, however far it has fallen.
+// A heavy quark's propagator must be right on every time slice, however far it has decayed.
 #include <gtest/gtest.h>
 
 #include <cmath>
@@ -40,7 +40,7 @@ class HeavyQuark : public testing::TestWithParam<int> {
     return worst;
   }
 
-  /// M x for the last column of a propagator.
+  /// Returns worst_slice for the last column of a Wilson propagator, relative to the diagonal 4 + mass.
   [[nodiscard]] double worst_wilson_slice(const Field& columns, const WilsonAction& action, double mass,
                                           int source_time) const {
     Field column(columns.shape());

@@ -120,7 +120,7 @@ TEST(LinearAlgebra, RefusesFieldsOfAnotherSiteTypeWithAsManyNumbers) {
 }
 
 TEST(Field, SharesItsMemoryWithItsCheckerboards) {
-  // A GPU's blocks of 32 sites straddle the two halves.
+  // The even and odd halves meet in the middle of one of a GPU's interleaved runs of 32 sites.
   const WholeLattice lattice({2, 2, 6, 6});
   Field field(lattice, Sites::all, SiteType::numbers(1), 2);
   std::vector<Number> numbers = random_numbers(2 * lattice.local_volume(), 1);

@@ -6,14 +6,14 @@
 namespace quarry::reference {
 namespace {
 
-using Legs = std::vector<std::pair<int, int>>;
+using Steps = std::vector<std::pair<int, int>>;
 
-/// Of the paths with 0, 1, 2 and 3 steps to the side, of Lepage's, and of Naik's.
+/// The weights of the paths with 0, 1, 2 and 3 steps to the side, then Lepage's weight, and then Naik's.
 using Weights = std::array<double, 6>;
 
-void add_staples(Matrix& sum, const Links& links, const Coordinate& x, int mu, const Legs& out,
+void add_staples(Matrix& sum, const Links& links, const Coordinate& x, int mu, const Steps& out,
                  const Weights& weights) {
-  Legs steps = out;
+  Steps steps = out;
   steps.emplace_back(mu, 1);
   for (const auto& [nu, sign] : out) steps.emplace(steps.begin() + std::ssize(out) + 1, nu, -sign);
   sum = sum + links.path(x, steps) * weights[out.size()];
@@ -21,7 +21,7 @@ void add_staples(Matrix& sum, const Links& links, const Coordinate& x, int mu, c
     if (nu == mu || std::ranges::count(out, nu, &std::pair<int, int>::first) > 0) continue;
     for (const int sign : {1, -1}) {
       if (out.empty()) sum = sum + links.path(x, {{nu, 2 * sign}, {mu, 1}, {nu, -2 * sign}}) * weights[4];
-      Legs further = out;
+      Steps further = out;
       further.emplace_back(nu, sign);
       add_staples(sum, links, x, mu, further, weights);
     }
@@ -45,17 +45,17 @@ GaugeField fattened(const GaugeField& u, const Weights& weights, bool projected)
   return fat;
 }
 
-void add_hops(std::vector<Number>& out, const GaugeField& u, int length, double weight, const Coordinate& boundary,
-              const std::vector<Number>& in) {
+void add_hopping_terms(std::vector<Number>& out, const GaugeField& u, int length, double weight,
+                       const Coordinate& boundary, const std::vector<Number>& in) {
   const Links links(u);
   const Coordinate& extents = u.lattice().extents();
   const std::size_t n = u.colours();
   const std::size_t width = in.size() / u.lattice().local_volume();
   for (const Coordinate& x : all_sites(extents)) {
     const Coordinate eta_exponent{x[3], x[3] + x[0], x[3] + x[0] + x[1], 0};
-    for (int hop = 0; hop < 8; ++hop) {
-      const int mu = hop / 2;
-      const int sign = hop % 2 == 0 ? 1 : -1;
+    for (int neighbour = 0; neighbour < 8; ++neighbour) {
+      const int mu = neighbour / 2;
+      const int sign = neighbour % 2 == 0 ? 1 : -1;
       double factor = weight * sign * std::pow(-1, eta_exponent[mu]);
       Coordinate y = x;
       for (int i = 0; i < length; ++i) {
@@ -91,8 +91,8 @@ std::vector<Number> plain_dslash(const GaugeField& u, const StaggeredAction& act
     weights = {1 + epsilon / 8, 1.0 / 16, 1.0 / 64, 1.0 / 384, -1.0 / 8, -(1 + epsilon) / 24};
   }
   std::vector<Number> out(in.size());
-  add_hops(out, fattened(thin, weights, false), 1, 1, action.boundary, in);
-  add_hops(out, thin, 3, weights[5], action.boundary, in);
+  add_hopping_terms(out, fattened(thin, weights, false), 1, 1, action.boundary, in);
+  add_hopping_terms(out, thin, 3, weights[5], action.boundary, in);
   return out;
 }
 

@@ -1,4 +1,4 @@
-// Staggered quarks by plain loops over every path. A quark field on the host is [site][source][colour].
+// Staggered quarks by plain loops over every path. A quark field on the host is [site][rhs][colour].
 #pragma once
 
 #include "kernels/dirac/staggered.h"
@@ -13,14 +13,15 @@ inline constexpr StaggeredAction kHisq{.kind = StaggeredAction::Kind::hisq, .nai
 
 std::vector<Number> plain_dslash(const GaugeField& u, const StaggeredAction& action, const std::vector<Number>& in);
 
-/// On a lattice that this rank holds whole.
+/// This rank must hold the whole lattice.
 Field to_device(const Lattice& lattice, SiteType type, const std::vector<Number>& quarks);
 std::vector<Number> to_host(const Field& quarks);
 
 /// |a - b| / |b|
 double distance(const std::vector<Number>& a, const std::vector<Number>& b);
 
-/// Of -D^2 on a unit field, for each momentum: 4 times the sum over mu of (c1 sin p_mu + c3 sin 3 p_mu)^2.
+/// Returns the eigenvalue of -D^2 on a unit field for each momentum: 4 times the sum over mu of (c1 sin p_mu + c3 sin 3
+/// p_mu)^2.
 std::vector<double> free_spectrum(const Coordinate& extents, const Coordinate& boundary, double c1, double c3);
 
 }  // namespace quarry::reference

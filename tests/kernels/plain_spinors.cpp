@@ -65,17 +65,17 @@ std::vector<Number> plain_wilson(const GaugeField& u, const WilsonAction& action
   if (!action.wall) return four_dimensional(u, action, mass, psi);
   const DomainWall& wall = *action.wall;
   const int spinor = kSpins * u.colours();
-  std::vector<Number> hopped(psi.size());
-  std::vector<Number> mixed(psi.size());
+  std::vector<Number> l_psi(psi.size());
+  std::vector<Number> b_psi(psi.size());
   for (int i = 0; i < std::ssize(psi); ++i) {
     const int s = i / spinor % wall.ls;
     const int from = i % spinor < spinor / 2 ? s - 1 : s + 1;
     const int inside = (from + wall.ls) % wall.ls;
-    hopped[i] = (inside == from ? 1 : -mass) * psi[i + (inside - s) * spinor];
-    mixed[i] = wall.b * psi[i] + wall.c * hopped[i];
+    l_psi[i] = (inside == from ? 1 : -mass) * psi[i + (inside - s) * spinor];
+    b_psi[i] = wall.b * psi[i] + wall.c * l_psi[i];
   }
-  std::vector<Number> out = four_dimensional(u, action, -wall.m5, mixed);
-  for (std::size_t i = 0; i < out.size(); ++i) out[i] += psi[i] - hopped[i];
+  std::vector<Number> out = four_dimensional(u, action, -wall.m5, b_psi);
+  for (std::size_t i = 0; i < out.size(); ++i) out[i] += psi[i] - l_psi[i];
   return out;
 }
 

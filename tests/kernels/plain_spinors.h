@@ -6,7 +6,7 @@
 
 namespace quarry::reference {
 
-/// From Pauli's matrices. 4 gives gamma_5.
+/// Builds gamma_mu from Pauli's matrices. mu = 4 gives gamma_5.
 Matrix plain_gamma(int mu);
 
 /// sum += factor (spin x colour) psi, on one site and slice.

@@ -28,7 +28,7 @@ double log_determinant(std::vector<Column> columns) {
 double staggered_log_determinant(const GaugeField& u, const StaggeredAction& action, double mass) {
   const std::size_t n = u.colours();
   const std::size_t size = u.lattice().local_volume() * n;
-  // All unit vectors at once, as [site][source][colour].
+  // The Dslash is applied to all unit vectors at once, stored as [site][rhs][colour].
   const auto place = [&](std::size_t row, std::size_t column) { return (row / n * size + column) * n + row % n; };
   Column units(size * size);
   for (std::size_t i = 0; i < size; ++i) units[place(i, i)] = 1;
@@ -40,7 +40,7 @@ double staggered_log_determinant(const GaugeField& u, const StaggeredAction& act
   return log_determinant(columns);
 }
 
-/// Of M + i twist gamma_5.
+/// Returns log |det (M + i twist gamma_5)|.
 double wilson_log_determinant(const GaugeField& u, const WilsonAction& action, double mass, double twist = 0) {
   std::vector<Column> columns(std::size_t{u.lattice().local_volume()} * action.slices() * kSpins * u.colours());
   for (std::size_t j = 0; j < columns.size(); ++j) {

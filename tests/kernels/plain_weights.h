@@ -7,7 +7,7 @@ namespace quarry::reference {
 
 double plain_gauge_action(const GaugeField& u, const GaugeAction& action);
 
-/// For a few hundred components at most.
+/// It builds dense matrices, so a quark field should have at most a few hundred components.
 double plain_log_weight_of_sea(const GaugeField& u, const Theory& theory);
 
 }  // namespace quarry::reference

@@ -7,11 +7,12 @@
 
 namespace quarry::reference {
 
-/// For a number of colours. The Naik links meet each other on the extents 4 and 6, and go round the 2.
+/// The parameter is the number of colours. The Naik links meet each other on the extents 4 and 6, and wrap round the
+/// extent 2.
 class QuarkFixture : public testing::TestWithParam<int> {
  protected:
-  [[nodiscard]] std::vector<Number> random_quarks(int sources, unsigned seed) const {
-    return random_numbers(lattice_.local_volume() * sources * n_, seed);
+  [[nodiscard]] std::vector<Number> random_quarks(int rhs_count, unsigned seed) const {
+    return random_numbers(lattice_.local_volume() * rhs_count * n_, seed);
   }
 
   [[nodiscard]] Field on_device(const std::vector<Number>& quarks) const {

@@ -1,4 +1,4 @@
-// Run under mpirun: each test holds every grid of that many ranks against one rank.
+// These tests run under mpirun. Each compares every grid of that many ranks with a single rank.
 #include <gtest/gtest.h>
 #include <omp.h>
 
@@ -22,7 +22,7 @@ namespace {
 
 using namespace reference;
 
-/// Blocks get extents of 2, 4 and 6, and so every kind of lane.
+/// These give local extents of 2, 4 and 6, and so every kind of translation between lanes.
 Coordinate test_extents() {
   int ranks = 0;
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
@@ -31,14 +31,15 @@ Coordinate test_extents() {
 }
 
 void on_every_grid(const std::function<void(const Lattice&)>& check, const Coordinate& extents = test_extents(),
-                   int least_part = 2) {
+                   int min_local_extent = 2) {
   int ranks = 0;
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   int grids = 0;
   for (Coordinate grid : all_sites({4, 4, 4, 4})) {
     bool divides = true;
     for (int& parts : grid) ++parts;
-    for (int mu = 0; mu < kDirections; ++mu) divides &= grid[mu] == 1 || extents[mu] % (least_part * grid[mu]) == 0;
+    for (int mu = 0; mu < kDirections; ++mu)
+      divides &= grid[mu] == 1 || extents[mu] % (min_local_extent * grid[mu]) == 0;
     if (!divides || volume_of(grid) != static_cast<unsigned>(ranks)) continue;
     SCOPED_TRACE(testing::PrintToString(grid));
     check(Lattice(MPI_COMM_WORLD, extents, grid));

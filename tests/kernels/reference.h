@@ -1,4 +1,4 @@
-// Fields on the host and plain loops over coordinates, to hold the kernels against.
+// Fields on the host and plain loops over coordinates, as a reference for the kernels.
 #pragma once
 
 #include <complex>
@@ -37,10 +37,10 @@ struct Matrix {
   std::vector<Number> at;
 };
 
-/// Every site's numbers, with x fastest, on rank 0.
+/// Returns every site's numbers on rank 0, with x running fastest.
 std::vector<Number> download(std::span<const Field> fields);
 void upload(const std::vector<Number>& numbers, std::span<Field> fields);
-/// Normal, and the same for the same seed.
+/// Returns normally distributed numbers, which are the same for the same seed.
 std::vector<Number> random_numbers(std::size_t count, unsigned seed);
 
 std::vector<Coordinate> all_sites(const Coordinate& extents);
@@ -64,14 +64,15 @@ class Links {
   std::vector<Number> numbers_;
 };
 
-/// After a few updates from a hot start, at a coupling in the scaling region.
+/// Returns a field after a few updates from a hot start, at a coupling in the scaling region.
 GaugeField thermalised(const Lattice& lattice, Group group, int updates = 6);
 
-/// The N that this build has quarks for.
+/// Returns the numbers of colours for which this build has quarks.
 std::vector<int> quark_colours();
-/// For tests that are too long to run for every N: 3, which has code of its own, if the build has it.
+/// Returns the N for tests that are too slow to run for every N. It is 3 if the build has that, because SU(3) has code
+/// of its own.
 int usual_colours();
-/// Those of the named groups that this build has; by default all.
+/// Returns those of the named groups that this build has, or by default all that it has.
 std::vector<Group> built_groups(const std::vector<std::string>& names = {});
 
 /// Names a test after its group.

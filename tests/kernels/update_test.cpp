@@ -12,7 +12,7 @@ namespace {
 
 using namespace reference;
 
-/// <x0> and <x1^2> in SU(2), where order is 1, or in U(1), where it is 0.
+/// Checks the first and second moments of the heatbath's samples. `order` is 1 for SU(2), and 0 for U(1).
 void expect_heatbath_moments(int order, double alpha, Precision precision) {
   const std::vector<double> x = probes::heatbath_samples(order == 0, alpha, 100000, precision);
   const int dimensions = 2 * order + 2;
@@ -62,10 +62,10 @@ Estimate chain_mean(const Lattice& lattice, Group group, const UpdateScheme& sch
 /// over q for SU(N).
 double one_plaquette(Group group, double beta) {
   const int n = group.colours;
-  const int most_q = group.is_special ? 8 : 0;
+  const int max_q = group.is_special ? 8 : 0;
   const auto log_z = [&](double b) {
     double z = 0;
-    for (int q = -most_q; q <= most_q; ++q) {
+    for (int q = -max_q; q <= max_q; ++q) {
       Matrix bessels(n, 0);
       for (int i = 0; i < n * n; ++i) bessels.at[i] = std::cyl_bessel_i(std::abs(q + i / n - i % n), b / n);
       z += bessels.determinant().real();

@@ -27,9 +27,9 @@ Propagator spinor_propagator(WilsonFermion& m, const Inversion& inversion, Inver
 
 class Wilson : public QuarkFixture {
  protected:
-  [[nodiscard]] Field spinors(const WilsonAction& action, unsigned seed, int sources = 1) const {
+  [[nodiscard]] Field spinors(const WilsonAction& action, unsigned seed, int rhs_count = 1) const {
     const SiteType type = SiteType::spinor(n_, action.slices());
-    return to_device(lattice_, type, random_numbers(lattice_.local_volume() * type.components() * sources, seed));
+    return to_device(lattice_, type, random_numbers(lattice_.local_volume() * type.components() * rhs_count, seed));
   }
 };
 
@@ -105,7 +105,7 @@ TEST_P(Wilson, DslashHasTheSameBitsWithProjectedHalos) {
 
 TEST_P(Wilson, DslashIsTheSameInEveryFormatButForRounding) {
   const WilsonFermion m(u_, kPlainWilson);
-  const auto hopped = [&](const DslashLinks& links) {
+  const auto dslash_of = [&](const DslashLinks& links) {
     const Field in = spinors(kPlainWilson, 1).copy_in(links.format().precision());
     Field out = Field::like(in);
     wilson_dslash(links, Dagger::no, out, in);
@@ -115,12 +115,13 @@ TEST_P(Wilson, DslashIsTheSameInEveryFormatButForRounding) {
        {std::pair{LinkStorage::float64, 1e-14}, {LinkStorage::float32, 1e-6}, {LinkStorage::fixed16, 3e-4}}) {
     for (const int reals : {kWholeLink, kCayleyLink}) {
       if (n_ != 3 && reals != kWholeLink) continue;
-      EXPECT_LT(distance(hopped(m.links().in({storage, reals})), hopped(m.links())), rounding) << reals;
+      EXPECT_LT(distance(dslash_of(m.links().in({storage, reals})), dslash_of(m.links())), rounding) << reals;
     }
   }
 }
 
-/// On one thread a CPU streams such fields past its caches, and it takes more than 16 slices in several runs.
+/// On one thread these fields are large enough for a CPU to use non-temporal stores. More than 16 slices take several
+/// runs.
 TEST_P(Wilson, FusedDslashOfLargeFieldsIsTheDslashAndThenTheFifthDimension) {
   const WholeLattice lattice({8, 8, 8, 12});
   const GaugeField u = thermalised(lattice, {n_}, 1);
@@ -346,7 +347,7 @@ TEST(FreeBaryon, HasTheMagneticMomentsOfTheQuarkModel) {
   set_cold(unit);
   WilsonFermion m(unit, kPlainWilson);
   const BaryonCorrelators found =
-      measure_baryon(m, {.mass = 6, .sink_time = 4, .most_n2 = 1, .solver = {1e-14}}, no_progress);
+      measure_baryon(m, {.mass = 6, .sink_time = 4, .max_n2 = 1, .solver = {1e-14}}, no_progress);
   ASSERT_EQ(found.momenta, (std::vector{1.0, 6.0}));
   const auto middle = [](const std::vector<double>& c3, int flavour, int shell) {
     return c3[(2 * flavour + shell) * 5 + 2];

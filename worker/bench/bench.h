@@ -11,7 +11,8 @@ namespace quarry::bench {
 
 inline constexpr double kBeta = 6.0;
 inline constexpr double kLinkBytes = 144;
-/// A field that is still near its cold start is too easy for a solver.
+/// Solves are timed after this many updates, because a field that is still near its cold start is too easy for a
+/// solver.
 inline constexpr int kUpdatesForSolves = 200;
 
 inline void no_progress() {}
@@ -22,10 +23,10 @@ GaugeField thermalised(const Lattice& lattice, int colours, double beta, int upd
 
 struct Needs {
   int colours;
-  /// Of a hypercube, unless the settings name a lattice.
+  /// The extent of the row's hypercubic lattice, unless the settings name a lattice.
   int extent;
   double bytes_per_site = 3000;
-  /// Of an extent that is cut.
+  /// The smallest local extent that the row allows in a partitioned direction.
   int min_local_extent = 2;
 };
 
@@ -33,7 +34,7 @@ struct Bench {
   void with_field(const Needs& needs, const std::function<void(GaugeField&)>& work) const;
   void add(const std::string& name, const std::string& work, const GaugeField& u, double seconds, double flops_per_site,
            double bytes_per_site);
-  /// The peak since with_field began, over the links.
+  /// Reports the peak memory since with_field began, as a multiple of the links' memory.
   void add_memory(const std::string& name, const std::string& meaning, const GaugeField& u);
 
   const worker::Communicator& comm;

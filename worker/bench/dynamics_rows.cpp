@@ -12,11 +12,11 @@ constexpr StaggeredAction kHisqSea{StaggeredAction::Kind::hisq};
 Needs dynamics_needs() { return {3, usual_extent(), 12000, kMinImprovedLocalExtent}; }
 GaugeAction one_loop() { return one_loop_symanzik(kBeta, 0.86, true, 4); }
 
-/// With the update of the momenta.
+/// Times the gauge force, together with the update of the momenta.
 void gauge_force(Bench& bench) {
   bench.with_field(dynamics_needs(), [&](GaugeField& u) {
     Momenta p(u);
-    // For each link: the products, and the fields that its passes touch.
+    // `products` counts the matrix products for each link, and `fields` the fields that its passes touch.
     const auto time = [&](const char* name, const char* work, const GaugeAction& action, int products, int fields) {
       Potential potential(monomials_of({action}), {}, no_progress);
       bench.add(name, work, u, best_seconds(bench.comm.ranks(), [&] { potential.kick(p, u, 0, 0.1); }),
@@ -28,7 +28,7 @@ void gauge_force(Bench& bench) {
   });
 }
 
-/// From the solutions and the links to the momenta.
+/// Times the HISQ force, from the solutions and the links to the updated momenta.
 void hisq_force(Bench& bench) {
   bench.with_field(dynamics_needs(), [&](GaugeField& u) {
     const DslashLinks d = staggered_links(u, kHisqSea);
@@ -36,10 +36,10 @@ void hisq_force(Bench& bench) {
     fill_gaussian_noise(solutions, {1, Purpose::volume_source});
     Momenta p(u);
     const double seconds = best_seconds(bench.comm.ranks(), [&] {
-      FatLinkGradient of_hop(u, kHisqSea);
-      of_hop.add(d, solutions, 1);
+      FatLinkGradient of_links(u, kHisqSea);
+      of_links.add(d, solutions, 1);
       LinkGradient gradient = zero_gradient(u);
-      pull_back(std::move(of_hop), u, gradient);
+      pull_back(std::move(of_links), u, gradient);
       p.push(gradient, u, 0.1);
     });
     bench.add("hisq_force", "HISQ force, 9 terms", u, seconds, 4 * 500 * product_flops(3), 4 * 260 * kLinkBytes);

@@ -24,7 +24,7 @@ double slowest_rank(const Bench& bench, double seconds) {
 
 struct Iteration {
   double seconds;
-  /// Those of its hop.
+  /// The offsets that its Dslash reads.
   std::vector<Coordinate> offsets;
 };
 
@@ -35,7 +35,8 @@ Iteration iteration_on(const Bench& bench, const Geometry& geometry) {
   return {slowest_rank(bench, cg_seconds(d, usual_format(d), 1)), d.links().offsets()};
 }
 
-/// The parts of a CG iteration on several ranks, for tests/benchmarks/scaling. One rank forces halos on.
+/// Times the parts of a CG iteration on several ranks, for tests/benchmarks/scaling. On a single rank, halos are forced
+/// on.
 void hisq_scaling(Bench& bench) {
   bench.with_field(hisq_needs(), [&](GaugeField& u) {
     const auto add = [&](const char* name, const char* work, double seconds) {

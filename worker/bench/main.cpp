@@ -44,7 +44,8 @@ void print_json(const Report& report, int ranks, int threads) {
   fmt::print("{}\n", document.dump(2));
 }
 
-/// The leader takes the threads of all ranks, but for the row that compares the two.
+/// Measures on the leader alone, with the threads of all ranks. Only the row that compares ranks with threads runs on
+/// all ranks.
 Report measure_on_leader(const worker::Communicator& comm, Settings settings, int threads_per_rank) {
   Report report;
   comm.agree([&] {

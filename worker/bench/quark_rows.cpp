@@ -15,10 +15,10 @@
 namespace quarry::bench {
 namespace {
 
-/// Added to 4 m^2, as in a rational approximation.
+/// These shifts are added to 4 m^2, as in a rational approximation.
 constexpr std::array kShifts{0.0, 2e-4, 1e-3, 5e-3, 0.025, 0.12, 0.6, 3.0, 20.0};
 
-/// For each site of the lattice, of `passes` over the vectors on half of them.
+/// Returns the bytes for each site of the lattice that `passes` passes over the vectors of one parity move.
 double vector_bytes(const DslashLinks& links, int passes) {
   return passes * 3.0 * complex_bytes(links.format().precision()) / 2;
 }
@@ -29,14 +29,14 @@ void add_dslash(Bench& bench, const std::string& name, const std::string& work, 
             links.bytes_per_site() / 2 + vector_bytes(links, 2 * rhs_count));
 }
 
-/// An iteration makes two hops, and 11 passes over each source's vectors.
+/// An iteration applies the Dslash twice, and makes 11 passes over the vectors of each right-hand side.
 void add_iterations(Bench& bench, const std::string& name, const std::string& work, const GaugeField& u,
                     const DslashLinks& links, int rhs_count, double seconds, int iterations = 1) {
   bench.add(name, work, u, seconds, iterations * rhs_count * staggered_dslash_flops(links),
             iterations * (links.bytes_per_site() + vector_bytes(links, 11 * rhs_count)));
 }
 
-void hop(Bench& bench) {
+void naive_dslash(Bench& bench) {
   bench.with_field({3, device::is_gpu() ? 32 : 24}, [&](GaugeField& u) {
     const DslashLinks links = staggered_links(u, {});
     add_dslash(bench, "hop", "staggered hop, one source", u, links, 1);
@@ -76,7 +76,7 @@ void hisq_links(Bench& bench) {
   });
 }
 
-void hisq_hop(Bench& bench) {
+void hisq_dslash(Bench& bench) {
   bench.with_field(hisq_needs(), [&](GaugeField& u) {
     StaggeredFermion d(u, kHisq);
     for (const auto& [storage, word] : {std::pair{LinkStorage::float64, "double"},
@@ -155,12 +155,8 @@ void hisq_memory(Bench& bench) {
 }  // namespace
 
 Rows quark_rows() {
-  return {{"hop", hop},
-          {"cg", cg},
-          {"hisq_links", hisq_links},
-          {"hisq_hop", hisq_hop},
-          {"hisq_cg", hisq_cg},
-          {"hisq_solve", hisq_solve},
+  return {{"hop", naive_dslash},       {"cg", cg},           {"hisq_links", hisq_links},
+          {"hisq_hop", hisq_dslash},   {"hisq_cg", hisq_cg}, {"hisq_solve", hisq_solve},
           {"hisq_memory", hisq_memory}};
 }
 

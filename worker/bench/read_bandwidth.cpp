@@ -10,7 +10,7 @@ void read_field(Field& field) {
       field.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
         Complex<> sum{};
         UNROLL for (int c = 0; c < kReadComponents; ++c) sum = sum + numbers.load(pack, 0, c);
-        // Never true, but the compiler cannot know.
+        // The condition is never true, but the compiler cannot know that, and so must keep the loads.
         if (any(sum.re + sum.im != 0)) numbers.store(sum, pack);
       });
 }

@@ -4,7 +4,7 @@
 
 namespace quarry::bench {
 
-/// The components that read_field wants.
+/// The number of components that the field of read_field must have.
 inline constexpr int kReadComponents = 64;
 
 /// Reads every number of a field that holds zeros, and does nothing else.

@@ -61,7 +61,7 @@ void Bench::add_memory(const std::string& name, const std::string& meaning, cons
 }
 
 std::vector<std::string> row_names() {
-  // Every run measures it.
+  // The bandwidth has no function of its own here, because every run measures it.
   std::vector<std::string> names{"bandwidth"};
   for (const auto& row : all_rows()) names.push_back(row.first);
   return names;

@@ -16,7 +16,7 @@ struct Timing {
   Coordinate extents;
   double seconds;
   double flops;
-  /// The least traffic of the kernel's passes: what a pass touches, it moves once.
+  /// The least memory traffic that the kernel can have, if each pass moves everything that it touches once.
   double bytes;
 };
 
@@ -27,17 +27,17 @@ struct Ratio {
 };
 
 struct Report {
-  /// Bytes a second, over all ranks.
+  /// The bandwidth in bytes per second, summed over all ranks.
   double read_bandwidth = 0;
   std::vector<Timing> timings;
   std::vector<Ratio> ratios;
 };
 
 struct Settings {
-  /// By default each row has its own.
+  /// If this is empty, each row chooses its own lattice.
   std::optional<Coordinate> extents;
   std::vector<int> grid;
-  /// The name of one row, or empty.
+  /// The name of the only row to run. If it is empty, all rows run.
   std::string only;
   std::uint64_t memory_per_rank = 0;
 };

@@ -18,7 +18,7 @@ LinkFormat usual_format(const StaggeredFermion& d, std::optional<LinkStorage> st
 Field even_noise(const DslashLinks& links, int rhs_count);
 
 double dslash_seconds(const DslashLinks& links, int rhs_count);
-/// Of one iteration.
+/// Returns the time of one CG iteration.
 double cg_seconds(StaggeredFermion& d, const LinkFormat& format, int rhs_count);
 
 }  // namespace quarry::bench

@@ -38,7 +38,7 @@ double iteration_seconds(MPI_Comm ranks, const std::function<void(const Progress
       if (marks.size() > kRounds) throw Enough{};
     });
   } catch (const Enough&) {  // NOLINT(bugprone-empty-catch)
-    // Its first iterations are as good as any.
+    // The algorithm was stopped early, since its first iterations take as long as any others.
   }
   double best = watch.seconds() / iteration;
   for (std::size_t i = 1; i < marks.size(); ++i) best = std::min(best, (marks[i] - marks[i - 1]) / kIterations);

@@ -9,10 +9,10 @@
 
 namespace quarry::bench {
 
-/// The best of several rounds of about 20 ms, as the slowest rank saw them.
+/// Returns the time of one call of `work` on the slowest rank, from the best of several rounds of about 20 ms.
 double best_seconds(MPI_Comm ranks, const std::function<void()>& work);
 
-/// Of one iteration of an algorithm that calls `progress`, without its set-up.
+/// Returns the time of one iteration of an algorithm that calls `progress`, without its set-up.
 double iteration_seconds(MPI_Comm ranks, const std::function<void(const Progress&)>& algorithm);
 
 }  // namespace quarry::bench

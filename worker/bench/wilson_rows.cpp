@@ -23,7 +23,7 @@ Field spinor_noise(const Lattice& lattice, Sites sites, int slices) {
   return field;
 }
 
-/// For each site of the lattice, of `passes` over spinors on half of them.
+/// Returns the bytes for each site of the lattice that `passes` passes over the spinors of one parity move.
 double spinor_bytes(const DslashLinks& links, int slices, int passes) {
   return passes * slices * 12.0 * complex_bytes(links.format().precision()) / 2;
 }
@@ -39,13 +39,13 @@ void time_wilson_dslash(Bench& bench, const char* name, const char* work, int ex
   });
 }
 
-void wilson_hop(Bench& bench) {
+void wilson_and_wall_dslash(Bench& bench) {
   time_wilson_dslash(bench, "wilson_hop", "Wilson hop, single", usual_extent(), 1);
   time_wilson_dslash(bench, "wall_hop", "domain-wall hop, Ls 16, single", wall_extent(), kSlices);
 }
 
-/// An iteration has four hops, three of them fused with the fifth dimension. With CG's own work, that is 18 passes over
-/// spinors.
+/// An iteration applies the Dslash four times, three of them fused with the fifth dimension. With CG's own work, that
+/// is 18 passes over spinors.
 void add_wall_iterations(Bench& bench, const std::string& name, const std::string& work, const GaugeField& u,
                          const DslashLinks& links, double seconds, int iterations = 1) {
   bench.add(name, work, u, seconds, iterations * 2 * kSlices * wilson_dslash_flops(3),
@@ -73,7 +73,7 @@ void mobius_cg(Bench& bench) {
   });
 }
 
-/// Of the normal equations, to 1e-8.
+/// Times a solve of the normal equations to a residual of 1e-8.
 void mobius_solve(Bench& bench) {
   bench.with_field({3, device::is_gpu() ? 24 : 4, kWallBytesPerSite}, [&](GaugeField& u) {
     u = thermalised(u.lattice(), 3, kBeta, kUpdatesForSolves);
@@ -99,6 +99,8 @@ void mobius_solve(Bench& bench) {
 
 }  // namespace
 
-Rows wilson_rows() { return {{"wilson_hop", wilson_hop}, {"mobius_cg", mobius_cg}, {"mobius_solve", mobius_solve}}; }
+Rows wilson_rows() {
+  return {{"wilson_hop", wilson_and_wall_dslash}, {"mobius_cg", mobius_cg}, {"mobius_solve", mobius_solve}};
+}
 
 }  // namespace quarry::bench

@@ -40,7 +40,7 @@ void record(const Trajectory& trajectory, v1::HmcCheckpoint& kept) {
   pending.set_delta_h(trajectory.delta_h);
   pending.set_accepted(trajectory.accepted);
   pending.set_steps(trajectory.steps);
-  for (const MonomialReport& monomial : trajectory.terms) {
+  for (const MonomialReport& monomial : trajectory.monomials) {
     pending.add_forces(monomial.force.value());
     pending.add_iterations(monomial.iterations);
   }

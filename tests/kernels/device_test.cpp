@@ -54,7 +54,7 @@ TEST(Elementary, TurnsOfInvertsUnitPhase) {
   for (std::size_t i = 0; i < turns.size(); ++i) ASSERT_NEAR(found[i], turns[i], 4e-16 * std::abs(turns[i]));
 }
 
-// conda-forge lacks it.
+// conda-forge has no Random123 package.
 #if __has_include(<Random123/philox.h>)
 TEST(Philox, AgreesWithRandom123) {
   std::mt19937 engine(2);

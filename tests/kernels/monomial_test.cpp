@@ -1,4 +1,4 @@
-// What must hold for every term of the action.
+// The laws that every monomial of the action must obey.
 #include <gtest/gtest.h>
 
 #include "kernels/hmc/hmc.h"
@@ -14,7 +14,7 @@ using Scheme = Integration::Scheme;
 
 struct Case {
   std::string name;
-  /// Its couplings are for each generator.
+  /// The gauge couplings are given per generator, and are scaled for each group.
   Theory theory;
   Group group{};
 };
@@ -70,7 +70,7 @@ GaugeField moved_along(const GaugeField& u, const Momenta& p, double time) {
 class Dynamics : public testing::TestWithParam<Case> {
  protected:
   [[nodiscard]] static Potential potential() { return {monomials_of(GetParam().theory), {1e-12, 1e-12}, no_progress}; }
-  /// Statistics cost much, and SU(4) has no code that SU(2) lacks.
+  /// Statistical tests are slow, so they skip the larger groups. SU(4) has no code that SU(2) lacks.
   [[nodiscard]] static bool has_statistics() { return GetParam().group.colours <= usual_colours(); }
 
   const WholeLattice lattice_{{2, 4, 2, 6}};
@@ -88,10 +88,10 @@ TEST_P(Dynamics, ForceIsTheDerivativeOfTheActionWhichStartsAsTheNormOfItsNoise) 
   const std::vector<double> behind = s.actions(moved_along(u_, direction, -kStep));
   Momenta total(u_);
   for (std::size_t i = 0; i < here.size(); ++i) {
-    SCOPED_TRACE(s.terms()[i].name);
+    SCOPED_TRACE(s.monomials()[i].name);
     EXPECT_NEAR(here[i], drawn[i], 1e-10 * std::abs(drawn[i]));
     Evaluation on(u_, {true, 1e-11}, no_progress);
-    s.terms()[i].term->add_gradient(on);
+    s.monomials()[i].monomial->add_gradient(on);
     Momenta force(u_);
     force.push(on.whole_gradient(), u_, 1);
     total.add(1, force);
@@ -102,7 +102,7 @@ TEST_P(Dynamics, ForceIsTheDerivativeOfTheActionWhichStartsAsTheNormOfItsNoise) 
                 1e-6 * std::sqrt(size));
   }
 
-  // The first kick takes each term alone, and the second lets them share their work.
+  // The first kick evaluates each monomial alone, and the second lets them share their work.
   const double size = total.energy();
   for (int level = 0; level < 2 * s.levels(); ++level) s.kick(total, u_, level / 2, -0.5);
   EXPECT_LT(total.energy(), 1e-18 * size);
@@ -136,7 +136,7 @@ TEST_P(Dynamics, MeanOfExpMinusDeltaHIsOne) {
   if (!has_statistics()) GTEST_SKIP();
   GaugeField u = thermalised(smallest_, GetParam().group);
   // A step that is too long for the stiffest action would keep the chain from equilibrium. Gauge steps are cheap.
-  const bool has_quarks = potential().terms().size() > 1;
+  const bool has_quarks = potential().monomials().size() > 1;
   const HmcScheme scheme{GetParam().theory, {Scheme::leapfrog, 0.4, has_quarks ? 2 : 8}, {1e-4}, 5};
   HmcState state{.key = 5};
   std::vector<double> samples;
@@ -154,7 +154,7 @@ TEST_P(Dynamics, WeightIsThatOfExactDeterminantsAndPlainLoops) {
   const Theory& theory = GetParam().theory;
   Potential s = potential();
   EXPECT_NEAR(s.heatbath(u_, 6, 0).front(), plain_gauge_action(u_, theory.gauge), 1e-9);
-  if (!has_statistics() || s.terms().size() == 1) return;
+  if (!has_statistics() || s.monomials().size() == 1) return;
 
   // The mean force is the direction in which the weight stands out best from the noise.
   const GaugeField u = thermalised(smallest_, GetParam().group, 2);
