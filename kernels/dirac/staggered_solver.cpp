@@ -10,7 +10,7 @@
 namespace quarry {
 namespace {
 
-/// About as far as the true residuals of multi-shift CG, which has no reliable updates, follow the recursive ones.
+/// Multi-shift CG has no reliable updates. This is roughly how far down its true residuals follow the recursive ones.
 constexpr double reach_of_shifts(LinkStorage storage) {
   return storage == LinkStorage::float64 ? 0 : storage == LinkStorage::float32 ? 2e-6 : 5e-5;
 }

@@ -72,7 +72,7 @@ void check_channels_suit_fermion(const v1::Contract& contract, const v1::Fermion
   for (const int channel : contract.channels()) {
     if (channel == v1::Contract::CHANNEL_PION || (channel >= v1::Contract::CHANNEL_SCALAR) == wilson_type) continue;
     refuse(
-        where.key("channels"), "of {} are {}", wilson_type ? "quarks with spin" : "staggered quarks",
+        where.key("channels"), "of {} are {}", wilson_type ? "Wilson-type quarks" : "staggered quarks",
         wilson_type ? "pion, scalar, and those like vector_x, axial_t and tensor_xy" : "pion, pion_05, rho and rho_0");
   }
 }
