@@ -1,9 +1,5 @@
 add_subdirectory(job_file)
 
-# Files, children and signals.
-add_library(quarry_system STATIC system/child.cpp system/interrupt.cpp system/whole_file.cpp)
-target_link_libraries(quarry_system PUBLIC Threads::Threads PRIVATE quarry_launch)
-
 # Analysis, output and plots, without a network.
 add_library(quarry_results STATIC
   analysis/baryon.cpp analysis/columns.cpp analysis/derived.cpp analysis/diagnosis.cpp analysis/ensemble.cpp
@@ -22,9 +18,9 @@ add_library(quarry_commands STATIC
   commands/admin.cpp commands/bench.cpp commands/check.cpp commands/doctor.cpp commands/gauge_files.cpp
   commands/plot.cpp commands/queries.cpp commands/run.cpp
   service/collector.cpp service/coordinator.cpp service/local_service.cpp service/pool_shape.cpp
-  service/run_folders.cpp service/submission.cpp service/transfer.cpp)
+  service/run_folders.cpp service/submission.cpp service/transfer.cpp system/interrupt.cpp)
 target_link_libraries(quarry_commands
-  PUBLIC quarry_results
+  PUBLIC quarry_results Threads::Threads
   PRIVATE quarry_job_file quarry_rpc quarry_launch Boost::headers CLI11::CLI11 tomlplusplus::tomlplusplus)
 
 add_executable(quarry main.cpp)

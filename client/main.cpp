@@ -14,7 +14,7 @@ namespace {
 ExitStatus perform(const Options& options) {
   if (options.command.empty()) {
     std::cout << options.help;
-    return kDone;
+    return kExitDone;
   }
   const std::map<std::string, ExitStatus (*)(const Options&)> commands = {
       {"run", run_job},          {"submit", submit_job},    {"watch", watch_job},   {"fetch", fetch_job},

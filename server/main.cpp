@@ -5,13 +5,13 @@
 #include <csignal>
 
 #include "common/job/bad_input.h"
+#include "common/system/exit_status.h"
 #include "server/log.h"
 #include "server/serve.h"
 
 namespace quarry::server {
 namespace {
 
-constexpr int kBadInput = 2;
 constexpr int kMostRanks = 4096;
 
 int ranks_for(const std::vector<int>& grid, std::optional<int> ranks) {
@@ -73,7 +73,7 @@ int run(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kBadInput;
+    return app.exit(error) == 0 ? kExitDone : kExitBadInput;
   }
 
   // CLI::Range would let NaN pass.
@@ -86,11 +86,11 @@ int run(int argc, char** argv) {
 
   // Whoever reads the log may be gone before the pool has stopped.
   std::signal(SIGPIPE, SIG_IGN);
-  // A limit on the size of files is then a full disk.
+  // A write past a limit on the size of files then fails, and is handled like a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
   start_log(log_format == "json");
   serve(options);
-  return 0;
+  return kExitDone;
 }
 
 }  // namespace
@@ -101,6 +101,6 @@ int main(int argc, char** argv) {
     return quarry::server::run(argc, argv);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "quarry-server: %s\n", error.what());
-    return dynamic_cast<const quarry::BadInput*>(&error) != nullptr ? quarry::server::kBadInput : EXIT_FAILURE;
+    return dynamic_cast<const quarry::BadInput*>(&error) != nullptr ? quarry::kExitBadInput : quarry::kExitFailed;
   }
 }

@@ -24,6 +24,7 @@ function(quarry_mpi_test name program ranks)
 endfunction()
 
 add_subdirectory(support)
+add_subdirectory(system)
 add_subdirectory(formats)
 add_subdirectory(common)
 add_subdirectory(kernels)

@@ -9,6 +9,7 @@
 #include "common/job/duration.h"
 #include "common/rpc/address.h"
 #include "common/rpc/sha256.h"
+#include "common/system/exit_status.h"
 #include "common/system/launch.h"
 #include "kernels/comm/geometry.h"
 #include "kernels/device/device.h"
@@ -24,10 +25,6 @@ namespace quarry::worker {
 namespace {
 
 using Cause = Interruption::Cause;
-
-constexpr int kFailed = 1;
-constexpr int kBadInput = 2;
-constexpr int kNotPermitted = 3;
 
 struct Options {
   Endpoint endpoint;
@@ -46,28 +43,29 @@ std::string code_id() {
   return sha256_of(page).substr(0, 12);
 }
 
-/// Programs that are built for other GPUs start, and fail at their first kernel.
+/// Runs a kernel, because a program that was built for another GPU starts normally and fails only then.
 int probe() {
   try {
     device::select(0);
   } catch (const std::exception& error) {
     fmt::print(stderr, "no usable GPU: {}\n", error.what());
-    return kBadInput;
+    return kExitBadInput;
   }
   try {
     device::run_trial_kernel();
     fmt::print("{}\n", device::model());
-    return 0;
+    return kExitDone;
   } catch (const std::exception& error) {
     fmt::print(stderr,
                "no kernel runs on the {} ({}); this build has {}, so set CMAKE_CUDA_ARCHITECTURES and build again\n",
                device::model(), error.what(), device::build());
-    return kFailed;
+    return kExitFailed;
   }
 }
 
 void require_one_program(const Communicator& comm) {
-  // An MPI that has started its own ranks says so.
+  // Under the wrong srun --mpi, each task is a world of one rank. mpirun sets the last two variables, and may start
+  // one.
   const char* tasks = std::getenv("SLURM_STEP_NUM_TASKS");
   if (comm.size() == 1 && tasks != nullptr && std::string_view(tasks) != "1" &&
       std::getenv("OMPI_COMM_WORLD_SIZE") == nullptr && std::getenv("MPI_LOCALNRANKS") == nullptr) {
@@ -126,19 +124,19 @@ int work(const Options& options) {
       if (comm.leads()) coordinator = join(options, pool);
     });
     serve(comm, coordinator.get(), pool, options.checkpoint_seconds);
-    return 0;
+    return kExitDone;
   } catch (const Interruption& interruption) {
     if (comm.leads()) spdlog::error("{}", interruption.what());
-    if (interruption.cause() == Cause::not_permitted) return kNotPermitted;
-    return interruption.cause() == Cause::bad_input ? kBadInput : kFailed;
+    if (interruption.cause() == Cause::not_permitted) return kExitNoServer;
+    return interruption.cause() == Cause::bad_input ? kExitBadInput : kExitFailed;
   } catch (const std::exception& error) {
     // The other ranks may be waiting for this one.
-    v1::Failure last_words;
-    last_words.set_message(dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : error.what());
-    spdlog::critical("{}", last_words.message());
-    if (coordinator) coordinator->release(v1::ReleaseTaskRequest::REASON_CRASHED, last_words);
-    MPI_Abort(comm.ranks(), kFailed);
-    return kFailed;
+    v1::Failure failure;
+    failure.set_message(dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : error.what());
+    spdlog::critical("{}", failure.message());
+    if (coordinator) coordinator->release(v1::ReleaseTaskRequest::REASON_CRASHED, failure);
+    MPI_Abort(comm.ranks(), kExitFailed);
+    return kExitFailed;
   }
 }
 
@@ -151,7 +149,7 @@ int run(int argc, char** argv) {
       "--probe", [] { throw CLI::RuntimeError(probe()); }, "Run a kernel, and exit with 0 if the device is usable");
   const auto read_and_exit = [](const std::string& path) {
     try_reading(path);
-    std::_Exit(0);
+    std::_Exit(kExitDone);
   };
   app.add_option_function<std::string>(kTrialReadingOption, read_and_exit)->group("");
   app.add_option("--server", options.endpoint.server, "HOST:PORT")->envname("QUARRY_SERVER")->required();
@@ -184,7 +182,7 @@ int run(int argc, char** argv) {
   } catch (const CLI::RuntimeError& probed) {
     return probed.get_exit_code();
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kBadInput;
+    return app.exit(error) == 0 ? kExitDone : kExitBadInput;
   }
   spdlog::set_default_logger(spdlog::stderr_logger_mt("worker"));
   formats::vet_hdf5_files(survives_reading);
@@ -196,5 +194,5 @@ int run(int argc, char** argv) {
 
 int main(int argc, char** argv) try { return quarry::worker::run(argc, argv); } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);
-  return 1;
+  return quarry::kExitFailed;
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <fstream>
 #include <iostream>
@@ -11,19 +12,20 @@
 #include "client/commands/subject.h"
 #include "client/output/json.h"
 #include "client/output/text.h"
-#include "client/system/descriptor.h"
 #include "client/system/interrupt.h"
 #include "common/job/bad_input.h"
 #include "common/job/spelling.h"
 #include "common/rpc/certificate.h"
 #include "common/rpc/sha256.h"
+#include "common/system/atomic_file.h"
+#include "common/system/descriptor.h"
 
 namespace quarry::client {
 namespace {
 
 ExitStatus answer_with(const Options& options, const nlohmann::ordered_json& json, const std::string& text) {
   std::cout << (options.json ? document(json) : text);
-  return kDone;
+  return kExitDone;
 }
 
 nlohmann::ordered_json token_json(const v1::Token& token) {
@@ -139,11 +141,11 @@ ExitStatus back_up(const Options& options) {
     }
   }
   // Last, so that an earlier backup in the folder stays whole until this one is.
-  fs::rename(next_state, folder / "state.db");
+  rename_durably(next_state, folder / "state.db");
   answer_with(options, {{"blobs", blobs}, {"copied", copied}, {"lost", lost}},
               fmt::format("{} holds the state and {}, {} of them new\n", printable(folder.string()),
                           counted(blobs - lost.size(), "blob"), copied));
-  return lost.empty() ? kDone : kFailed;
+  return lost.empty() ? kExitDone : kExitFailed;
 }
 
 ExitStatus write_certificate(const Options& options) {

@@ -3,7 +3,7 @@
 
 #include "client/commands/commands.h"
 #include "common/system/launch.h"
-#include "common/system/spawn.h"
+#include "common/system/process.h"
 
 namespace quarry::client {
 
@@ -23,7 +23,7 @@ ExitStatus run_bench(const Options& options) {
   }
   if (options.only) words.insert(words.end(), {"--only", *options.only});
   if (options.json) words.emplace_back("--json");
-  become(words);
+  exec_command(words);
 }
 
 }  // namespace quarry::client

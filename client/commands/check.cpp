@@ -119,7 +119,7 @@ ExitStatus check_job(const Options& options) {
       json["scan"].back().update(checked_json(row.job(), Needs({&row.job(), 1})));
     }
     std::cout << document(json);
-    return kDone;
+    return kExitDone;
   }
   std::cout << needs.as_comment();
   if (loaded.scan.empty()) std::cout << editable_toml(loaded.job);
@@ -128,7 +128,7 @@ ExitStatus check_job(const Options& options) {
     std::cout << fmt::format("\n# Row {}: {}\n{}{}", i, printable(set_text(row.set())),
                              Needs({&row.job(), 1}).as_comment(), editable_toml(row.job()));
   }
-  return kDone;
+  return kExitDone;
 }
 
 }  // namespace quarry::client

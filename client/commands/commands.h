@@ -2,10 +2,9 @@
 #pragma once
 
 #include "client/commands/options.h"
+#include "common/system/exit_status.h"
 
 namespace quarry::client {
-
-enum ExitStatus { kDone = 0, kFailed = 1, kBadInput = 2, kNoServer = 3, kRunAgain = 75 };
 
 ExitStatus run_job(const Options& options);
 ExitStatus submit_job(const Options& options);

@@ -1,5 +1,6 @@
 // `quarry doctor`. It checks by running quarry's own commands, as a user would.
-#include <boost/algorithm/string/join.hpp>
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string/trim.hpp>
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -15,9 +16,9 @@
 #include "client/output/json.h"
 #include "client/output/results_file.h"
 #include "client/output/text.h"
-#include "client/system/child.h"
 #include "client/system/interrupt.h"
 #include "common/system/launch.h"
+#include "common/system/process.h"
 
 namespace quarry::client {
 namespace {
@@ -30,17 +31,17 @@ struct Skipped : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Throws with the program's last words if it fails.
+/// Returns the program's standard output on one line. If it fails, throws with the end of what it printed.
 std::string output_of(const Words& words) {
-  Child child(words);
-  Words lines;
-  while (const std::optional<std::string> line = child.read_line()) lines.push_back(*line);
-  const int status = child.wait();
-  const std::string output = boost::join(lines, " ");
-  if (status == 0) return output;
+  const auto one_line = [](const std::string& text) {
+    return boost::replace_all_copy(boost::trim_copy(text), "\n", " ");
+  };
+  const CommandResult result = run_command(words);
+  if (result.end.status == kExitDone) return one_line(result.output);
   constexpr std::size_t kLongest = 600;
-  throw std::runtime_error(
-      fmt::format("status {}: {}", status, output.substr(output.size() - std::min(output.size(), kLongest))));
+  const std::string printed = one_line(result.output + result.errors);
+  throw std::runtime_error(fmt::format("status {}: {}", result.end.status,
+                                       printed.substr(printed.size() - std::min(printed.size(), kLongest))));
 }
 
 std::string quarry_output(Words words, const Words& more) {
@@ -134,7 +135,7 @@ class Doctor {
 
   [[nodiscard]] ExitStatus conclude() const {
     if (options_.json) std::cout << document({{"healthy", is_healthy_}, {"checks", checks_}});
-    return is_healthy_ ? kDone : kFailed;
+    return is_healthy_ ? kExitDone : kExitFailed;
   }
 
  private:

@@ -12,24 +12,24 @@ namespace quarry::client {
 namespace {
 
 Fault explain_rpc_error(const RpcError& error, const Endpoint& endpoint) {
-  if (error.code() == grpc::StatusCode::CANCELLED && Interrupt::has_come()) return {kRunAgain, kInterrupted};
+  if (error.code() == grpc::StatusCode::CANCELLED && Interrupt::has_come()) return {kExitRunAgain, kInterrupted};
   const std::string where = endpoint.server.empty() ? "this run's own address" : endpoint.server;
   if (error.is_transient() || error.code() == grpc::StatusCode::UNIMPLEMENTED) {
-    return {kNoServer, fmt::format("no coordinator answers at {}: {}", where, error.what())};
+    return {kExitNoServer, fmt::format("no coordinator answers at {}: {}", where, error.what())};
   }
   switch (error.code()) {
     case grpc::StatusCode::UNAUTHENTICATED:
     case grpc::StatusCode::PERMISSION_DENIED:
-      return {kNoServer, fmt::format("no permission at {} with the token in {}: {}", where,
-                                     endpoint.token_file.string(), error.what())};
+      return {kExitNoServer, fmt::format("no permission at {} with the token in {}: {}", where,
+                                         endpoint.token_file.string(), error.what())};
     case grpc::StatusCode::INVALID_ARGUMENT:
     case grpc::StatusCode::NOT_FOUND:
     case grpc::StatusCode::ALREADY_EXISTS:
     case grpc::StatusCode::FAILED_PRECONDITION:
     case grpc::StatusCode::OUT_OF_RANGE:
-      return {kBadInput, error.what()};
+      return {kExitBadInput, error.what()};
     default:
-      return {kFailed, error.what()};
+      return {kExitFailed, error.what()};
   }
 }
 
@@ -39,17 +39,17 @@ Fault explain(const std::exception_ptr& fault, const Endpoint& endpoint) {
   try {
     std::rethrow_exception(fault);
   } catch (const BadInput& error) {
-    return {kBadInput, error.what()};
+    return {kExitBadInput, error.what()};
   } catch (const formats::BadFile& error) {
-    return {kBadInput, error.what()};
+    return {kExitBadInput, error.what()};
   } catch (const NoServer& error) {
-    return {kNoServer, error.what()};
+    return {kExitNoServer, error.what()};
   } catch (const Interrupted& error) {
-    return {kRunAgain, error.what()};
+    return {kExitRunAgain, error.what()};
   } catch (const RpcError& error) {
     return explain_rpc_error(error, endpoint);
   } catch (const std::exception& error) {
-    return {kFailed, error.what()};
+    return {kExitFailed, error.what()};
   }
 }
 

@@ -9,9 +9,9 @@
 #include "client/output/json.h"
 #include "client/output/text.h"
 #include "client/system/interrupt.h"
-#include "client/system/whole_file.h"
 #include "common/job/bad_input.h"
 #include "common/rpc/sha256.h"
+#include "common/system/atomic_file.h"
 #include "kernels/formats/file_source.h"
 #include "kernels/formats/gauge_writer.h"
 #include "kernels/formats/time_slices.h"
@@ -105,7 +105,7 @@ void copy_links(formats::GaugeReader& reader, formats::GaugeWriter& writer, cons
 }  // namespace
 
 ExitStatus show_file_info(const Options& options) {
-  ExitStatus status = kDone;
+  ExitStatus status = kExitDone;
   Facts files = Facts::array();
   for (const std::string& file : options.files) {
     try {
@@ -114,7 +114,7 @@ ExitStatus show_file_info(const Options& options) {
     } catch (const formats::BadFile& fault) {
       tell(fmt::format("quarry: {}", fault.what()));
       files.push_back({{"file", file}, {"error", fault.what()}});
-      status = kBadInput;
+      status = kExitBadInput;
     }
   }
   if (options.json) std::cout << document({{"files", files}});
@@ -131,7 +131,7 @@ ExitStatus convert_file(const Options& options) {
   written.format = format;
   written.bits = options.bits.value_or(formats::writable_format(format).most_bits);
 
-  std::optional<WholeFile> file;
+  std::optional<AtomicFile> file;
   try {
     file.emplace(options.target);
   } catch (const std::system_error& error) {
@@ -155,7 +155,7 @@ ExitStatus convert_file(const Options& options) {
   if (options.json) std::cout << document(facts_of(options.target, written));
   tell(fmt::format("wrote {}: {}, {} precision{}", options.target, format, precision_name(written.bits),
                    written.bits < reader.description().bits ? ", rounded from double" : ""));
-  return kDone;
+  return kExitDone;
 }
 
 }  // namespace quarry::client

@@ -45,11 +45,11 @@ ExitStatus verdict_on(const Report& report) {
   const v1::JobStatus& status = report.study.status;
   if (status.state() == v1::JobStatus::STATE_CANCELLED) {
     tell("quarry: the job was cancelled");
-    return kFailed;
+    return kExitFailed;
   }
-  if (status.state() != v1::JobStatus::STATE_FAILED) return kDone;
+  if (status.state() != v1::JobStatus::STATE_FAILED) return kExitDone;
   tell("quarry: the job failed: " + status.failure().message());
-  return status.failure().bad_input() ? kBadInput : kFailed;
+  return status.failure().bad_input() ? kExitBadInput : kExitFailed;
 }
 
 ExitStatus present(const Study& study, const OutFolder* folder, const Options& options) {
@@ -71,7 +71,7 @@ ExitStatus conclude(Collector& collector, const OutFolder* folder, const std::ex
     if (collector.lost_files() == 0) return status;
     tell(fmt::format("quarry: the coordinator has lost {}; copy them from a backup into its folder blobs",
                      counted(collector.lost_files(), "file")));
-    return kFailed;
+    return kExitFailed;
   }
   if (!collector.has_caught_up()) std::rethrow_exception(fault);
   const Study& study = collector.study();

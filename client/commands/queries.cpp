@@ -33,13 +33,13 @@ ExitStatus change_job(const Options& options) {
     tell("the job had already ended");
   }
   std::cout << (options.json ? status_json(status) : status_table(status));
-  return kDone;
+  return kExitDone;
 }
 
 ExitStatus show_ensembles(const Options& options) {
   const std::vector<v1::Ensemble> ensembles = coordinator_of(options).ensembles();
   std::cout << (options.json ? ensembles_json(ensembles) : ensembles_table(ensembles));
-  return kDone;
+  return kExitDone;
 }
 
 ExitStatus show_status(const Options& options) {
@@ -54,7 +54,7 @@ ExitStatus show_status(const Options& options) {
   }
   if (const std::string failure = coordinator.pools().disk_failure(); !failure.empty())
     tell("quarry: warning: " + failure);
-  return kDone;
+  return kExitDone;
 }
 
 ExitStatus show_pools(const Options& options) {
@@ -63,7 +63,7 @@ ExitStatus show_pools(const Options& options) {
   if (!pools.local_pool_failure().empty())
     tell("the coordinator's own pool cannot start: " + pools.local_pool_failure());
   if (!pools.held_back().empty()) tell(pools.held_back());
-  return kDone;
+  return kExitDone;
 }
 
 }  // namespace quarry::client

@@ -92,7 +92,7 @@ void follow_locally(LocalService& service, Collector& collector, const std::stop
 
 /// Bad input that showed only once the service ran, and before anything was computed.
 bool was_refused(const Study& study, const std::exception_ptr& fault) {
-  const bool bad_input = fault ? explain(fault, {}).status == kBadInput : study.status.failure().bad_input();
+  const bool bad_input = fault ? explain(fault, {}).status == kExitBadInput : study.status.failure().bad_input();
   return bad_input && study.status.updates_done() == 0 &&
          std::ranges::all_of(study.jobs, [](const Results& results) { return results.steps.empty(); });
 }
@@ -208,7 +208,7 @@ ExitStatus submit_job(const Options& options) {
   const LoadedJob loaded = load_job_as_asked(options);
   const v1::JobStatus status = submit_remotely(coordinator_of(options), loaded, {});
   std::cout << (options.json ? status_json(status) : printable(status.id()) + '\n');
-  return kDone;
+  return kExitDone;
 }
 
 ExitStatus watch_job(const Options& options) {
@@ -251,7 +251,7 @@ ExitStatus extend_job(const Options& options) {
   }
   if (has_ended(before) && has_ended(status)) tell("the job had already ended, and nothing is missing");
   std::cout << (options.json ? status_json(status) : status_table(status));
-  return kDone;
+  return kExitDone;
 }
 
 }  // namespace quarry::client

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
@@ -9,9 +10,9 @@
 #include <utility>
 
 #include "client/output/text.h"
-#include "client/system/whole_file.h"
 #include "common/job/bad_input.h"
 #include "common/rpc/file_digests.h"
+#include "common/system/atomic_file.h"
 
 namespace quarry::client {
 namespace {
@@ -73,9 +74,8 @@ void OutFolder::claim(const std::string& job_id) {
   if (owner() != job_id) {
     if (holds_results() || !state_is_open_) require_unused();
     if (!fs::exists(path_ / kOwnerName)) created_contents_.push_back(path_ / kOwnerName);
-    const std::string line = job_id + '\n';
-    WholeFile file(path_ / kOwnerName);
-    file.write(std::as_bytes(std::span(line)));
+    AtomicFile file(path_ / kOwnerName);
+    file.write(job_id + '\n');
     file.commit();
   }
   claimed_ = true;

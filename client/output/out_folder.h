@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "client/output/job_folder.h"
-#include "client/system/descriptor.h"
+#include "common/system/descriptor.h"
 
 namespace quarry::client {
 

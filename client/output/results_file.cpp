@@ -11,9 +11,9 @@
 #include "client/output/checksum.h"
 #include "client/output/hdf5_node.h"
 #include "client/output/job_folder.h"
-#include "client/system/whole_file.h"
 #include "common/job/bad_input.h"
 #include "common/job/scan.h"
+#include "common/system/atomic_file.h"
 #include "kernels/formats/isolation.h"
 
 namespace quarry::client {
@@ -183,16 +183,16 @@ std::vector<StepSeries> read_steps(const Node& file, std::size_t rows) {
 
 void write_whole(const std::filesystem::path& path, const v1::JobStatus& status,
                  const std::function<void(Node&)>& write_contents) {
-  WholeFile whole(path);
+  AtomicFile whole(path);
   try {
     {
-      Node file = Node::create(whole.aside());
+      Node file = Node::create(whole.temporary());
       file.set_attribute("format_version", kFormatVersion);
       write_status(file, status);
       write_contents(file);
       file.flush();
     }
-    write_checksum(whole.aside());
+    write_checksum(whole.temporary());
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(fmt::format("cannot write {}: {}", path.string(), error.what()));
   }

@@ -6,12 +6,11 @@
 
 #include <algorithm>
 #include <array>
-#include <fstream>
 #include <system_error>
 
 #include "client/output/text.h"
-#include "client/system/child.h"
-#include "client/system/whole_file.h"
+#include "common/system/atomic_file.h"
+#include "common/system/process.h"
 
 namespace quarry::client {
 namespace {
@@ -108,20 +107,17 @@ void draw(const std::string& title, std::span<const Panel> panels, const std::st
           const std::filesystem::path& file) {
   // Absolute, since gnuplot runs a name that starts with "|" or "<".
   const std::filesystem::path path = std::filesystem::absolute(file);
-  WholeFile picture(path);
-  const WholeFile script(path.string() + ".gnuplot");
-  if (!(std::ofstream(script.aside()) << script_of(title, panels, format) << std::flush)) {
-    throw std::runtime_error("cannot write " + script.aside().string());
-  }
-  std::optional<Child> gnuplot;
+  AtomicFile picture(path);
+  // The script is never committed, so it is removed on return.
+  AtomicFile script(path.string() + ".gnuplot");
+  script.write(script_of(title, panels, format));
+  CommandResult gnuplot;
   try {
-    gnuplot.emplace(std::vector<std::string>{"gnuplot", "-d", "-c", script.aside(), picture.aside()});
+    gnuplot = run_command({"gnuplot", "-d", "-c", script.temporary(), picture.temporary()});
   } catch (const std::system_error& error) {
     throw std::runtime_error(fmt::format("{}; plots need it, and Debian has it as gnuplot-nox", error.what()));
   }
-  std::string last_words;
-  while (const auto line = gnuplot->read_line()) last_words = line->empty() ? last_words : *line;
-  if (gnuplot->wait() != 0) throw std::runtime_error("gnuplot failed: " + last_words);
+  if (gnuplot.end.status != 0) throw std::runtime_error("gnuplot failed: " + gnuplot.last_error());
   picture.commit();
 }
 

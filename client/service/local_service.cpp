@@ -17,6 +17,7 @@
 #include "common/job/fit.h"
 #include "common/rpc/address.h"
 #include "common/rpc/certificate.h"
+#include "common/system/exit_status.h"
 #include "common/system/launch.h"
 
 namespace quarry::client {
@@ -55,17 +56,36 @@ std::string last_lines(const std::filesystem::path& log, std::uintmax_t start) {
 
 }  // namespace
 
+void LocalService::ServerProcess::start(const std::vector<std::string>& words, const Descriptor& log) {
+  process_.emplace(ChildProcess::spawn(words, {input_.read_end.get(), output_.write_end.get(), log.get()}));
+  input_.read_end.reset();
+  output_.write_end.reset();
+}
+
+std::string LocalService::ServerProcess::read_line() const {
+  std::string line;
+  for (char letter = 0; output_.read_end.read_all(std::as_writable_bytes(std::span(&letter, 1))) && letter != '\n';) {
+    line += letter;
+  }
+  return line;
+}
+
+ProcessEnd LocalService::ServerProcess::wait() {
+  close_input();
+  return process_ ? process_->wait() : ProcessEnd{};
+}
+
 LocalService::LocalService(const std::filesystem::path& state, const PoolShape& shape, const std::vector<v1::Job>& jobs,
                            TimeLimit& limit, const std::stop_token& interrupt)
     : log_path_(state / "server.log") {
   open_log(interrupt);
   const bool has_tls = !shape.launcher.empty();
   if (has_tls) make_certificate({host_name(), "127.0.0.1"}, 3650, state);
-  server_.emplace(server_words(state, shape), &log_);
-  const std::optional<std::string> line = server_->read_line();
-  if (!line || !line->starts_with(kListening)) throw_why_it_ended();
+  server_.start(server_words(state, shape), log_);
+  const std::string line = server_.read_line();
+  if (!line.starts_with(kListening)) throw_why_it_ended();
   coordinator_.emplace(
-      Endpoint{"127.0.0.1" + line->substr(line->rfind(':')), state / "token", has_tls ? state / "cert.pem" : ""});
+      Endpoint{"127.0.0.1" + line.substr(line.rfind(':')), state / "token", has_tls ? state / "cert.pem" : ""});
   guard_ = std::jthread([this, jobs, &limit](const std::stop_token& done) { guard_pool(jobs, limit, done); });
 }
 
@@ -118,13 +138,13 @@ void LocalService::guard_pool(const std::vector<v1::Job>& jobs, TimeLimit& limit
 
 void LocalService::throw_why_it_ended() {
   guard_ = {};
-  const int status = server_->wait();
+  const int status = server_.wait().status;
   if (pool_fault_) std::rethrow_exception(pool_fault_);
-  if (status == 0) throw Interrupted("stopped in good order; the same command resumes");
-  const std::string last_words = last_lines(log_path_, log_start_);
-  if (status == 2) throw BadInput("the coordinator cannot start:" + last_words);
+  if (status == kExitDone) throw Interrupted("stopped in good order; the same command resumes");
+  const std::string log_tail = last_lines(log_path_, log_start_);
+  if (status == kExitBadInput) throw BadInput("the coordinator cannot start:" + log_tail);
   throw NoServer(fmt::format("the coordinator ended with status {}; the same command resumes. The end of {}:{}", status,
-                             log_path_.string(), last_words));
+                             log_path_.string(), log_tail));
 }
 
 }  // namespace quarry::client

@@ -10,7 +10,8 @@
 #include "client/service/coordinator.h"
 #include "client/service/pool_shape.h"
 #include "client/service/time_limit.h"
-#include "client/system/child.h"
+#include "common/system/descriptor.h"
+#include "common/system/process.h"
 
 namespace quarry::client {
 
@@ -30,20 +31,38 @@ class LocalService {
   [[nodiscard]] const Coordinator& coordinator() const { return *coordinator_; }
 
   /// Asks it to checkpoint and end, and does not wait. Any thread may call it.
-  void stop() { server_->close_input(); }
+  void stop() { server_.close_input(); }
 
   /// For a service that went away before its job ended. Waits for it, and throws BadInput if the pool cannot start
-  /// or does not fit the job, Interrupted if it stopped in good order, and otherwise an error with its last words.
+  /// or does not fit the job, Interrupted if it stopped in good order, and otherwise an error with the end of its log.
   [[noreturn]] void throw_why_it_ended();
 
  private:
+  /// A quarry-server with --exit-with-stdin. Ending this object waits for its checkpoint, and does not kill it.
+  class ServerProcess {
+   public:
+    ~ServerProcess() { wait(); }
+
+    void start(const std::vector<std::string>& words, const Descriptor& log);
+    /// Returns the next line of its standard output, or what there was before the end.
+    [[nodiscard]] std::string read_line() const;
+    void close_input() { input_.write_end.reset(); }
+    /// Closes its input first.
+    ProcessEnd wait();
+
+   private:
+    Pipe input_;
+    Pipe output_;
+    std::optional<ChildProcess> process_;
+  };
+
   void open_log(const std::stop_token& interrupt);
   void guard_pool(const std::vector<v1::Job>& jobs, TimeLimit& limit, const std::stop_token& done);
 
   std::filesystem::path log_path_;
   Descriptor log_;
   std::uintmax_t log_start_ = 0;
-  std::optional<Child> server_;
+  ServerProcess server_;
   std::optional<Coordinator> coordinator_;
   std::exception_ptr pool_fault_;
   std::jthread guard_;

@@ -5,26 +5,27 @@
 
 #include <filesystem>
 
-#include "client/system/child.h"
 #include "common/job/bad_input.h"
+#include "common/system/exit_status.h"
 #include "common/system/launch.h"
+#include "common/system/process.h"
 
 namespace quarry::client {
 
 std::optional<std::string> why_no_gpu() {
   using std::filesystem::exists;
-  // The second is the driver's door under WSL.
+  // Under WSL, the driver's device is /dev/dxg.
   if (!exists("/dev/nvidiactl") && !exists("/dev/dxg") && !exists("/proc/driver/nvidia")) {
     return "this machine has no NVIDIA driver";
   }
   const std::filesystem::path worker = sibling_program("quarry-worker-cuda");
   if (!exists(worker)) return fmt::format("quarry was built without CUDA, so there is no {}", worker.string());
-  Child probe({worker, "--probe"});
-  std::string last_words = "its probe failed";
-  while (const std::optional<std::string> line = probe.read_line()) last_words = *line;
-  // A run on the CPU, beside a GPU that stands idle, would waste its allocation.
-  if (probe.wait() == 1) throw BadInput(last_words + ", or give --device cpu");
-  return probe.wait() == 0 ? std::nullopt : std::optional(last_words);
+  const CommandResult probe = run_command({worker, "--probe"});
+  if (probe.end.status == kExitDone) return std::nullopt;
+  const std::string reason = probe.errors.empty() ? "its probe " + probe.end.text() : probe.last_error();
+  // There is a GPU, but the kernels do not run on it. Falling back to the CPU would waste the allocation.
+  if (probe.end.status == kExitFailed) throw BadInput(reason + ", or give --device cpu");
+  return reason;
 }
 
 bool uses_gpu(Device device) {

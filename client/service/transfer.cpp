@@ -7,10 +7,10 @@
 
 #include "client/output/text.h"
 #include "client/system/interrupt.h"
-#include "client/system/whole_file.h"
 #include "common/rpc/blob_transfer.h"
 #include "common/rpc/sha256.h"
 #include "common/rpc/transport.h"
+#include "common/system/atomic_file.h"
 #include "kernels/formats/file_source.h"
 
 namespace quarry::client {
@@ -80,14 +80,14 @@ void Transfer::upload(const std::filesystem::path& file, const std::string& blob
 
 void Transfer::download(const std::string& blob, const std::filesystem::path& file) const {
   for (bool is_resumed = true; is_resumed;) {
-    WholeFile whole(file, WholeFile::Unfinished::kKept);
+    AtomicFile whole(file, {.resumable = true});
     Sha256 hash;
     std::uint64_t offset = 0;
     const auto count = [&](std::span<const std::byte> bytes) {
       hash.add(bytes);
       offset += bytes.size();
     };
-    for_each_chunk(whole.aside(), 0, stop, count);
+    for_each_chunk(whole.temporary(), 0, stop, count);
     is_resumed = offset > 0;
     patiently([&] {
       const std::optional<std::uint64_t> size = blob_size(coordinator.connection(), blob);
@@ -101,7 +101,7 @@ void Transfer::download(const std::string& blob, const std::filesystem::path& fi
       });
     });
     if (hash.finish() == blob) return whole.commit();
-    std::filesystem::remove(whole.aside());
+    std::filesystem::remove(whole.temporary());
   }
   try {
     // The coordinator sets it aside, so that a step which made it is done again.

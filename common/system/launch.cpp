@@ -5,7 +5,7 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "common/system/spawn.h"
+#include "common/system/process.h"
 
 namespace quarry {
 namespace {
@@ -68,7 +68,7 @@ void prepare_rank(int argc, char** argv) {
   ::putenv(const_cast<char*>(kShortSpin));
   std::vector<std::string> words(argv, argv + argc);
   words.front() = std::filesystem::read_symlink("/proc/self/exe");
-  become(words);
+  exec_command(words);
 }
 
 }  // namespace quarry

@@ -5,4 +5,4 @@ add_library(quarry_formats STATIC
   nersc.cpp openqcd.cpp photon_reader.cpp propagator_writer.cpp provenance.cpp rotated_sums.cpp scratch_file.cpp time_slices.cpp)
 # The loops over a file's bytes need the vectoriser.
 target_compile_options(quarry_formats PRIVATE -ftree-vectorize)
-target_link_libraries(quarry_formats PRIVATE HDF5::HDF5 ZLIB::ZLIB fmt::fmt)
+target_link_libraries(quarry_formats PUBLIC quarry_system PRIVATE HDF5::HDF5 ZLIB::ZLIB fmt::fmt)

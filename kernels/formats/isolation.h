@@ -1,47 +1,46 @@
-// The HDF5 library crashes or hangs on some damaged files. A child process can do that in this one's place.
+// The HDF5 library crashes or hangs on some damaged files, so a child process reads such files first or instead.
 #pragma once
-
-#include <sys/types.h>
 
 #include <cstddef>
 #include <functional>
 #include <span>
 #include <string>
 
+#include "common/system/descriptor.h"
+#include "common/system/process.h"
 #include "kernels/formats/byte_source.h"
 
 namespace quarry::formats {
 
-/// For a program that may fork, which one with MPI may not.
+/// Makes readers call the library in a forked child. An MPI program must not fork, and uses vet_hdf5_files().
 void isolate_hdf5_reading();
 bool is_hdf5_reading_isolated();
 
-/// For any other program. `survives` is to start a program that reads the file, and to tell whether that ends by
-/// itself.
+/// Makes readers call `survives` before they open a file. It must read the file in another program, and return whether
+/// that program exited without a signal.
 void vet_hdf5_files(std::function<bool(const std::string& path)> survives);
-/// Throws LibraryError if that function says no.
+/// Throws LibraryError if that function returns false.
 void vet_hdf5_file(const std::string& path);
 
-/// Runs `work` in a child, whose bytes come through a pipe. The child has 20 s of the processor for each piece.
+/// For either kind of child. A signal kills this process, without a core dump, unless it calls this again within 20 s
+/// of CPU time.
+void arm_hang_timer();
+
+/// Runs `work` in a forked child, and receives the pieces that it sends through a pipe.
 class IsolatedReader {
  public:
   explicit IsolatedReader(const std::function<void(const ByteSink&)>& work);
-  ~IsolatedReader();
-  IsolatedReader(const IsolatedReader&) = delete;
-  IsolatedReader& operator=(const IsolatedReader&) = delete;
 
-  /// Each call takes one piece, of the size that was sent. It throws what the child has thrown as a LibraryError, as it
-  /// does if the child has died.
+  /// Receives one piece, which must have the size that was sent. Throws LibraryError if the child has thrown or died.
   void read(std::span<std::byte> piece);
 
  private:
-  bool receive(std::span<std::byte> bytes) const;
-
-  int pipe_ = -1;
-  pid_t child_ = 0;
+  Pipe pipe_;
+  ChildProcess child_;
 };
 
-/// Tries `work` in a child if reading is isolated, and throws LibraryError if that dies. What `work` throws is ignored.
+/// If reading is isolated, tries `work` in a child and throws LibraryError if the child dies. Exceptions from `work`
+/// are ignored.
 void require_survival(const std::function<void()>& work);
 
 }  // namespace quarry::formats

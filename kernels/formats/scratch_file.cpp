@@ -16,37 +16,28 @@ ScratchFile::ScratchFile(const std::filesystem::path& folder,
                          const std::function<void(ScratchFile&, const std::string&)>& on_created)
     : folder_(folder.empty() ? std::filesystem::temp_directory_path() : folder) {
   std::string path = folder_ / ".quarry-scratch-XXXXXX";
-  descriptor_ = ::mkostemp(path.data(), O_CLOEXEC);
-  require(descriptor_ >= 0);
+  file_.reset(::mkostemp(path.data(), O_CLOEXEC));
+  require(file_.get() >= 0);
   try {
     if (on_created) on_created(*this, path);
   } catch (...) {
     ::unlink(path.c_str());
-    ::close(descriptor_);
     throw;
   }
   ::unlink(path.c_str());
 }
 
-ScratchFile::~ScratchFile() { ::close(descriptor_); }
-
 void ScratchFile::seek(std::uint64_t offset) {
-  require(::lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET) >= 0);
+  require(::lseek(file_.get(), static_cast<off_t>(offset), SEEK_SET) >= 0);
 }
 
-void ScratchFile::write(std::span<const std::byte> bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
-    require(count >= 0);
-    bytes = bytes.subspan(count);
-  }
-}
+void ScratchFile::write(std::span<const std::byte> bytes) { require(file_.write_all(bytes)); }
 
 void ScratchFile::send_to(const ByteSink& sink) {
   seek(0);
   std::vector<std::byte> chunk(kChunkBytes / 16);
   for (;;) {
-    const ssize_t count = ::read(descriptor_, chunk.data(), chunk.size());
+    const ssize_t count = ::read(file_.get(), chunk.data(), chunk.size());
     require(count >= 0);
     if (count == 0) return;
     sink(std::span(chunk).first(count));

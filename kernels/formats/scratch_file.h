@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "common/system/descriptor.h"
 #include "kernels/formats/byte_source.h"
 
 namespace quarry::formats {
@@ -13,23 +14,20 @@ namespace quarry::formats {
 /// Faults throw std::system_error.
 class ScratchFile {
  public:
-  /// In TMPDIR if `folder` is empty. `on_created` gets the path for the moment in which there is one.
+  /// The file is made in TMPDIR if `folder` is empty. `on_created` is called while it still has a path.
   explicit ScratchFile(const std::filesystem::path& folder,
                        const std::function<void(ScratchFile&, const std::string& path)>& on_created = {});
-  ~ScratchFile();
-  ScratchFile(const ScratchFile&) = delete;
-  ScratchFile& operator=(const ScratchFile&) = delete;
 
   void seek(std::uint64_t offset);
   void write(std::span<const std::byte> bytes);
-  /// All of it, from the start.
+  /// Sends the whole file.
   void send_to(const ByteSink& sink);
 
  private:
   void require(bool success) const;
 
   std::filesystem::path folder_;
-  int descriptor_ = -1;
+  Descriptor file_;
 };
 
 }  // namespace quarry::formats

@@ -51,14 +51,14 @@ void LocalPool::start() {
   std::vector<std::string> command = command_;
   command.insert(command.end(), {"--id", id_});
   try {
-    child_.emplace(io_, command, is_mpirun_, [this](const std::string& last_words) { ended(last_words); });
+    process_.emplace(io_, command, is_mpirun_, [this](const std::string& log_tail) { ended(log_tail); });
   } catch (const std::system_error& error) {
     ended(error.what());
   }
 }
 
-void LocalPool::ended(const std::string& last_words) {
-  child_.reset();
+void LocalPool::ended(const std::string& log_tail) {
+  process_.reset();
   if (stopped_) {
     timer_.cancel();
     stopped_();
@@ -70,22 +70,22 @@ void LocalPool::ended(const std::string& last_words) {
     });
     back_off_ = std::clamp(2 * back_off_, kShortestBackOff, kLongestBackOff);
   }
-  coordinator_.local_pool_ended(last_words);
+  coordinator_.local_pool_ended(log_tail);
 }
 
 void LocalPool::replace(const std::string& id) {
-  if (child_ && id == id_) child_->kill();
+  if (process_ && id == id_) process_->kill();
 }
 
 void LocalPool::stop(std::function<void()> stopped) {
   if (stopped_) return;
   stopped_ = std::move(stopped);
-  if (!child_) {
+  if (!process_) {
     stopped_();
     return;
   }
   // A launcher's ranks may be anywhere, and it would kill them. They hear of the stop from the coordinator.
-  if (!has_launcher_) child_->ask_to_stop();
+  if (!has_launcher_) process_->ask_to_stop();
   const bool holds_task = coordinator_.local_pool_stops();
   const Seconds time_to_commit = std::max(kLeastTimeToCommit, 4 * coordinator_.local_checkpoint_time());
   after(holds_task ? time_to_commit : kTimeToLeave, [this] { replace(id_); });

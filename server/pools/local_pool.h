@@ -11,7 +11,7 @@
 
 #include "common/rpc/connection.h"
 #include "server/options.h"
-#include "server/pools/child.h"
+#include "server/pools/pool_process.h"
 #include "server/scheduler/coordinator.h"
 
 namespace quarry::server {
@@ -28,7 +28,7 @@ class LocalPool {
 
  private:
   void start();
-  void ended(const std::string& last_words);
+  void ended(const std::string& log_tail);
   void after(Seconds delay, std::function<void()> action);
 
   boost::asio::io_context& io_;
@@ -36,7 +36,7 @@ class LocalPool {
   std::vector<std::string> command_;
   bool is_mpirun_, has_launcher_;
   boost::asio::steady_timer timer_;
-  std::optional<Child> child_;
+  std::optional<PoolProcess> process_;
   std::string id_;
   Time started_;
   Seconds back_off_{0};

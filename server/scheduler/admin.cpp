@@ -122,9 +122,7 @@ v1::SnapshotResponse Coordinator::snapshot() {
         blobs_.pin(blob);
         lines += blob + "\n";
       }
-      PendingFile file(blobs_.scratch_file(), std::filesystem::perms::owner_read);
-      file.write(lines);
-      file.publish(list);
+      BlobStore::write_scratch_file(list, lines);
     });
     // Nobody could be heard meanwhile.
     for (auto& [task, lease] : leases_) lease.heard = clock_();

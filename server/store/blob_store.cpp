@@ -31,6 +31,23 @@ std::uint64_t add_file(Sha256& hash, const fs::path& path) {
   return size;
 }
 
+/// Turns a full disk into the refusal that makes a caller wait and try again.
+template <class Work>
+auto refusing_if_disk_full(const Work& work) {
+  try {
+    return work();
+  } catch (const std::system_error& error) {
+    if (is_disk_full(error)) throw DiskFull();
+    throw;
+  }
+}
+
+/// A blob's name is known only once all its bytes have come.
+AtomicFile unnamed_blob(const fs::path& temporary, bool resumable) {
+  return refusing_if_disk_full(
+      [&] { return AtomicFile({}, {.permissions = kReadOnly, .resumable = resumable, .temporary = temporary}); });
+}
+
 bool was_written_lately(const fs::path& path) {
   std::error_code absent;
   return fs::last_write_time(path, absent) > fs::file_time_type::clock::now() - kLongestWaitForClaim;
@@ -38,14 +55,13 @@ bool was_written_lately(const fs::path& path) {
 
 }  // namespace
 
-BlobStore::Upload::Upload(BlobStore& store) : store_(store), aside_(store.scratch_file()), file_(aside_, kReadOnly) {}
+BlobStore::Upload::Upload(BlobStore& store) : store_(store), file_(unnamed_blob(store.scratch_file(), false)) {}
 
 BlobStore::Upload::Upload(BlobStore& store, const std::string& name, std::uint64_t offset)
     : store_(store),
       turn_(store.take_turn(name)),
-      aside_(store.resumable_ / store.path_of(name).filename()),
-      file_(aside_, kReadOnly, PendingFile::Unfinished::kKept),
-      size_(add_file(hash_, aside_)) {
+      file_(unnamed_blob(store.resumable_ / store.path_of(name).filename(), true)),
+      size_(add_file(hash_, file_.temporary())) {
   if (size_ != offset)
     throw Refusal(Code::kAborted, fmt::format("the upload goes on from byte {}, not {}", size_, offset));
 }
@@ -53,10 +69,10 @@ BlobStore::Upload::Upload(BlobStore& store, const std::string& name, std::uint64
 void BlobStore::Upload::write(std::string_view bytes) {
   try {
     if (store_.reserve_.is_lent()) throw DiskFull();
-    file_.write(bytes);
+    refusing_if_disk_full([&] { file_.write(bytes); });
   } catch (const Refusal&) {
-    // Kept for a resumption, it would keep the disk full.
-    fs::remove(aside_);
+    // Keeping the partial file for a later attempt would keep the disk full.
+    fs::remove(file_.temporary());
     throw;
   }
   hash_.add(std::as_bytes(std::span(bytes)));
@@ -66,7 +82,7 @@ void BlobStore::Upload::write(std::string_view bytes) {
 std::uint64_t BlobStore::Upload::finish(const std::string& name) {
   const fs::path path = store_.path_of(name);
   if (const std::string digest = hash_.finish(); digest != name) {
-    fs::remove(aside_);
+    fs::remove(file_.temporary());
     throw Refusal(Code::kDataLoss, fmt::format("the bytes sent as blob {} have the SHA-256 {}", name, digest));
   }
   {
@@ -75,7 +91,7 @@ std::uint64_t BlobStore::Upload::finish(const std::string& name) {
     ++unclaimed.uploads;
     unclaimed.latest = store_.clock_();
   }
-  file_.publish(path);
+  refusing_if_disk_full([&] { file_.commit_as(path); });
   return size_;
 }
 
@@ -91,6 +107,14 @@ BlobStore::BlobStore(fs::path folder, Clock clock, Collections collections)
   make_folder(folder_);
   fs::remove_all(partial_);
   for (const fs::path& inner : {partial_, resumable_, damaged_}) fs::create_directory(inner);
+}
+
+void BlobStore::write_scratch_file(const fs::path& file, std::string_view bytes) {
+  refusing_if_disk_full([&] {
+    AtomicFile scratch(file, {.permissions = fs::perms::owner_read});
+    scratch.write(bytes);
+    scratch.commit();
+  });
 }
 
 std::string BlobStore::adopt(const fs::path& file) {

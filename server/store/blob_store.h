@@ -12,9 +12,9 @@
 
 #include "common/rpc/file_digests.h"
 #include "common/rpc/sha256.h"
+#include "common/system/atomic_file.h"
 #include "server/clock.h"
 #include "server/store/collections.h"
-#include "server/store/pending_file.h"
 #include "server/store/reserve.h"
 
 namespace quarry::server {
@@ -38,10 +38,9 @@ class BlobStore {
 
    private:
     BlobStore& store_;
-    /// Keeps other uploads from the same file aside.
+    /// While it is held, no other upload may write the same temporary file.
     std::shared_ptr<void> turn_;
-    std::filesystem::path aside_;
-    PendingFile file_;
+    AtomicFile file_;
     Sha256 hash_;
     std::uint64_t size_ = 0;
   };
@@ -57,6 +56,7 @@ class BlobStore {
   Reserve& reserve() { return reserve_; }
   /// For a file that is to become a blob, by `adopt`, which returns its name.
   [[nodiscard]] std::filesystem::path scratch_file() const { return partial_ / random_hex(16); }
+  static void write_scratch_file(const std::filesystem::path& file, std::string_view bytes);
   std::string adopt(const std::filesystem::path& file);
 
   [[nodiscard]] bool has(const std::string& name) const;

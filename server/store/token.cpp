@@ -4,18 +4,16 @@
 
 #include "common/rpc/credentials.h"
 #include "common/rpc/sha256.h"
-#include "server/store/pending_file.h"
+#include "common/system/atomic_file.h"
 
 namespace quarry::server {
 
 Token::Token(const std::filesystem::path& file) {
   namespace fs = std::filesystem;
   if (!fs::exists(file)) {
-    const fs::path aside = file.string() + ".partial";
-    fs::remove(aside);
-    PendingFile pending(aside, fs::perms::owner_read | fs::perms::owner_write);
-    pending.write(random_hex(32) + "\n");
-    pending.publish(file);
+    AtomicFile created(file, {.permissions = fs::perms::owner_read | fs::perms::owner_write});
+    created.write(random_hex(32) + "\n");
+    created.commit();
   }
   digest_ = sha256_of("Bearer " + read_token(file));
 }

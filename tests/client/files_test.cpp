@@ -12,7 +12,6 @@
 #include "client/output/json.h"
 #include "client/output/out_folder.h"
 #include "client/output/results_file.h"
-#include "client/system/whole_file.h"
 #include "common/job/bad_input.h"
 #include "tests/client/synthetic.h"
 
@@ -41,7 +40,6 @@ class InFolder : public ::testing::Test {
   fs::path folder_;
 };
 using ResultsFile = InFolder;
-using WholeFileTest = InFolder;
 using OutFolderTest = InFolder;
 
 std::string contents(const fs::path& path) { return (std::stringstream() << std::ifstream(path).rdbuf()).str(); }
@@ -158,13 +156,6 @@ TEST_F(ResultsFile, RefusesATruncatedFile) {
   const fs::path path = written(sample_results());
   fs::resize_file(path, fs::file_size(path) / 2);
   EXPECT_THAT([&] { read_results_file(path); }, ThrowsMessage<BadInput>(HasSubstr("truncated")));
-}
-
-TEST_F(WholeFileTest, LeavesTheOldFileUnlessCommitted) {
-  std::ofstream(folder_ / "file") << "old";
-  WholeFile(folder_ / "file").write(std::as_bytes(std::span("new")));
-  EXPECT_EQ(contents(folder_ / "file"), "old");
-  EXPECT_EQ(std::distance(fs::directory_iterator(folder_), {}), 1);
 }
 
 TEST(OutFolder, DefaultIsOneVisibleName) {

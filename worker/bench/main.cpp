@@ -5,6 +5,7 @@
 #include <omp.h>
 
 #include "common/job/bad_input.h"
+#include "common/system/exit_status.h"
 #include "common/system/launch.h"
 #include "kernels/device/device.h"
 #include "worker/bench/rows.h"
@@ -12,8 +13,6 @@
 
 namespace quarry::bench {
 namespace {
-
-constexpr int kBadInput = 2;
 
 void print_table(const Report& report, int ranks, int threads) {
   fmt::print("{} ({}), ranks {}, threads {}{}\nread bandwidth {:.1f} GB/s\n\n", device::model(), device::build(), ranks,
@@ -79,7 +78,7 @@ int run(int argc, char** argv) {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     if (comm.leads()) app.exit(error);
-    return error.get_exit_code() == 0 ? 0 : kBadInput;
+    return error.get_exit_code() == 0 ? 0 : kExitBadInput;
   }
   if (!extents.empty()) settings.extents = {extents[0], extents[1], extents[2], extents[3]};
 
@@ -92,8 +91,8 @@ int run(int argc, char** argv) {
     return 0;
   } catch (const BadInput& fault) {
     if (comm.leads()) fmt::print(stderr, "{}\n", fault.what());
-    if (alone) MPI_Abort(comm.ranks(), kBadInput);
-    return kBadInput;
+    if (alone) MPI_Abort(comm.ranks(), kExitBadInput);
+    return kExitBadInput;
   } catch (const std::exception& error) {
     fmt::print(stderr, "{}\n", error.what());
     MPI_Abort(comm.ranks(), 1);

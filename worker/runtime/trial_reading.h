@@ -1,4 +1,5 @@
-// A worker may not fork, so it starts its own program to meet a damaged HDF5 file first.
+// The HDF5 library can crash on a damaged file, and a worker must not fork. So a worker starts its own program again,
+// with this option, to read each HDF5 file first.
 #pragma once
 
 #include <string>
@@ -7,9 +8,9 @@ namespace quarry::worker {
 
 inline constexpr const char* kTrialReadingOption = "--try-reading";
 
-/// Whether that program has ended by itself, whatever it thought of the file.
+/// Starts the trial, and returns false if it crashed or hung. A file that is merely refused counts as survived.
 bool survives_reading(const std::string& path);
-/// What that program does.
+/// The trial's own work: it reads the whole file.
 void try_reading(const std::string& path);
 
 }  // namespace quarry::worker

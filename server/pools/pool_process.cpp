@@ -1,22 +1,22 @@
-#include "server/pools/child.h"
+#include "server/pools/pool_process.h"
 
 #include <boost/algorithm/string/trim.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/signal_set.hpp>
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
-#include <sys/wait.h>
 
 #include <array>
-#include <cstring>
+#include <csignal>
 #include <filesystem>
 #include <fstream>
+#include <optional>
 #include <tuple>
 #include <utility>
 
-#include "common/system/spawn.h"
+#include "common/system/descriptor.h"
+#include "common/system/process.h"
 #include "server/text.h"
 
 namespace quarry::server {
@@ -25,7 +25,7 @@ namespace {
 namespace asio = boost::asio;
 using boost::system::error_code;
 
-constexpr std::size_t kLastWordsBytes = 1500;
+constexpr std::size_t kLogTailBytes = 1500;
 constexpr std::size_t kLongestLine = 16384;
 
 std::vector<pid_t> ranks_under(pid_t parent) {
@@ -44,22 +44,15 @@ std::vector<pid_t> ranks_under(pid_t parent) {
   return ranks;
 }
 
-std::string describe_end(int status) {
-  if (WIFSIGNALED(status)) return fmt::format("the pool ended by a signal: {}", strsignal(WTERMSIG(status)));
-  return fmt::format("the pool exited with status {}", WEXITSTATUS(status));
-}
-
 }  // namespace
 
-struct Child::Process : std::enable_shared_from_this<Process> {
-  Process(asio::io_context& io, Ended on_end) : exits(io, SIGCHLD), output(io), ended(std::move(on_end)) {}
+struct PoolProcess::State : std::enable_shared_from_this<State> {
+  State(asio::io_context& io, Ended on_end) : exits(io, SIGCHLD), output(io), ended(std::move(on_end)) {}
 
   void start(const std::vector<std::string>& command, int orphan_signal) {
-    std::array<int, 2> pipe{};
-    if (::pipe2(pipe.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "pipe");
-    output.assign(pipe[0]);
-    const asio::posix::stream_descriptor its_output(output.get_executor(), pipe[1]);
-    id = spawn_tied(command, pipe[1], orphan_signal);
+    Pipe pipe;
+    output.assign(pipe.read_end.release());
+    child.emplace(ChildProcess::spawn_tied(command, pipe.write_end.get(), orphan_signal));
     output.non_blocking(true);
     await_output();
     await_exit();
@@ -79,7 +72,7 @@ struct Child::Process : std::enable_shared_from_this<Process> {
       const std::string_view text(buffer.data(), count);
       log_lines(text);
       tail += text;
-      if (tail.size() > kLastWordsBytes) tail.erase(0, tail.size() - kLastWordsBytes);
+      if (tail.size() > kLogTailBytes) tail.erase(0, tail.size() - kLogTailBytes);
     }
     if (error == asio::error::would_block) return true;
     end_line();
@@ -103,57 +96,58 @@ struct Child::Process : std::enable_shared_from_this<Process> {
   void await_exit() {
     exits.async_wait([self = shared_from_this()](error_code error, int /*signal*/) {
       if (error || !self->ended) return;
-      int status = 0;
-      if (::waitpid(self->id, &status, WNOHANG) == 0) {
+      const std::optional<ProcessEnd> how = self->child->poll();
+      if (!how) {
         self->await_exit();
         return;
       }
       self->read_output();
       self->end_line();
-      const std::string words = boost::trim_copy(valid_utf8(self->tail));
-      const std::string end = describe_end(status);
-      std::exchange(self->ended, nullptr)(words.empty() ? end : fmt::format("{} ({})", words, end));
+      const std::string log_tail = boost::trim_copy(valid_utf8(self->tail));
+      const std::string end = "the pool " + how->text();
+      std::exchange(self->ended, nullptr)(log_tail.empty() ? end : fmt::format("{} ({})", log_tail, end));
     });
   }
 
   asio::signal_set exits;
   asio::posix::stream_descriptor output;
   Ended ended;
-  pid_t id = 0;
-  /// Not yet logged.
+  std::optional<ChildProcess> child;
+  /// The start of a line that has not been logged yet.
   std::string line;
   std::string tail;
 };
 
-Child::Child(asio::io_context& io, const std::vector<std::string>& command, bool is_mpirun, Ended ended)
-    : is_mpirun_(is_mpirun), process_(std::make_shared<Process>(io, std::move(ended))) {
-  // SIGTERM lets mpirun tidy up, and its ranks die with it. A lone rank would wait to commit.
-  process_->start(command, is_mpirun ? SIGTERM : SIGKILL);
+PoolProcess::PoolProcess(asio::io_context& io, const std::vector<std::string>& command, bool is_mpirun, Ended ended)
+    : is_mpirun_(is_mpirun), state_(std::make_shared<State>(io, std::move(ended))) {
+  // If the coordinator dies, SIGTERM lets mpirun tidy up and end its ranks. A lone rank gets SIGKILL, because on
+  // SIGTERM it would try to commit to the dead coordinator.
+  state_->start(command, is_mpirun ? SIGTERM : SIGKILL);
 }
 
-Child::~Child() {
-  if (std::exchange(process_->ended, nullptr)) {
+PoolProcess::~PoolProcess() {
+  if (std::exchange(state_->ended, nullptr)) {
     kill();
-    ::waitpid(process_->id, nullptr, 0);
+    state_->child->wait();
   }
   error_code ignored;
-  std::ignore = process_->exits.cancel(ignored);
-  std::ignore = process_->output.close(ignored);
+  std::ignore = state_->exits.cancel(ignored);
+  std::ignore = state_->output.close(ignored);
 }
 
-std::vector<int> Child::ranks_under_mpirun() const {
-  return is_mpirun_ ? ranks_under(process_->id) : std::vector<int>();
+std::vector<int> PoolProcess::ranks_under_mpirun() const {
+  return is_mpirun_ ? ranks_under(state_->child->id()) : std::vector<int>();
 }
 
-void Child::ask_to_stop() {
+void PoolProcess::ask_to_stop() {
   const std::vector<int> ranks = ranks_under_mpirun();
   for (const int rank : ranks) ::kill(rank, SIGTERM);
-  if (ranks.empty()) ::kill(process_->id, SIGTERM);
+  if (ranks.empty()) state_->child->signal(SIGTERM);
 }
 
-void Child::kill() {
+void PoolProcess::kill() {
   for (const int rank : ranks_under_mpirun()) ::kill(rank, SIGKILL);
-  ::kill(process_->id, SIGKILL);
+  state_->child->signal(SIGKILL);
 }
 
 }  // namespace quarry::server

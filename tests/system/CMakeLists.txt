@@ -1,0 +1,1 @@
+quarry_test(system_test SOURCES atomic_file_test.cpp process_test.cpp LIBRARIES quarry_system)
