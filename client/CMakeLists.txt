@@ -5,7 +5,7 @@ add_library(quarry_results STATIC
   analysis/baryon.cpp analysis/columns.cpp analysis/derived.cpp analysis/diagnosis.cpp analysis/ensemble.cpp
   analysis/flow_scales.cpp analysis/indicators.cpp analysis/known_answer.cpp analysis/loops.cpp
   analysis/projection.cpp analysis/report.cpp analysis/results.cpp analysis/sampling.cpp analysis/summary.cpp
-  output/checksum.cpp output/csv.cpp output/hdf5_node.cpp output/job_folder.cpp output/json.cpp output/out_folder.cpp output/progress.cpp
+  output/checksum.cpp output/csv.cpp output/job_folder.cpp output/json.cpp output/out_folder.cpp output/progress.cpp
   output/results_file.cpp output/settings.cpp output/step_table.cpp output/table.cpp output/text.cpp
   plot/gnuplot.cpp plot/job_panels.cpp plot/scan_panels.cpp)
 target_link_libraries(quarry_results

@@ -9,16 +9,17 @@
 #include <utility>
 
 #include "client/output/checksum.h"
-#include "client/output/hdf5_node.h"
 #include "client/output/job_folder.h"
 #include "common/job/bad_input.h"
 #include "common/job/scan.h"
 #include "common/system/atomic_file.h"
+#include "kernels/formats/hdf5_node.h"
 #include "kernels/formats/isolation.h"
 
 namespace quarry::client {
 namespace {
 
+namespace hdf5 = formats::hdf5;
 using hdf5::Node;
 
 constexpr std::int64_t kFormatVersion = 1;
@@ -185,13 +186,11 @@ void write_whole(const std::filesystem::path& path, const v1::JobStatus& status,
                  const std::function<void(Node&)>& write_contents) {
   AtomicFile whole(path);
   try {
-    {
-      Node file = Node::create(whole.temporary());
-      file.set_attribute("format_version", kFormatVersion);
-      write_status(file, status);
-      write_contents(file);
-      file.flush();
-    }
+    Node file = Node::create(whole.temporary(), {.user_block = kUserBlockBytes});
+    file.set_attribute(hdf5::kVersionAttribute, kFormatVersion);
+    write_status(file, status);
+    write_contents(file);
+    file.close();
     write_checksum(whole.temporary());
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(fmt::format("cannot write {}: {}", path.string(), error.what()));
@@ -203,7 +202,7 @@ template <class Read>
 auto read_whole(const std::filesystem::path& path, const Read& read_contents) {
   const auto read = [&] {
     const Node file = Node::open(path);
-    if (const std::int64_t version = file.integer_attribute("format_version"); version > kFormatVersion) {
+    if (const std::int64_t version = file.integer_attribute(hdf5::kVersionAttribute); version > kFormatVersion) {
       throw std::runtime_error(fmt::format("its format_version is {}, and this release knows {}; use a newer quarry",
                                            version, kFormatVersion));
     }

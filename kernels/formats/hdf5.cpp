@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <vector>
 
@@ -16,7 +17,7 @@ namespace hdf5 {
 namespace {
 
 constexpr std::string_view kSignature = "\x89HDF\r\n\x1a\n";
-/// The library holds a chunk whole.
+/// The library holds a whole chunk in memory.
 constexpr double kMostChunkBytes = 256 << 20;
 /// Deflate does no better than 1032 to 1.
 constexpr double kMostCompression = 1100;
@@ -30,15 +31,15 @@ auto blaming_the_file(const auto& work) {
   }
 }
 
-/// `trial` does with the file all that its opener is about to do.
-Handle open_file(ByteSource& source, const std::function<void(hid_t)>& trial) {
+/// `trial` must make the same calls that the caller is about to make, so that a child meets any crash first.
+Node open_file(ByteSource& source, const std::function<void(const Node&)>& trial) {
   const auto open = [&](const std::string& path) {
     vet_hdf5_file(path);
-    require_survival([&] { trial(Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, file_access()))); });
-    return Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, file_access()));
+    require_survival([&] { trial(Node::open(path)); });
+    return Node::open(path);
   };
   if (const auto path = source.local_path()) return open(*path);
-  Handle file;
+  Node file;
   const ScratchFile copy({}, [&](ScratchFile& scratch, const std::string& path) {
     std::vector<std::byte> chunk;
     for (std::uint64_t done = 0; done < source.size(); done += chunk.size()) {
@@ -51,14 +52,14 @@ Handle open_file(ByteSource& source, const std::function<void(hid_t)>& trial) {
   return file;
 }
 
-Handle open_dataset(hid_t file) {
-  if (checked(H5Lexists(file, kDataset, H5P_DEFAULT)) == 0) {
+Node open_dataset(const Node& file) {
+  if (!file.has(kDataset)) {
     throw Fault("not a gauge configuration: the HDF5 file has no dataset /links");
   }
   H5L_info_t link{};
   checked(H5Lget_info(file, kDataset, &link, H5P_DEFAULT));
   if (link.type != H5L_TYPE_HARD) throw Fault("/links is a soft or external link, but must be the dataset itself");
-  Handle object(H5Oopen(file, kDataset, H5P_DEFAULT));
+  Node object = file.at(kDataset);
   if (H5Iget_type(object) != H5I_DATASET) throw Fault("/links is not a dataset");
   const Handle layout(H5Dget_create_plist(object));
   if (H5Pget_layout(layout) == H5D_VIRTUAL || checked(H5Pget_external_count(layout)) > 0) {
@@ -67,39 +68,25 @@ Handle open_dataset(hid_t file) {
   return object;
 }
 
-/// Of the dataset, or else of the file.
-std::optional<Handle> find_attribute(hid_t file, hid_t dataset, const char* name, H5T_class_t kind) {
-  for (const hid_t owner : {dataset, file}) {
-    if (checked(H5Aexists(owner, name)) == 0) continue;
-    Handle attribute(H5Aopen(owner, name, H5P_DEFAULT));
+/// Returns the dataset if it has the attribute, or else the file if that has it, or else null.
+const Node* attribute_owner(const Node& file, const Node& dataset, const char* name, H5T_class_t kind) {
+  for (const Node* owner : {&dataset, &file}) {
+    if (checked(H5Aexists(*owner, name)) == 0) continue;
+    const Handle attribute(H5Aopen(*owner, name, H5P_DEFAULT));
     const Handle type(H5Aget_type(attribute));
     if (H5Tget_class(type) != kind || H5Tget_size(type) > kLongestAttribute ||
         H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) != 1) {
       throw Fault("the attribute {} must be one {}", name, kind == H5T_STRING ? "short string" : "integer");
     }
-    return attribute;
+    return owner;
   }
-  return std::nullopt;
+  return nullptr;
 }
 
-std::string text_of(hid_t attribute) {
-  const Handle type(H5Aget_type(attribute));
-  if (checked(H5Tis_variable_str(type)) == 0) {
-    std::vector<char> text(H5Tget_size(type) + 1);
-    checked(H5Aread(attribute, type, text.data()));
-    return text.data();
-  }
-  char* text = nullptr;
-  checked(H5Aread(attribute, text_type(H5T_VARIABLE, H5Tget_cset(type)), static_cast<void*>(&text)));
-  const std::unique_ptr<char, herr_t (*)(void*)> owner(text, H5free_memory);
-  return text == nullptr ? "" : text;
-}
-
-void check_version(hid_t file, hid_t dataset) {
-  const auto attribute = find_attribute(file, dataset, kVersionAttribute, H5T_INTEGER);
-  if (!attribute) return;
-  std::int64_t version = 0;
-  checked(H5Aread(*attribute, H5T_NATIVE_INT64, &version));
+void check_version(const Node& file, const Node& dataset) {
+  const Node* owner = attribute_owner(file, dataset, kVersionAttribute, H5T_INTEGER);
+  if (owner == nullptr) return;
+  const std::int64_t version = owner->integer_attribute(kVersionAttribute);
   if (version > kVersion) throw Fault("the file has version {}, and this program knows {}; upgrade", version, kVersion);
 }
 
@@ -111,30 +98,26 @@ int bits_of(hid_t dataset) {
   throw Fault("the type of /links must be a compound of r and i, both floats of 32 or of 64 bits");
 }
 
-Shape shape_of(hid_t dataset) {
-  const Handle space(H5Dget_space(dataset));
-  std::vector<hsize_t> found(checked(H5Sget_simple_extent_ndims(space)));
-  checked(H5Sget_simple_extent_dims(space, found.data(), nullptr));
+Shape shape_of(const Node& dataset) {
+  Shape found = dataset.shape();
   const auto is_extent = [](hsize_t extent) { return extent >= 1 && extent <= std::numeric_limits<int>::max(); };
   if (found.size() != kRank || found[4] != 4 || found[5] != found[6] || !std::ranges::all_of(found, is_extent)) {
     throw Fault("/links has the shape [{}], but must have [nt, nz, ny, nx, 4, N, N]", fmt::join(found, ", "));
   }
-  Shape shape{};
-  std::ranges::copy(found, shape.begin());
-  return shape;
+  return found;
 }
 
-FileGroup group_of(hid_t file, hid_t dataset, int colours, const Expectation& expectation) {
-  const auto attribute = find_attribute(file, dataset, kGroupAttribute, H5T_STRING);
-  if (!attribute) return group_with_colours(colours, expectation);
-  const std::string name = text_of(*attribute);
+FileGroup group_of(const Node& file, const Node& dataset, int colours, const Expectation& expectation) {
+  const Node* owner = attribute_owner(file, dataset, kGroupAttribute, H5T_STRING);
+  if (owner == nullptr) return group_with_colours(colours, expectation);
+  const std::string name = owner->text_attribute(kGroupAttribute);
   const auto group = group_named(trimmed(name));
   if (!group) throw Fault("the group {} is not supported", excerpt(name));
   if (group->colours != colours) throw Fault("the group is {0}, but the links are {1} by {1}", group->name(), colours);
   return *group;
 }
 
-/// In floating point, which cannot overflow.
+/// The product is taken in floating point, which cannot overflow.
 double bytes_of(const Shape& shape, int bits) {
   double bytes = bits / 4.0;
   for (const hsize_t extent : shape) bytes *= static_cast<double>(extent);
@@ -146,11 +129,12 @@ bool is_all_written(hid_t dataset, hid_t layout, const Shape& shape, int bits) {
   if (H5Pget_layout(layout) != H5D_CHUNKED) {
     return static_cast<double>(H5Dget_storage_size(dataset)) == bytes_of(shape, bits);
   }
-  Shape chunk{};
+  std::array<hsize_t, kRank> chunk{};
   if (checked(H5Pget_chunk(layout, kRank, chunk.data())) != kRank || std::ranges::count(chunk, 0) > 0) {
     throw Fault("the chunks of /links do not fit its shape; the file is corrupt");
   }
-  if (bytes_of(chunk, bits) > kMostChunkBytes) throw Fault("/links has chunks beyond the limit of 256 MiB");
+  if (bytes_of(Shape(chunk.begin(), chunk.end()), bits) > kMostChunkBytes)
+    throw Fault("/links has chunks beyond the limit of 256 MiB");
   hsize_t needed = 1;
   for (int axis = 0; axis < kRank; ++axis) needed *= (shape[axis] + chunk[axis] - 1) / chunk[axis];
   hsize_t found = 0;
@@ -182,8 +166,8 @@ bool check_storage(hid_t dataset, const Shape& shape, int bits, std::uint64_t fi
 /// An open dataset keeps its file open.
 class Stream : public BlockStream {
  public:
-  Stream(std::shared_ptr<Handle> dataset, const Description& description)
-      : dataset_(std::move(dataset)), pieces_(description), piece_(pieces_.numbers()) {}
+  Stream(std::shared_ptr<Node> dataset, const Description& description)
+      : dataset_(std::move(dataset)), blocks_(blocks_of_links(description)), piece_(blocks_.reals_per_block()) {}
 
  private:
   std::span<const double> next_block() override {
@@ -201,13 +185,12 @@ class Stream : public BlockStream {
   }
 
   std::span<const double> read_piece() {
-    checked(H5Dread(*dataset_, complex_of(H5T_NATIVE_DOUBLE), pieces_.memory_space(), pieces_.select_next(),
-                    H5P_DEFAULT, piece_.data()));
+    dataset_->read_block(blocks_.next(), blocks_.block(), piece_);
     return piece_;
   }
 
-  std::shared_ptr<Handle> dataset_;
-  Pieces pieces_;
+  std::shared_ptr<Node> dataset_;
+  Blocks blocks_;
   std::vector<double> piece_;
   std::optional<IsolatedReader> isolated_;
 };
@@ -220,8 +203,8 @@ bool recognises(std::string_view start) {
   return false;
 }
 
-Header header_of(hid_t file, std::uint64_t file_bytes, const Expectation& expectation) {
-  const auto dataset = std::make_shared<Handle>(open_dataset(file));
+Header header_of(const Node& file, std::uint64_t file_bytes, const Expectation& expectation) {
+  const auto dataset = std::make_shared<Node>(open_dataset(file));
   check_version(file, *dataset);
   Description description{.format = "hdf5", .group = {}, .bits = bits_of(*dataset)};
   const Shape shape = shape_of(*dataset);
@@ -229,14 +212,14 @@ Header header_of(hid_t file, std::uint64_t file_bytes, const Expectation& expect
   description.colours = static_cast<int>(shape[5]);
   description.group = group_of(file, *dataset, description.colours, expectation).name();
   for (std::size_t mu = 0; mu < 4; ++mu) description.extents[mu] = static_cast<int>(shape[3 - mu]);
-  if (const auto text = find_attribute(file, *dataset, kProvenanceAttribute, H5T_STRING)) {
-    description.provenance = parse_provenance(text_of(*text));
+  if (const Node* owner = attribute_owner(file, *dataset, kProvenanceAttribute, H5T_STRING)) {
+    description.provenance = parse_provenance(owner->text_attribute(kProvenanceAttribute));
   }
   return {description, {}, has_checksum, [=] { return std::make_unique<Stream>(dataset, description); }};
 }
 
 Header read_header(ByteSource& source, std::string_view /*start*/, const Expectation& expectation) {
-  const auto read = [&, bytes = source.size()](hid_t file) { return header_of(file, bytes, expectation); };
+  const auto read = [&, bytes = source.size()](const Node& file) { return header_of(file, bytes, expectation); };
   return blaming_the_file([&] { return read(open_file(source, read)); });
 }
 

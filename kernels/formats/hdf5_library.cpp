@@ -10,7 +10,7 @@ namespace quarry::formats::hdf5 {
 namespace {
 
 /// A file that could not be written cannot be closed either, and the library's clean-up at exit would crash on it.
-/// This counts only before the library's first use.
+/// The call has an effect only before the library's first use.
 [[maybe_unused]] const herr_t kNoCleanUpAtExit = H5dont_atexit();
 
 }  // namespace
@@ -22,7 +22,7 @@ void throw_last_error() {
     return 1;
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &message);
-  // The system's reason stands among offsets and addresses.
+  // For a failed system call, the library buries errno among offsets and addresses.
   constexpr std::string_view kReason = "errno = ";
   if (const auto at = message.find(kReason); at != std::string::npos) {
     int reason = 0;
@@ -32,39 +32,12 @@ void throw_last_error() {
   throw LibraryError(fmt::format("{:?}", message.substr(0, 300)));
 }
 
-Handle file_access() {
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-  checked(H5PLset_loading_state(0));
-  Handle access(H5Pcreate(H5P_FILE_ACCESS));
-  // Locking fails on some shared mounts.
-  checked(H5Pset_file_locking(access, false, true));
-  return access;
-}
-
 Handle complex_of(hid_t real) {
   const std::size_t bytes = H5Tget_size(real);
   Handle type(H5Tcreate(H5T_COMPOUND, 2 * bytes));
   checked(H5Tinsert(type, "r", 0, real));
   checked(H5Tinsert(type, "i", bytes, real));
   return type;
-}
-
-Handle text_type(std::size_t bytes, H5T_cset_t encoding) {
-  Handle type(H5Tcopy(H5T_C_S1));
-  checked(H5Tset_size(type, bytes));
-  checked(H5Tset_cset(type, encoding));
-  return type;
-}
-
-Handle timeless(hid_t kind) {
-  Handle properties(H5Pcreate(kind));
-  checked(H5Pset_obj_track_times(properties, false));
-  return properties;
-}
-
-Handle space_of(std::span<const hsize_t> shape) {
-  return Handle(shape.empty() ? H5Screate(H5S_SCALAR)
-                              : H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
 }
 
 }  // namespace quarry::formats::hdf5

@@ -1,9 +1,8 @@
-// The HDF5 library with owned identifiers and exceptions, for fields and for results.
+// Owned identifiers and exceptions for the HDF5 library's C interface. hdf5_node.h builds on them.
 #pragma once
 
 #include <hdf5.h>
 
-#include <span>
 #include <stdexcept>
 #include <utility>
 
@@ -46,14 +45,7 @@ class Handle {
   hid_t id_ = H5I_INVALID_HID;
 };
 
-/// It also silences the library, and forbids it the plug-ins that a file might ask for.
-Handle file_access();
-/// The compound of r and i that h5py knows.
+/// The compound of r and i that h5py reads as a complex number.
 Handle complex_of(hid_t real);
-Handle text_type(std::size_t bytes, H5T_cset_t encoding);
-/// Creation properties without time stamps, so that equal data gives equal bytes.
-Handle timeless(hid_t kind);
-/// An empty shape is that of one element.
-Handle space_of(std::span<const hsize_t> shape);
 
 }  // namespace quarry::formats::hdf5

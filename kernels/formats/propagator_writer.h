@@ -11,9 +11,13 @@
 
 namespace quarry::formats {
 
+namespace hdf5 {
+class FieldFile;
+}
+
 struct PropagatorDescription {
   std::array<int, 4> extents;
-  /// Colours, times spins if there are any.
+  /// N for staggered fermions, and 4 N for Wilson-type fermions.
   int components;
   std::vector<double> masses;
   std::vector<std::array<int, 4>> positions;
@@ -27,14 +31,13 @@ class PropagatorWriter {
   PropagatorWriter(const PropagatorWriter&) = delete;
   PropagatorWriter& operator=(const PropagatorWriter&) = delete;
 
-  /// The next whole planes of x and y, in the dataset's order.
+  /// Appends whole x-y planes, in the dataset's order.
   void write(std::span<const double> planes);
-  /// After the last plane. It may be repeated.
+  /// Call it after the last plane. It may be repeated.
   void send_to(const ByteSink& sink);
 
  private:
-  class File;
-  std::unique_ptr<File> file_;
+  std::unique_ptr<hdf5::FieldFile> file_;
 };
 
 }  // namespace quarry::formats

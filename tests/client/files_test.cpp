@@ -8,17 +8,18 @@
 #include <fstream>
 #include <sstream>
 
-#include "client/output/hdf5_node.h"
 #include "client/output/json.h"
 #include "client/output/out_folder.h"
 #include "client/output/results_file.h"
 #include "common/job/bad_input.h"
+#include "kernels/formats/hdf5_node.h"
 #include "tests/client/synthetic.h"
 
 namespace quarry::client {
 namespace {
 
 namespace fs = std::filesystem;
+namespace hdf5 = formats::hdf5;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsNan;
@@ -134,7 +135,7 @@ TEST_F(ResultsFile, StaysAsItWasWhereverAWriteFails) {
 }
 
 TEST_F(ResultsFile, HasNoTimeStamps) {
-  const formats::hdf5::Handle file(H5Fopen(written(sample_results()).c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
+  const hdf5::Handle file(H5Fopen(written(sample_results()).c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
   const auto stamped = [](hid_t, const char*, const H5O_info_t* info, void*) -> herr_t {
     return info->ctime != 0 || info->mtime != 0 ? 1 : 0;
   };

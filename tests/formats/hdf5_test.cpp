@@ -15,6 +15,7 @@ namespace quarry::formats::samples {
 namespace {
 
 using hdf5::Handle;
+using Extents = std::array<hsize_t, hdf5::kRank>;
 using testing::HasSubstr;
 
 /// A test changes the members, then makes the file.
@@ -27,7 +28,7 @@ class Hdf5 : public testing::Test {
       const Handle dataset(H5Dcreate2(file, name, type, space, H5P_DEFAULT, layout, H5P_DEFAULT));
       if (has_data) write(dataset, H5S_ALL);
       if (group != nullptr) {
-        set(dataset, "group", hdf5::text_type(H5T_VARIABLE, H5T_CSET_UTF8), static_cast<const void*>(&group));
+        hdf5::Node(H5Oopen(dataset, ".", H5P_DEFAULT)).set_attribute("group", group);
       }
       if (finish) finish(file, dataset);
     }
@@ -62,7 +63,7 @@ class Hdf5 : public testing::Test {
 TEST_F(Hdf5, IsReadPlainOrCompressed) {
   EXPECT_EQ(describe(made()), kind);
   EXPECT_EQ(read_links(made()), numbers);
-  H5Pset_chunk(layout, 7, hdf5::Shape{2, 2, 1, 1, 3, 1, 2}.data());
+  H5Pset_chunk(layout, 7, Extents{2, 2, 1, 1, 3, 1, 2}.data());
   H5Pset_shuffle(layout);
   H5Pset_deflate(layout, 4);
   EXPECT_EQ(read_links(made()), numbers);
@@ -146,11 +147,10 @@ TEST_F(Hdf5, RefusesAWrongGroupTypeOrShape) {
 TEST_F(Hdf5, RefusesDataThatWasNeverWritten) {
   has_data = false;
   EXPECT_THAT(refusal(made()), HasSubstr("does not hold all the data"));
-  H5Pset_chunk(layout, 7, hdf5::Shape{1, 3, 2, 1, 4, 2, 2}.data());
+  H5Pset_chunk(layout, 7, Extents{1, 3, 2, 1, 4, 2, 2}.data());
   const auto write_four_slices = [&](hid_t, hid_t dataset) {
     const Handle space(H5Dget_space(dataset));
-    H5Sselect_hyperslab(space, H5S_SELECT_SET, hdf5::Shape{}.data(), nullptr, hdf5::Shape{4, 3, 2, 1, 4, 2, 2}.data(),
-                        nullptr);
+    H5Sselect_hyperslab(space, H5S_SELECT_SET, Extents{}.data(), nullptr, Extents{4, 3, 2, 1, 4, 2, 2}.data(), nullptr);
     write(dataset, space);
   };
   EXPECT_THAT(refusal(made(write_four_slices)), HasSubstr("does not hold all the data"));
