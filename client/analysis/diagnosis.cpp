@@ -11,7 +11,6 @@
 
 #include "client/analysis/ensemble.h"
 #include "client/analysis/indicators.h"
-#include "client/analysis/sampling.h"
 
 namespace quarry::client {
 namespace {
@@ -156,8 +155,8 @@ std::vector<std::string> warnings_of_rows(const Results& results) {
     add(fmt::format("{} of the {} configurations repeat others, and are left out of the summary", repeats,
                     results.rows.size()));
   }
-  if (const std::string mixture = mixture_in(results.rows); !mixture.empty()) {
-    add(fmt::format("there are no means, as {}; give each ensemble a job of its own", mixture));
+  if (!results.mixture.empty()) {
+    add(fmt::format("there are no means, as {}; give each ensemble a job of its own", results.mixture));
   }
   if (!results.rows.empty() && results.rows.front().is_frozen) {
     add("there are no errors, as the chain has not moved: no update was accepted between its configurations");

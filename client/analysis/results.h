@@ -78,6 +78,8 @@ struct Results {
   std::string set{};
   /// From the start of each stream.
   std::size_t dropped = 0;
+  /// How the files' headers show that they are not of one ensemble, or empty. sort() and drop() set it.
+  std::string mixture{};
 
   /// Appends a row. Throws std::runtime_error if an observable does not fit its shape, or changes it.
   void add(const v1::ConfigurationResult& configuration, std::string file = {});

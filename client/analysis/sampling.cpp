@@ -42,6 +42,27 @@ bool has_accepted_nothing(const Results& results) {
          std::ranges::none_of(acceptance->values, [](double share) { return share > 0; });
 }
 
+std::string mixture_in(const std::vector<Row>& rows) {
+  const Row* first_read = nullptr;
+  const Row* first_with_action = nullptr;
+  for (const Row& row : rows) {
+    if (row.file.empty() || row.digest.empty() || row.is_repeat) continue;
+    const auto differ = [&](const Row* other, const char* what) {
+      return fmt::format("{} and {} differ in their {}", other->file, row.file, what);
+    };
+    if (first_read == nullptr) first_read = &row;
+    if (history_in(row.provenance) != history_in(first_read->provenance)) return differ(first_read, "smearing or flow");
+    if (text_in(row.provenance, "boundary") != text_in(first_read->provenance, "boundary")) {
+      return differ(first_read, "boundaries");
+    }
+    const Provenance action = action_in(row.provenance);
+    if (action.empty()) continue;
+    if (first_with_action == nullptr) first_with_action = &row;
+    if (action != action_in(first_with_action->provenance)) return differ(first_with_action, "action");
+  }
+  return {};
+}
+
 }  // namespace
 
 void place_in_chains(Results& results) {
@@ -75,27 +96,7 @@ void place_in_chains(Results& results) {
   }
   const bool is_frozen = distinct.is_frozen() || has_accepted_nothing(results);
   for (Row& row : rows) row.is_frozen = is_frozen;
-}
-
-std::string mixture_in(const std::vector<Row>& rows) {
-  const Row* first_read = nullptr;
-  const Row* first_with_action = nullptr;
-  for (const Row& row : rows) {
-    if (row.file.empty() || row.digest.empty() || row.is_repeat) continue;
-    const auto differ = [&](const Row* other, const char* what) {
-      return fmt::format("{} and {} differ in their {}", other->file, row.file, what);
-    };
-    if (first_read == nullptr) first_read = &row;
-    if (history_in(row.provenance) != history_in(first_read->provenance)) return differ(first_read, "smearing or flow");
-    if (text_in(row.provenance, "boundary") != text_in(first_read->provenance, "boundary")) {
-      return differ(first_read, "boundaries");
-    }
-    const Provenance action = action_in(row.provenance);
-    if (action.empty()) continue;
-    if (first_with_action == nullptr) first_with_action = &row;
-    if (action != action_in(first_with_action->provenance)) return differ(first_with_action, "action");
-  }
-  return {};
+  results.mixture = mixture_in(rows);
 }
 
 }  // namespace quarry::client

@@ -7,7 +7,6 @@
 #include <optional>
 
 #include "client/analysis/derived.h"
-#include "client/analysis/sampling.h"
 #include "client/job_file/read_job.h"
 #include "common/job/admission.h"
 #include "common/job/bad_input.h"
@@ -49,7 +48,6 @@ void derive(StepSummary& summary, std::span<const Ensemble> measured, const v1::
 
 Summary summarise(const Results& results) {
   const std::optional<v1::Job> job = job_in(results.job);
-  const bool is_mixture = !mixture_in(results.rows).empty();
   const auto read =
       std::ranges::find_if(results.rows, [](const Row& row) { return !row.digest.empty() && !row.is_repeat; });
   const FieldHistory start = read == results.rows.end() ? FieldHistory{} : history_in(read->provenance);
@@ -65,7 +63,7 @@ Summary summarise(const Results& results) {
       measured.push_back(std::move(ensemble));
     }
     if (job) derive(own, measured, *job, start);
-    if (!is_mixture) continue;
+    if (results.mixture.empty()) continue;
     for (Quantity& quantity : own.quantities) quantity.withhold("the files are not of one ensemble");
   }
   return summary;

@@ -2,7 +2,6 @@
 
 #include <fstream>
 #include <stdexcept>
-#include <vector>
 
 #include "common/rpc/sha256.h"
 
@@ -12,12 +11,8 @@ namespace {
 constexpr std::string_view kChecksumLabel = "quarry results, SHA-256 from byte 512 on: ";
 
 std::string checksum_line(const std::filesystem::path& file) {
-  std::ifstream stream(file, std::ios::binary);
-  stream.seekg(kUserBlockBytes);
   Sha256 hash;
-  for (std::vector<char> chunk(1 << 16); stream.read(chunk.data(), std::ssize(chunk)).gcount() > 0;) {
-    hash.add(std::as_bytes(std::span(chunk).first(stream.gcount())));
-  }
+  hash.add_file(file, kUserBlockBytes);
   return std::string(kChecksumLabel) + hash.finish() + '\n';
 }
 
@@ -35,8 +30,7 @@ bool verify_checksum(const std::filesystem::path& file) {
   if (block.starts_with(checksum_line(file))) return true;
   throw std::runtime_error(
       "its checksum is wrong, so it is truncated, damaged or edited; the job's \"quarry run\" or \"quarry fetch\" "
-      "writes it "
-      "again");
+      "writes it again");
 }
 
 }  // namespace quarry::client

@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cctype>
 #include <regex>
+
+#include "kernels/formats/gauge_writer.h"
 
 namespace quarry::client {
 namespace {
@@ -27,6 +30,16 @@ std::string sortable_name(const v1::ConfigurationResult& configuration, int stre
                      configuration.index(), escaped_name(extension));
 }
 
+/// Propagators count too, since they have the extension of HDF5 gauge files.
+bool is_saved_name(const fs::path& file) {
+  static const std::regex kStem(R"(s\d+_\d{7})");
+  const auto has_extension = [&](const formats::WritableFormat& format) {
+    return file.extension() == fmt::format(".{}", format.extension);
+  };
+  return std::regex_match(file.stem().string(), kStem) &&
+         std::ranges::any_of(formats::writable_formats(), has_extension);
+}
+
 }  // namespace
 
 JobFolder JobFolder::row(std::size_t place) const { return JobFolder(path_ / fmt::format("row{:03}", place)); }
@@ -44,12 +57,11 @@ fs::path JobFolder::saved_file(const v1::ConfigurationResult& configuration, int
 }
 
 std::vector<fs::path> JobFolder::saved_files() const {
-  static const std::regex kName(R"(s\d+_\d{7}\.(ildg|scidac|lime|nersc|milc|openqcd|h5))");
   std::vector<fs::path> files;
   std::error_code absent;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path_ / kSavedName, absent)) {
     const bool is_of_step = entry.path().parent_path().parent_path() == path_ / kSavedName;
-    if (is_of_step && std::regex_match(entry.path().filename().string(), kName)) files.push_back(entry);
+    if (is_of_step && is_saved_name(entry)) files.push_back(entry);
   }
   return files;
 }

@@ -34,18 +34,20 @@ Collector::Collector(const Coordinator& coordinator, const v1::GetJobResponse& j
 }
 
 void Collector::add_part(const v1::Job& job, const v1::JobStatus& status, const std::string& set) {
-  parts_.push_back({job, std::max(status.last_event(), status.configurations_done())});
+  parts_.push_back({job, status.last_event()});
   study_.jobs.push_back({status, to_toml(job), {}, {}, set});
 }
 
 void Collector::fetch() {
-  coordinator_.list_results(study_.status.id(), [&](std::size_t part, const v1::ConfigurationResult& configuration) {
-    throw_if_stopped(stop_);
-    if (part < parts_.size()) take(part, configuration);
+  coordinator_.list_results(study_.status.id(), [&](const v1::ListResultsResponse& page) {
+    // Growing a job can move its results to other indices.
+    if (page.next_page_token().empty() && page.revision() != revision_)
+      throw std::runtime_error("the job has been extended meanwhile; give the command again");
+    for (int i = 0; i < page.configurations_size(); ++i) {
+      throw_if_stopped(stop_);
+      if (const std::size_t part = page.rows().at(i); part < parts_.size()) take(part, page.configurations(i));
+    }
   });
-  // Its results may have moved between two pages.
-  if (coordinator_.job(study_.status.id()).status().revision() == revision_) return;
-  throw std::runtime_error("the job has been extended meanwhile; give the command again");
 }
 
 v1::WatchJobRequest Collector::next_request() const {

@@ -108,12 +108,11 @@ v1::ListPoolsResponse Coordinator::pools() const {
 }
 
 void Coordinator::list_results(const std::string& id,
-                               const std::function<void(std::size_t, const v1::ConfigurationResult&)>& receive) const {
+                               const std::function<void(const v1::ListResultsResponse&)>& receive) const {
   auto request = about<v1::ListResultsRequest>(id);
   do {
     const v1::ListResultsResponse page = call(connection_, &Stub::ListResults, request, kWorkTimeout);
-    for (int i = 0; i < page.configurations_size(); ++i)
-      receive(i < page.rows_size() ? page.rows(i) : 0, page.configurations(i));
+    receive(page);
     request.set_page_token(page.next_page_token());
   } while (!request.page_token().empty());
 }

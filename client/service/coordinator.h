@@ -32,9 +32,8 @@ class Coordinator final : public Catalogue {
   [[nodiscard]] v1::GetJobResponse job(const std::string& id) const;
   [[nodiscard]] std::vector<v1::JobStatus> jobs() const;
   [[nodiscard]] v1::ListPoolsResponse pools() const;
-  /// Each with the place of its row in a scan, or 0.
-  void list_results(const std::string& id,
-                    const std::function<void(std::size_t, const v1::ConfigurationResult&)>& receive) const;
+  /// Calls `receive` for each page.
+  void list_results(const std::string& id, const std::function<void(const v1::ListResultsResponse&)>& receive) const;
 
   [[nodiscard]] std::vector<v1::Ensemble> ensembles() const;
   [[nodiscard]] v1::Ensemble ensemble(const std::string& id_or_name) const override;

@@ -14,6 +14,7 @@
 #include "kernels/formats/file_source.h"
 
 namespace quarry::client {
+namespace {
 
 constexpr std::chrono::milliseconds kTransferPause{250};
 
@@ -28,9 +29,11 @@ void for_each_chunk(const std::filesystem::path& file, std::uint64_t offset, con
   }
 }
 
+}  // namespace
+
 std::string digest_of(const std::filesystem::path& file, const std::stop_token& stop) {
   Sha256 hash;
-  for_each_chunk(file, 0, stop, [&](std::span<const std::byte> bytes) { hash.add(bytes); });
+  hash.add_file(file, 0, [&] { throw_if_stopped(stop); });
   return hash.finish();
 }
 
@@ -56,7 +59,8 @@ void Transfer::patiently(const std::function<void()>& attempt) const {
 }
 
 void Transfer::upload(const std::filesystem::path& file, const std::string& blob) const {
-  // If the bytes do not fit the name, what an earlier attempt left may be at fault. That is gone now.
+  // If the bytes do not fit the name, what an earlier attempt left may be at fault. The coordinator has
+  // then removed it, so a second attempt starts afresh.
   for (bool is_resumed = true; is_resumed;) {
     is_resumed = false;
     try {
@@ -82,12 +86,7 @@ void Transfer::download(const std::string& blob, const std::filesystem::path& fi
   for (bool is_resumed = true; is_resumed;) {
     AtomicFile whole(file, {.resumable = true});
     Sha256 hash;
-    std::uint64_t offset = 0;
-    const auto count = [&](std::span<const std::byte> bytes) {
-      hash.add(bytes);
-      offset += bytes.size();
-    };
-    for_each_chunk(whole.temporary(), 0, stop, count);
+    std::uint64_t offset = hash.add_file(whole.temporary(), 0, [&] { throw_if_stopped(stop); });
     is_resumed = offset > 0;
     patiently([&] {
       const std::optional<std::uint64_t> size = blob_size(coordinator.connection(), blob);
@@ -97,7 +96,8 @@ void Transfer::download(const std::string& blob, const std::filesystem::path& fi
       read_blob(coordinator.connection(), blob, offset, *size - offset, [&](std::span<const std::byte> bytes) {
         throw_if_stopped(stop);
         whole.write(bytes);
-        count(bytes);
+        hash.add(bytes);
+        offset += bytes.size();
       });
     });
     if (hash.finish() == blob) return whole.commit();

@@ -4,7 +4,6 @@
 #include <chrono>
 #include <filesystem>
 #include <functional>
-#include <span>
 #include <stop_token>
 
 #include "client/service/coordinator.h"
@@ -34,10 +33,7 @@ struct Transfer {
   void download(const std::string& blob, const std::filesystem::path& file) const;
 };
 
-/// Its SHA-256.
+/// The file's SHA-256. Throws Interrupted if a stop is requested.
 std::string digest_of(const std::filesystem::path& file, const std::stop_token& stop);
-
-void for_each_chunk(const std::filesystem::path& file, std::uint64_t offset, const std::stop_token& stop,
-                    const std::function<void(std::span<const std::byte>)>& receive);
 
 }  // namespace quarry::client

@@ -1,14 +1,20 @@
 #include "common/rpc/sha256.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <openssl/evp.h>
 #include <openssl/rand.h>
 #include <openssl/sha.h>
+#include <unistd.h>
 
 #include <array>
 #include <stdexcept>
+#include <system_error>
 #include <vector>
+
+#include "common/rpc/transport.h"
+#include "common/system/descriptor.h"
 
 namespace quarry {
 namespace {
@@ -27,6 +33,26 @@ Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
 
 void Sha256::add(std::span<const std::byte> bytes) {
   require(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()) == 1, "add to a SHA-256");
+}
+
+std::uint64_t Sha256::add_file(const std::filesystem::path& file, std::uint64_t offset,
+                               const std::function<void()>& between_chunks) {
+  const auto checked = [&](auto result) {
+    if (result >= 0) return result;
+    const int reason = errno;
+    throw std::system_error(reason, std::generic_category(), "cannot read " + file.string());
+  };
+  // Without O_NONBLOCK, opening a FIFO would wait for a writer.
+  const Descriptor opened(checked(::open(file.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)));
+  std::vector<std::byte> chunk(kChunkBytes);
+  for (std::uint64_t added = 0;;) {
+    const auto position = static_cast<off_t>(offset + added);
+    const ssize_t count = checked(TEMP_FAILURE_RETRY(::pread(opened.get(), chunk.data(), chunk.size(), position)));
+    if (count == 0) return added;
+    add(std::span(chunk).first(count));
+    added += count;
+    if (between_chunks) between_chunks();
+  }
 }
 
 std::string Sha256::finish() {

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -14,7 +17,11 @@ class Sha256 {
  public:
   Sha256();
   void add(std::span<const std::byte> bytes);
-  /// 64 lower-case hex digits. Call it once.
+  /// Adds a file from `offset` to its end, and returns the number of bytes added. `between_chunks` may throw to stop
+  /// early. Throws std::system_error if the file cannot be read.
+  std::uint64_t add_file(const std::filesystem::path& file, std::uint64_t offset = 0,
+                         const std::function<void()>& between_chunks = {});
+  /// Returns 64 lower-case hex digits. Call it once.
   std::string finish();
 
  private:

@@ -138,6 +138,7 @@ v1::ListResultsResponse Coordinator::list_results(const v1::ListResultsRequest& 
       page.set_next_page_token(fmt::format("{}.", row + 1));
     }
   }
+  if (page.next_page_token().empty()) page.set_revision(status_of(job_called(request.id(), caller)).revision());
   return page;
 }
 

@@ -18,17 +18,13 @@ namespace fs = std::filesystem;
 constexpr auto kReadOnly = fs::perms::owner_read | fs::perms::group_read | fs::perms::others_read;
 constexpr std::chrono::hours kLongestWaitForClaim{24};
 
-/// Returns the file's size.
-std::uint64_t add_file(Sha256& hash, const fs::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string chunk(kChunkBytes, 0);
-  std::uint64_t size = 0;
-  while (file.read(chunk.data(), kChunkBytes).gcount() > 0) {
-    hash.add(std::as_bytes(std::span(chunk).first(file.gcount())));
-    size += file.gcount();
+/// Returns the blob's size.
+std::uint64_t add_blob(Sha256& hash, const fs::path& path) {
+  try {
+    return hash.add_file(path);
+  } catch (const std::system_error&) {
+    throw Refusal(Code::kUnavailable, "the coordinator cannot read a blob from its disk");
   }
-  if (!file.eof()) throw Refusal(Code::kUnavailable, "the coordinator cannot read a blob from its disk");
-  return size;
 }
 
 /// Turns a full disk into the refusal that makes a caller wait and try again.
@@ -61,7 +57,7 @@ BlobStore::Upload::Upload(BlobStore& store, const std::string& name, std::uint64
     : store_(store),
       turn_(store.take_turn(name)),
       file_(unnamed_blob(store.resumable_ / store.path_of(name).filename(), true)),
-      size_(add_file(hash_, file_.temporary())) {
+      size_(add_blob(hash_, file_.temporary())) {
   if (size_ != offset)
     throw Refusal(Code::kAborted, fmt::format("the upload goes on from byte {}, not {}", size_, offset));
 }
@@ -119,7 +115,7 @@ void BlobStore::write_scratch_file(const fs::path& file, std::string_view bytes)
 
 std::string BlobStore::adopt(const fs::path& file) {
   Sha256 hash;
-  add_file(hash, file);
+  add_blob(hash, file);
   std::string name = hash.finish();
   pin(name);
   fs::rename(file, path_of(name));
@@ -166,7 +162,7 @@ void BlobStore::verify(const std::string& name) const {
   const bool is_link = fs::is_symlink(path_of(name));
   if (const auto known = linked_.find(stamp_of(path_of(name))); is_link && known && known->digest == name) return;
   Sha256 hash;
-  add_file(hash, path_of(name));
+  add_blob(hash, path_of(name));
   if (hash.finish() == name) return;
   if (is_link) {
     throw Refusal(Code::kDataLoss,

@@ -4,7 +4,6 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import chain, repeat
 from typing import Any
 
 from quarry.errors import BadInput, require_success
@@ -163,7 +162,7 @@ class Job:
         results: dict[int, list[ConfigurationResult]] = defaultdict(list)
         while True:
             page = connection.patiently(lambda: connection.call(connection.jobs.ListResults, request))
-            for row, result in zip(chain(page.rows, repeat(0)), page.configurations, strict=False):
+            for row, result in zip(page.rows, page.configurations, strict=True):
                 results[row].append(result)
             if not page.next_page_token:
                 return results
