@@ -1,4 +1,6 @@
-add_subdirectory(job_file)
+# Finds and checks the files that a job names, without a network.
+add_library(quarry_load_job STATIC service/load_job.cpp)
+target_link_libraries(quarry_load_job PUBLIC quarry_formats quarry_job_file)
 
 # Analysis, output and plots, without a network.
 add_library(quarry_results STATIC
@@ -18,10 +20,10 @@ add_library(quarry_commands STATIC
   commands/admin.cpp commands/bench.cpp commands/check.cpp commands/doctor.cpp commands/gauge_files.cpp
   commands/plot.cpp commands/queries.cpp commands/run.cpp
   service/collector.cpp service/coordinator.cpp service/local_service.cpp service/pool_shape.cpp
-  service/run_folders.cpp service/submission.cpp service/transfer.cpp system/interrupt.cpp)
+  service/folder_ensemble.cpp service/submission.cpp service/transfer.cpp system/interrupt.cpp)
 target_link_libraries(quarry_commands
   PUBLIC quarry_results Threads::Threads
-  PRIVATE quarry_job_file quarry_rpc quarry_launch Boost::headers CLI11::CLI11 tomlplusplus::tomlplusplus)
+  PRIVATE quarry_load_job quarry_rpc quarry_launch Boost::headers CLI11::CLI11 tomlplusplus::tomlplusplus)
 
 add_executable(quarry main.cpp)
 target_link_libraries(quarry PRIVATE quarry_commands)

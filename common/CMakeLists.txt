@@ -29,6 +29,7 @@ add_library(quarry_services STATIC ${service_code})
 target_link_libraries(quarry_services PUBLIC quarry_messages PkgConfig::GRPC)
 
 add_subdirectory(job)
+add_subdirectory(job_file)
 add_subdirectory(rpc)
 add_subdirectory(statistics)
 add_subdirectory(system)

@@ -14,7 +14,7 @@ target_link_libraries(quarry_coordinator
 add_library(quarry_listener STATIC services/gate.cpp services/listener.cpp services/services.cpp)
 target_link_libraries(quarry_listener
   PUBLIC quarry_coordinator quarry_rpc Boost::headers
-  PRIVATE ${GRPC_REFLECTION})
+  PRIVATE quarry_job_file ${GRPC_REFLECTION})
 
 add_subdirectory(pools)
 add_subdirectory(web)

@@ -7,10 +7,10 @@
 #include <optional>
 
 #include "client/analysis/derived.h"
-#include "client/job_file/read_job.h"
 #include "common/job/admission.h"
 #include "common/job/bad_input.h"
 #include "common/job/quarks.h"
+#include "common/job_file/read_job.h"
 
 namespace quarry::client {
 namespace {

@@ -11,7 +11,6 @@
 
 #include "client/commands/commands.h"
 #include "client/commands/subject.h"
-#include "client/job_file/write_job.h"
 #include "client/output/json.h"
 #include "client/output/settings.h"
 #include "client/output/text.h"
@@ -21,6 +20,7 @@
 #include "common/job/cost.h"
 #include "common/job/memory.h"
 #include "common/job/quarks.h"
+#include "common/job_file/write_job.h"
 
 namespace quarry::client {
 namespace {

@@ -26,6 +26,7 @@ std::string cases_of(const CLI::App& command) {
   std::string of_values;
   std::vector<std::string> options;
   for (const CLI::Option* option : command.get_options()) {
+    if (option->get_group().empty()) continue;
     if (option->nonpositional()) options.push_back("--" + option->get_lnames().front());
     std::string choices = option->get_type_name();
     if (choices.find('|') == std::string::npos) continue;

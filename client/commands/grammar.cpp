@@ -144,8 +144,15 @@ class Grammar {
         ->take_all();
   }
 
+  /// An empty group hides an option from the help.
+  void python_options() {
+    command_->add_flag("--job-message", options_.job_is_message)->group("");
+    command_->add_option("--patience", options_.patience)->group("");
+  }
+
   Grammar& job() {
     overrides();
+    python_options();
     return subject("JOB.toml", "The job file");
   }
 
@@ -219,6 +226,7 @@ class Grammar {
   Grammar& growth() {
     command_->add_option("JOB.toml", options_.job_file, "The whole job, as it is to be")->type_name("");
     overrides();
+    python_options();
     option("--configurations", "N", "In place of a job file: the new total for each stream",
            [](Options& options, const std::string& text) { options.total = parse_total(text); });
     return *this;

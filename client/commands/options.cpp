@@ -12,8 +12,8 @@
 #include "client/commands/grammar.h"
 #include "client/commands/profile.h"
 #include "client/commands/values.h"
-#include "client/job_file/hints.h"
 #include "common/job/bad_input.h"
+#include "common/job_file/hints.h"
 
 namespace quarry::client {
 namespace {
@@ -35,6 +35,7 @@ constexpr std::array kPoolOptions = {"--ranks", "--grid", "--threads", "--device
   const std::string name = word.substr(0, word.find('='));
   std::vector<std::string> names;
   for (const CLI::Option* option : command.get_options()) {
+    if (option->get_group().empty()) continue;
     names.insert(names.end(), option->get_lnames().begin(), option->get_lnames().end());
   }
   throw BadInput(

@@ -25,6 +25,10 @@ struct Options {
   std::optional<std::filesystem::path> out;
   std::optional<IndexRange> configurations;
   std::vector<std::string> overrides;
+  /// For the Python package: the job file is a serialised v1::JobText, which holds the overrides too.
+  bool job_is_message = false;
+  /// For the Python package: the seconds for which a submission waits for a coordinator that is away.
+  std::int64_t patience = kPatience.count();
   bool json = false;
   /// For bench, info and convert.
   std::vector<int> lattice;

@@ -149,13 +149,14 @@ ExitStatus run_locally(const Options& options) {
   return present(collector.study(), nullptr, options);
 }
 
-v1::JobStatus submit_remotely(const Coordinator& coordinator, const LoadedJob& loaded, const std::stop_token& stop) {
-  // Asked first, so that a wrong address or token shows before any file is read.
+v1::JobStatus submit_remotely(const Coordinator& coordinator, const LoadedJob& loaded, const Options& options,
+                              const std::stop_token& stop) {
+  // This call comes first, so that a wrong address or token shows before any file is read.
   const v1::ListPoolsResponse pools = coordinator.pools();
   v1::SubmitJobRequest request = checked_request(loaded, stop);
   request.set_request_id(random_hex(16));
   throw_if_stopped(stop);
-  v1::JobStatus status = submit({coordinator, stop}, request, loaded);
+  v1::JobStatus status = submit({coordinator, stop, std::chrono::seconds(options.patience)}, request, loaded);
   for (const v1::Job& job : loaded.jobs()) {
     const auto unfit = [&](const v1::PoolStatus& one) { return why_unfit(job, one.pool()).has_value(); };
     if (!std::ranges::all_of(pools.pools(), unfit)) continue;
@@ -190,7 +191,7 @@ ExitStatus run_remotely(const Options& options) {
   const Coordinator coordinator = coordinator_of(options, interrupt.token());
   OutFolder folder(out_path(options, loaded.job));
   folder.require_unused();
-  const std::string id = submit_remotely(coordinator, loaded, interrupt.token()).id();
+  const std::string id = submit_remotely(coordinator, loaded, options, interrupt.token()).id();
   tell("submitted job " + id);
   folder.claim(id);
   v1::GetJobResponse job;
@@ -206,7 +207,7 @@ ExitStatus run_job(const Options& options) {
 
 ExitStatus submit_job(const Options& options) {
   const LoadedJob loaded = load_job_as_asked(options);
-  const v1::JobStatus status = submit_remotely(coordinator_of(options), loaded, {});
+  const v1::JobStatus status = submit_remotely(coordinator_of(options), loaded, options, {});
   std::cout << (options.json ? status_json(status) : printable(status.id()) + '\n');
   return kExitDone;
 }
@@ -245,7 +246,7 @@ ExitStatus extend_job(const Options& options) {
     v1::SubmitJobRequest request = checked_request(loaded, {});
     request.set_request_id(random_hex(16));
     request.set_extends(before.id());
-    status = submit({coordinator, {}}, request, loaded);
+    status = submit({coordinator, {}, std::chrono::seconds(options.patience)}, request, loaded);
   } else {
     status = coordinator.extend(before.id(), options.total);
   }

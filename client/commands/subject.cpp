@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "client/output/results_file.h"
+#include "client/service/folder_ensemble.h"
 #include "client/service/local_service.h"
-#include "client/service/run_folders.h"
 #include "common/job/bad_input.h"
 
 namespace quarry::client {
@@ -43,15 +43,20 @@ Coordinator coordinator_of(const Options& options, const std::stop_token& stop) 
 
 LoadedJob load_job_as_asked(const Options& options) {
   const std::filesystem::path file = options.job_file.value_or(options.subject);
+  const v1::JobText text =
+      options.job_is_message ? job_message_in(file, options.overrides) : job_text_in(file, options.overrides);
   if (options.endpoint.server.empty()) {
-    const RunFolders folders(file.parent_path());
-    return load_job(file, options.overrides, [&]() -> const Catalogue& { return folders; });
+    const std::filesystem::path base = std::filesystem::path(text.file()).parent_path();
+    return load_job(text, {.ensemble = [&](const std::string& name) { return ensemble_in_folder(base, name); }});
   }
-  std::unique_ptr<Coordinator> coordinator;
-  return load_job(file, options.overrides, [&]() -> const Catalogue& {
-    if (!coordinator) coordinator = std::make_unique<Coordinator>(coordinator_of(options));
-    return *coordinator;
-  });
+  std::unique_ptr<Coordinator> dialled;
+  const auto coordinator = [&]() -> const Coordinator& {
+    if (!dialled) dialled = std::make_unique<Coordinator>(coordinator_of(options));
+    return *dialled;
+  };
+  return load_job(text, {.ensemble = [&](const std::string& name) { return coordinator().ensemble(name); },
+                         .collection = [&](const auto& request) { return coordinator().collection(request); },
+                         .open = [&](const std::string& blob) { return coordinator().open(blob); }});
 }
 
 Study study_as_asked(const Options& options) {

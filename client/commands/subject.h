@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/commands/options.h"
+#include "client/service/load_job.h"
 
 namespace quarry::client {
 

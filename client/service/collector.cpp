@@ -8,12 +8,12 @@
 #include <thread>
 #include <utility>
 
-#include "client/job_file/write_job.h"
 #include "client/output/text.h"
 #include "client/system/interrupt.h"
 #include "common/job/facts.h"
 #include "common/job/quarks.h"
 #include "common/job/scan.h"
+#include "common/job_file/write_job.h"
 
 namespace quarry::client {
 

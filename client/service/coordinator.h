@@ -4,18 +4,19 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <stop_token>
 #include <string>
 #include <vector>
 
-#include "client/job_file/load_job.h"
 #include "common/rpc/connection.h"
+#include "kernels/formats/byte_source.h"
 #include "quarry/v1/admin.pb.h"
 #include "quarry/v1/jobs.pb.h"
 
 namespace quarry::client {
 
-class Coordinator final : public Catalogue {
+class Coordinator {
  public:
   /// `stop` cancels every call.
   explicit Coordinator(const Endpoint& endpoint, const std::stop_token& stop = {}) : connection_(endpoint, stop) {}
@@ -36,9 +37,9 @@ class Coordinator final : public Catalogue {
   void list_results(const std::string& id, const std::function<void(const v1::ListResultsResponse&)>& receive) const;
 
   [[nodiscard]] std::vector<v1::Ensemble> ensembles() const;
-  [[nodiscard]] v1::Ensemble ensemble(const std::string& id_or_name) const override;
-  [[nodiscard]] v1::ListCollectionResponse collection(const v1::ListCollectionRequest& request) const override;
-  [[nodiscard]] std::unique_ptr<formats::ByteSource> open(const std::string& blob) const override;
+  [[nodiscard]] v1::Ensemble ensemble(const std::string& id_or_name) const;
+  [[nodiscard]] v1::ListCollectionResponse collection(const v1::ListCollectionRequest& request) const;
+  [[nodiscard]] std::unique_ptr<formats::ByteSource> open(const std::string& blob) const;
 
   [[nodiscard]] v1::Token create_token(const v1::Token& token) const;
   [[nodiscard]] v1::Token revoke_token(const v1::Token& token) const;

@@ -3,7 +3,7 @@
 
 #include <stop_token>
 
-#include "client/job_file/load_job.h"
+#include "client/service/load_job.h"
 #include "client/service/transfer.h"
 #include "common/rpc/file_digests.h"
 

@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include "common/job/bad_input.h"
+#include "common/job_file/job_text.h"
 #include "common/rpc/transport.h"
 #include "quarry/v1/admin.grpc.pb.h"
 #include "quarry/v1/blobs.grpc.pb.h"
@@ -79,6 +81,15 @@ class JobsService final : public Guarded<v1::Jobs> {
   Status SubmitJob(ServerContext* context, const v1::SubmitJobRequest* request, v1::JobStatus* reply) override {
     return serve(context, Right::kChangeJobs,
                  [&](const Caller& caller) { *reply = coordinator().submit(*request, caller); });
+  }
+  Status ReadJob(ServerContext* context, const v1::JobText* request, v1::ReadJobResponse* reply) override {
+    return serve(context, Right::kChangeJobs, [&] {
+      try {
+        *reply = read_job_without_files(*request);
+      } catch (const BadInput& fault) {
+        throw Refusal(Code::kInvalidArgument, fault.what());
+      }
+    });
   }
   Status GetJob(ServerContext* context, const v1::GetJobRequest* request, v1::GetJobResponse* reply) override {
     return serve(context, Right::kReadJobs,

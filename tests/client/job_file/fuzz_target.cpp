@@ -4,18 +4,18 @@
 
 #include <cstdlib>
 
-#include "client/job_file/overrides.h"
-#include "client/job_file/read_job.h"
-#include "client/job_file/write_job.h"
 #include "common/job/bad_input.h"
 #include "common/job/complete.h"
 #include "common/job/memory.h"
+#include "common/job_file/overrides.h"
+#include "common/job_file/read_job.h"
+#include "common/job_file/write_job.h"
 
 namespace {
 
 quarry::v1::Job job_in(const toml::table& table) {
-  quarry::client::Places places("job.toml");
-  return quarry::completed(quarry::client::read_job(table, places));
+  quarry::Places places("job.toml");
+  return quarry::completed(quarry::read_job(table, places));
 }
 
 }  // namespace
@@ -27,14 +27,14 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   quarry::v1::Job job;
   try {
     toml::table table = toml::parse(text.substr(start));
-    if (start > 0) quarry::client::apply_override(table, text.substr(1, start - 1));
+    if (start > 0) quarry::apply_override(table, text.substr(1, start - 1));
     job = job_in(table);
   } catch (const toml::parse_error&) {
     return 0;
   } catch (const quarry::BadInput&) {
     return 0;
   }
-  const std::string printed = quarry::client::to_toml(job);
-  if (quarry::memory_needed(job) == 0 || quarry::client::to_toml(job_in(toml::parse(printed))) != printed) std::abort();
+  const std::string printed = quarry::to_toml(job);
+  if (quarry::memory_needed(job) == 0 || quarry::to_toml(job_in(toml::parse(printed))) != printed) std::abort();
   return 0;
 }

@@ -1,8 +1,8 @@
 // Finding the configurations that a job file names.
 #include <gmock/gmock.h>
 
-#include "client/job_file/write_job.h"
 #include "common/job/find_files.h"
+#include "common/job_file/write_job.h"
 #include "tests/client/job_file/typed_jobs.h"
 #include "tests/formats/sample_files.h"
 

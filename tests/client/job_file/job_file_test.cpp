@@ -5,7 +5,7 @@
 #include <cmath>
 #include <random>
 
-#include "client/job_file/write_job.h"
+#include "common/job_file/write_job.h"
 #include "tests/client/job_file/typed_jobs.h"
 
 namespace quarry::client {
@@ -29,7 +29,7 @@ fermion = { action = "staggered", mass = 0.05 }
 TEST_F(JobFile, IsCompletedAndNamedAfterItsFile) {
   const v1::Job job = load(kChain + kSteps).job;
   EXPECT_EQ(job.name(), "job");
-  EXPECT_EQ(load_job(folder.write("b5.7.toml", kChain), {}).job.name(), "b5.7");
+  EXPECT_EQ(load_job(job_text_in(folder.write("b5.7.toml", kChain))).job.name(), "b5.7");
   EXPECT_EQ(job.generate().beta(), 5.7);
   EXPECT_EQ(job.step(0).name(), "wilson_loops");
   EXPECT_EQ(job.step(0).wilson_loops().max_t(), 4);
@@ -131,8 +131,8 @@ TEST_F(JobFile, MustBeReadableTomlOfModestSize) {
   EXPECT_THAT(refusal(kChain + "start = \"cold\n"), testing::ContainsRegex("^job.toml:4: .*closing quote"));
   EXPECT_THAT(refusal(kChain + "seed = 9223372036854775808"), StartsWith("job.toml:4: not valid TOML"));
   EXPECT_THAT(refusal(std::string((8 << 20) + 1, '\n')), HasSubstr("too large"));
-  EXPECT_THROW(load_job(folder.path(), {}), BadInput);
-  EXPECT_THROW(load_job(folder.path() / "absent.toml", {}), BadInput);
+  EXPECT_THROW(job_text_in(folder.path()), BadInput);
+  EXPECT_THROW(job_text_in(folder.path() / "absent.toml"), BadInput);
 }
 
 TEST_F(JobFile, SetReachesEveryKey) {

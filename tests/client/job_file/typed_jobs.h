@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "client/job_file/load_job.h"
+#include "client/service/load_job.h"
 #include "common/job/bad_input.h"
 #include "tests/formats/scratch_folder.h"
 
@@ -12,7 +12,7 @@ namespace quarry::client {
 class TypedJobs : public testing::Test {
  protected:
   LoadedJob load(const std::string& text, const std::vector<std::string>& overrides = {}) {
-    return load_job(folder.write("job.toml", text), overrides);
+    return load_job(job_text_in(folder.write("job.toml", text), overrides));
   }
 
   /// The message of BadInput, less the folder in front, or "accepted".

@@ -1,4 +1,4 @@
-#include "client/job_file/overrides.h"
+#include "common/job_file/overrides.h"
 
 #include <boost/algorithm/string/trim.hpp>
 #include <fmt/format.h>
@@ -6,13 +6,13 @@
 
 #include <functional>
 
-#include "client/job_file/nesting.h"
-#include "client/job_file/syntax.h"
 #include "common/job/bad_input.h"
 #include "common/job/spelling.h"
+#include "common/job_file/nesting.h"
+#include "common/job_file/syntax.h"
 #include "quarry/v1/job.pb.h"
 
-namespace quarry::client {
+namespace quarry {
 namespace {
 
 /// Whether some message of the schema has a key of this name that holds one text.
@@ -126,4 +126,4 @@ void apply_override(toml::table& job, const std::string& assignment) {
   }
 }
 
-}  // namespace quarry::client
+}  // namespace quarry

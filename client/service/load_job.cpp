@@ -1,19 +1,15 @@
-#include "client/job_file/load_job.h"
+#include "client/service/load_job.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <google/protobuf/util/message_differencer.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <fstream>
 #include <set>
 
-#include "client/job_file/nesting.h"
-#include "client/job_file/overrides.h"
-#include "client/job_file/read_job.h"
-#include "client/job_file/scan_rows.h"
-#include "client/job_file/syntax.h"
 #include "common/job/admission.h"
 #include "common/job/bad_input.h"
 #include "common/job/complete.h"
@@ -24,7 +20,8 @@
 #include "common/job/group.h"
 #include "common/job/provenance.h"
 #include "common/job/rules.h"
-#include "common/job/scan.h"
+#include "common/job_file/job_text.h"
+#include "common/rpc/transport.h"
 #include "kernels/formats/file_source.h"
 #include "kernels/formats/gauge_reader.h"
 #include "kernels/formats/photon_reader.h"
@@ -35,34 +32,18 @@ namespace {
 namespace fs = std::filesystem;
 using google::protobuf::util::MessageDifferencer;
 
-/// Room for the longest list of files.
-constexpr std::size_t kLargestJobFile = std::size_t{8} << 20;
-
-toml::table parse_file(const fs::path& file) {
+/// Stops soon after `limit`, since a huge file may have been named by mistake.
+std::string read_up_to(std::size_t limit, const fs::path& file) {
   std::ifstream stream(file, std::ios::binary);
   std::string text;
-  // In pieces, as a pipe has no size.
-  for (std::array<char, 1 << 16> piece{}; stream && text.size() <= kLargestJobFile;) {
+  // It is read in pieces, because a pipe has no size.
+  for (std::array<char, 1 << 16> piece{}; stream && text.size() <= limit;) {
     stream.read(piece.data(), piece.size());
     text.append(piece.data(), stream.gcount());
   }
-  if (text.size() > kLargestJobFile) {
-    throw BadInput(fmt::format("{}: too large for a job file; the limit is 8 MiB", file.string()));
-  }
-  if (!stream.eof()) {
-    throw BadInput(
-        fmt::format("{}: cannot read the job file: {}", file.string(), std::generic_category().message(errno)));
-  }
-  require_shallow_keys(text, file.string());
-  try {
-    toml::table table = toml::parse(text, file.string());
-    if (table.size() < 2 || may_be_job(text)) return table;
-    throw BadInput(fmt::format("{}: not a job, as it has no [generate] or [input]{}", file.string(), kToMigrating));
-  } catch (const toml::parse_error& error) {
-    refuse_foreign_input(text, file.string());
-    throw BadInput(fmt::format("{}:{}: not valid TOML: {}{}", file.string(), error.source().begin.line,
-                               error.description(), syntax_advice(text, error)));
-  }
+  if (text.size() > limit || stream.eof()) return text;
+  throw BadInput(
+      fmt::format("{}: cannot read the job file: {}", file.string(), std::generic_category().message(errno)));
 }
 
 formats::Description describe(const fs::path& path, const std::string& name, const formats::Expectation& expectation) {
@@ -165,13 +146,14 @@ void add_folder(LoadedJob& loaded, const v1::Ensemble& source, const fs::path& f
   loaded.folders[source.status().id()] = source;
 }
 
-void resolve_input(LoadedJob& loaded, const fs::path& folder, const CatalogueSource& catalogue, Places& places) {
-  // Faults of the job file come before those of its files. A copy, as the defaults would contradict the files.
+void resolve_input(LoadedJob& loaded, const fs::path& folder, const Catalogue& catalogue, Places& places) {
+  // Faults in the job file are reported before faults in its files. The rules are applied to a copy, because the
+  // defaults that they fill in could contradict the files.
   v1::Job copy = loaded.job;
   apply_rules(copy);
   v1::Input& input = *loaded.job.mutable_input();
-  if (input.has_ensemble() && catalogue) {
-    const v1::Ensemble source = catalogue().ensemble(input.ensemble());
+  if (input.has_ensemble() && catalogue.ensemble) {
+    const v1::Ensemble source = catalogue.ensemble(input.ensemble());
     resolve_ensemble(loaded.job, source.status().id(), source.generate());
     if (!source.configurations().empty()) add_folder(loaded, source, folder);
   }
@@ -185,12 +167,13 @@ void resolve_input(LoadedJob& loaded, const fs::path& folder, const CatalogueSou
         },
         places);
   }
-  if (!catalogue) throw BadInput("input.collection needs a coordinator that has it; give --server", "input.collection");
-  expand_collection(loaded, catalogue());
-  inspect_files(loaded.job, [&](const std::string& name) { return catalogue().open(loaded.blobs.at(name)); }, places);
+  if (!catalogue.collection)
+    throw BadInput("input.collection needs a coordinator that has it; give --server", "input.collection");
+  expand_collection(loaded, catalogue);
+  inspect_files(loaded.job, [&](const std::string& name) { return catalogue.open(loaded.blobs.at(name)); }, places);
 }
 
-LoadedJob resolve(v1::Job typed, const fs::path& folder, const CatalogueSource& catalogue, Places& places) {
+LoadedJob resolve(v1::Job typed, const fs::path& folder, const Catalogue& catalogue, Places& places) {
   LoadedJob loaded{std::move(typed), {}};
   v1::Job& job = loaded.job;
   if (job.has_input() && !job.has_generate()) resolve_input(loaded, folder, catalogue, places);
@@ -207,29 +190,17 @@ LoadedJob resolve(v1::Job typed, const fs::path& folder, const CatalogueSource& 
   return loaded;
 }
 
-void add_row(LoadedJob& scan, LoadedJob row, const std::string& set) {
-  check_set(set);
+/// The rows of a scan travel in one request, where a name can stand for only one file.
+void add_files(LoadedJob& all, LoadedJob& row) {
   for (const auto& [name, blob] : row.blobs) {
-    if (scan.blobs.emplace(name, blob).first->second != blob)
+    if (all.blobs.emplace(name, blob).first->second != blob)
       throw BadInput(fmt::format("the name {:?} stands for another file in an earlier row", name));
   }
-  scan.files.merge(row.files);
-  scan.folders.merge(row.folders);
-  for (const auto& [name, blob] : scan.blobs) {
-    if (scan.files.contains(name))
+  all.files.merge(row.files);
+  all.folders.merge(row.folders);
+  for (const auto& [name, blob] : all.blobs) {
+    if (all.files.contains(name))
       throw BadInput(fmt::format("the name {:?} stands for a file here and one in a collection", name));
-  }
-  scan.scan.emplace_back().set_set(set);
-  *scan.scan.back().mutable_job() = std::move(row.job);
-}
-
-/// Puts the place of a fault's key before its message.
-template <class Work>
-auto locating_faults(const Places& places, const std::string& context, const Work& work) {
-  try {
-    return work();
-  } catch (const BadInput& fault) {
-    throw BadInput(fmt::format("{}: {}{}", places.of(fault.key()), context, fault.what()), fault.key());
   }
 }
 
@@ -242,34 +213,35 @@ std::vector<v1::Job> LoadedJob::jobs() const {
   return all;
 }
 
-LoadedJob load_job(const fs::path& file, const std::vector<std::string>& overrides, const CatalogueSource& catalogue) {
-  toml::table table = parse_file(file);
-  for (const std::string& assignment : overrides) apply_override(table, assignment);
-  const toml::array rows = take_scan(table);
-  const fs::path folder = fs::absolute(file).parent_path();
-  Places places(file.string());
-  v1::Job common = locating_faults(places, "", [&] { return read_job(table, places); });
-  if (!common.has_name()) common.set_name(file.stem().string());
-  if (rows.empty()) return locating_faults(places, "", [&] { return resolve(common, folder, catalogue, places); });
+v1::JobText job_text_in(const fs::path& file, const std::vector<std::string>& overrides) {
+  v1::JobText text;
+  text.set_file(file.string());
+  text.set_toml(read_up_to(kLargestJobFile, file));
+  for (const std::string& assignment : overrides) text.add_overrides(assignment);
+  return text;
+}
 
-  LoadedJob scan;
-  scan.job.set_name(common.name());
-  locating_faults(places, "", [&] { check_scan(scan.job, rows.size()); });
-  table.erase("name");
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    const RowOverrides row(*rows[i].as_table());
-    row.require_apart_from(overrides);
-    toml::table own = table;
-    row.apply_to(own);
-    Places own_places = places;
-    locating_faults(own_places, fmt::format("row {} of the scan: ", i), [&] {
-      v1::Job job = read_job(own, own_places);
-      if (!job.has_name()) job.set_name(row_name(common.name(), i));
-      LoadedJob loaded = resolve(std::move(job), folder, catalogue, own_places);
-      add_row(scan, std::move(loaded), row.as_json());
-    });
+v1::JobText job_message_in(const fs::path& file, const std::vector<std::string>& overrides) {
+  v1::JobText text;
+  if (!text.ParseFromString(read_up_to(kMaxMessageBytes, file))) {
+    throw BadInput(file.string() + ": not a job from quarry's Python package, or larger than 64 MiB");
   }
-  return scan;
+  for (const std::string& assignment : overrides) text.add_overrides(assignment);
+  return text;
+}
+
+LoadedJob load_job(const v1::JobText& text, const Catalogue& catalogue) {
+  const fs::path folder = text.file().empty() ? fs::current_path() : fs::absolute(text.file()).parent_path();
+  LoadedJob all;
+  v1::ReadJobResponse read = read_job_text(text, [&](v1::Job& job, Places& places) {
+    LoadedJob one = resolve(std::move(job), folder, catalogue, places);
+    add_files(all, one);
+    job = std::move(one.job);
+  });
+  all.job = std::move(*read.mutable_job());
+  all.scan.assign(std::make_move_iterator(read.mutable_scan()->begin()),
+                  std::make_move_iterator(read.mutable_scan()->end()));
+  return all;
 }
 
 }  // namespace quarry::client

@@ -1,17 +1,17 @@
-#include "client/job_file/read_job.h"
+#include "common/job_file/read_job.h"
 
 #include <fmt/format.h>
 
 #include <cmath>
 #include <utility>
 
-#include "client/job_file/hints.h"
 #include "common/job/bad_input.h"
 #include "common/job/rules.h"
 #include "common/job/spelling.h"
+#include "common/job_file/hints.h"
 #include "quarry/v1/rule.pb.h"
 
-namespace quarry::client {
+namespace quarry {
 namespace {
 
 using google::protobuf::Descriptor;
@@ -222,4 +222,4 @@ v1::Job read_job(const toml::table& table, Places& places) {
   return job;
 }
 
-}  // namespace quarry::client
+}  // namespace quarry

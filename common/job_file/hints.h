@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace quarry::client {
+namespace quarry {
 
 /// `types` are the messages whose keys the table may hold; `table` is for people, such as "[generate]".
 std::string unknown_key(const std::string& name, const std::vector<const google::protobuf::Descriptor*>& types,
@@ -15,4 +15,4 @@ std::string unknown_key(const std::string& name, const std::vector<const google:
 /// For a kind or a choice.
 std::string unknown_choice(const std::string& key, const std::string& typed, const std::vector<std::string>& choices);
 
-}  // namespace quarry::client
+}  // namespace quarry

@@ -1,4 +1,4 @@
-#include "client/job_file/syntax.h"
+#include "common/job_file/syntax.h"
 
 #include <boost/algorithm/string.hpp>
 #include <fmt/format.h>
@@ -10,7 +10,7 @@
 
 #include "common/job/bad_input.h"
 
-namespace quarry::client {
+namespace quarry {
 namespace {
 
 /// std::regex recurses once for each letter that it matches.
@@ -97,4 +97,4 @@ void refuse_foreign_input(std::string_view text, const std::string& file) {
                              kToMigrating));
 }
 
-}  // namespace quarry::client
+}  // namespace quarry

@@ -1,4 +1,4 @@
-#include "client/job_file/write_job.h"
+#include "common/job_file/write_job.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -12,7 +12,7 @@
 #include "common/job/spelling.h"
 #include "quarry/v1/rule.pb.h"
 
-namespace quarry::client {
+namespace quarry {
 namespace {
 
 using google::protobuf::FieldDescriptor;
@@ -132,4 +132,4 @@ std::string section(const Message& message, const std::string& key) {
 
 std::string to_toml(const v1::Job& job) { return section(job, ""); }
 
-}  // namespace quarry::client
+}  // namespace quarry

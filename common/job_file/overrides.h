@@ -4,7 +4,7 @@
 
 #include <string>
 
-namespace quarry::client {
+namespace quarry {
 
 /// Applies the KEY=VALUE of a --set to a job file's table. In KEY, a list takes an index from 0 or a step's name.
 /// VALUE is TOML, or a bare word. The key's source is then the option, with no line. Throws BadInput.
@@ -15,4 +15,4 @@ std::string key_of(const std::string& assignment);
 void apply_override(toml::table& job, const std::string& key, const toml::node& value,
                     const toml::source_region& source);
 
-}  // namespace quarry::client
+}  // namespace quarry

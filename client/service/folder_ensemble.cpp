@@ -1,12 +1,11 @@
-#include "client/service/run_folders.h"
+#include "client/service/folder_ensemble.h"
 
 #include <fmt/format.h>
 
-#include "client/job_file/read_job.h"
 #include "client/output/job_folder.h"
 #include "client/output/results_file.h"
 #include "common/job/bad_input.h"
-#include "kernels/formats/file_source.h"
+#include "common/job_file/read_job.h"
 
 namespace quarry::client {
 namespace {
@@ -24,11 +23,11 @@ v1::ConfigurationResult configuration_in(const Row& row) {
 
 }  // namespace
 
-v1::Ensemble RunFolders::ensemble(const std::string& name) const {
+v1::Ensemble ensemble_in_folder(const std::filesystem::path& base, const std::string& name) {
   const auto fault = [&](std::string_view reason) {
     return BadInput(fmt::format("input.ensemble {:?} {}", name, reason), "input.ensemble");
   };
-  const std::filesystem::path file = JobFolder(base_ / name).results_file();
+  const std::filesystem::path file = JobFolder(base / name).results_file();
   if (!std::filesystem::is_regular_file(file)) {
     throw fault(
         "is no folder with a results.h5, which a run writes when it stops; for a coordinator's job, give --server");
@@ -51,14 +50,6 @@ v1::Ensemble RunFolders::ensemble(const std::string& name) const {
   }
   if (job.generate().keep() && ensemble.configurations().empty()) throw fault("holds no configuration yet");
   return ensemble;
-}
-
-v1::ListCollectionResponse RunFolders::collection(const v1::ListCollectionRequest& /*request*/) const {
-  throw BadInput("input.collection needs a coordinator that has it; give --server", "input.collection");
-}
-
-std::unique_ptr<formats::ByteSource> RunFolders::open(const std::string& blob) const {
-  return std::make_unique<formats::FileSource>(base_ / blob);
 }
 
 }  // namespace quarry::client

@@ -5,7 +5,7 @@
 
 #include "common/job/bad_input.h"
 
-namespace quarry::client {
+namespace quarry {
 
 /// toml++ limits nested lists and tables, but recurses without a limit on the parts of a dotted key.
 inline void require_shallow_keys(std::string_view text, const std::string& place) {
@@ -24,4 +24,4 @@ inline void require_shallow_keys(std::string_view text, const std::string& place
   }
 }
 
-}  // namespace quarry::client
+}  // namespace quarry

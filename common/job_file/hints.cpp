@@ -1,4 +1,4 @@
-#include "client/job_file/hints.h"
+#include "common/job_file/hints.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -11,7 +11,7 @@
 #include "common/job/spelling.h"
 #include "quarry/v1/job.pb.h"
 
-namespace quarry::client {
+namespace quarry {
 namespace {
 
 using google::protobuf::Descriptor;
@@ -90,4 +90,4 @@ std::string unknown_choice(const std::string& key, const std::string& typed, con
   return fmt::format("unknown {} {:?}; {}", key, shown, meant ? fmt::format("did you mean {:?}?", *meant) : all);
 }
 
-}  // namespace quarry::client
+}  // namespace quarry

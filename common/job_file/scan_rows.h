@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace quarry::client {
+namespace quarry {
 
 /// The keys that one row overrides, in the order in which they were typed.
 class RowOverrides {
@@ -34,4 +34,4 @@ class RowOverrides {
 /// Removes the rows from a job's table, and returns them. Each is a table.
 toml::array take_scan(toml::table& job);
 
-}  // namespace quarry::client
+}  // namespace quarry

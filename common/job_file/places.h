@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-namespace quarry::client {
+namespace quarry {
 
 /// Such as "job.toml:7", or "--set generate.beta=6", which has no line. Empty if it is not known.
 inline std::string place_of(const toml::source_region& source) {
@@ -33,4 +33,4 @@ class Places {
   std::map<std::string, std::string> places_;
 };
 
-}  // namespace quarry::client
+}  // namespace quarry

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace quarry::client {
+namespace quarry {
 
 /// TOML needs a digit on each side of a point, so .05 becomes 0.05 and 1.e-8 becomes 1.0e-8. Quoted text, comments and
 /// words such as conf.5 stay as they are.
@@ -23,4 +23,4 @@ std::string syntax_advice(std::string_view text, const toml::parse_error& error)
 /// Throws BadInput, which names the page on migrating, if this is the input file of another lattice program.
 void refuse_foreign_input(std::string_view text, const std::string& file);
 
-}  // namespace quarry::client
+}  // namespace quarry

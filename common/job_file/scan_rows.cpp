@@ -1,4 +1,4 @@
-#include "client/job_file/scan_rows.h"
+#include "common/job_file/scan_rows.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -7,12 +7,12 @@
 #include <set>
 #include <sstream>
 
-#include "client/job_file/overrides.h"
-#include "client/job_file/places.h"
 #include "common/job/bad_input.h"
 #include "common/job/rules.h"
+#include "common/job_file/overrides.h"
+#include "common/job_file/places.h"
 
-namespace quarry::client {
+namespace quarry {
 namespace {
 
 [[noreturn]] void refuse_at(const toml::source_region& source, const std::string& complaint) {
@@ -87,4 +87,4 @@ toml::array take_scan(toml::table& job) {
   return rows;
 }
 
-}  // namespace quarry::client
+}  // namespace quarry
