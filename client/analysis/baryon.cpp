@@ -48,7 +48,7 @@ class Baryon {
     return by_shell(i, [](double g_e, double g_m, double r) { return (g_m - g_e) / (1 + r); });
   }
 
-  /// On the line through the two lowest shells that have a G_M.
+  /// Extrapolates along the line through the two lowest momentum shells that have a G_M.
   [[nodiscard]] double magnetic_moment(std::size_t i) const {
     std::vector<std::size_t> known;
     for (std::size_t shell = 0; shell < q2_.size(); ++shell) {
@@ -58,8 +58,9 @@ class Baryon {
     return magnetic[i][known[0]] - transfer[known[0]] * slope(magnetic[i], known[0], known[1]);
   }
 
-  /// From the parabola through the known charge and the next two shells, or the line if there is one. The measured
-  /// G_E(0) errs by as much as a neutral baryon's G_E varies, and could flip the radius's sign.
+  /// Fits a parabola through the known charge and the next two shells, or a line if there is only one shell. The
+  /// measured G_E(0) is not used: its error is as large as the variation of a neutral baryon's G_E, and could flip the
+  /// radius's sign.
   [[nodiscard]] double radius_squared(std::size_t i) const {
     const double charge = 2 * kCharges[i][0] + kCharges[i][1];
     const double first = (electric[i][1] - charge) / transfer[1];
@@ -120,7 +121,7 @@ class Baryon {
 std::vector<Quantity> residual_mass(const Ensemble& midpoint, const Ensemble& pion) {
   std::vector<std::size_t> shape = midpoint.series().shape;
   const std::size_t times = shape.back();
-  // The mean over some slices of <midpoint> / <pion>, made linear in one configuration's numbers.
+  // This is <midpoint> / <pion>, averaged over some time slices and linearised in one configuration's numbers.
   const auto mean_ratio = [&](std::size_t first, std::size_t end) {
     return midpoint.average_by_row([&](std::size_t row) {
       double sum = 0;

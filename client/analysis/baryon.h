@@ -1,4 +1,4 @@
-// What follows from the correlators of quarks with spin. docs/wilson.md has the formulas.
+// Quantities derived from the correlators of Wilson-type fermions. docs/wilson.md has the formulas.
 #pragma once
 
 #include <array>

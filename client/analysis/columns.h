@@ -19,9 +19,9 @@ class Selection {
   explicit Selection(std::vector<std::string> typed) : typed_(std::move(typed)), has_matched_(typed_.size()) {}
 
   [[nodiscard]] bool is_given() const { return !typed_.empty(); }
-  /// Without names it takes everything.
+  /// An empty selection takes everything.
   bool takes(const std::string& step, const std::string& observable, const std::string& element = {});
-  /// Throws BadInput for a name that has taken nothing, and lists those of the summaries.
+  /// Throws BadInput for a name that has matched nothing. The message lists the names that the summaries have.
   void require_all_matched(std::span<const Summary> summaries, const std::string& hint = {}) const;
 
  private:
@@ -32,13 +32,13 @@ class Selection {
 /// One number across the rows of a scan.
 struct Column {
   std::string step;
-  /// With its subscripts.
+  /// The name includes its subscripts.
   std::string name;
-  /// kUndefined in a row that lacks it.
+  /// A row that lacks the number has kUndefined.
   std::vector<Estimate> rows;
 
   [[nodiscard]] std::string full_name() const { return step + '.' + name; }
-  /// Of a susceptibility: the row where it is greatest.
+  /// For a susceptibility, returns the row in which it is greatest.
   [[nodiscard]] std::optional<std::size_t> peak() const;
 };
 

@@ -24,7 +24,7 @@ constexpr double kMostThetaOfLandauGauge = 1e-6;
 std::vector<Quantity> polyakov_moments(const Ensemble& loop, double spatial_volume) {
   const auto modulus_of = [](Values row) { return std::hypot(row[0], row[1]); };
   const Estimate modulus = loop.average(modulus_of);
-  // The squared deviation is also the variance's projection on its gradient, but for a constant.
+  // Up to a constant, the squared deviation is also the linearised variance, which the Gamma method needs.
   const Estimate susceptibility =
       loop.average([&](Values row) { return spatial_volume * std::pow(modulus_of(row) - modulus.mean, 2); });
   return {Quantity("polyakov_modulus", {}, loop.count(), {modulus}),
@@ -43,11 +43,11 @@ Quantity topological_susceptibility(const Ensemble& charge, double volume) {
   return found;
 }
 
-/// V (<c^2> - <c>^2). The square of a mean is too large by that of its error, which is added back.
+/// The susceptibility is V (<c^2> - <c>^2). The square of a mean is biased by its squared error, which is corrected.
 Quantity disconnected_susceptibility(const Ensemble& condensate, const Ensemble& square, double volume) {
   const Estimate mean = condensate.elements().front();
   const Estimate susceptibility = square.average_by_row([&](std::size_t row) {
-    // Linear in the configuration's two numbers, with the function's own value and gradient at their means.
+    // This is the susceptibility's tangent plane at the means, evaluated at one configuration's two numbers.
     const double tangent = mean.mean * (2 * condensate.series().row(row)[0] - mean.mean);
     return volume * (square.series().row(row)[0] - tangent + mean.error * mean.error);
   });

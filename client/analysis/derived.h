@@ -13,11 +13,12 @@ namespace quarry::client {
 struct Circumstances {
   const v1::Job& job;
   const v1::Step& step;
-  /// Of the field that the step was given.
+  /// The smearing and flow that the field had undergone before this step.
   FieldHistory history;
 };
 
-/// Each of the observables has been measured. What the circumstances make meaningless is withheld, with the reason.
+/// Adds the derived quantities to the summary. Every observable must have measurements. A quantity that the
+/// circumstances make meaningless is withheld, with the reason.
 void add_derived(StepSummary& summary, std::span<const Ensemble> observables, const Circumstances& circumstances);
 
 }  // namespace quarry::client

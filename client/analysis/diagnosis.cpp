@@ -26,7 +26,7 @@ Chains chains_of(const Results& results, const Series& number) {
   return Ensemble(results.rows, number).chains([&](std::size_t row) { return number.values[row]; });
 }
 
-/// Of the measurements from `first` to before `end` in each chain.
+/// The moments of the measurements from `first` up to, but not including, `end` in each chain.
 struct Moments {
   Moments(const Chains& chains, double origin, std::size_t first = 0, std::size_t end = SIZE_MAX) {
     for (const Replica& chain : chains) {
@@ -44,7 +44,8 @@ struct Moments {
   double count = 0, sum = 0, squares = 0, neighbours = 0;
 };
 
-/// The second halves stand for equilibrium, and stretches of 1, 2, 4, ... before them are held against it.
+/// Takes the second half of each chain as equilibrium, and compares earlier stretches of 1, 2, 4, ... measurements with
+/// it.
 class Transient {
  public:
   explicit Transient(const Chains& chains) : chains_(chains) {
@@ -65,7 +66,7 @@ class Transient {
     if (!(late_.error > 0) || !stands_out(0, kSigmasOfTransient * widening_)) return 0;
     std::size_t start = 1;
     while (start < half_ && stands_out(start, 3)) start += 1 + start / 4;
-    // Its tail is hidden in the noise.
+    // Twice as many are dropped, because the end of the transient is hidden in the noise.
     return std::min(2 * start, half_);
   }
 
@@ -106,7 +107,7 @@ struct Worst {
 };
 
 struct Sampling {
-  /// The job without the keys that leave its distribution as it is.
+  /// Returns the job without the keys that do not affect the distribution that it samples.
   std::string ensemble;
   std::string start;
 };

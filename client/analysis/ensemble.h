@@ -15,25 +15,25 @@ namespace quarry::client {
 
 class Ensemble {
  public:
-  /// The rows are sorted. The series outlives the ensemble.
+  /// The rows must be sorted, and the series must outlive the ensemble.
   Ensemble(const std::vector<Row>& rows, const Series& series);
 
   [[nodiscard]] const Series& series() const { return *series_; }
-  /// The different configurations on which the observable was measured.
+  /// The number of distinct configurations on which the observable was measured.
   [[nodiscard]] std::size_t count() const { return measured_rows_.size(); }
-  /// Laid out as a row of the series. Empty if it was never measured.
+  /// One estimate for each number in a row of the series. It is empty if the observable was never measured.
   [[nodiscard]] const std::vector<Estimate>& elements() const { return elements_; }
-  /// Their places in the series, in Monte Carlo order.
+  /// The series' rows that hold those measurements, in Monte Carlo order.
   [[nodiscard]] const std::vector<std::size_t>& rows() const { return measured_rows_; }
   [[nodiscard]] Linearised mean(std::size_t element) const { return {elements_.at(element).mean, {{element, 1}}}; }
 
-  /// Of a number that is computed from the configuration's place in the series.
+  /// The time series of `number(row)`, one for each stream.
   [[nodiscard]] std::vector<Replica> chains(const std::function<double(std::size_t)>& number) const;
-  /// Of the mean of a number that is computed from each configuration's row.
+  /// Estimates the mean of a number that is computed from each configuration's values.
   [[nodiscard]] Estimate average(const std::function<double(std::span<const double>)>& number) const;
-  /// The same, for a number that is computed from the configuration's place in the series.
+  /// Estimates the mean of a number that is computed from each configuration's row index.
   [[nodiscard]] Estimate average_by_row(const std::function<double(std::size_t)>& number) const;
-  /// Of a function of the means. Its error is that of the rows' deviations, projected on its gradient.
+  /// Estimates a function of the means. Its error comes from the rows' deviations, projected on its gradient.
   [[nodiscard]] Estimate estimate(const Linearised& function) const;
 
  private:

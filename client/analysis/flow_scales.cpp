@@ -10,13 +10,13 @@ namespace {
 constexpr std::size_t kInterpolatedPoints = 5;
 /// A straight line has no simpler interpolation by which to check it.
 constexpr std::size_t kFewestTimes = 3;
-/// Of a scale. An interpolation that is this certain passes, however small the statistical error.
+/// An interpolated scale passes if its relative uncertainty is below this, however small its statistical error.
 constexpr double kInterpolationTolerance = 1e-3;
 
 /// The polynomial through some neighbouring points of a curve, by Lagrange's formula.
 class LocalPolynomial {
  public:
-  /// Through the points that lie most nearly around number `centre`.
+  /// Uses the points nearest to the one at index `centre`.
   LocalPolynomial(std::span<const double> times, std::span<const Linearised> curve, std::size_t centre,
                   std::size_t points) {
     const std::size_t first = std::min(centre - std::min(centre, points / 2), times.size() - points);

@@ -10,7 +10,7 @@
 namespace quarry::client {
 namespace {
 
-/// Of an array, the first element is the least noisy.
+/// These arrays are represented by their first element, which is the least noisy.
 constexpr std::array<std::string_view, 5> kByFirstElement{"plaquette", "all_planes", "functional", "condensate",
                                                           "pion"};
 /// The longest flow shows the slowest modes.

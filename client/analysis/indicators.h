@@ -1,4 +1,4 @@
-// The few numbers that show how a chain moves.
+// The few observables, such as the plaquette, by which thermalisation and autocorrelation are judged.
 #pragma once
 
 #include <vector>
@@ -9,12 +9,12 @@ namespace quarry::client {
 
 /// One real number on each configuration.
 struct Indicator {
-  /// Named as in "plaquette.plaquette".
+  /// Its name includes the step, as in "plaquette.plaquette".
   Series series;
   bool is_topological = false;
 };
 
-/// Those that the job has measured.
+/// Returns the indicators that the job has measured.
 std::vector<Indicator> indicators_of(const Results& results);
 
 }  // namespace quarry::client

@@ -8,7 +8,7 @@
 
 namespace quarry::client {
 
-/// As a job file. Its first configuration is a free field in a random gauge, and its second is in equilibrium.
+/// The job's TOML. Its first configuration is a free field in a random gauge, and its second is in equilibrium.
 extern const char* const kKnownJob;
 
 /// What is wrong with that job's results, if anything.

@@ -8,7 +8,7 @@
 
 namespace quarry::client {
 
-/// By default it is undefined, as is all that is computed from it.
+/// A default-constructed value is undefined, and so is anything computed from it.
 struct Linearised {
   struct Slope {
     std::size_t element;
@@ -16,7 +16,7 @@ struct Linearised {
   };
 
   double value = std::numeric_limits<double>::quiet_NaN();
-  /// The slopes of an element that comes several times add up.
+  /// If an element appears several times, its derivatives are summed.
   std::vector<Slope> gradient;
 
   static Linearised constant(double value) { return {value, {}}; }

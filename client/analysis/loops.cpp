@@ -6,9 +6,10 @@
 namespace quarry::client {
 namespace {
 
-/// In errors. Nearer to zero, the logarithm of a loop is far from linear, and its error says little.
+/// A loop must lie this many errors above zero. Any closer, its logarithm is far from linear and its error is
+/// unreliable.
 constexpr double kClearLoop = 5;
-/// In errors: a fall of the effective potential, or a string tension, that is not noise.
+/// A decrease of the effective potential, or a string tension, is significant beyond this many errors.
 constexpr double kSignificant = 2;
 /// V(1) is the most precise point and the one that the lattice distorts most, so it would dictate the fit.
 constexpr std::size_t kFirstFitted = 2;
@@ -29,7 +30,7 @@ Linearised effective_potential(const Ensemble& loops, std::size_t r, std::size_t
   return log_loop(loops, r, t) - log_loop(loops, r, t + 1);
 }
 
-/// The R up to which, without a gap, the loops of V(R, T) stand clear of their noise.
+/// Returns the largest R such that the loops for V(R, T), and those of every smaller R, are clear of their noise.
 std::size_t clear_reach(const Ensemble& loops, std::size_t most_r, std::size_t t) {
   const auto is_clear = [&](std::size_t r, std::size_t length) {
     const Estimate& loop = loops.elements()[element_of(loops, r, length)];

@@ -7,10 +7,11 @@
 namespace quarry::client {
 namespace {
 
-/// Of a configuration's deviation. A central difference errs by its square, and by rounding over it.
+/// The step of the central difference, as a fraction of a configuration's deviation. The truncation error grows as its
+/// square, and the rounding error as its inverse.
 constexpr double kDifferenceStep = 1e-5;
 
-/// The means, moved by a share of the way to one configuration's row.
+/// Returns the means, moved by a fraction of the way towards one configuration's values.
 Means moved_means(const std::vector<const Ensemble*>& observables, std::size_t row, double share) {
   Means means;
   for (const Ensemble* observable : observables) {

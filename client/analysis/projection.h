@@ -5,7 +5,7 @@
 
 namespace quarry::client {
 
-/// For each observable, laid out as a row of its series.
+/// The means of each observable, laid out as a row of its series.
 using Means = std::vector<std::vector<double>>;
 
 /// The function's values at the means. Their errors are those of each configuration's deviation from the means,

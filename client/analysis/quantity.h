@@ -14,7 +14,7 @@ struct Quantity {
   std::string name;
   std::vector<std::size_t> shape;
   bool is_complex = false;
-  /// The configurations from which it comes.
+  /// The number of configurations that it is estimated from.
   std::size_t count = 0;
   /// Each is laid out as a row of a series.
   std::vector<double> mean;
@@ -33,7 +33,7 @@ struct Quantity {
     }
   }
 
-  /// For what can be computed, but would not be what its name says.
+  /// Withholds a quantity that can be computed, but would not mean what its name says.
   void withhold(const std::string& why) {
     for (std::vector<double>* numbers : {&mean, &error, &tau_int}) numbers->assign(numbers->size(), kUndefined.mean);
     reason = why;

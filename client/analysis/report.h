@@ -7,15 +7,15 @@
 
 namespace quarry::client {
 
-/// All that is concluded from a study, which outlives it.
+/// The summaries and warnings of a study. The study must outlive the report.
 struct Report {
   explicit Report(const Study& analysed);
 
   const Study& study;
-  /// One for each of its jobs.
+  /// There is one summary and one list of diagnoses for each of the study's jobs.
   std::vector<Summary> summaries;
   std::vector<std::vector<std::string>> diagnoses;
-  /// The diagnoses, with their rows in a scan, and what shows between rows.
+  /// All diagnoses, each labelled with its row in a scan, followed by any disagreements between rows.
   std::vector<std::string> warnings;
 };
 

@@ -18,7 +18,7 @@ struct Row {
   std::uint64_t index = 0;
   std::uint64_t update = 0;
   std::string digest;
-  /// Of an input job.
+  /// The file that an input job has read this configuration from.
   std::string file;
   /// Why the configuration failed, or empty.
   std::string error;
@@ -29,7 +29,7 @@ struct Row {
   std::string fingerprint{};
   Provenance provenance{};
 
-  /// Its place in Monte Carlo time, from sampling.h.
+  /// The row's chain and Monte Carlo time, which place_in_chains() sets.
   std::uint32_t replica = stream;
   std::uint64_t time = index;
   /// Another row has the same configuration, and counts in its place.
@@ -56,7 +56,7 @@ struct Series {
 /// An observable whose length varies between configurations.
 struct History {
   std::string name;
-  /// Empty where there was nothing.
+  /// A row is empty where nothing was measured.
   std::vector<std::vector<double>> rows;
 };
 
@@ -70,13 +70,13 @@ struct StepSeries {
 
 struct Results {
   v1::JobStatus status;
-  /// As TOML, with its defaults filled in.
+  /// The job with its defaults, as TOML.
   std::string job;
   std::vector<Row> rows;
   std::vector<StepSeries> steps;
-  /// Of a scan's row: the keys that it sets, as a JSON object.
+  /// For a row of a scan, the keys that the row sets, as a JSON object.
   std::string set{};
-  /// From the start of each stream.
+  /// The number of configurations that drop() has removed from the start of each stream.
   std::size_t dropped = 0;
   /// How the files' headers show that they are not of one ensemble, or empty. sort() and drop() set it.
   std::string mixture{};

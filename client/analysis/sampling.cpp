@@ -18,7 +18,8 @@ DistinctConfigurations::Configuration entry_of(const Row& row) {
   return {fingerprint, replica_in(row.provenance), count_in(row.provenance, "update")};
 }
 
-/// Rising updates in units of their usual distance, from 0. A missing configuration leaves a gap.
+/// Converts increasing update numbers to times from 0, in units of their median spacing. A missing configuration leaves
+/// a gap.
 std::vector<std::uint64_t> times_of(const std::vector<std::uint64_t>& updates) {
   constexpr std::uint64_t kLongestGap = 1000;
   std::vector<std::uint64_t> distances(updates.size());
@@ -69,7 +70,7 @@ void place_in_chains(Results& results) {
   std::vector<Row>& rows = results.rows;
   std::vector<DistinctConfigurations::Configuration> entries(rows.size());
   std::ranges::transform(rows, entries.begin(), entry_of);
-  // Of two copies, the one whose header names its chain counts.
+  // If there are two copies, the one whose header names its chain is the one that counts.
   std::vector<std::size_t> order(rows.size());
   std::iota(order.begin(), order.end(), 0);
   const auto place = [&](std::size_t row) {

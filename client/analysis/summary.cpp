@@ -15,7 +15,7 @@
 namespace quarry::client {
 namespace {
 
-/// Nothing if it lacks a lattice, or is from a newer release with keys that may change what the numbers mean.
+/// Returns nothing if the job lacks a lattice, or has keys of a newer release, which may change what the numbers mean.
 std::optional<v1::Job> job_in(const std::string& text) {
   try {
     Places places("the job");

@@ -12,14 +12,14 @@ struct StepSummary {
   const StepSeries* step = nullptr;
   /// The observables, without those that were never measured, and then the derived quantities.
   std::vector<Quantity> quantities;
-  /// Of what the job is likely to have been run for, and is withheld or in doubt.
+  /// Warnings about the quantities that the job was probably run for, where they are withheld or in doubt.
   std::vector<std::string> warnings{};
 };
 
 using Summary = std::vector<StepSummary>;
 
-/// Streams are replicas. The results are sorted, and outlive their summary. Nothing is derived unless their job gives
-/// the lattice.
+/// Streams are treated as replicas. The results must be sorted, and must outlive the summary. Nothing is derived unless
+/// their job gives the lattice.
 Summary summarise(const Results& results);
 
 }  // namespace quarry::client

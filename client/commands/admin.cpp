@@ -45,7 +45,7 @@ ExitStatus list_tokens(const Coordinator& coordinator, const Options& options) {
   return answer_with(options, {{"tokens", list}}, aligned(lines));
 }
 
-/// The file comes first, as a token is shown only once.
+/// The file is created before the token, because the coordinator shows a token only once.
 ExitStatus create_token_file(const Coordinator& coordinator, v1::Token token, const std::filesystem::path& path,
                              const Options& options) {
   const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
@@ -89,7 +89,7 @@ ExitStatus manage_tokens(const Options& options) {
   }
   token.set_role(*options.role);
   if (options.out) return create_token_file(coordinator, token, *options.out, options);
-  // The shell has made the file of "> FILE" for all to read.
+  // If the output is redirected to a file, the shell has made that file readable by all.
   if (struct stat out{}; ::fstat(STDOUT_FILENO, &out) == 0 && S_ISREG(out.st_mode)) ::fchmod(STDOUT_FILENO, 0600);
   token = coordinator.create_token(token);
   return answer_with(options, token_json(token), printable(token.secret()) + '\n');
@@ -97,7 +97,7 @@ ExitStatus manage_tokens(const Options& options) {
 
 ExitStatus collect_garbage(const Options& options) {
   const Coordinator coordinator = coordinator_of(options);
-  // It fails soon where nothing answers.
+  // This quick call fails within seconds if nothing answers, whereas the next may wait for an hour.
   (void)coordinator.tokens();
   const v1::CollectGarbageResponse freed = coordinator.collect_garbage();
   return answer_with(options, {{"files", freed.files()}, {"bytes", freed.bytes()}},
@@ -107,7 +107,7 @@ ExitStatus collect_garbage(const Options& options) {
 ExitStatus back_up(const Options& options) {
   namespace fs = std::filesystem;
   const fs::path folder = options.subject;
-  // A server writes it at its start. Its log would not fit another database.
+  // A server writes a token into its state when it starts. Its write-ahead log would corrupt a replaced database.
   if (fs::exists(folder / "token"))
     throw BadInput(folder.string() + " is the state of a coordinator; back up to another folder");
   const Interrupt interrupt;
@@ -140,7 +140,7 @@ ExitStatus back_up(const Options& options) {
       lost.push_back(blob);
     }
   }
-  // Last, so that an earlier backup in the folder stays whole until this one is.
+  // The database is replaced last, so that an earlier backup in the folder stays whole until this one is.
   rename_durably(next_state, folder / "state.db");
   answer_with(options, {{"blobs", blobs}, {"copied", copied}, {"lost", lost}},
               fmt::format("{} holds the state and {}, {} of them new\n", printable(folder.string()),

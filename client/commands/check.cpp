@@ -25,7 +25,7 @@
 namespace quarry::client {
 namespace {
 
-/// Of jobs that run one after the other.
+/// The memory and time of jobs that run one after the other.
 struct Needs {
   explicit Needs(std::span<const v1::Job> jobs) {
     for (const v1::Job& job : jobs) {
@@ -79,7 +79,7 @@ v1::Job without_following_defaults(const v1::Job& job) {
   return bare;
 }
 
-/// A default that follows another key is a comment, so that it goes on following when that key is edited.
+/// A default that depends on another key is printed as a comment, so that it still follows when that key is edited.
 std::string editable_toml(const v1::Job& job) {
   std::istringstream whole(to_toml(job));
   std::istringstream kept(to_toml(without_following_defaults(job)));

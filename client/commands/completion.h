@@ -6,7 +6,7 @@
 
 namespace quarry::client {
 
-/// For "bash" or "zsh". It completes commands, options and choices, and otherwise file names.
+/// `shell` is "bash" or "zsh". The script completes commands, options and choices, and otherwise file names.
 std::string completion_script(const CLI::App& app, const std::string& shell);
 
 }  // namespace quarry::client

@@ -157,7 +157,7 @@ class Doctor {
     if (!options_.json) std::cout << fmt::format("{:14} {:8} {}\n", name, verdict, printable(detail)) << std::flush;
   }
 
-  /// With the pool that the options ask for.
+  /// Appends the options that give the pool the shape that the user asked for.
   [[nodiscard]] Words shaped(Words words) const {
     const PoolShape& pool = options_.pool;
     std::ranges::copy(shape_words(pool), std::back_inserter(words));

@@ -8,13 +8,13 @@
 
 namespace quarry::client {
 
-/// Tells the warnings, and why the job did not succeed.
+/// Prints the warnings and any reason why the job did not succeed, and returns the exit status.
 ExitStatus verdict_on(const Report& report);
 
 /// Prints the results, and writes them to `folder` unless it is null. The status is the job's.
 ExitStatus present(const Study& study, const OutFolder* folder, const Options& options);
 
-/// The same for what a collector has gathered, which `fault` may have cut short.
+/// Like present(), for what a collector has gathered. `fault` is the exception that cut it short, if any.
 ExitStatus conclude(Collector& collector, const OutFolder* folder, const std::exception_ptr& fault,
                     const Options& options);
 

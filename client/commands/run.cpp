@@ -36,7 +36,7 @@ void require_grid(const v1::Job& job, const PoolShape& shape) {
   grid_for(quarry::shape_of(job), pool);
 }
 
-/// The options outrank the job.
+/// Command-line options take precedence over the job's [resources].
 PoolShape shape_for(const v1::Resources& wanted, PoolShape shape) {
   if (!shape.has_ranks) shape.ranks = wanted.ranks();
   if (shape.ranks > kLargestCount)
@@ -60,7 +60,7 @@ v1::SubmitJobRequest checked_locally(const LoadedJob& loaded, OutFolder& folder,
   }
 }
 
-/// The job that the folder holds, new, resumed or extended.
+/// Submits the job, which starts, resumes or extends the one in the folder, and returns it.
 v1::GetJobResponse submit_locally(LocalService& service, v1::SubmitJobRequest request, const LoadedJob& loaded,
                                   const OutFolder& folder, const std::stop_token& stop) {
   request.set_request_id("local");
@@ -90,7 +90,7 @@ void follow_locally(LocalService& service, Collector& collector, const std::stop
   }
 }
 
-/// Bad input that showed only once the service ran, and before anything was computed.
+/// Whether bad input was found after the service had started, but before anything was computed.
 bool was_refused(const Study& study, const std::exception_ptr& fault) {
   const bool bad_input = fault ? explain(fault, {}).status == kExitBadInput : study.status.failure().bad_input();
   return bad_input && study.status.updates_done() == 0 &&
@@ -102,7 +102,7 @@ ExitStatus run_locally(const Options& options) {
   TimeLimit limit(options.time_limit);
   LoadedJob loaded = load_job_as_asked(options);
   PoolShape shape = shape_for(loaded.jobs().front().resources(), options.pool);
-  // They may change from one run to the next.
+  // The resources are not stored, because they may change from one run to the next.
   loaded.job.clear_resources();
   for (v1::ScanRow& row : loaded.scan) row.mutable_job()->clear_resources();
   const std::vector<v1::Job> jobs = loaded.jobs();
@@ -136,7 +136,7 @@ ExitStatus run_locally(const Options& options) {
   } catch (const std::exception&) {
     fault = std::current_exception();
   }
-  // It winds down while the results are analysed.
+  // The service shuts down while the results are analysed.
   service.stop();
   if (fault && limit.is_reached() && collector.study().status.commits() == 0) {
     fault = std::make_exception_ptr(std::runtime_error(

@@ -18,7 +18,7 @@ bool is_word(std::string_view text, std::string_view word) {
   return std::ranges::equal(text, word, {}, [](unsigned char letter) { return std::tolower(letter); });
 }
 
-/// Always decimal, whatever zeros lead.
+/// A leading zero does not make the number octal.
 std::optional<std::uint32_t> number_in(std::string_view text) {
   while (text.starts_with(' ')) text.remove_prefix(1);
   while (text.ends_with(' ')) text.remove_suffix(1);

@@ -11,16 +11,16 @@
 
 namespace quarry::client {
 
-/// Of ranks or threads on one machine, and of a lattice's extent.
+/// The most ranks or threads on one machine, and the largest extent of a lattice.
 constexpr int kLargestCount = 4096;
 
-/// From 1 to kLargestCount.
+/// Accepts 1 to kLargestCount.
 int parse_count(std::string_view text);
-/// From 0.
+/// Accepts 0 and above.
 std::size_t parse_number(std::string_view text);
 /// "X,Y,Z,T"
 std::vector<int> parse_four_counts(std::string_view text);
-/// Of configurations.
+/// Parses a total number of configurations.
 std::int64_t parse_total(std::string_view text);
 v1::Token::Role parse_role(std::string_view text);
 Device parse_device(std::string_view text);

@@ -15,7 +15,7 @@ namespace {
 
 std::string text_field(const std::string& text) {
   std::string field = printable(text);
-  // A spreadsheet would take it for a formula.
+  // A spreadsheet would take a text that starts like this for a formula.
   const std::size_t first = field.find_first_not_of(' ');
   if (first != std::string::npos && std::string_view("=+-@").find(field[first]) != std::string_view::npos) {
     field.insert(0, 1, '\'');

@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// One visible file name, which differs for different texts: other bytes become %XX, as in a URL.
+/// Maps different texts to different file names that are not hidden. Unsafe bytes become %XX, as in a URL.
 std::string escaped_name(const std::string& text) {
   std::string name;
   for (const unsigned char letter : text) {

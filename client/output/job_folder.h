@@ -15,17 +15,17 @@ class JobFolder {
 
   explicit JobFolder(std::filesystem::path path) : path_(std::move(path)) {}
 
-  /// Of a scan.
+  /// The folder of one row of a scan.
   [[nodiscard]] JobFolder row(std::size_t place) const;
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] std::filesystem::path results_file() const { return path_ / kResultsName; }
   /// Names sort by stream, then index.
   [[nodiscard]] std::filesystem::path configuration_file(const v1::ConfigurationResult& configuration,
                                                          int streams) const;
-  /// For configuration.steps(step).files(file), in a folder of that step's own.
+  /// The path for configuration.steps(step).files(file). Each step has its own folder.
   [[nodiscard]] std::filesystem::path saved_file(const v1::ConfigurationResult& configuration, int streams, int step,
                                                  int file) const;
-  /// Those that exist, and have such a name.
+  /// Lists the existing files whose names saved_file() could have given.
   [[nodiscard]] std::vector<std::filesystem::path> saved_files() const;
 
  protected:

@@ -17,7 +17,7 @@ std::string document(const nlohmann::ordered_json& json);
 void write_json(std::ostream& out, const Report& report);
 
 std::string status_json(const v1::JobStatus& status);
-/// With the rows of a scan.
+/// For a scan, it includes the status of each row.
 std::string status_json(const v1::GetJobResponse& job);
 std::string jobs_json(const std::vector<v1::JobStatus>& jobs);
 std::string ensembles_json(const std::vector<v1::Ensemble>& ensembles);

@@ -16,22 +16,22 @@ class OutFolder : public JobFolder {
   /// NAME.out, with the name made safe as one visible file name.
   static std::filesystem::path default_for(const std::string& job_name);
 
-  /// Creates it if need be.
+  /// Creates the folder if it does not exist.
   explicit OutFolder(std::filesystem::path path);
   /// Removes what it created, unless a job has claimed it.
   ~OutFolder();
   OutFolder(const OutFolder&) = delete;
   OutFolder& operator=(const OutFolder&) = delete;
 
-  /// Before a new job is submitted.
+  /// Throws if the folder already holds results or state. Call it before a new job is submitted.
   void require_unused() const;
-  /// The state of a local coordinator: that of an earlier run, or a new one if the folder is unused.
+  /// Returns the folder for a local coordinator's state. It is that of an earlier run, or new if the folder is unused.
   std::filesystem::path open_state();
   /// Refuses if the folder holds another job's files.
   void claim(const std::string& job_id);
-  /// For work that is worth keeping, though no job has begun.
+  /// Keeps the folder although no job has claimed it.
   void keep() { claimed_ = true; }
-  /// For a job that was refused after all.
+  /// Undoes claim(), for a job that was refused after all.
   void disclaim() { claimed_ = false; }
 
  private:
@@ -41,7 +41,7 @@ class OutFolder : public JobFolder {
   void remove_created() const;
 
   Descriptor lock_;
-  /// Innermost first. They are removed only if empty.
+  /// The folders that this object made, innermost first. They are removed only if they are empty.
   std::vector<std::filesystem::path> created_folders_;
   std::vector<std::filesystem::path> created_contents_;
   bool state_is_open_ = false;

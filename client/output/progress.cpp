@@ -89,7 +89,8 @@ void Progress::draw_bars() {
     lines.push_back(bar("configurations", status_->configurations_done(), status_->configurations_total(), columns));
   }
   lines.push_back(printable(outlook()));
-  // No line may wrap, since the cursor goes back up by their count. It rests above the bars, where ^C lands.
+  // No line may wrap, because the cursor moves back up by the number of lines. It stays above the bars, so that an
+  // echoed ^C does not shift them.
   std::string frame = "\r\033[K";
   for (const std::string& line : lines) frame += fmt::format("\n{:.{}}\033[K", line, columns - 1);
   std::cerr << fmt::format("{}\033[{}A\r", frame, lines.size());

@@ -23,9 +23,9 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
 
   void update(const v1::JobStatus& status);
-  /// A message that stays, above the bars.
+  /// Prints a lasting message above the bars.
   void note(const std::string& message);
-  /// A note, unless it is empty or has been given.
+  /// Like note(), but skips a message that is empty or has been printed before.
   void warn(const std::string& warning);
 
  private:

@@ -10,13 +10,14 @@ namespace quarry::client {
 
 struct Setting {
   std::string key;
-  /// For each row: text as it is, anything else as JSON, and nothing if the row leaves the key alone.
+  /// The key's value in each row: a string as it is, any other value as JSON, and empty if the row does not set the
+  /// key.
   std::vector<std::string> texts;
-  /// NaN where it is no number.
+  /// A value that is not a number is NaN.
   std::vector<double> numbers;
 };
 
-/// In the order in which they first appear. A job that is no scan has none.
+/// Returns the keys in the order in which they first appear. A job that is not a scan has none.
 std::vector<Setting> settings_of(const Study& study);
 
 /// Such as "generate.beta = 5.7, generate.start = hot", from the set of a ScanRow.

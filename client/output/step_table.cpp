@@ -43,7 +43,8 @@ std::string array_of(const Quantity& quantity) {
   return aligned(lines, 4);
 }
 
-/// For an array or a complex number, the time is that of the slowest element. Empty if nothing varies.
+/// For an array or a complex number, gives the largest autocorrelation time of its elements. It is empty if nothing
+/// varies.
 std::string slowest_time(const Quantity& quantity) {
   double slowest = 0;
   for (std::size_t i = 0; i < quantity.error.size(); ++i) {
@@ -60,12 +61,13 @@ std::string remarks_on(const Quantity& quantity, std::size_t rows) {
   return fmt::format("{}", fmt::join(remarks, ", "));
 }
 
-/// The same on every configuration, and what the step's other arrays of its length are functions of.
+/// An abscissa, such as the flow time, is the same on every configuration. The step's other arrays of that length are
+/// functions of it.
 bool is_abscissa(const Quantity& quantity) {
   return (quantity.name == "times" || quantity.name == "p2") && quantity.shape.size() == 1 && quantity.reason.empty();
 }
 
-/// A column for each, the abscissa first. Long ones are thinned evenly, and keep both ends.
+/// Prints a column for each quantity, the abscissa first. Long columns are thinned evenly, and keep both ends.
 std::string curves_of(const std::vector<const Quantity*>& columns, std::size_t rows) {
   const Quantity& abscissa = *columns.front();
   const std::size_t length = abscissa.shape[0];

@@ -13,7 +13,7 @@ std::string results_table(const Results& results, const Summary& summary);
 std::string scan_table(const Report& report, const std::vector<std::string>& names);
 std::string status_table(const v1::JobStatus& status);
 std::string rows_table(const v1::GetJobResponse& scan);
-/// Without the rows of scans.
+/// The rows of scans are left out.
 std::string jobs_table(const std::vector<v1::JobStatus>& jobs);
 std::string ensembles_table(const std::vector<v1::Ensemble>& ensembles);
 std::string pools_table(const v1::ListPoolsResponse& pools);

@@ -20,7 +20,7 @@ std::string bytes_text(std::uint64_t bytes);
 /// Such as "1 stream" or "4 streams".
 std::string counted(std::uint64_t count, std::string_view noun);
 
-/// With "?" for each control character, which a terminal would obey.
+/// Replaces each control character, which a terminal would obey, by "?".
 std::string printable(std::string_view text);
 
 using Cells = std::vector<std::string>;
@@ -31,7 +31,7 @@ std::string aligned(const std::vector<Cells>& lines, std::size_t indent = 0);
 /// Writes a message, which may have several lines, to standard error.
 void tell(std::string_view message);
 
-/// Of seconds since 1970, in a format of strftime(3).
+/// Formats seconds since 1970 with a format of strftime(3).
 std::string local_time_text(std::int64_t seconds, const char* format);
 
 }  // namespace quarry::client

@@ -17,13 +17,13 @@ namespace {
 
 constexpr int kPanelWidth = 720;
 constexpr int kPanelHeight = 480;
-/// Okabe and Ito's, which the colour-blind can tell apart.
+/// The palette of Okabe and Ito, whose colours the colour-blind can tell apart.
 constexpr std::array kColours{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"};
 constexpr std::array kMarks{7, 5, 9, 11, 13, 6, 4, 8};
 
 /// Within single quotes, gnuplot substitutes nothing.
 std::string literal(const std::string& text) {
-  // It takes two quotes at the start for an empty text.
+  // gnuplot would read two quotes at the start as an empty string.
   const std::string padding = text.starts_with('\'') ? " " : "";
   return "'" + padding + boost::replace_all_copy(printable(text), "'", "''") + "'";
 }
@@ -34,7 +34,7 @@ struct Range {
     high = std::max(high, value);
   }
 
-  /// With room around the outermost points.
+  /// The range leaves a margin around the outermost points.
   [[nodiscard]] std::string text(bool is_logarithmic) const {
     if (is_logarithmic) return fmt::format("[{:e}:{:e}]", low / 1.5, high * 1.5);
     const double width = high - low;
@@ -76,7 +76,7 @@ std::string script_of(const Panel& panel) {
   }
   std::vector<std::string> tics;
   tics.reserve(panel.x_names.size());
-  // A tic's label is a format.
+  // gnuplot reads a tic's label as a printf format.
   for (const std::string& name : panel.x_names) {
     tics.push_back(fmt::format("{} {}", literal(boost::replace_all_copy(name, "%", "%%")), tics.size()));
   }
@@ -105,7 +105,7 @@ std::string script_of(const std::string& title, std::span<const Panel> panels, c
 
 void draw(const std::string& title, std::span<const Panel> panels, const std::string& format,
           const std::filesystem::path& file) {
-  // Absolute, since gnuplot runs a name that starts with "|" or "<".
+  // The path is made absolute, because gnuplot runs a name that starts with "|" or "<" as a command.
   const std::filesystem::path path = std::filesystem::absolute(file);
   AtomicFile picture(path);
   // The script is never committed, so it is removed on return.

@@ -19,11 +19,11 @@ constexpr std::size_t kMostCurves = 14;
 /// What an array's last index stands for.
 struct Axis {
   std::string_view label = "t";
-  /// Its value at the index 0.
+  /// The axis's value at index 0.
   double first = 0;
-  /// The step's array that has its values, if it is no count.
+  /// The name of the step's array that holds the axis's values, unless the axis just counts.
   std::string_view values{};
-  /// The same for the index before it.
+  /// The label of the second to last index.
   std::string_view outer{};
   bool falls_exponentially = false;
   bool is_main = true;
@@ -102,7 +102,7 @@ Panel history_panel(const Results& results, const std::string& name, const Serie
   return panel;
 }
 
-/// theta, or whatever else has a list of its own on each configuration.
+/// Draws theta, or any other observable that has a history on each configuration.
 Panel iterations_panel(const Results& results, const std::string& step, const History& history) {
   const bool is_theta = history.name == "theta_history";
   Panel panel{step + '.' + history.name, is_theta ? "iteration" : "trajectory", is_theta ? "θ" : history.name,

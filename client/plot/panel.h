@@ -17,7 +17,7 @@ struct Point {
 struct Curve {
   enum class Style { kLine, kPoints, kJoinedPoints };
 
-  /// Empty for one that the legend leaves out.
+  /// A curve with an empty label is left out of the legend.
   std::string label;
   Style style = Style::kPoints;
   std::vector<Point> points{};
@@ -29,7 +29,7 @@ struct Panel {
   std::string y_label;
   bool is_logarithmic = false;
   std::vector<Curve> curves{};
-  /// Of x = 0, 1, ..., if x is no number.
+  /// The labels of x = 0, 1, ..., if x is not numeric.
   std::vector<std::string> x_names{};
 };
 

@@ -6,10 +6,11 @@
 
 namespace quarry::client {
 
-/// A number gives its history, and an array its means along the last index.
+/// Plots a single number against Monte Carlo time, and an array's means against its last index.
 std::vector<Panel> job_panels(const Report& report, const std::vector<std::string>& names);
 
-/// Each number against the key `abscissa`, or if that is empty against the first that varies, numbers first.
+/// Plots each number against the key `abscissa`. If that is empty, the first key that varies is taken, and numeric keys
+/// are preferred.
 std::vector<Panel> scan_panels(const Report& report, const std::vector<std::string>& names,
                                const std::string& abscissa);
 

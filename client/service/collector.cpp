@@ -63,7 +63,7 @@ v1::WatchJobRequest Collector::next_request() const {
 }
 
 void Collector::follow(Progress& progress, std::chrono::seconds patience) {
-  // Only the stream's own last reply says that the job has ended and that every event is here.
+  // Only the stream's last reply shows both that the job has ended and that every event has arrived.
   if (has_ended(study_.status)) study_.status.set_state(v1::JobStatus::STATE_RUNNING);
   std::optional<Clock::time_point> away_since;
   while (!has_ended(study_.status) && !stop_.stop_requested()) {
@@ -96,7 +96,7 @@ bool Collector::has_caught_up() const {
 const Study& Collector::study() {
   for (std::size_t part = 0; part < parts_.size(); ++part) {
     study_.jobs[part].sort();
-    // A step that the job has gained comes last in the results, wherever it stands.
+    // A step that was added later arrives last, so the steps are put back in the job's order.
     std::ranges::stable_sort(study_.jobs[part].steps, {},
                              [&](const StepSeries& step) { return find_step(parts_[part].job, step.name); });
   }
@@ -177,7 +177,7 @@ void Collector::deliver(const std::string& blob, const std::filesystem::path& pa
   namespace fs = std::filesystem;
   if (revision_ > 0) delivered_.insert(path);
   if (holds(path, blob)) return;
-  // Otherwise it could be read as what its name says.
+  // A file with other contents is removed first, so that a failed download cannot leave it under this name.
   fs::remove(path);
   fs::create_directories(path.parent_path());
   if (!delivery_.blob_folder.empty()) {

@@ -26,11 +26,12 @@ struct IndexRange {
 constexpr IndexRange kAllIndices{};
 constexpr IndexRange kNoIndices{0, 0};
 
-/// Which stored configurations are to come, and where. Saved files come whenever there is a folder.
+/// Which stored configurations to download, and where. Files that steps have saved are downloaded whenever there is a
+/// folder.
 struct Delivery {
   const OutFolder* folder = nullptr;
   IndexRange indices = kNoIndices;
-  /// Of a coordinator on this file system, whose blobs can be linked rather than copied.
+  /// The blob folder of a coordinator on this file system, whose files can be hard-linked rather than copied.
   std::filesystem::path blob_folder;
   std::chrono::seconds patience = kPatience;
 };
@@ -41,23 +42,24 @@ class Collector {
  public:
   Collector(const Coordinator& coordinator, const v1::GetJobResponse& job, Delivery delivery, std::stop_token stop);
 
-  /// Takes what is committed now.
+  /// Collects the results that are committed now.
   void fetch();
   /// Goes on until the job ends or a stop is requested. Throws RpcError once the coordinator has been away for
   /// longer than `patience`.
   void follow(Progress& progress, std::chrono::seconds patience);
 
-  /// Whether it has all that was committed at its start, and so no less than any earlier results.h5.
+  /// Whether it has every result that was committed when it started, and so at least as many as any earlier results.h5.
   [[nodiscard]] bool has_caught_up() const;
-  /// Once it has caught up: removes what steps have saved under indices that their input files no longer have.
+  /// Removes saved files whose indices are stale because the job has gained input files. Call it only once
+  /// has_caught_up().
   void remove_moved_files() const;
   /// The files that the coordinator has lost, and so could not be delivered.
   [[nodiscard]] std::size_t lost_files() const { return lost_files_; }
-  /// Sorted.
+  /// Returns the results so far, sorted.
   const Study& study();
 
  private:
-  /// What goes with each of the study's jobs.
+  /// The progress of following one of the study's jobs.
   struct Part {
     v1::Job job;
     std::uint64_t last_event_at_start = 0;

@@ -15,11 +15,11 @@ using namespace std::chrono_literals;
 using Stub = v1::Jobs::Stub;
 using AdminStub = v1::Admin::Stub;
 
-/// Short, so that an address where nothing answers is found out soon.
+/// This is short, so that a wrong address is noticed soon.
 constexpr std::chrono::seconds kQueryTimeout = 8s;
-/// For calls that wait for a disk, or carry much. Each follows a query.
+/// The timeout of calls that wait for a disk or carry much data. A quick query always precedes them.
 constexpr std::chrono::seconds kWorkTimeout = 120s;
-/// For calls that read all of the state.
+/// The timeout of calls that read the coordinator's whole state.
 constexpr std::chrono::seconds kStateTimeout = 1h;
 
 template <class Service, class Request, class Response>

@@ -85,7 +85,7 @@ void expand_collection(LoadedJob& loaded, const Catalogue& catalogue) {
 
 using Opener = std::function<std::unique_ptr<formats::ByteSource>(const std::string& name)>;
 
-/// Other programs' files have an empty action.
+/// Fills in the defaults that follow the gauge action in the files' headers. Other programs' files state no action.
 void follow_headers(v1::Job& job, std::set<Provenance> actions) {
   actions.erase(Provenance{});
   if (actions.empty()) return;

@@ -38,7 +38,7 @@ struct Catalogue {
 
 /// `overrides` are the arguments of --set, such as "generate.beta=6.1". Throws BadInput if the file cannot be read.
 v1::JobText job_text_in(const std::filesystem::path& file, const std::vector<std::string>& overrides = {});
-/// The same for a file that holds a serialised JobText, as the Python package writes it.
+/// Reads a file that holds a serialised JobText, as the Python package writes it.
 v1::JobText job_message_in(const std::filesystem::path& file, const std::vector<std::string>& overrides);
 
 /// Paths are relative to the job file, or to the working directory if there is none. Only the header of a configuration

@@ -33,8 +33,9 @@ class LocalService {
   /// Asks it to checkpoint and end, and does not wait. Any thread may call it.
   void stop() { server_.close_input(); }
 
-  /// For a service that went away before its job ended. Waits for it, and throws BadInput if the pool cannot start
-  /// or does not fit the job, Interrupted if it stopped in good order, and otherwise an error with the end of its log.
+  /// Call it if the service went away before its job ended. It waits for the server, and then throws: BadInput if the
+  /// pool cannot start or does not fit the job, Interrupted if it stopped in good order, and otherwise an error with
+  /// the end of its log.
   [[noreturn]] void throw_why_it_ended();
 
  private:

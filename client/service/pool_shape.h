@@ -11,7 +11,7 @@ enum class Device { kAuto, kCpu, kCuda };
 /// A pool on this machine, as the options ask for it.
 struct PoolShape {
   int ranks = 1;
-  /// Empty lets the pool choose.
+  /// If it is empty, the pool chooses.
   std::vector<int> grid;
   std::optional<int> threads;
   Device device = Device::kAuto;

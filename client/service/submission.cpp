@@ -22,7 +22,7 @@
 namespace quarry::client {
 namespace {
 
-/// Less than this passes before anyone wonders.
+/// Fewer bytes than this are read or sent too quickly to need a message.
 constexpr std::uint64_t kBytesWorthMention = 256 << 20;
 
 void mention(std::string_view doing, const std::set<std::string>& names, const LoadedJob& loaded) {
@@ -32,7 +32,8 @@ void mention(std::string_view doing, const std::set<std::string>& names, const L
     tell(fmt::format("{} {}, {}", doing, counted(names.size(), "file"), bytes_text(bytes)));
 }
 
-/// Returns whether the boundaries are open. A header's means need a worker, which then checks the links' group too.
+/// Returns whether the boundaries are open. If the header states a plaquette, a worker verifies it and then the links'
+/// group. Otherwise the group is verified here.
 bool read_links(const std::filesystem::path& path, const std::string& name, const v1::Job& job,
                 const std::stop_token& stop) {
   formats::FileSource source(path);
@@ -67,7 +68,7 @@ FileDigests::Entry read_whole(const std::filesystem::path& path, const std::stri
   return {digest.get(), is_open};
 }
 
-/// A job that reads each file, by the file's name.
+/// Maps each file's name to one of the jobs that read it.
 std::map<std::string, const v1::Job*> readers_of(const LoadedJob& loaded, const std::vector<v1::Job>& jobs) {
   std::map<std::string, const v1::Job*> readers;
   for (const v1::Job& job : jobs) {
@@ -80,7 +81,7 @@ std::map<std::string, const v1::Job*> readers_of(const LoadedJob& loaded, const 
   return readers;
 }
 
-/// It returns whether the coordinator has a sound copy.
+/// Returns whether the coordinator has an undamaged copy.
 bool is_held(const Transfer& transfer, const std::string& blob) {
   try {
     return blob_size(transfer.coordinator.connection(), blob, true).has_value();
@@ -144,7 +145,7 @@ v1::JobStatus submit(const Transfer& transfer, const v1::SubmitJobRequest& reque
   }
   v1::JobStatus status;
   transfer.patiently([&] {
-    // Asking first spares the uploads for a job that is refused.
+    // Submitting first avoids uploading the files of a job that would be refused.
     try {
       status = transfer.coordinator.submit(request);
     } catch (const RpcError& error) {

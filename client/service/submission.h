@@ -1,4 +1,4 @@
-// A job's way to a coordinator, with its files.
+// Submits a job to a coordinator, with its files.
 #pragma once
 
 #include <stop_token>
@@ -9,8 +9,8 @@
 
 namespace quarry::client {
 
-/// A request without its id. Reads each file of this machine that the job uses to its end, unless `digests` knows it,
-/// and throws BadFile if one is damaged.
+/// Builds the request, except for its id. It reads each local file of the job to its end, unless `digests` knows the
+/// file, and throws BadFile if one is damaged.
 v1::SubmitJobRequest checked_request(const LoadedJob& loaded, const std::stop_token& stop, FileDigests digests = {});
 
 /// Lets a coordinator on this file system read the job's files where they are.

@@ -10,7 +10,7 @@
 
 namespace quarry::client {
 
-/// Brings the Interrupt in time for a last checkpoint. Thread-safe.
+/// Triggers the Interrupt early enough for a last checkpoint. It is thread-safe.
 class TimeLimit {
  public:
   explicit TimeLimit(std::optional<double> seconds) : limit_(seconds) { expect_checkpoint(0); }

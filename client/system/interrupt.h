@@ -21,7 +21,7 @@ class Interrupt {
   Interrupt(const Interrupt&) = delete;
   Interrupt& operator=(const Interrupt&) = delete;
 
-  /// Also without a signal.
+  /// Requests the stop after this time, even if no signal has come.
   static void come_after(double seconds);
 
   static bool has_come();

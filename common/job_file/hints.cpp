@@ -16,10 +16,10 @@ namespace {
 
 using google::protobuf::Descriptor;
 
-/// Of what a user typed, a message repeats this much.
+/// A message repeats at most this many bytes of what the user typed.
 constexpr std::size_t kLongestName = 64;
 
-/// Levenshtein's, one row at a time.
+/// The Levenshtein distance, computed one row at a time.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -33,7 +33,7 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-/// The name that `typed` most likely is a slip for, if any is near.
+/// Returns the name of which `typed` is most likely a misspelling, if any is close.
 std::optional<std::string> nearest(std::string_view typed, const std::vector<std::string>& names) {
   const std::string word = normalised(typed);
   std::optional<std::string> best;

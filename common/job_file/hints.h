@@ -12,7 +12,7 @@ namespace quarry {
 std::string unknown_key(const std::string& name, const std::vector<const google::protobuf::Descriptor*>& types,
                         const std::string& table);
 
-/// For a kind or a choice.
+/// The message for an unknown kind of step, or an unknown value of an enum.
 std::string unknown_choice(const std::string& key, const std::string& typed, const std::vector<std::string>& choices);
 
 }  // namespace quarry

@@ -29,7 +29,7 @@ bool holds_text(const std::string& name) {
 toml::table parse_value(const std::string& text, bool wants_text) {
   try {
     toml::table parsed = toml::parse("value = " + (wants_text ? text : with_whole_reals(text)));
-    // The shell has taken the quotes of name="5.7".
+    // The shell has removed the quotes of name="5.7", so a text key must not be read as a number.
     if (parsed.size() == 1 && (!wants_text || parsed["value"].is_string())) return parsed;
   } catch (const toml::parse_error& error) {
     if (text.find_first_of("[{\"'") == 0 && !wants_text) throw BadInput(std::string(error.description()));
@@ -88,7 +88,7 @@ void assign(toml::node& node, std::string_view path, const Value& value, const t
   }
   const std::string_view rest = path.substr(name.size() + 1);
   if (toml::array* list = (*table)[name].as_array()) {
-    // A new key, so that the fault of a replaced element is laid at the option.
+    // The key is made anew, so that an error in a replaced element names the option and not the file.
     toml::array elements = std::move(*list);
     table->erase(name);
     table->insert(toml::key(name, source), std::move(elements));

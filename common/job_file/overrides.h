@@ -11,7 +11,7 @@ namespace quarry {
 void apply_override(toml::table& job, const std::string& assignment);
 std::string key_of(const std::string& assignment);
 
-/// The same for a value that is parsed already. A fault's message does not name the source.
+/// Applies a value that is already parsed. An error's message does not name the source.
 void apply_override(toml::table& job, const std::string& key, const toml::node& value,
                     const toml::source_region& source);
 

@@ -86,7 +86,7 @@ const FieldDescriptor* as_kind(const toml::node& node, const OneofDescriptor& ki
   throw BadInput(unknown_choice(std::string(kinds.name()), typed, choices), key);
 }
 
-/// A kind is not a key.
+/// Finds a field by its name. The members of a oneof are kinds, and are not found as keys.
 const FieldDescriptor* find_key(const Message& message, const std::string& name) {
   const FieldDescriptor* field = message.GetDescriptor()->FindFieldByName(name);
   return field != nullptr && field->containing_oneof() == nullptr ? field : nullptr;
@@ -148,7 +148,7 @@ class Reader {
       return read_by_place(*node.as_table(), message, field, key);
     }
     if (list == nullptr) refuse(node, key, of_tables ? fmt::format("a list, written [[{}]]", key) : "a list in [ ]");
-    // The message could not tell it from a list that is left out, which may have a default.
+    // Protobuf cannot tell an empty list from one that is left out, which may have a default.
     if (list->empty() && !of_tables) throw BadInput(key + " must not be an empty list", key);
     for (std::size_t index = 0; index < list->size(); ++index) {
       const std::string at = subkey(key, std::to_string(index));

@@ -16,7 +16,7 @@ class RowOverrides {
   void apply_to(toml::table& job) const;
   /// Refuses a --set that the row would undo.
   void require_apart_from(const std::vector<std::string>& assignments) const;
-  /// As in ScanRow.
+  /// Returns the JSON for ScanRow.set.
   [[nodiscard]] std::string as_json() const;
 
  private:

@@ -1,4 +1,4 @@
-// What people bring from other programs: their way with numbers, and their input files.
+// Help for habits from other programs: numbers such as .05, and their input files.
 #pragma once
 
 #include <toml++/toml.h>

@@ -109,7 +109,7 @@ std::vector<std::string> assignments(const Message& message, bool with_tables) {
   return lines;
 }
 
-/// Its values, and then its tables, each under a heading. Those of a step stay inline.
+/// Writes a message's values, and then its tables, each under a heading. A step's tables stay inline.
 std::string section(const Message& message, const std::string& key) {
   const auto& r = *message.GetReflection();
   std::string text;

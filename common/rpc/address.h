@@ -13,12 +13,12 @@ struct Address {
   static Address parse(const std::string& text);
 
   [[nodiscard]] std::string text() const;
-  /// With "localhost" as 127.0.0.1, so that no resolver can send clear text elsewhere.
+  /// Replaces "localhost" by 127.0.0.1, so that no resolver can send clear text to another machine.
   [[nodiscard]] Address pinned() const;
   [[nodiscard]] bool is_loopback() const;
 };
 
-/// Of this machine.
+/// Returns this machine's name.
 std::string host_name();
 
 }  // namespace quarry

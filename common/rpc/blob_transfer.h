@@ -13,7 +13,7 @@
 
 namespace quarry {
 
-/// Nothing if the coordinator lacks the blob. With `verify`, it reads the blob first.
+/// Returns nothing if the coordinator lacks the blob. With `verify`, the coordinator first checks the blob's bytes.
 std::optional<std::uint64_t> blob_size(const Connection& connection, const std::string& name, bool verify = false);
 
 /// Hands a range to `receive`, chunk by chunk. A size of 0 reads to the end.
@@ -27,7 +27,7 @@ void read_blob_into(const Connection& connection, const std::string& name, std::
 /// Sends a blob in pieces of any size.
 class BlobUpload {
  public:
-  /// If it is not finished, it leaves nothing behind.
+  /// Starts an upload that leaves nothing behind unless it is finished.
   explicit BlobUpload(const Connection& connection);
   /// Goes on from what an earlier upload of this blob has left.
   BlobUpload(const Connection& connection, const std::string& name, std::uint64_t size);
@@ -35,7 +35,7 @@ class BlobUpload {
   BlobUpload(const BlobUpload&) = delete;
   BlobUpload& operator=(const BlobUpload&) = delete;
 
-  /// The bytes that are not to be written again.
+  /// The number of bytes that the coordinator already has.
   [[nodiscard]] std::uint64_t offset() const { return offset_; }
   void write(std::span<const std::byte> bytes);
   /// The blob's name, once it is on the coordinator's disk.

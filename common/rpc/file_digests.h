@@ -8,8 +8,8 @@
 
 namespace quarry {
 
-/// A text that changes whenever the file does, as nobody can set a ctime: its size, mtime, inode and ctime. It is empty
-/// if there is no such file.
+/// Returns the file's size, mtime, inode and ctime as text, or an empty text if there is no such file. It changes
+/// whenever the file does, because a ctime cannot be set.
 std::string stamp_of(const std::filesystem::path& file);
 
 /// The files that have been read and found sound, by their stamps.
@@ -19,17 +19,17 @@ class FileDigests {
 
   struct Entry {
     std::string digest;
-    /// Of a gauge file.
+    /// This applies only to gauge files.
     bool has_open_boundaries = false;
   };
 
-  /// It lasts as long as this object.
+  /// Keeps the digests in memory only.
   FileDigests() = default;
-  /// It is kept in a file of that folder.
+  /// Keeps the digests in a file in that folder.
   explicit FileDigests(const std::filesystem::path& folder);
 
   [[nodiscard]] std::optional<Entry> find(const std::string& stamp) const;
-  /// The stamp is from before the file was read. If the entry cannot be written, the file is read again next time.
+  /// Take the stamp before reading the file. If the entry cannot be written, the file is read again next time.
   void add(const std::string& stamp, const Entry& entry);
 
  private:

@@ -14,23 +14,24 @@ namespace quarry {
 class DistinctConfigurations {
  public:
   struct Configuration {
-    /// Equal for equal links. Empty where nothing is known of them.
+    /// It is equal for equal links, and empty if the links are unknown.
     std::string fingerprint;
-    /// Its chain and stream. Empty where they are not known.
+    /// The name of its chain and stream, or empty if they are unknown.
     std::string replica;
     std::optional<std::uint64_t> update;
   };
 
-  /// Whether it counts, after all that were added before.
+  /// Adds a configuration, and returns false if it repeats an earlier one.
   bool add(const Configuration& configuration);
 
-  /// Some stream has several configurations, but none has two that differ. Their scatter then says nothing.
+  /// Whether some stream has several configurations, but no stream has two that differ. Their scatter then gives no
+  /// error.
   [[nodiscard]] bool is_frozen() const { return has_repetition_ && !has_moved_; }
 
  private:
   struct Links {
     std::set<std::uint64_t> updates;
-    /// A copy that does not know its update has been counted, and stands for the first one that does.
+    /// A copy with an unknown update has been counted. The first copy that has an update is taken to be the same one.
     bool awaits_update = false;
   };
 

@@ -33,8 +33,8 @@ Centre centre_of(std::span<const Replica> replicas) {
   return centre;
 }
 
-/// From the mean of all replicas, so that replicas which disagree raise the error. The unit is the spread,
-/// since the square of a correlator's tail can underflow.
+/// Deviations are taken from the mean of all replicas, so that replicas which disagree raise the error. They are in
+/// units of the spread, because the square of a correlator's tail can underflow.
 std::vector<Replica> deviations_of(std::span<const Replica> replicas, const Centre& centre) {
   std::vector<Replica> deviations(replicas.begin(), replicas.end());
   for (Replica& replica : deviations) {
@@ -65,8 +65,8 @@ bool is_wide_enough(double window, double tau_int, double count) {
   return std::exp(-window / tau) < tau / std::sqrt(window * count);
 }
 
-/// chi^2 for each degree of freedom of the replicas' means, if chance would give so much less than once in 10^5 times,
-/// and otherwise 1. A constant offset between replicas is a low, flat tail of Gamma, which the window cuts off.
+/// Returns chi^2 per degree of freedom of the replicas' means if its p-value is below about 10^-5, and otherwise 1. A
+/// constant offset between replicas gives Gamma a low, flat tail, which the window would cut off.
 double disagreement(std::span<const Replica> deviations, double summed_gamma) {
   double chi2 = 0;
   double freedom = -1;

@@ -18,7 +18,7 @@ constexpr std::size_t kFewestForError = 5;
 struct Estimate {
   double mean;
   double error;
-  /// In units of the spacing: 1/2 for independent data, and never less.
+  /// It is in units of the spacing. Independent data give 1/2, and it is never less.
   double tau_int;
 };
 
@@ -29,8 +29,8 @@ inline Estimate without_error(const Estimate& estimate) {
   return {estimate.mean, kUndefined.error, kUndefined.tau_int};
 }
 
-/// Replicas whose means disagree far beyond it raise the error to their scatter. Takes O(N W) time for N measurements
-/// and a window of W.
+/// If the replicas' means disagree far beyond the error, the error is raised to their scatter. It takes O(N W) time for
+/// N measurements and a window of W.
 Estimate gamma_method(std::span<const Replica> replicas);
 
 }  // namespace quarry

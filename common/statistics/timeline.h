@@ -12,10 +12,10 @@ namespace quarry {
 /// not make neighbours of those around it. Its unit is the measurements' common spacing, such as input.every.
 class Timeline {
  public:
-  /// In order of stream, then index.
+  /// Measurements must be added in order of stream, then index.
   void add(std::uint32_t stream, std::uint64_t index);
 
-  /// One for each stream. `value(i)` is what was measured at the i-th place that was added.
+  /// Returns one replica for each stream. `value(i)` is the i-th measurement that was added.
   [[nodiscard]] std::vector<Replica> replicas(const std::function<double(std::size_t)>& value) const;
 
  private:

@@ -23,7 +23,7 @@ class ByteSource {
   [[nodiscard]] virtual std::uint64_t size() const = 0;
   /// The range lies within the file.
   virtual void read(std::uint64_t offset, std::span<std::byte> bytes) = 0;
-  /// If the bytes are a file on this machine, which spares a copy for a library that reads only files.
+  /// Returns the path if the bytes are a local file. That saves a copy for a library that reads only files.
   [[nodiscard]] virtual std::optional<std::filesystem::path> local_path() const { return std::nullopt; }
 };
 

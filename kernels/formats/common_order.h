@@ -13,7 +13,7 @@ inline constexpr std::size_t kChunkBytes = std::size_t{4} << 20;
 struct Body {
   Description description;
   std::uint64_t offset = 0;
-  /// As found in the file, whatever the description implies.
+  /// The length that was found in the file, which may differ from what the description implies.
   std::uint64_t bytes = 0;
   std::endian order = std::endian::big;
   /// N, or N - 1 for SU(N).

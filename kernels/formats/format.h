@@ -31,7 +31,7 @@ class LinkStream {
   virtual void read(std::span<double> links) = 0;
 };
 
-/// For a format that is read in blocks of its own choice.
+/// A base for formats that are read in blocks of a size that they choose.
 class BlockStream : public LinkStream {
  public:
   void read(std::span<double> links) final {
@@ -45,7 +45,7 @@ class BlockStream : public LinkStream {
   }
 
  private:
-  /// In the common order, and good until the next call.
+  /// Returns links in the common order. They stay valid until the next call.
   virtual std::span<const double> next_block() = 0;
 
   std::span<const double> unread_;
@@ -62,7 +62,7 @@ struct Header {
   Description description;
   StatedMeans means;
   bool has_checksum = false;
-  /// Not called where only the header is wanted.
+  /// It is not called if only the header is wanted.
   std::function<std::unique_ptr<LinkStream>()> open_links;
 };
 

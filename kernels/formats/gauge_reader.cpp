@@ -13,7 +13,7 @@
 namespace quarry::formats {
 namespace {
 
-/// In the order in which they are tried. openQCD has no magic number, so it is last.
+/// The formats are tried in this order. openQCD has no magic number, so it is last.
 constexpr std::array kFormats = {&kMilc, &kNersc, &kIldg, &kHdf5, &kOpenQcd};
 
 Header read_header(ByteSource& source, const Expectation& expectation) {
@@ -85,7 +85,7 @@ void GaugeReader::read(std::span<double> links) {
   }
   naming_faults(state.name, [&] {
     if (!state.links) state.links = state.header.open_links();
-    // Site by site, so that the numbers are tested while they are in the cache.
+    // The work goes site by site, so that the numbers are tested while they are in the cache.
     for (; !links.empty(); links = links.subspan(site_numbers), ++state.sites_read) {
       const std::span<double> site = links.first(site_numbers);
       state.links->read(site);

@@ -30,9 +30,9 @@ struct Description {
   std::string group;
   int colours = 0;
   std::array<int, 4> extents{};
-  /// Of a stored number: 32 or 64.
+  /// The bits of a stored real number: 32 or 64.
   int bits = 0;
-  /// ILDG, SciDAC, NERSC and HDF5 hold it.
+  /// Only ILDG, SciDAC, NERSC and HDF5 files can hold a provenance.
   Provenance provenance{};
 
   [[nodiscard]] std::uint64_t sites() const {
@@ -61,12 +61,13 @@ class GaugeReader {
   [[nodiscard]] bool has_checksum() const;
   /// Whether the header states a plaquette or a link trace.
   [[nodiscard]] bool states_means() const;
-  /// After the last site. Compares what the header states with the periodic means of Re tr / N that were measured on
-  /// the links, and then refuses links that are outside their group. A damaged file is thus named for what it is.
+  /// Call it after the last site. It compares the header's plaquette and link trace with the periodic means of Re tr /
+  /// N that were measured, and then refuses links that are outside their group. In that order, a damaged file is
+  /// reported as damaged.
   void verify(double plaquette, double link_trace) const;
-  /// The second half of that alone.
+  /// Only refuses links that are outside their group.
   void verify_group() const;
-  /// After the last site: whether the time links of the last slice are all 0.
+  /// Whether the time links of the last slice are all 0, as with open boundaries. Call it after the last site.
   [[nodiscard]] bool is_open() const;
 
  private:

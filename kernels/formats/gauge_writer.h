@@ -17,7 +17,7 @@ struct WritableFormat {
 
   /// As in Description::format.
   std::string_view name;
-  /// Without the dot.
+  /// The extension has no leading dot.
   std::string_view extension;
   Groups groups;
   int least_bits;

@@ -31,7 +31,7 @@ inline std::optional<FileGroup> group_named(std::string_view name) {
   return find_group([&](const FileGroup& group) { return group.name() == name; });
 }
 
-/// For a file that gives N, but does not tell SU(N) from U(N).
+/// Chooses the group of a file that gives N, but does not tell SU(N) from U(N).
 inline FileGroup group_with_colours(std::int64_t colours, const Expectation& expectation) {
   const auto expected = group_named(expectation.group.value_or(""));
   if (expected && expected->colours == colours) return *expected;

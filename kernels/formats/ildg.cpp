@@ -60,7 +60,7 @@ bool is_binary(const lime::Record& record) {
   return record.type == "ildg-binary-data" || record.type == "scidac-binary-data";
 }
 
-/// quarry's own lies in SciDAC's record for users. ILDG has a record for the update, and tmLQCD another.
+/// quarry's provenance lies in SciDAC's user record. Other programs give the update in ILDG's or tmLQCD's record.
 void note_provenance(lime::Scanner& scanner, const lime::Record& record, Provenance& provenance) {
   constexpr std::uint64_t kLongest = 1 << 17;
   constexpr std::string_view kOfTmlqcd = "trajectory nr =";

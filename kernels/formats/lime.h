@@ -20,7 +20,7 @@ inline std::uint64_t padded(std::uint64_t bytes) { return (bytes + 7) / 8 * 8; }
 
 struct Record {
   std::string type;
-  /// Of the data, which lie within the file.
+  /// The position and length of the record's data, which lie within the file.
   std::uint64_t offset = 0;
   std::uint64_t bytes = 0;
 };
@@ -31,13 +31,13 @@ class Scanner {
   /// `start` holds the file's first bytes, which need not be read again.
   Scanner(ByteSource& source, std::string_view start) : source_(source), window_(start) {}
 
-  /// Nothing at the end of the file.
+  /// Returns nothing at the end of the file.
   std::optional<Record> next();
-  /// Of a record of at most 1 MiB.
+  /// Reads a record of at most 1 MiB.
   std::string text(const Record& record);
 
  private:
-  /// Good until the next call.
+  /// The view stays valid until the next call.
   std::string_view view(std::uint64_t offset, std::size_t bytes);
 
   ByteSource& source_;

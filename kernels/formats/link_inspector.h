@@ -1,4 +1,4 @@
-// Holds a file's links against their group as they are read.
+// Checks that a file's links lie in their group, as they are read.
 #pragma once
 
 #include <optional>
@@ -15,7 +15,7 @@ class LinkInspector {
  public:
   explicit LinkInspector(const Description& description);
 
-  /// The four links of the site with this number. It undoes QUDA's sign.
+  /// Checks the four links of the site with this number, and undoes QUDA's sign.
   void inspect(std::span<double> links, std::uint64_t site);
 
   /// What is wrong with the first link that is outside its group.

@@ -9,7 +9,7 @@
 
 namespace quarry::formats {
 
-/// For headers that must have a date, so that equal links make equal files.
+/// Headers that must have a date get this one, so that equal links make equal files.
 inline constexpr std::string_view kFixedDate = "Thu Jan  1 00:00:00 1970";
 
 class LinkWriter {
@@ -17,12 +17,12 @@ class LinkWriter {
   virtual ~LinkWriter() = default;
   /// The next whole sites, in the common order. The numbers are finite, and exact in the file's precision.
   virtual void write(std::span<const double> links) = 0;
-  /// After the last site.
+  /// Call it after the last site.
   virtual void finish() = 0;
 };
 
 struct Output {
-  /// The format can hold it.
+  /// GaugeWriter has checked that the format can hold it.
   Description description;
   ByteSink sink;
   std::filesystem::path scratch_folder;
@@ -31,13 +31,13 @@ struct Output {
 /// Hands on the numbers as IEEE numbers of 32 or 64 bits.
 void encode_numbers(std::span<const double> numbers, int bits, std::endian order, const ByteSink& sink);
 
-/// A mean for a header.
+/// Checks a mean before it goes into a header.
 inline double finite_mean(double mean) {
   if (!std::isfinite(mean)) throw std::domain_error("the links are so large that their plaquette is not finite");
   return mean;
 }
 
-/// For both ILDG and SciDAC.
+/// Writes both ILDG and SciDAC.
 std::unique_ptr<LinkWriter> lime_writer(const Output& output);
 std::unique_ptr<LinkWriter> nersc_writer(const Output& output);
 std::unique_ptr<LinkWriter> milc_writer(const Output& output);

@@ -10,7 +10,7 @@ namespace milc {
 namespace {
 
 constexpr std::int32_t kMagic = 20103;
-/// Of versions 1 to 4, and of 1996. Such files would otherwise pass for damaged files of openQCD.
+/// The magic numbers of versions 1 to 4, and of 1996. Such files would otherwise be taken for damaged openQCD files.
 constexpr std::array kEarlyMagics{59354, 53546};
 constexpr std::size_t kExtentsAt = 4;
 constexpr std::size_t kDateAt = 20;

@@ -48,7 +48,7 @@ class Keys {
     return first->second;
   }
 
-  /// For a key that may repeat. Empty if it is absent.
+  /// Returns the first value of a key that may repeat, or an empty text if it is absent.
   [[nodiscard]] std::string_view first(std::string_view key) const {
     const auto [found, end] = values_.equal_range(key);
     return found == end ? "" : found->second;
@@ -92,7 +92,7 @@ class NerscChecksum : public Checksum {
   std::uint32_t sum_ = 0;
 };
 
-/// Big, unless only little fits the checksum. This costs a pass over the links.
+/// Returns big-endian, unless only little-endian fits the checksum. This costs a pass over the links.
 std::endian order_by_checksum(ByteSource& source, const Body& body, std::uint32_t stated) {
   std::uint32_t big = 0;
   std::uint32_t little = 0;

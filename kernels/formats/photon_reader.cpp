@@ -12,7 +12,7 @@
 namespace quarry::formats {
 namespace {
 
-/// The file has no checksum, but the wrong byte order gives sizes that no field has.
+/// The file has no checksum, but the wrong byte order gives implausibly large numbers.
 constexpr double kLargestPotential = 1e6;
 constexpr double kSmallestPotential = 1e-300;
 

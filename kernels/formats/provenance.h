@@ -13,7 +13,7 @@ using Provenance = std::map<std::string, std::string>;
 
 /// A line "PREFIXkey = value" for each.
 std::string provenance_text(const Provenance& provenance, std::string_view prefix = {});
-/// It passes over other lines.
+/// Lines of any other form are ignored.
 Provenance parse_provenance(std::string_view text, std::string_view prefix = {});
 
 /// Takes another program's count of updates, if the text starts with one and the provenance has none. Writers that do

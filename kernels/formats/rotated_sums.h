@@ -22,7 +22,7 @@ class RotatedSums {
   static RotatedSums of_site_crcs(std::size_t site_bytes);
 
   void add(std::span<const std::byte> bytes);
-  /// Of whole items.
+  /// Only whole items may have been added.
   [[nodiscard]] SumPair sums() const;
 
  private:

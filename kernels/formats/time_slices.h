@@ -31,7 +31,7 @@ class SlicePairs {
   std::vector<double> current_;
 };
 
-/// Of Re tr / N.
+/// The means of Re tr / N.
 struct Means {
   double plaquette = 0;
   double link_trace = 0;
@@ -42,13 +42,13 @@ inline Means without_open_edge(const Means& periodic, int slices) {
   return {periodic.plaquette * 2 * slices / (2 * slices - 1), periodic.link_trace * 4 * slices / (4 * slices - 1)};
 }
 
-/// Other codes hold a header's plaquette to a few units of the last place, so the sums have extended precision.
+/// Other codes check a header's plaquette to a few units in the last place, so the sums have extended precision.
 class MeanSums {
  public:
   explicit MeanSums(const Description& description) : colours_(description.colours), extents_(description.extents) {}
 
   void add(std::span<const double> slice, std::span<const double> next);
-  /// Once every slice has been added.
+  /// Call it once every slice has been added.
   [[nodiscard]] Means means() const;
 
  private:
@@ -67,7 +67,7 @@ class MeanMeter {
   MeanMeter& operator=(const MeanMeter&) = delete;
 
   void add(std::span<const double> links) { pairs_.add(links); }
-  /// After the last site.
+  /// Call it after the last site.
   [[nodiscard]] Means means() const { return sums_.means(); }
 
  private:

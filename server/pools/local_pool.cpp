@@ -18,7 +18,7 @@ constexpr Seconds kLeastTimeToCommit{300};
 constexpr Seconds kTimeToLeave{3};
 
 std::vector<std::string> worker_command(const PoolShape& shape, const Endpoint& server) {
-  // The authority that the user's environment names is for some other coordinator.
+  // A QUARRY_CA_FILE in the user's environment belongs to some other coordinator.
   std::vector<std::string> words{"-u", "QUARRY_CA_FILE"};
   const std::filesystem::path worker = sibling_program(shape.device == "cuda" ? "quarry-worker-cuda" : "quarry-worker");
   const std::vector<std::string> start = shape.launcher.empty() ? mpi_command(shape.ranks, worker) : shape.launcher;
@@ -84,7 +84,7 @@ void LocalPool::stop(std::function<void()> stopped) {
     stopped_();
     return;
   }
-  // A launcher's ranks may be anywhere, and it would kill them. They hear of the stop from the coordinator.
+  // A launcher would kill its ranks on SIGTERM, and they may be on other machines. The coordinator tells them to stop.
   if (!has_launcher_) process_->ask_to_stop();
   const bool holds_task = coordinator_.local_pool_stops();
   const Seconds time_to_commit = std::max(kLeastTimeToCommit, 4 * coordinator_.local_checkpoint_time());

@@ -30,7 +30,7 @@ class BlobStore {
   class Upload {
    public:
     explicit Upload(BlobStore& store);
-    /// Goes on from the `offset` bytes that an earlier one of this blob has left, and leaves its own if it breaks.
+    /// Resumes an upload of this blob that has left `offset` bytes. If it breaks too, its bytes are kept for the next.
     Upload(BlobStore& store, const std::string& name, std::uint64_t offset);
     void write(std::string_view bytes);
     /// The blob's size, once it is on disk.
@@ -49,38 +49,38 @@ class BlobStore {
     std::uint64_t files = 0, bytes = 0;
   };
 
-  /// Removes what broken uploads left that cannot resume, so only the folder's one owner may open it.
+  /// Removes the broken uploads that cannot resume, so only one process may open a folder.
   BlobStore(std::filesystem::path folder, Clock clock, Collections collections = {});
 
   [[nodiscard]] const Collections& collections() const { return collections_; }
   Reserve& reserve() { return reserve_; }
-  /// For a file that is to become a blob, by `adopt`, which returns its name.
+  /// Returns a new path for a file that is to become a blob. adopt() makes it one, and returns its name.
   [[nodiscard]] std::filesystem::path scratch_file() const { return partial_ / random_hex(16); }
   static void write_scratch_file(const std::filesystem::path& file, std::string_view bytes);
   std::string adopt(const std::filesystem::path& file);
 
   [[nodiscard]] bool has(const std::string& name) const;
   [[nodiscard]] std::uint64_t size(const std::string& name) const;
-  /// Of a broken upload.
+  /// The number of bytes that a broken upload of this blob has left.
   [[nodiscard]] std::uint64_t bytes_left_of(const std::string& name) const;
-  /// Reads the blob. A damaged one is set aside, so that a sound copy can be sent.
+  /// Checks the blob against its name. A damaged one is set aside, so that a good copy can be sent.
   void verify(const std::string& name) const;
   /// Hands a range to `send` in chunks, until that returns false. A size of 0 reads to the end.
   void read(const std::string& name, std::uint64_t offset, std::uint64_t size,
             const std::function<bool(std::string_view)>& send) const;
 
   void claim(const std::string& name);
-  /// False, and the blob stays, while an upload of it is unclaimed.
+  /// Returns false, and keeps the blob, if it is pinned or an upload of it is unclaimed.
   bool remove(const std::string& name);
   /// Ends the protection of pins and uploads: by default those of more than a day ago.
   void forget_old_uploads(std::optional<Time> before = {});
   void forget_pins();
-  /// For a day, `remove` leaves it.
+  /// Protects the blob from remove() for a day.
   void pin(const std::string& name);
-  /// Removes it even so.
+  /// Removes the blob even if it is pinned.
   void discard(const std::string& name);
 
-  /// Without those of collections.
+  /// Lists the blobs, without the files of collections.
   [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] bool is_recent(const std::string& name) const;
   /// Removes damaged blobs, and broken uploads that have rested for a day.

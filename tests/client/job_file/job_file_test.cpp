@@ -26,7 +26,7 @@ name = "m0.05"
 fermion = { action = "staggered", mass = 0.05 }
 )";
 
-TEST_F(JobFile, IsCompletedAndNamedAfterItsFile) {
+TEST_F(JobFile, GetsItsDefaultsAndIsNamedAfterItsFile) {
   const v1::Job job = load(kChain + kSteps).job;
   EXPECT_EQ(job.name(), "job");
   EXPECT_EQ(load_job(job_text_in(folder.write("b5.7.toml", kChain))).job.name(), "b5.7");
