@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <map>
 
 #include "common/job/admission.h"
 #include "common/job/bad_input.h"
@@ -54,9 +55,9 @@ bool names_files(const v1::Job& job) {
 }  // namespace
 
 v1::ReadJobResponse read_job_text(const v1::JobText& text, const JobResolver& resolve) {
-  const std::vector<std::string> overrides(text.overrides().begin(), text.overrides().end());
   toml::table table = parse_job(text.toml(), text.file());
-  for (const std::string& assignment : overrides) apply_override(table, assignment);
+  std::map<std::string, std::string> overrides;
+  for (const std::string& assignment : text.overrides()) overrides[apply_override(table, assignment)] = assignment;
   const toml::array rows = take_scan(table);
   Places places(text.file());
   v1::Job common = locating_faults(places, "", [&] { return read_job(table, places); });
@@ -74,9 +75,8 @@ v1::ReadJobResponse read_job_text(const v1::JobText& text, const JobResolver& re
   table.erase("name");
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const RowOverrides row(*rows[i].as_table());
-    row.require_apart_from(overrides);
     toml::table own = table;
-    row.apply_to(own);
+    row.apply_to(own, overrides);
     Places own_places = places;
     locating_faults(own_places, fmt::format("row {} of the scan: ", i), [&] {
       v1::ScanRow& added = *read.add_scan();

@@ -69,13 +69,14 @@ std::size_t take_element(const toml::array& list, std::string_view& path) {
 /// Gives a table with the one key "value". Its argument says whether the key holds text.
 using Value = std::function<toml::table(bool)>;
 
-void assign(toml::node& node, std::string_view path, const Value& value, const toml::source_region& source) {
+/// Returns the path with each element of a list named by its index.
+std::string assign(toml::node& node, std::string_view path, const Value& value, const toml::source_region& source) {
   if (toml::array* list = node.as_array()) {
     const std::size_t index = take_element(*list, path);
-    if (!path.empty()) return assign((*list)[index], path.substr(1), value, source);
+    if (!path.empty()) return fmt::format("{}.{}", index, assign((*list)[index], path.substr(1), value, source));
     const auto position = list->cbegin() + static_cast<std::ptrdiff_t>(index);
     list->replace(position, *value(false).get("value"));
-    return;
+    return std::to_string(index);
   }
   const std::string name(path.substr(0, path.find('.')));
   if (name.empty()) throw BadInput("a part of the key is empty; write it like generate.beta");
@@ -84,7 +85,7 @@ void assign(toml::node& node, std::string_view path, const Value& value, const t
   if (name.size() == path.size()) {
     table->erase(name);
     table->insert(toml::key(name, source), *value(holds_text(name)).get("value"));
-    return;
+    return name;
   }
   const std::string_view rest = path.substr(name.size() + 1);
   if (toml::array* list = (*table)[name].as_array()) {
@@ -98,29 +99,27 @@ void assign(toml::node& node, std::string_view path, const Value& value, const t
     }
     table->insert(toml::key(name, source), toml::table{});
   }
-  assign(*table->get(name), rest, value, source);
+  return name + '.' + assign(*table->get(name), rest, value, source);
 }
 
 }  // namespace
 
-std::string key_of(const std::string& assignment) {
-  return boost::trim_copy(assignment.substr(0, assignment.find('=')));
-}
-
-void apply_override(toml::table& job, const std::string& key, const toml::node& value,
-                    const toml::source_region& source) {
+std::string apply_override(toml::table& job, const std::string& key, const toml::node& value,
+                           const toml::source_region& source) {
   require_shallow_keys(key, "the key");
-  assign(job, key, [&](bool /*wants_text*/) { return toml::table{{"value", value}}; }, source);
+  return assign(job, key, [&](bool /*wants_text*/) { return toml::table{{"value", value}}; }, source);
 }
 
-void apply_override(toml::table& job, const std::string& assignment) {
+std::string apply_override(toml::table& job, const std::string& assignment) {
   require_shallow_keys(assignment, "--set");
   const toml::source_region source{{}, {}, std::make_shared<const std::string>("--set " + assignment)};
   try {
     const auto equals = assignment.find('=');
     if (equals == std::string::npos) throw BadInput("write KEY=VALUE, such as generate.beta=6.1");
     const std::string text = boost::trim_copy(assignment.substr(equals + 1));
-    assign(job, key_of(assignment), [&](bool wants_text) { return parse_value(text, wants_text); }, source);
+    return assign(
+        job, boost::trim_copy(assignment.substr(0, equals)),
+        [&](bool wants_text) { return parse_value(text, wants_text); }, source);
   } catch (const BadInput& fault) {
     throw BadInput(fmt::format("{}: {}", *source.path, fault.what()));
   }

@@ -44,20 +44,16 @@ void RowOverrides::gather(const toml::table& table, const std::string& prefix) {
   }
 }
 
-void RowOverrides::apply_to(toml::table& job) const {
+void RowOverrides::apply_to(toml::table& job, const std::map<std::string, std::string>& earlier) const {
   for (const Entry& entry : entries_) {
+    std::string applied;
     try {
-      apply_override(job, entry.key, *entry.value, entry.source);
+      applied = apply_override(job, entry.key, *entry.value, entry.source);
     } catch (const BadInput& fault) {
       refuse_at(entry.source, fmt::format("{:?}: {}", entry.key.substr(0, 200), fault.what()));
     }
-  }
-}
-
-void RowOverrides::require_apart_from(const std::vector<std::string>& assignments) const {
-  for (const std::string& assignment : assignments) {
-    for (const Entry& entry : entries_) {
-      if (!(key_of(assignment) + '.').starts_with(entry.key + '.')) continue;
+    for (const auto& [key, assignment] : earlier) {
+      if (!(key + '.').starts_with(applied + '.')) continue;
       refuse_at(entry.source,
                 fmt::format("this row of the scan sets {}, so --set {} would be ignored", entry.key, assignment));
     }

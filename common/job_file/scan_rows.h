@@ -3,6 +3,7 @@
 
 #include <toml++/toml.h>
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -13,9 +14,8 @@ class RowOverrides {
  public:
   explicit RowOverrides(const toml::table& row);
 
-  void apply_to(toml::table& job) const;
-  /// Refuses a --set that the row would undo.
-  void require_apart_from(const std::vector<std::string>& assignments) const;
+  /// Refuses a row that would undo a --set. `earlier` has each --set under the key that apply_override() returned.
+  void apply_to(toml::table& job, const std::map<std::string, std::string>& earlier) const;
   /// Returns the JSON for ScanRow.set.
   [[nodiscard]] std::string as_json() const;
 

@@ -9,11 +9,13 @@
 #SBATCH --open-mode=append
 set -euo pipefail
 
-# A site's own choice suits its MPI. Without one, srun would start each rank alone.
+# The set-up below is repeated in pool.sbatch, because sbatch runs a copy of this one file from its spool folder.
+
+# A site's default for srun --mpi suits its MPI. If it has none, srun would start each rank as a world of one.
 if [[ -z ${SLURM_MPI_TYPE:-} && $(scontrol show config) =~ MpiDefault\ *=\ *(none|\(null\)) ]]; then
   export SLURM_MPI_TYPE=pmix
 fi
-# Some versions of srun do not inherit it.
+# Some versions of srun do not inherit --cpus-per-task from sbatch.
 export SRUN_CPUS_PER_TASK=${SLURM_CPUS_PER_TASK:-1}
 
 # One task of an array has the id of the whole array, and a user's defaults for squeue could hide the job.

@@ -11,8 +11,6 @@
 namespace quarry::server {
 
 std::string output_of(const std::vector<std::string>& words, Seconds timeout, const std::stop_token& stop) {
-  const MemoryFile out;
-  const MemoryFile err;
   // A user's defaults, such as SQUEUE_PARTITION, are filters that would hide pools. Those for sbatch still serve.
   // A coordinator that is itself a job must not hand that job's shape to its pools.
   std::vector<std::string> command = env_without({"SQUEUE_", "SCANCEL_", "SLURM_", "SRUN_", "PMI_", "PMIX_"});

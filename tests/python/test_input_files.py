@@ -105,15 +105,36 @@ def test_an_upload_of_several_chunks_goes_on_from_what_a_broken_one_left(idle_se
 
 def test_missing_and_foreign_files_are_refused(client, small_job):
     Path("notes").write_text("These are no links, but some words.")
-    with pytest.raises(BadInput, match=r"input\.files: notes: not a gauge file"):
+    with pytest.raises(BadInput, match=r"^notes: not a gauge"):
         client.submit({"input": {"files": ["notes"]}})
-    with pytest.raises(BadInput, match=r'input\.files\.1: no file matches "conf\.\*"'):
+    with pytest.raises(BadInput, match=r'no file matches "conf\.\*"'):
         client.submit({"input": {"files": ["notes", "conf.*"]}})
-    with pytest.raises(BadInput, match=r"generate\.start_file: .*absent: No such file"):
+    with pytest.raises(BadInput, match="absent: No such file"):
         client.submit(small_job, {"generate.start_file": "absent"})
 
 
-def test_a_file_on_another_lattice_fails_the_job(client, stored):
-    job = client.submit({"input": {"files": [stored[0]], "lattice": [8, 6, 4, 2]}, "step": PLAQUETTE})
-    with pytest.raises(quarry.JobFailed, match="lattice"):
-        job.results()
+def test_a_damaged_file_or_one_on_another_lattice_is_refused_before_it_is_sent(idle_server, stored):
+    damaged = bytearray(stored[1].read_bytes())
+    damaged[len(damaged) // 2] ^= 1
+    Path("damaged").write_bytes(damaged)
+    with idle_server.connect() as client:
+        with pytest.raises(BadInput, match="lattice"):
+            client.submit({"input": {"files": [stored[0]], "lattice": [8, 6, 4, 2]}})
+        with pytest.raises(BadInput, match=r"^damaged: "):
+            client.submit({"input": {"files": [stored[0], "damaged"]}})
+        assert not list(client.jobs())
+
+
+def test_the_command_dials_the_clients_coordinator_whatever_the_environment(idle_server, stored, monkeypatch, caplog):
+    with quarry.connect(idle_server.address, "idle/token", patience=float("inf")) as client:
+        monkeypatch.setenv("QUARRY_CA_FILE", "absent")
+        monkeypatch.chdir(stored[0].parent)
+        # The list is longer than one argument of a command may be.
+        job = client.submit({"input": {"last": 0}}, {"input.files": [stored[0]] * 3000})
+        assert job.status().configurations_total == 1
+    assert "none is connected" in caplog.text
+
+
+def test_files_are_sent_over_tls(tls_server, stored):
+    with tls_server.connect() as client:
+        assert len(client.submit({"input": {"files": stored[:2]}}).results()) == 2

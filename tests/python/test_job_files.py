@@ -9,11 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from quarry import BadInput
-from quarry.job_file.find_files import find_files
-from quarry.job_file.reading import read_job
-from quarry.job_file.reflection import to_message, to_table
-from quarry.job_file.toml import assignments
+from quarry import BadInput, QuarryError
+from quarry.job_text import job_text
 
 EXAMPLES = [
     file
@@ -72,30 +69,33 @@ def test_spellings_and_overrides_are_those_of_the_command(idle_server):
     assert filled_in_by(idle_server, "loose.toml", overrides) == checked("loose.toml", *options)
 
 
-def test_a_message_survives_a_table_and_toml():
-    job = to_message(tomllib.loads(LOOSELY_TYPED) | {"name": 'é "\\ 𝛽'})
-    assert to_message(tomllib.loads("\n".join(assignments(to_table(job))))) == job
+def test_any_text_survives_the_way_to_the_reader(idle_server, small_job):
+    name = 'é "\\ 𝛽 .5'
+    assert filled_in_by(idle_server, small_job | {"name": name})["name"] == name
+    assert filled_in_by(idle_server, small_job, {"name": name})["name"] == name
+    table = {"a.b": {"": "\x7f\n\0"}}
+    assert tomllib.loads(job_text(table).toml.decode()) == table
 
 
-def test_a_byte_order_mark_and_crlf_change_nothing():
+def test_a_byte_order_mark_and_crlf_change_nothing(idle_server):
     Path("job.toml").write_text(LOOSELY_TYPED)
-    clean = read_job("job.toml")
+    clean = filled_in_by(idle_server, "job.toml")
     Path("job.toml").write_text(LOOSELY_TYPED, encoding="utf-8-sig", newline="\r\n")
-    assert read_job("job.toml") == clean
+    assert filled_in_by(idle_server, "job.toml") == clean
 
 
 def test_numpy_values_tuples_and_paths_serve():
     typed = {"lattice": np.full(4, 4), "beta": np.float32(6), "keep": np.False_, "start_file": Path("a/b")}
     clean = {"lattice": [4, 4, 4, 4], "beta": 6.0, "keep": False, "start_file": "a/b"}
     steps = ({"kind": "flow", "times": range(2)},)
-    assert read_job({"generate": typed, "step": steps}) == read_job(
+    assert job_text({"generate": typed, "step": steps}) == job_text(
         {"generate": clean, "step": [{"kind": "flow", "times": [0, 1]}]}
     )
 
 
-def test_overrides_leave_the_callers_dict_alone(small_job):
+def test_overrides_leave_the_callers_dict_alone(idle_server, small_job):
     before = copy.deepcopy(small_job)
-    read_job(small_job, {"generate.lattice.0": 8})
+    assert filled_in_by(idle_server, small_job, {"generate.lattice.0": 8})["generate"]["lattice"] == [8, 4, 4, 4]
     assert small_job == before
 
 
@@ -104,52 +104,67 @@ def test_overrides_leave_the_callers_dict_alone(small_job):
     [
         ("generate.betta", 6, r'unknown key "betta" in \[generate\]; did you mean "beta"'),
         ("generate.beta", "6", 'generate.beta must be a number, not "6"'),
-        ("generate.beta", True, "generate.beta must be a number, not True"),
-        ("generate.beta", None, "generate.beta must be a number, not None"),
+        ("generate.beta", True, "generate.beta must be a number, not true"),
+        ("generate.beta", None, "generate.beta cannot be None"),
+        ("generate.lattice", [4, 4j], "generate.lattice.1 cannot be 4j"),
+        ("generate.seed", 2**63, "generate.seed cannot be 9223372036854775808"),
         ("generate.beta", float("nan"), "generate.beta must be a finite number"),
         ("generate.seed", 1.5, "generate.seed must be an integer"),
         ("generate.streams", 2**31, "generate.streams must be an integer that fits in 32 bits"),
         ("generate.keep", 1, "generate.keep must be true or false"),
-        ("generate.start", "warm", 'unknown choice "warm" in generate.start; the choices are: cold, hot'),
+        ("generate.start", "warm", 'unknown generate.start "warm"; the choices are cold, hot'),
         ("generate.hmc.steps", 0, 'generate.hmc.steps must be an integer above 0, or "auto"'),
         ("generate.lattice", 4, "generate.lattice must be a list"),
         ("generate.lattice", [], "generate.lattice must not be an empty list"),
-        ("generate.lattice.4", 4, 'cannot set generate.lattice.4: the list has no element "4"'),
+        ("generate.lattice.4", 4, '--set generate.lattice.4=4: the list has no element "4"'),
         ("generate.beta.x", 4, "is one value, and has no parts"),
         ("generate..beta", 4, "a part of the key is empty"),
         ("generate.fermion.0.mass", 4, 'has no list "fermion"'),
         ("step", {"kind": "plaquette"}, r"step must be a list, written \[\[step\]\]"),
         ("step.0", {}, "step.0.kind is missing"),
         ("step.0.kind", "plaquete", 'did you mean "plaquette"'),
-        ("step.plaquette.max_r", 2, 'unknown key "max_r" in step.0, a step of kind plaquette'),
+        ("step.plaquette.max_r", 2, 'unknown key "max_r" in a step of kind plaquette'),
         ("step.invert.tolerance", 1, 'give an index below 1 or "plaquette"'),
     ],
 )
-def test_a_fault_names_its_key(small_job, key, value, message):
+def test_a_fault_names_its_key(client, small_job, key, value, message):
     with pytest.raises(BadInput, match=message):
-        read_job(small_job, {key: value})
+        client.submit(small_job, {key: value})
 
 
-def test_the_coordinators_refusal_names_the_key(client, small_job):
-    with pytest.raises(BadInput, match=r"generate\.beta"):
-        client.submit(small_job, {"generate.beta": -1})
+def test_a_dicts_fault_names_no_line(client, small_job):
+    with pytest.raises(BadInput, match=r"^generate\.beta must be"):
+        client.submit(small_job | {"generate": {"lattice": [4] * 4, "beta": -1}})
 
 
-def test_a_bad_file_is_named():
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\n[generate\n",
+        "[generate]\nlattice = [4, 4, 4, 4]\nbetta = 6",
+        "[generate]\nlattice = [4, 4, 4, 4]\n[[scan]]\ngenerate.beta = 6\n[[scan]]\ngenerate.beta = -1",
+        "[input]\nfiles = ['absent*']",
+        "#" * (9 << 20),
+    ],
+    ids=["syntax", "key", "row", "glob", "size"],
+)
+def test_a_files_fault_has_the_message_of_the_command(client, text):
+    Path("bad.toml").write_text(text)
+    printed = subprocess.run(["quarry", "check", "bad.toml"], capture_output=True, text=True).stderr
+    with pytest.raises(BadInput, match=r"^bad\.toml") as fault:
+        client.submit("bad.toml")
+    assert printed == f"quarry: {fault.value}\n"
+
+
+def test_an_absent_file_is_named(client):
     with pytest.raises(BadInput, match=r"absent\.toml: No such file"):
-        read_job("absent.toml")
-    Path("bad.toml").write_text("\n[generate\n")
-    with pytest.raises(BadInput, match=r"bad\.toml: not valid TOML.*line 2"):
-        read_job("bad.toml")
+        client.submit("absent.toml")
 
 
-def test_globs_give_natural_order_without_folders_and_hidden_files(tmp_path):
-    (tmp_path / "a[1]/conf.5").mkdir(parents=True)
-    for name in "conf.100", "conf.2", "conf.010", "conf.-", "conf.x", ".conf.3":
-        (tmp_path / "a[1]" / name).touch()
-    names = [Path(name).name for name in find_files(tmp_path, "a[1]/*conf*")]
-    assert names == ["conf.-", "conf.2", "conf.010", "conf.100", "conf.x"]
-    assert find_files(tmp_path, f"{tmp_path}/a*/conf.[^-x]") == [f"{tmp_path}/a[1]/conf.2"]
-    for pattern, message in ("b*", "no file matches"), ("a[1]", "is a directory"), ("**/conf.2", "not supported"):
-        with pytest.raises(BadInput, match=message):
-            find_files(tmp_path, pattern)
+def test_only_a_job_that_names_files_needs_the_command(client, measured, small_job, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert len(client.submit(small_job | {"scan": [{}, {"generate.seed": 2}]}).scan()) == 2
+    assert len(client.submit({"input": {"ensemble": measured[0].id}}).results()) == 8
+    for overrides in {"generate.start_file": "links"}, {"step.0": {"kind": "photon", "file": "photon"}}:
+        with pytest.raises(QuarryError, match=r"quarry is not on the PATH; .* install the package quarry-client"):
+            client.submit(small_job, overrides)

@@ -8,7 +8,7 @@ import pytest
 
 import quarry
 from quarry import BadInput, JobFailed, QuarryError, Unfinished
-from quarry.job_file.toml import assignments
+from quarry.job_text import job_text
 
 ONE_CORE = {"threads": 1, "device": "cpu"}
 
@@ -16,7 +16,7 @@ ONE_CORE = {"threads": 1, "device": "cpu"}
 def test_a_folder_extends_from_a_dict_or_a_file_and_refuses_another_job(client, small_job, monkeypatch):
     monkeypatch.setenv("QUARRY_SERVER", "not an address")
     first = quarry.run(small_job, {"generate.configurations": 3}, **ONE_CORE)
-    Path("job.toml").write_text("\n".join(assignments(small_job)))
+    Path("job.toml").write_bytes(job_text(small_job).toml)
     longer = quarry.run("job.toml", grid=(1, 1, 1, 1), **ONE_CORE)
     assert (longer.id, len(first)) == (first.id, 3)
     assert longer.digest.tolist() == client.submit(small_job).results().digest.tolist()
@@ -34,6 +34,9 @@ def test_a_dicts_paths_are_relative_to_the_working_directory(measured):
 def test_faults_raise_with_their_cause(small_job):
     with pytest.raises(BadInput, match=r"^generate\.beta must be"):
         quarry.run(small_job | {"generate": {"lattice": [4] * 4, "beta": -1}})
+    Path("bad.toml").write_text("\n[generate\n")
+    with pytest.raises(BadInput, match=r"^bad\.toml:2: not valid TOML"):
+        quarry.run("bad.toml")
     with pytest.raises(JobFailed, match="gauge_fix"):
         quarry.run(small_job, {"step.0": {"kind": "gauge_fix", "max_iterations": 1}}, **ONE_CORE)
 

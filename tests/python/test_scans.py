@@ -7,7 +7,6 @@ import pytest
 
 import quarry
 from quarry import BadInput, JobFailed
-from quarry.job_file.reading import read_job
 
 FILE = """
 [generate]
@@ -42,30 +41,37 @@ def file():
     return "betas.toml"
 
 
-def test_a_rows_tables_are_flattened_and_touch_no_other_row(file):
-    rows = read_job(file, {"generate.seed": 5}).rows
-    assert [row.keys for row in rows] == SETS
-    assert [list(row.job.generate.lattice) for row in rows] == [[4, 4, 4, 4], [4, 4, 4, 4], [4, 4, 4, 2]]
-    assert [row.job.generate.HasField("start") for row in rows] == [False, True, False]
-    assert {row.job.generate.seed for row in rows} == {5}
+def test_a_rows_tables_are_flattened_and_touch_no_other_row(client, file):
+    scan = client.submit(file, {"generate.seed": 5}).scan()
+    assert scan.sets == SETS
+    chains = [row.job["generate"] for row in scan]
+    assert [chain["lattice"] for chain in chains] == [[4, 4, 4, 4], [4, 4, 4, 4], [4, 4, 4, 2]]
+    assert [chain["start"] for chain in chains] == ["cold", "hot", "cold"]
+    assert {chain["seed"] for chain in chains} == {5}
 
 
 @pytest.mark.parametrize(
     ("scan", "overrides", "message"),
     [
-        ([{}, {"generate.beta": 2}], {"generate.beta": 3}, "scan.1: the override of generate.beta would be ignored"),
-        ([{"step.0.name": "a"}], {"step.plaquette.name": "b"}, "override of step.plaquette.name"),
-        ([{"generate.lattice": [2] * 4}], {"generate.lattice.3": 8}, "override of generate.lattice.3"),
-        ([{"generate.beta": 2, "generate": {"beta": 3}}], {}, "generate.beta is set twice"),
-        ([{"generate.betta": 2}], {}, 'scan.0: unknown key "betta"'),
-        ([5.7], {}, "scan.0: a row must be a table"),
-        ([], {}, "1 to 1000 tables"),
+        ([{}, {"generate.beta": 2}], {"generate.beta": 3}, "--set generate.beta=3 would be ignored"),
+        ([{"step.0.name": "a"}], {"step.plaquette.name": "b"}, "--set step.plaquette.name=.b. would be ignored"),
+        ([{"generate.lattice": [2] * 4}], {"generate.lattice.3": 8}, "--set generate.lattice.3=8 would be ignored"),
+        ([{"generate.beta": 2, "generate": {"beta": 3}}], {}, 'the row sets "generate.beta" twice'),
+        ([{"generate.betta": 2}], {}, '^row 0 of the scan: unknown key "betta"'),
+        ([5.7], {}, "scan must be a list of rows"),
+        ([{}] * 1001, {}, "at most 1000 rows"),
         ({"generate.beta": 2}, {}, r"written \[\[scan\]\]"),
     ],
 )
-def test_a_bad_scan_is_refused(small_job, scan, overrides, message):
+def test_a_bad_scan_is_refused(client, small_job, scan, overrides, message):
     with pytest.raises(BadInput, match=message):
-        read_job(small_job | {"scan": scan}, overrides)
+        client.submit(small_job | {"scan": scan}, overrides)
+
+
+def test_a_row_that_leaves_a_steps_key_alone_has_its_jobs_value(client, small_job):
+    steps = [{"kind": "smear", "name": "a"}, {"kind": "smear", "name": "a.b", "steps": 2}]
+    scan = client.submit(small_job | {"step": steps, "scan": [{}, {"step.a.b.steps": 3}]}).scan()
+    assert scan.values("step.a.b.steps").tolist() == [2, 3]
 
 
 def test_rows_are_the_same_from_a_server_and_from_a_local_run(client, file):

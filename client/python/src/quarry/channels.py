@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from quarry.job_file.toml import Table
+from quarry.values import Table
 
 BARYON = "baryon"
 """Its backward state has the other parity, so it is not symmetric in time."""

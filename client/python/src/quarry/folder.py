@@ -15,11 +15,10 @@ import h5py
 from quarry.errors import BadInput, QuarryError, located, require_success
 from quarry.formats.hdf5 import open_hdf5, require_sound
 from quarry.formats.provenance import parse_provenance
-from quarry.job_file.reading import PathLike
-from quarry.job_file.toml import Table
 from quarry.results import Results
 from quarry.sampling import Origin, places_of
 from quarry.scan import Scan
+from quarry.values import PathLike, Table
 
 _FORMAT_VERSION = 1
 _LONGEST_STEP_FOLDER = 200

@@ -1,26 +1,26 @@
 """Runs jobs on this machine, with the programs `quarry` and `quarry-server` on the PATH."""
 
-import os
 import re
 import subprocess
 import sys
-import tempfile
 import time
+import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
-from quarry.errors import BadInput, JobFailed, NoServer, QuarryError, Unfinished
+from quarry.command import run_with_job, start
+from quarry.errors import BadInput
 from quarry.folder import load, load_scan
-from quarry.job_file.reading import JobSource, PathLike, read_job
-from quarry.job_file.toml import assignments, inline, plain
+from quarry.job_text import JobSource, job_text
 from quarry.results import Results
 from quarry.scan import Scan
 from quarry.service.client import Client
 from quarry.service.endpoint import Endpoint
+from quarry.values import PathLike, plain
 
-_FAULT_OF_STATUS: dict[int, type[QuarryError]] = {1: JobFailed, 2: BadInput, 3: NoServer, 75: Unfinished}
+_CURE = "install quarry's programs, or connect to a server"
 
 
 class PoolShape(TypedDict, total=False):
@@ -69,10 +69,11 @@ def local_server(state: PathLike, **shape: Unpack[PoolShape]) -> Iterator[Client
     folder.mkdir(parents=True, exist_ok=True)
     log = folder / "server.log"
     words = ["quarry-server", "--state", str(folder), "--listen", "127.0.0.1:0", "--local-pool", "--exit-with-stdin"]
+    words += _option_words(shape)
     # Leaving the block closes its standard input, and waits for the pool's checkpoint.
     with (
         log.open("a") as errors,
-        _start(words + _option_words(shape), stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors) as server,
+        start(words, _CURE, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors) as server,
     ):
         assert server.stdout
         address = server.stdout.readline().removeprefix("listening on ").strip()
@@ -89,48 +90,19 @@ def local_server(state: PathLike, **shape: Unpack[PoolShape]) -> Iterator[Client
 def _run(
     source: JobSource, overrides: Mapping[str, Any], out: PathLike | None, options: RunOptions, is_scan: bool
 ) -> Path:
-    typed = read_job(source, overrides)
-    if bool(typed.rows) != is_scan:
-        raise BadInput("the job has no scan; use run" if is_scan else "the job is a scan; use run_scan")
-    folder = Path(_default_folder(typed.job.name) if out is None else out)
-    # An option that shapes a pool keeps the command from taking a profile's server.
-    words = [f"--out={folder}", "--device=auto", *_option_words(options)]
-    words += [f"--set={key}={inline(plain(value))}" for key, value in overrides.items()]
-    if not isinstance(source, Mapping):
-        _quarry_run([*words, "--", os.fspath(source)])
-        return folder
-    # Paths are relative to the job file, so it must lie in the working directory.
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=typed.folder, prefix=".quarry", suffix=".toml") as file:
-        print(*assignments({"name": typed.job.name} | plain(source)), sep="\n", file=file, flush=True)
-        _quarry_run([*words, file.name], hidden_file=file.name)
-    return folder
-
-
-def _quarry_run(words: list[str], hidden_file: str | None = None) -> None:
-    environment = {name: value for name, value in os.environ.items() if name != "QUARRY_SERVER"}
-    said = []
-    with _start(["quarry", "run", *words], env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as child:
-        assert child.stderr
-        try:
-            for line in child.stderr:
-                said.append(re.sub(rf"{re.escape(hidden_file)}(:\d+)?: ", "", line) if hidden_file else line)
-                sys.stderr.write(said[-1])
-        except BaseException:
-            # A notebook interrupts Python alone. The run must still stop at a checkpoint.
-            child.terminate()
-            child.communicate()
-            raise
-    if child.returncode != 0:
-        message = re.search(r"^quarry: (.*)", "".join(said), re.MULTILINE | re.DOTALL)
-        fault = _FAULT_OF_STATUS.get(child.returncode, QuarryError)
-        raise fault(message[1].strip() if message else f"quarry ended with status {child.returncode}")
-
-
-def _start(words: list[str], **arguments: Any) -> subprocess.Popen[str]:
+    text = job_text(source, overrides)
     try:
-        return subprocess.Popen(words, encoding="utf-8", errors="replace", **arguments)
-    except FileNotFoundError:
-        raise QuarryError(f"{words[0]} is not on the PATH; install quarry's programs, or connect to a server") from None
+        top_level = tomllib.loads(text.toml.decode("utf-8-sig")) | plain(overrides)
+    except (UnicodeDecodeError, tomllib.TOMLDecodeError, RecursionError):
+        # The command refuses it too, and says why.
+        top_level = {"scan": is_scan}
+    if bool(top_level.get("scan")) != is_scan:
+        raise BadInput("the job has no scan; use run" if is_scan else "the job is a scan; use run_scan")
+    name = top_level.get("name", "job" if isinstance(source, Mapping) else Path(source).stem)
+    folder = Path(_default_folder(str(name)) if out is None else out)
+    # An option that shapes a pool keeps the command from taking a profile's server.
+    run_with_job(["run", f"--out={folder}", "--device=auto", *_option_words(options)], text, _CURE, sys.stderr.write)
+    return folder
 
 
 def _option_words(options: Mapping[str, Any]) -> list[str]:

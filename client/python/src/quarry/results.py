@@ -15,9 +15,9 @@ from quarry.channels import is_noise_nucleon, shape_in_time
 from quarry.errors import BadInput, JobFailed, located, unknown
 from quarry.formats.ildg import Links, digest_of, read_links
 from quarry.formats.propagator import Propagator, propagator_in
-from quarry.job_file.toml import Table
 from quarry.sampling import Origin, Place, require_one_ensemble
 from quarry.statistics import Replicas, replicas_of, to_obs
+from quarry.values import Table
 
 _Value = TypeVar("_Value")
 

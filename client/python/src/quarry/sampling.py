@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from quarry.errors import BadInput
-from quarry.job_file.toml import Table
+from quarry.values import Table
 
 Provenance = dict[str, str]
 

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quarry.errors import BadInput, located, unknown
-from quarry.job_file.overrides import value_of
-from quarry.job_file.toml import Table, plain
 from quarry.results import Results
+from quarry.values import Table, plain
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,5 +64,21 @@ class Scan:
             raise unknown("key", key, known, "the scan")
         # A row that leaves the key alone has its job's value.
         return [
-            keys[key] if key in keys else value_of(row.job, key) for keys, row in zip(self.sets, self.rows, strict=True)
+            keys[key] if key in keys else _value_of(row.job, key)
+            for keys, row in zip(self.sets, self.rows, strict=True)
         ]
+
+
+def _value_of(node: Any, key: str) -> Any:
+    """Looks up a key such as step.invert.tolerance in a job with its defaults. Gives None if the job lacks it."""
+    if not key:
+        return node
+    if isinstance(node, list):
+        named = {element["name"]: element for element in node if isinstance(element, dict) and "name" in element}
+        node = {str(index): element for index, element in enumerate(node)} | named
+    # A step's name may hold dots, so the longest match wins.
+    names = [name for name in node if f"{key}.".startswith(f"{name}.")] if isinstance(node, dict) else []
+    if not names:
+        return None
+    name = max(names, key=len)
+    return _value_of(node[name], key[len(name) + 1 :])

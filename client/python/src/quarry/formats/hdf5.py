@@ -1,4 +1,4 @@
-"""Tells and opens HDF5 files."""
+"""Opens HDF5 files."""
 
 import hashlib
 import subprocess
@@ -12,27 +12,20 @@ import h5py
 
 from quarry.errors import BadInput
 
-_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _USER_BLOCK_BYTES = 512
 _CHECKSUM_LABEL = b"quarry results, SHA-256 from byte 512 on: "
-# It reads all but the links, which Python leaves to a worker.
 _TRIAL = """
 import resource, sys, h5py
 resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 def read(name, node):
     dict(node.attrs)
-    if isinstance(node, h5py.Dataset) and name != "links":
+    if isinstance(node, h5py.Dataset):
         node[()]
 root = h5py.File(sys.argv[1], locking=False)
 read("", root)
 root.visititems(read)
 """
-
-
-def is_hdf5(start: bytes) -> bool:
-    """A user block may come first, whose length is a power of two from 512."""
-    return any(start.startswith(_SIGNATURE, at) for at in (0, *(512 << n for n in range(7))))
 
 
 def require_sound(file: Path) -> None:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from quarry.errors import BadInput, located
 from quarry.formats.lime import Lime, scan_lime
-from quarry.job_file.reading import PathLike
+from quarry.values import PathLike
 
 Links = NDArray[np.complex128]
 

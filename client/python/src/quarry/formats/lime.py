@@ -18,7 +18,6 @@ _TEXTS = (
     "scidac-private-record-xml",
     "grid-format",
     "scidac-checksum",
-    "scidac-record-xml",
 )
 
 
@@ -46,10 +45,10 @@ class Lime:
         if field := re.fullmatch("(s?u)([0-9])gauge", self.find("ildg-format", "field") or ""):
             return f"{field[1].upper()}({field[2]})"
         colours = self.find("scidac-private-record-xml", "colors")
-        return colours and group_with_colours(colours)
+        return colours and _group_with_colours(colours)
 
 
-def group_with_colours(colours: object) -> str:
+def _group_with_colours(colours: object) -> str:
     return "U(1)" if str(colours) == "1" else f"SU({colours})"
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from quarry.errors import BadInput, located
 from quarry.formats.hdf5 import open_hdf5
-from quarry.job_file.reading import PathLike
+from quarry.values import PathLike
 
 _FORMAT_VERSION = 1
 
@@ -17,7 +17,7 @@ _FORMAT_VERSION = 1
 @dataclass(frozen=True, eq=False)
 class Propagator:
     values: NDArray[np.complex128]
-    """[position, mass, t, z, y, x, source component, component]; with spin, a component is N · spin + colour."""
+    """[position, mass, t, z, y, x, source component, component]; a Wilson-type component is N · spin + colour."""
     masses: NDArray[np.float64]
     positions: NDArray[np.int64]
     """The [x, y, z, t] of each source."""

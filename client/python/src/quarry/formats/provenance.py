@@ -5,5 +5,5 @@ import re
 from quarry.sampling import Provenance
 
 
-def parse_provenance(text: str, prefix: str = "") -> Provenance:
-    return dict(re.findall(rf"^{prefix}([\w.]+) = ([\w.,+-]+)$", text, re.MULTILINE))
+def parse_provenance(text: str) -> Provenance:
+    return dict(re.findall(r"^([\w.]+) = ([\w.,+-]+)$", text, re.MULTILINE))

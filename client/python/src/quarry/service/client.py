@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
-from quarry.job_file.reading import JobSource, PathLike, read_job
-from quarry.service.connection import Connection, log
+from quarry.job_text import JobSource, job_text
+from quarry.service.connection import Connection
 from quarry.service.endpoint import Endpoint, find_endpoint
 from quarry.service.job import Job, Status, to_status
 from quarry.service.submission import submit
 from quarry.v1 import jobs_pb2
+from quarry.values import PathLike
 
 _PATIENCE = 600.0
 # Short, so that an address where nothing answers is found out soon.
@@ -49,10 +50,7 @@ class Client:
 
     def submit(self, job: JobSource, overrides: Mapping[str, Any] | None = None) -> Job:
         """Makes a new job of a dict or a TOML file. `overrides` are as `--set`: {"generate.beta": 6.1}."""
-        typed = read_job(job, overrides)
-        if not self._connection.patiently(self.pools).pools:
-            log.warning("the job will wait for a pool: none is connected")
-        return Job(self._connection, submit(self._connection, typed))
+        return Job(self._connection, submit(self._connection, job_text(job, overrides)))
 
     def job(self, job_id: str) -> Job:
         """By its id or its name. Another user's name is "USER/NAME"."""

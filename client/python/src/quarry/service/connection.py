@@ -65,6 +65,8 @@ class Connection:
         self.endpoint = endpoint
         self.patience = patience
         self.metadata = (("authorization", f"Bearer {_read_token(endpoint.token_file)}"),)
+        # The working directory may change while the connection is open.
+        self.command_options = endpoint.command_options()
         self._channel = _open_channel(endpoint)
         self.jobs = jobs_pb2_grpc.JobsStub(self._channel)
         self.blobs = blobs_pb2_grpc.BlobsStub(self._channel)

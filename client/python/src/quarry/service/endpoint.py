@@ -1,13 +1,12 @@
 """Which coordinator to dial: from arguments, the environment or a profile, in the order of the `quarry` command."""
 
 import os
+import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
 from quarry.errors import BadInput, NoServer, located
-from quarry.job_file.reading import PathLike
-from quarry.job_file.reflection import normalised
-from quarry.job_file.toml import read_toml
+from quarry.values import PathLike
 
 _KEYS = ("server", "token_file", "ca_file")
 
@@ -17,6 +16,11 @@ class Endpoint:
     server: str
     token_file: Path
     ca_file: Path | None = None
+
+    def command_options(self) -> list[str]:
+        """The options that make the `quarry` command dial this coordinator from any folder."""
+        options = [f"--server={self.server}", f"--token-file={self.token_file.absolute()}"]
+        return [*options, f"--ca-file={self.ca_file.absolute()}"] if self.ca_file else options
 
 
 def find_endpoint(
@@ -47,7 +51,11 @@ def _profile_file(name: str) -> Path:
 def _read_profile(name: str) -> dict[str, str]:
     file = _profile_file(name)
     with located(f"the profile {file}"):
-        table = {normalised(key): value for key, value in read_toml(file).items()}
+        try:
+            typed = tomllib.loads(file.read_text("utf-8-sig"))
+        except (UnicodeDecodeError, tomllib.TOMLDecodeError, RecursionError) as fault:
+            raise BadInput(f"not valid TOML: {fault}") from None
+        table = {key.lower().replace("-", "_"): value for key, value in typed.items()}
         if not all(key in _KEYS and isinstance(value, str) and value for key, value in table.items()):
             raise BadInput("it may have the keys server, token_file and ca_file, each with text in quotes")
         if "server" not in table:

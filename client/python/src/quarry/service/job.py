@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from quarry.errors import BadInput, require_success
-from quarry.job_file.reading import JobSource, read_job
+from quarry.job_text import JobSource, job_text
 from quarry.results import Measurement, Results
 from quarry.scan import Scan
 from quarry.service.connection import Connection
@@ -136,7 +136,7 @@ class Job:
     ) -> Status:
         """Goes on to this many in each stream, or grows into `job`, with the bits of a job that had it all at first."""
         if job is not None and configurations is None:
-            status = submit(self._connection, read_job(job, overrides), self.id)
+            status = submit(self._connection, job_text(job, overrides), self.id)
             self._rows = status.rows
             return to_status(status)
         if configurations is None or job is not None or overrides:

@@ -8,11 +8,11 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from quarry.job_file.reflection import to_table
 from quarry.results import Measurement, Results
 from quarry.sampling import Origin, places_of
 from quarry.service.blobs import downloaded
 from quarry.service.connection import Connection
+from quarry.service.job_table import to_table
 from quarry.v1 import job_pb2, jobs_pb2
 from quarry.v1.result_pb2 import ConfigurationResult, Observable
 

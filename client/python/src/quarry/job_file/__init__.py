@@ -1,1 +1,0 @@
-"""From a dict or a TOML file to the Job message."""
