@@ -14,6 +14,7 @@ import pytest
 from conftest import command, numbers, refusal
 
 import quarry
+from quarry.v1 import jobs_pb2
 
 CHAIN = "[generate]\nlattice = [4, 4, 4, 4]\nbeta = 5.6\nthermalize = 2\nconfigurations = 2\n"
 PLAQUETTE = '[[step]]\nkind = "plaquette"\n'
@@ -74,10 +75,18 @@ def test_a_foreign_file_that_crashes_the_library_is_refused(server, collection):
     # The highest byte of the length of the attribute's text.
     flip("foreign.h5", heap + 28, 32)
     assert "corrupt" in refusal("info", "foreign.h5")
-    # Python reads only the first file's header, so a worker meets this one.
     shutil.copy("foreign.h5", collection / "damaged.h5")
-    with server.connect() as client, pytest.raises(quarry.JobFailed, match=r"damaged\.h5.*corrupt"):
-        client.submit("read.toml").wait()
+    with server.connect() as client:
+        with pytest.raises(quarry.BadInput, match=r"damaged\.h5.*corrupt"):
+            client.submit("read.toml")
+        # A bare request skips the command's check, so a worker meets the file.
+        connection = client._connection
+        source = {"collection": "held", "files": ["damaged.h5"]}
+        found = connection.call(connection.jobs.ListCollection, jobs_pb2.ListCollectionRequest(**source))
+        job = {"input": source | {"group": "SU(3)", "lattice": [4] * 4}}
+        request = jobs_pb2.SubmitJobRequest(request_id="bare", job=job, files={"damaged.h5": found.blobs[0]})
+        with pytest.raises(quarry.JobFailed, match=r"damaged\.h5.*corrupt"):
+            client.job(connection.call(connection.jobs.SubmitJob, request).id).wait()
 
 
 def test_a_damaged_configuration_is_fetched_again(server):
