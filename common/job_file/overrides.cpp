@@ -78,7 +78,7 @@ std::string assign(toml::node& node, std::string_view path, const Value& value, 
     list->replace(position, *value(false).get("value"));
     return std::to_string(index);
   }
-  const std::string name(path.substr(0, path.find('.')));
+  std::string name(path.substr(0, path.find('.')));
   if (name.empty()) throw BadInput("a part of the key is empty; write it like generate.beta");
   toml::table* table = node.as_table();
   if (table == nullptr) throw BadInput(fmt::format("what comes before {:?} is one value, and has no parts", name));

@@ -45,7 +45,7 @@ class Fit:
     chisquare: float
     dof: int
     p_value: float
-    """Of a correlated fit, Hotelling's, which allows for the noise in the covariance. Otherwise NaN."""
+    """Hotelling's p-value, which allows for the noise in the covariance. It is NaN for an uncorrelated fit."""
 
 
 def effective_mass(correlator: pe.Corr, *, periodic: bool | None = None, oscillating: bool | None = None) -> pe.Corr:

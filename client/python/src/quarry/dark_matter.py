@@ -195,7 +195,7 @@ def _recoil_energies(energy: ArrayLike) -> _Array:
 
 
 def _least_speed(baryon: Baryon, nucleus: Isotope, energy: _Array) -> _Array:
-    """In km/s, that of a head-on collision: q = 2 v times the reduced mass."""
+    """The least speed in km/s is that of a head-on collision, where q = 2 v times the reduced mass."""
     momentum = np.sqrt(2 * nucleus.mass * energy * _GEV_PER_KEV)
     return np.asarray(_LIGHT * momentum * (1 / nucleus.mass + 1 / baryon.mass) / 2)
 

@@ -120,7 +120,7 @@ def _origins(root: h5py.File) -> list[Origin]:
 
 
 def _warnings(root: h5py.File) -> list[str]:
-    """It logs them too."""
+    """Returns the file's warnings, and logs them."""
     warnings = _texts(root, "warnings")
     for warning in warnings:
         logging.getLogger("quarry").warning("job %s: %s", _text(root, "job_id"), warning)

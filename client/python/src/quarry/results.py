@@ -68,7 +68,7 @@ class Results:
     name: str
     state: str
     job: Table
-    """With its defaults filled in."""
+    """The job, with its defaults filled in."""
     stream: NDArray[np.int64]
     index: NDArray[np.int64]
     update: NDArray[np.int64]

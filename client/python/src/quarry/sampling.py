@@ -38,7 +38,7 @@ class Origin:
 
 @dataclass(frozen=True, order=True)
 class Place:
-    """As pyerrors names a configuration. Copies of one configuration have one place."""
+    """What pyerrors identifies a configuration by. Copies of one configuration have one place."""
 
     ensemble: str
     replica: str
