@@ -1,15 +1,13 @@
-add_subdirectory(job_file)
-
-# Files, children and signals.
-add_library(quarry_system STATIC system/child.cpp system/interrupt.cpp system/whole_file.cpp)
-target_link_libraries(quarry_system PUBLIC Threads::Threads PRIVATE quarry_launch)
+# Finds and checks the files that a job names, without a network.
+add_library(quarry_load_job STATIC service/load_job.cpp)
+target_link_libraries(quarry_load_job PUBLIC quarry_formats quarry_job_file)
 
 # Analysis, output and plots, without a network.
 add_library(quarry_results STATIC
   analysis/baryon.cpp analysis/columns.cpp analysis/derived.cpp analysis/diagnosis.cpp analysis/ensemble.cpp
   analysis/flow_scales.cpp analysis/indicators.cpp analysis/known_answer.cpp analysis/loops.cpp
   analysis/projection.cpp analysis/report.cpp analysis/results.cpp analysis/sampling.cpp analysis/summary.cpp
-  output/checksum.cpp output/csv.cpp output/hdf5_node.cpp output/job_folder.cpp output/json.cpp output/out_folder.cpp output/progress.cpp
+  output/checksum.cpp output/csv.cpp output/job_folder.cpp output/json.cpp output/out_folder.cpp output/progress.cpp
   output/results_file.cpp output/settings.cpp output/step_table.cpp output/table.cpp output/text.cpp
   plot/gnuplot.cpp plot/job_panels.cpp plot/scan_panels.cpp)
 target_link_libraries(quarry_results
@@ -22,10 +20,10 @@ add_library(quarry_commands STATIC
   commands/admin.cpp commands/bench.cpp commands/check.cpp commands/doctor.cpp commands/gauge_files.cpp
   commands/plot.cpp commands/queries.cpp commands/run.cpp
   service/collector.cpp service/coordinator.cpp service/local_service.cpp service/pool_shape.cpp
-  service/run_folders.cpp service/submission.cpp service/transfer.cpp)
+  service/folder_ensemble.cpp service/submission.cpp service/transfer.cpp system/interrupt.cpp)
 target_link_libraries(quarry_commands
-  PUBLIC quarry_results
-  PRIVATE quarry_job_file quarry_rpc quarry_launch Boost::headers CLI11::CLI11 tomlplusplus::tomlplusplus)
+  PUBLIC quarry_results Threads::Threads
+  PRIVATE quarry_load_job quarry_rpc quarry_launch Boost::headers CLI11::CLI11 tomlplusplus::tomlplusplus)
 
 add_executable(quarry main.cpp)
 target_link_libraries(quarry PRIVATE quarry_commands)

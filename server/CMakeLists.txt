@@ -11,11 +11,11 @@ add_library(quarry_coordinator STATIC
   scheduler/jobs/admission.cpp scheduler/jobs/differences.cpp scheduler/jobs/job_control.cpp
   scheduler/jobs/job_statuses.cpp scheduler/jobs/listings.cpp scheduler/jobs/submission.cpp
   scheduler/jobs/task_planner.cpp scheduler/jobs/watchers.cpp
-  store/blob_store.cpp store/collections.cpp store/database.cpp store/pending_file.cpp store/reserve.cpp
+  store/blob_store.cpp store/collections.cpp store/database.cpp store/reserve.cpp
   store/store.cpp
   store/store_admin.cpp store/store_results.cpp store/store_tasks.cpp store/store_views.cpp store/token.cpp)
 target_link_libraries(quarry_coordinator
-  PUBLIC quarry_schema quarry_sha256 spdlog::spdlog
+  PUBLIC quarry_schema quarry_sha256 quarry_system spdlog::spdlog
   PRIVATE quarry_rpc Boost::headers OpenSSL::Crypto PkgConfig::SQLITE)
 # All its files go into one unity file, since a second would parse the same headers for very little code.
 set_target_properties(quarry_coordinator PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
@@ -23,12 +23,12 @@ set_target_properties(quarry_coordinator PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 add_library(quarry_listener STATIC services/gate.cpp services/listener.cpp services/services.cpp)
 target_link_libraries(quarry_listener
   PUBLIC quarry_coordinator quarry_rpc Boost::headers
-  PRIVATE ${GRPC_REFLECTION})
+  PRIVATE quarry_job_file ${GRPC_REFLECTION})
 
 add_subdirectory(pools)
 add_subdirectory(web)
 
-add_executable(quarry-server config.cpp log.cpp main.cpp serve.cpp pools/child.cpp pools/local_pool.cpp)
+add_executable(quarry-server config.cpp log.cpp main.cpp serve.cpp pools/local_pool.cpp pools/pool_process.cpp)
 target_link_libraries(quarry-server PRIVATE
   quarry_listener quarry_on_demand quarry_launch quarry_web CLI11::CLI11 nlohmann_json::nlohmann_json
   tomlplusplus::tomlplusplus Threads::Threads)

@@ -11,7 +11,6 @@
 
 #include "client/commands/commands.h"
 #include "client/commands/subject.h"
-#include "client/job_file/write_job.h"
 #include "client/output/json.h"
 #include "client/output/settings.h"
 #include "client/output/text.h"
@@ -21,11 +20,12 @@
 #include "common/job/cost.h"
 #include "common/job/memory.h"
 #include "common/job/quarks.h"
+#include "common/job_file/write_job.h"
 
 namespace quarry::client {
 namespace {
 
-/// Of jobs that run one after the other.
+/// The memory and time of jobs that run one after the other.
 struct Needs {
   explicit Needs(std::span<const v1::Job> jobs) {
     for (const v1::Job& job : jobs) {
@@ -79,7 +79,7 @@ v1::Job without_following_defaults(const v1::Job& job) {
   return bare;
 }
 
-/// A default that follows another key is a comment, so that it goes on following when that key is edited.
+/// A default that depends on another key is printed as a comment, so that it still follows when that key is edited.
 std::string editable_toml(const v1::Job& job) {
   std::istringstream whole(to_toml(job));
   std::istringstream kept(to_toml(without_following_defaults(job)));
@@ -119,7 +119,7 @@ ExitStatus check_job(const Options& options) {
       json["scan"].back().update(checked_json(row.job(), Needs({&row.job(), 1})));
     }
     std::cout << document(json);
-    return kDone;
+    return kExitDone;
   }
   std::cout << needs.as_comment();
   if (loaded.scan.empty()) std::cout << editable_toml(loaded.job);
@@ -128,7 +128,7 @@ ExitStatus check_job(const Options& options) {
     std::cout << fmt::format("\n# Row {}: {}\n{}{}", i, printable(set_text(row.set())),
                              Needs({&row.job(), 1}).as_comment(), editable_toml(row.job()));
   }
-  return kDone;
+  return kExitDone;
 }
 
 }  // namespace quarry::client

@@ -36,7 +36,7 @@ void require_grid(const v1::Job& job, const PoolShape& shape) {
   grid_for(quarry::shape_of(job), pool);
 }
 
-/// The options outrank the job.
+/// Command-line options take precedence over the job's [resources].
 PoolShape shape_for(const v1::Resources& wanted, PoolShape shape) {
   if (!shape.has_ranks) shape.ranks = wanted.ranks();
   if (shape.ranks > kLargestCount)
@@ -60,7 +60,7 @@ v1::SubmitJobRequest checked_locally(const LoadedJob& loaded, OutFolder& folder,
   }
 }
 
-/// The job that the folder holds, new, resumed or extended.
+/// Submits the job, which starts, resumes or extends the one in the folder, and returns it.
 v1::GetJobResponse submit_locally(LocalService& service, v1::SubmitJobRequest request, const LoadedJob& loaded,
                                   const OutFolder& folder, const std::stop_token& stop) {
   request.set_request_id("local");
@@ -90,9 +90,9 @@ void follow_locally(LocalService& service, Collector& collector, const std::stop
   }
 }
 
-/// Bad input that showed only once the service ran, and before anything was computed.
+/// Whether bad input was found after the service had started, but before anything was computed.
 bool was_refused(const Study& study, const std::exception_ptr& fault) {
-  const bool bad_input = fault ? explain(fault, {}).status == kBadInput : study.status.failure().bad_input();
+  const bool bad_input = fault ? explain(fault, {}).status == kExitBadInput : study.status.failure().bad_input();
   return bad_input && study.status.updates_done() == 0 &&
          std::ranges::all_of(study.jobs, [](const Results& results) { return results.steps.empty(); });
 }
@@ -102,7 +102,7 @@ ExitStatus run_locally(const Options& options) {
   TimeLimit limit(options.time_limit);
   LoadedJob loaded = load_job_as_asked(options);
   PoolShape shape = shape_for(loaded.jobs().front().resources(), options.pool);
-  // They may change from one run to the next.
+  // The resources are not stored, because they may change from one run to the next.
   loaded.job.clear_resources();
   for (v1::ScanRow& row : loaded.scan) row.mutable_job()->clear_resources();
   const std::vector<v1::Job> jobs = loaded.jobs();
@@ -136,7 +136,7 @@ ExitStatus run_locally(const Options& options) {
   } catch (const std::exception&) {
     fault = std::current_exception();
   }
-  // It winds down while the results are analysed.
+  // The service shuts down while the results are analysed.
   service.stop();
   if (fault && limit.is_reached() && collector.study().status.commits() == 0) {
     fault = std::make_exception_ptr(std::runtime_error(
@@ -149,13 +149,14 @@ ExitStatus run_locally(const Options& options) {
   return present(collector.study(), nullptr, options);
 }
 
-v1::JobStatus submit_remotely(const Coordinator& coordinator, const LoadedJob& loaded, const std::stop_token& stop) {
-  // Asked first, so that a wrong address or token shows before any file is read.
+v1::JobStatus submit_remotely(const Coordinator& coordinator, const LoadedJob& loaded, const Options& options,
+                              const std::stop_token& stop) {
+  // This call comes first, so that a wrong address or token shows before any file is read.
   const v1::ListPoolsResponse pools = coordinator.pools();
   v1::SubmitJobRequest request = checked_request(loaded, stop);
   request.set_request_id(random_hex(16));
   throw_if_stopped(stop);
-  v1::JobStatus status = submit({coordinator, stop}, request, loaded);
+  v1::JobStatus status = submit({coordinator, stop, std::chrono::seconds(options.patience)}, request, loaded);
   for (const v1::Job& job : loaded.jobs()) {
     const auto unfit = [&](const v1::PoolStatus& one) { return why_unfit(job, one.pool()).has_value(); };
     if (!std::ranges::all_of(pools.pools(), unfit)) continue;
@@ -190,7 +191,7 @@ ExitStatus run_remotely(const Options& options) {
   const Coordinator coordinator = coordinator_of(options, interrupt.token());
   OutFolder folder(out_path(options, loaded.job));
   folder.require_unused();
-  const std::string id = submit_remotely(coordinator, loaded, interrupt.token()).id();
+  const std::string id = submit_remotely(coordinator, loaded, options, interrupt.token()).id();
   tell("submitted job " + id);
   folder.claim(id);
   v1::GetJobResponse job;
@@ -206,9 +207,9 @@ ExitStatus run_job(const Options& options) {
 
 ExitStatus submit_job(const Options& options) {
   const LoadedJob loaded = load_job_as_asked(options);
-  const v1::JobStatus status = submit_remotely(coordinator_of(options), loaded, {});
+  const v1::JobStatus status = submit_remotely(coordinator_of(options), loaded, options, {});
   std::cout << (options.json ? status_json(status) : printable(status.id()) + '\n');
-  return kDone;
+  return kExitDone;
 }
 
 ExitStatus watch_job(const Options& options) {
@@ -245,13 +246,13 @@ ExitStatus extend_job(const Options& options) {
     v1::SubmitJobRequest request = checked_request(loaded, {});
     request.set_request_id(random_hex(16));
     request.set_extends(before.id());
-    status = submit({coordinator, {}}, request, loaded);
+    status = submit({coordinator, {}, std::chrono::seconds(options.patience)}, request, loaded);
   } else {
     status = coordinator.extend(before.id(), options.total);
   }
   if (has_ended(before) && has_ended(status)) tell("the job had already ended, and nothing is missing");
   std::cout << (options.json ? status_json(status) : status_table(status));
-  return kDone;
+  return kExitDone;
 }
 
 }  // namespace quarry::client

@@ -6,25 +6,24 @@
 
 #include <algorithm>
 #include <array>
-#include <fstream>
 #include <system_error>
 
 #include "client/output/text.h"
-#include "client/system/child.h"
-#include "client/system/whole_file.h"
+#include "common/system/atomic_file.h"
+#include "common/system/process.h"
 
 namespace quarry::client {
 namespace {
 
 constexpr int kPanelWidth = 720;
 constexpr int kPanelHeight = 480;
-/// Okabe and Ito's, which the colour-blind can tell apart.
+/// The palette of Okabe and Ito, whose colours the colour-blind can tell apart.
 constexpr std::array kColours{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"};
 constexpr std::array kMarks{7, 5, 9, 11, 13, 6, 4, 8};
 
 /// Within single quotes, gnuplot substitutes nothing.
 std::string literal(const std::string& text) {
-  // It takes two quotes at the start for an empty text.
+  // gnuplot would read two quotes at the start as an empty string.
   const std::string padding = text.starts_with('\'') ? " " : "";
   return "'" + padding + boost::replace_all_copy(printable(text), "'", "''") + "'";
 }
@@ -35,7 +34,7 @@ struct Range {
     high = std::max(high, value);
   }
 
-  /// With room around the outermost points.
+  /// The range leaves a margin around the outermost points.
   [[nodiscard]] std::string text(bool is_logarithmic) const {
     if (is_logarithmic) return fmt::format("[{:e}:{:e}]", low / 1.5, high * 1.5);
     const double width = high - low;
@@ -77,7 +76,7 @@ std::string script_of(const Panel& panel) {
   }
   std::vector<std::string> tics;
   tics.reserve(panel.x_names.size());
-  // A tic's label is a format.
+  // gnuplot reads a tic's label as a printf format.
   for (const std::string& name : panel.x_names) {
     tics.push_back(fmt::format("{} {}", literal(boost::replace_all_copy(name, "%", "%%")), tics.size()));
   }
@@ -106,22 +105,19 @@ std::string script_of(const std::string& title, std::span<const Panel> panels, c
 
 void draw(const std::string& title, std::span<const Panel> panels, const std::string& format,
           const std::filesystem::path& file) {
-  // Absolute, since gnuplot runs a name that starts with "|" or "<".
+  // The path is made absolute, because gnuplot runs a name that starts with "|" or "<" as a command.
   const std::filesystem::path path = std::filesystem::absolute(file);
-  WholeFile picture(path);
-  const WholeFile script(path.string() + ".gnuplot");
-  if (!(std::ofstream(script.aside()) << script_of(title, panels, format) << std::flush)) {
-    throw std::runtime_error("cannot write " + script.aside().string());
-  }
-  std::optional<Child> gnuplot;
+  AtomicFile picture(path);
+  // The script is never committed, so it is removed on return.
+  AtomicFile script(path.string() + ".gnuplot");
+  script.write(script_of(title, panels, format));
+  CommandResult gnuplot;
   try {
-    gnuplot.emplace(std::vector<std::string>{"gnuplot", "-d", "-c", script.aside(), picture.aside()});
+    gnuplot = run_command({"gnuplot", "-d", "-c", script.temporary(), picture.temporary()});
   } catch (const std::system_error& error) {
     throw std::runtime_error(fmt::format("{}; plots need it, and Debian has it as gnuplot-nox", error.what()));
   }
-  std::string last_words;
-  while (const auto line = gnuplot->read_line()) last_words = line->empty() ? last_words : *line;
-  if (gnuplot->wait() != 0) throw std::runtime_error("gnuplot failed: " + last_words);
+  if (gnuplot.end.status != 0) throw std::runtime_error("gnuplot failed: " + gnuplot.last_error());
   picture.commit();
 }
 

@@ -8,12 +8,12 @@
 #include <thread>
 #include <utility>
 
-#include "client/job_file/write_job.h"
 #include "client/output/text.h"
 #include "client/system/interrupt.h"
 #include "common/job/facts.h"
 #include "common/job/quarks.h"
 #include "common/job/scan.h"
+#include "common/job_file/write_job.h"
 
 namespace quarry::client {
 
@@ -34,18 +34,20 @@ Collector::Collector(const Coordinator& coordinator, const v1::GetJobResponse& j
 }
 
 void Collector::add_part(const v1::Job& job, const v1::JobStatus& status, const std::string& set) {
-  parts_.push_back({job, std::max(status.last_event(), status.configurations_done())});
+  parts_.push_back({job, status.last_event()});
   study_.jobs.push_back({status, to_toml(job), {}, {}, set});
 }
 
 void Collector::fetch() {
-  coordinator_.list_results(study_.status.id(), [&](std::size_t part, const v1::ConfigurationResult& configuration) {
-    throw_if_stopped(stop_);
-    if (part < parts_.size()) take(part, configuration);
+  coordinator_.list_results(study_.status.id(), [&](const v1::ListResultsResponse& page) {
+    // Growing a job can move its results to other indices.
+    if (page.next_page_token().empty() && page.revision() != revision_)
+      throw std::runtime_error("the job has been extended meanwhile; give the command again");
+    for (int i = 0; i < page.configurations_size(); ++i) {
+      throw_if_stopped(stop_);
+      if (const std::size_t part = page.rows().at(i); part < parts_.size()) take(part, page.configurations(i));
+    }
   });
-  // Its results may have moved between two pages.
-  if (coordinator_.job(study_.status.id()).status().revision() == revision_) return;
-  throw std::runtime_error("the job has been extended meanwhile; give the command again");
 }
 
 v1::WatchJobRequest Collector::next_request() const {
@@ -61,7 +63,7 @@ v1::WatchJobRequest Collector::next_request() const {
 }
 
 void Collector::follow(Progress& progress, std::chrono::seconds patience) {
-  // Only the stream's own last reply says that the job has ended and that every event is here.
+  // Only the stream's last reply shows both that the job has ended and that every event has arrived.
   if (has_ended(study_.status)) study_.status.set_state(v1::JobStatus::STATE_RUNNING);
   std::optional<Clock::time_point> away_since;
   while (!has_ended(study_.status) && !stop_.stop_requested()) {
@@ -94,7 +96,7 @@ bool Collector::has_caught_up() const {
 const Study& Collector::study() {
   for (std::size_t part = 0; part < parts_.size(); ++part) {
     study_.jobs[part].sort();
-    // A step that the job has gained comes last in the results, wherever it stands.
+    // A step that was added later arrives last, so the steps are put back in the job's order.
     std::ranges::stable_sort(study_.jobs[part].steps, {},
                              [&](const StepSeries& step) { return find_step(parts_[part].job, step.name); });
   }
@@ -175,7 +177,7 @@ void Collector::deliver(const std::string& blob, const std::filesystem::path& pa
   namespace fs = std::filesystem;
   if (revision_ > 0) delivered_.insert(path);
   if (holds(path, blob)) return;
-  // Otherwise it could be read as what its name says.
+  // A file with other contents is removed first, so that a failed download cannot leave it under this name.
   fs::remove(path);
   fs::create_directories(path.parent_path());
   if (!delivery_.blob_folder.empty()) {

@@ -4,18 +4,19 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <stop_token>
 #include <string>
 #include <vector>
 
-#include "client/job_file/load_job.h"
 #include "common/rpc/connection.h"
+#include "kernels/formats/byte_source.h"
 #include "quarry/v1/admin.pb.h"
 #include "quarry/v1/jobs.pb.h"
 
 namespace quarry::client {
 
-class Coordinator final : public Catalogue {
+class Coordinator {
  public:
   /// `stop` cancels every call.
   explicit Coordinator(const Endpoint& endpoint, const std::stop_token& stop = {}) : connection_(endpoint, stop) {}
@@ -32,14 +33,13 @@ class Coordinator final : public Catalogue {
   [[nodiscard]] v1::GetJobResponse job(const std::string& id) const;
   [[nodiscard]] std::vector<v1::JobStatus> jobs() const;
   [[nodiscard]] v1::ListPoolsResponse pools() const;
-  /// Each with the place of its row in a scan, or 0.
-  void list_results(const std::string& id,
-                    const std::function<void(std::size_t, const v1::ConfigurationResult&)>& receive) const;
+  /// Calls `receive` for each page.
+  void list_results(const std::string& id, const std::function<void(const v1::ListResultsResponse&)>& receive) const;
 
   [[nodiscard]] std::vector<v1::Ensemble> ensembles() const;
-  [[nodiscard]] v1::Ensemble ensemble(const std::string& id_or_name) const override;
-  [[nodiscard]] v1::ListCollectionResponse collection(const v1::ListCollectionRequest& request) const override;
-  [[nodiscard]] std::unique_ptr<formats::ByteSource> open(const std::string& blob) const override;
+  [[nodiscard]] v1::Ensemble ensemble(const std::string& id_or_name) const;
+  [[nodiscard]] v1::ListCollectionResponse collection(const v1::ListCollectionRequest& request) const;
+  [[nodiscard]] std::unique_ptr<formats::ByteSource> open(const std::string& blob) const;
 
   [[nodiscard]] v1::Token create_token(const v1::Token& token) const;
   [[nodiscard]] v1::Token revoke_token(const v1::Token& token) const;

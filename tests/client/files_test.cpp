@@ -8,18 +8,18 @@
 #include <fstream>
 #include <sstream>
 
-#include "client/output/hdf5_node.h"
 #include "client/output/json.h"
 #include "client/output/out_folder.h"
 #include "client/output/results_file.h"
-#include "client/system/whole_file.h"
 #include "common/job/bad_input.h"
+#include "kernels/formats/hdf5_node.h"
 #include "tests/client/synthetic.h"
 
 namespace quarry::client {
 namespace {
 
 namespace fs = std::filesystem;
+namespace hdf5 = formats::hdf5;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsNan;
@@ -41,7 +41,6 @@ class InFolder : public ::testing::Test {
   fs::path folder_;
 };
 using ResultsFile = InFolder;
-using WholeFileTest = InFolder;
 using OutFolderTest = InFolder;
 
 std::string contents(const fs::path& path) { return (std::stringstream() << std::ifstream(path).rdbuf()).str(); }
@@ -136,7 +135,7 @@ TEST_F(ResultsFile, StaysAsItWasWhereverAWriteFails) {
 }
 
 TEST_F(ResultsFile, HasNoTimeStamps) {
-  const formats::hdf5::Handle file(H5Fopen(written(sample_results()).c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
+  const hdf5::Handle file(H5Fopen(written(sample_results()).c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
   const auto stamped = [](hid_t, const char*, const H5O_info_t* info, void*) -> herr_t {
     return info->ctime != 0 || info->mtime != 0 ? 1 : 0;
   };
@@ -158,13 +157,6 @@ TEST_F(ResultsFile, RefusesATruncatedFile) {
   const fs::path path = written(sample_results());
   fs::resize_file(path, fs::file_size(path) / 2);
   EXPECT_THAT([&] { read_results_file(path); }, ThrowsMessage<BadInput>(HasSubstr("truncated")));
-}
-
-TEST_F(WholeFileTest, LeavesTheOldFileUnlessCommitted) {
-  std::ofstream(folder_ / "file") << "old";
-  WholeFile(folder_ / "file").write(std::as_bytes(std::span("new")));
-  EXPECT_EQ(contents(folder_ / "file"), "old");
-  EXPECT_EQ(std::distance(fs::directory_iterator(folder_), {}), 1);
 }
 
 TEST(OutFolder, DefaultIsOneVisibleName) {

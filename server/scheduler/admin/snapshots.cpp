@@ -45,9 +45,7 @@ void Snapshots::pin_and_list_blobs(const std::filesystem::path& list) {
     blobs_.pin(blob);
     lines += blob + "\n";
   }
-  PendingFile file(blobs_.scratch_file(), std::filesystem::perms::owner_read);
-  file.write(lines);
-  file.publish(list);
+  BlobStore::write_scratch_file(list, lines);
 }
 
 }  // namespace quarry::server

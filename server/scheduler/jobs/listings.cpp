@@ -114,6 +114,7 @@ v1::ListResultsResponse Listings::results(const v1::ListResultsRequest& request,
       page.set_next_page_token(fmt::format("{}.", row + 1));
     }
   }
+  if (page.next_page_token().empty()) page.set_revision(statuses_.of(jobs_.find(request.id(), caller)).revision());
   return page;
 }
 

@@ -77,11 +77,6 @@ Submission validated_job(v1::Job job, const v1::SubmitJobRequest& request,
   } else if (job.input().has_ensemble()) {
     resolve(job);
   }
-  if (!job.has_generate() && !job.input().files().empty() && request.headers().contains(job.input().files(0))) {
-    const auto& provenance = request.headers().at(job.input().files(0)).provenance();
-    job.mutable_input()->set_group(canonical_group(job.input().group(), "input.group"));
-    follow_chain(job, couplings_in({provenance.begin(), provenance.end()}));
-  }
   Submission submission{admitted(job), {}};
   for (const std::string& name : files_read_by(submission.job)) submission.files.emplace(name, blob_of(name, request));
   if (has_folder) {

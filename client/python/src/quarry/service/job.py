@@ -4,11 +4,10 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import chain, repeat
 from typing import Any
 
 from quarry.errors import BadInput, require_success
-from quarry.job_file.reading import JobSource, read_job
+from quarry.job_text import JobSource, job_text
 from quarry.results import Measurement, Results
 from quarry.scan import Scan
 from quarry.service.connection import Connection
@@ -137,7 +136,7 @@ class Job:
     ) -> Status:
         """Goes on to this many in each stream, or grows into `job`, with the bits of a job that had it all at first."""
         if job is not None and configurations is None:
-            status = submit(self._connection, read_job(job, overrides), self.id)
+            status = submit(self._connection, job_text(job, overrides), self.id)
             self._rows = status.rows
             return to_status(status)
         if configurations is None or job is not None or overrides:
@@ -163,7 +162,7 @@ class Job:
         results: dict[int, list[ConfigurationResult]] = defaultdict(list)
         while True:
             page = connection.patiently(lambda: connection.call(connection.jobs.ListResults, request))
-            for row, result in zip(chain(page.rows, repeat(0)), page.configurations, strict=False):
+            for row, result in zip(page.rows, page.configurations, strict=True):
                 results[row].append(result)
             if not page.next_page_token:
                 return results
