@@ -6,10 +6,17 @@ add_library(quarry_algorithms OBJECT
   device/buffer.cpp
   device/pack_array.cpp
   comm/geometry.cpp
+  comm/ghost_plan.cpp
   comm/halo.cpp
+  comm/halo_exchanger.cpp
   comm/layout.cpp
+  comm/mpi_transport.cpp
+  comm/nccl_transport.cpp
+  comm/placement.cpp
+  comm/reduction.cpp
   comm/site_tables.cpp
   comm/stencil_table.cpp
+  comm/transports.cpp
   field/epilogue.cpp
   field/fft.cpp
   field/field.cpp
@@ -64,21 +71,24 @@ add_library(quarry_algorithms OBJECT
   hmc/staggered_monomial.cpp
   hmc/theory.cpp
   hmc/wilson_monomials.cpp)
-target_link_libraries(quarry_algorithms PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX fmt::fmt PRIVATE Boost::headers Eigen3::Eigen)
+target_link_libraries(quarry_algorithms PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX fmt::fmt ${CMAKE_DL_LIBS}
+                      PRIVATE Boost::headers Eigen3::Eigen)
 # Eigen takes longer to compile than all the rest, and never changes.
 set_source_files_properties(solver/dense_eigen.cpp hmc/remez.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 foreach(target IN LISTS QUARRY_TARGETS QUARRY_CPU_LEVELS)
   if(target STREQUAL "cuda")
-    add_library(quarry_kernels_cuda STATIC device/cuda.cpp device/fft_plan_cuda.cpp)
+    add_library(quarry_kernels_cuda STATIC comm/cuda_ipc_transport.cpp device/cuda.cpp device/fft_plan_cuda.cpp)
   else()
-    add_library(quarry_kernels_${target} STATIC EXCLUDE_FROM_ALL device/cpu.cpp device/fft_plan_cpu.cpp)
+    add_library(quarry_kernels_${target} STATIC EXCLUDE_FROM_ALL
+                comm/shared_window_transport.cpp device/cpu.cpp device/fft_plan_cpu.cpp)
     target_link_libraries(quarry_kernels_${target} PRIVATE PkgConfig::FFTW)
   endif()
   target_link_libraries(quarry_kernels_${target} PUBLIC quarry_algorithms)
   quarry_kernel_sources(quarry_kernels_${target} ${target}
     device/accumulator.cpp
     device/trial.cpp
+    comm/ghosts.cpp
     comm/site_copy.cpp
     field/basis.cpp
     field/fft_kernels.cpp

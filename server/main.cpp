@@ -6,6 +6,7 @@
 
 #include "common/job/bad_input.h"
 #include "common/system/exit_status.h"
+#include "common/system/transport_names.h"
 #include "server/log.h"
 #include "server/serve.h"
 
@@ -64,6 +65,9 @@ int run(int argc, char** argv) {
   app.add_option("--device", shape.device, "Its device")
       ->check(CLI::IsMember({"cpu", "cuda"}))
       ->capture_default_str()
+      ->needs(local);
+  app.add_option("--transport", shape.transport, "How its halos travel")
+      ->check(CLI::IsMember(kTransportNames))
       ->needs(local);
   std::string launcher;
   app.add_option("--launcher", launcher, "Starts it in place of mpirun, such as 'srun -n 8'")

@@ -12,6 +12,8 @@ struct PoolShape {
   std::vector<int> grid;
   std::optional<int> threads;
   std::string device = "cpu";
+  /// Empty if the pool chooses.
+  std::string transport;
   /// The command that starts the worker in place of mpirun, such as srun -n 8. Its ranks may be on other machines.
   std::vector<std::string> launcher;
 };

@@ -24,7 +24,8 @@ add_library(quarry_worker_main OBJECT main.cpp runtime/remote_coordinator.cpp ru
 target_link_libraries(quarry_worker_main PUBLIC quarry_tasks quarry_rpc CLI11::CLI11)
 
 add_library(quarry_bench_main OBJECT bench/dynamics_rows.cpp bench/gauge_rows.cpp bench/halo_rows.cpp bench/main.cpp
-  bench/quark_rows.cpp bench/rows.cpp bench/staggered.cpp bench/timing.cpp bench/wilson_rows.cpp)
+  bench/quark_rows.cpp bench/rows.cpp
+  bench/scaling_rows.cpp bench/staggered.cpp bench/timing.cpp bench/wilson_rows.cpp)
 target_link_libraries(quarry_bench_main PUBLIC quarry_runtime quarry_schema CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 function(quarry_programs target suffix)

@@ -11,7 +11,9 @@
 #include "common/rpc/sha256.h"
 #include "common/system/exit_status.h"
 #include "common/system/launch.h"
+#include "common/system/transport_names.h"
 #include "kernels/comm/geometry.h"
+#include "kernels/comm/transports.h"
 #include "kernels/device/device.h"
 #include "kernels/formats/isolation.h"
 #include "worker/runtime/interruption.h"
@@ -78,8 +80,18 @@ void require_one_program(const Communicator& comm) {
                      "QUARRY_CPU_LEVEL if their processors differ");
 }
 
+void try_transports(const Communicator& comm) {
+  try {
+    const std::string description = describe_transports(comm.ranks());
+    if (comm.leads() && comm.size() > 1) spdlog::info("halos travel by {}", description);
+  } catch (const TransportUnavailable& fault) {
+    throw Interruption(Cause::bad_input, fault.what());
+  }
+}
+
 v1::Pool describe_pool(const Communicator& comm, const Options& options) {
   const MachineShare share = claim_machine(comm, options.threads);
+  try_transports(comm);
   v1::Pool pool;
   pool.set_id(options.id.empty() ? random_hex(6) : options.id);
   pool.set_name(options.name.empty() ? host_name() : options.name);
@@ -164,6 +176,8 @@ int run(int argc, char** argv) {
       ->check(CLI::Range(1, 2048));
   app.add_option("--threads", options.threads, "For each rank; by default its share of the cores")
       ->check(CLI::Range(1, 4096));
+  app.add_option_function<std::string>("--transport", force_transport, "How halos travel; by default the fastest way")
+      ->check(CLI::IsMember(kTransportNames));
   app.add_option("--checkpoint-seconds", options.checkpoint_seconds, "The longest wait between checkpoints")
       ->check(CLI::NonNegativeNumber);
   const auto set_limit = [&](const std::string& text) {

@@ -1,3 +1,4 @@
+#include <CLI/CLI.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -13,8 +14,12 @@ ExitStatus run_bench(const Options& options) {
   if (!std::filesystem::exists(program)) throw std::runtime_error(program.string() + " is not installed");
   // One row compares ranks with threads, and so needs a second rank.
   const bool spare_rank = !on_gpu && options.pool.ranks == 1 && !options.pool.threads && options.pool.grid.empty() &&
-                          options.only.value_or("cg") == "cg";
+                          options.pool.launcher.empty() && options.only.value_or("cg") == "cg";
   std::vector<std::string> words = mpi_command(spare_rank ? 2 : options.pool.ranks, program);
+  if (!options.pool.launcher.empty()) {
+    words = CLI::detail::split_up(options.pool.launcher);
+    words.push_back(program);
+  }
   if (spare_rank) words.emplace_back("--leader-alone");
   const std::vector<std::string> shape = shape_words(options.pool);
   words.insert(words.end(), shape.begin(), shape.end());

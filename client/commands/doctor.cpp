@@ -50,13 +50,18 @@ std::string quarry_output(Words words, const Words& more) {
   return output_of(words);
 }
 
-std::string bandwidth_of(const std::string& device) {
-  const std::string output = quarry_output({"bench", "--only", "bandwidth", "--json"}, {"--device", device});
+/// What `quarry bench` finds before it times any kernel.
+nlohmann::json bench_report(const Words& options) {
+  const std::string output = quarry_output({"bench", "--only", "bandwidth", "--json"}, options);
   // MPI may have printed warnings.
   const std::size_t start = output.find('{');
-  const auto json = nlohmann::json::parse(output.substr(start, output.rfind('}') + 1 - start));
-  return fmt::format("{:.0f} GB/s from memory, on {}", json.at("read_bandwidth").get<double>() / 1e9,
-                     json.at("device").get<std::string>());
+  return nlohmann::json::parse(output.substr(start, output.rfind('}') + 1 - start));
+}
+
+std::string bandwidth_of(const std::string& device) {
+  const nlohmann::json report = bench_report({"--device", device});
+  return fmt::format("{:.0f} GB/s from memory, on {}", report.at("read_bandwidth").get<double>() / 1e9,
+                     report.at("device").get<std::string>());
 }
 
 class Doctor {
@@ -94,6 +99,10 @@ class Doctor {
       return "the known answer is right on " + results.rows[0].device;
     });
     if (has_gpu && !why_no_gpu()) check("GPU bandwidth", [&] { return bandwidth_of("cuda"); });
+    check("halos", [&] {
+      const Words options = on_several_ranks({"--device", has_gpu ? "cuda" : "cpu"});
+      return "they travel by " + bench_report(options).value("transport", "no transport on one rank");
+    });
   }
 
   void examine_coordinator() {
@@ -169,6 +178,12 @@ class Doctor {
     return words;
   }
 
+  /// Without ranks of the user's choice, there are two.
+  [[nodiscard]] Words on_several_ranks(Words words) const {
+    if (!options_.pool.has_ranks) words.insert(words.end(), {"--ranks", "2"});
+    return shaped(words);
+  }
+
   Results known_job(const Words& options) {
     const JobFolder out(folder_ / std::to_string(checks_.size()));
     quarry_output({"run", folder_ / "job.toml", "--out", out.path()}, options);
@@ -179,8 +194,7 @@ class Doctor {
 
   std::string compare_ranks() {
     const PoolShape& pool = options_.pool;
-    const Results spread =
-        known_job(shaped(pool.has_ranks ? Words{"--device", "cpu"} : Words{"--device", "cpu", "--ranks", "2"}));
+    const Results spread = known_job(on_several_ranks({"--device", "cpu"}));
     const std::string ranks =
         !pool.launcher.empty() ? "the launcher's ranks" : counted(pool.has_ranks ? pool.ranks : 2, "rank");
     if (!alone_ || alone_->rows[0].build != spread.rows[0].build || alone_->rows[0].device != spread.rows[0].device) {

@@ -97,7 +97,7 @@ class Grammar {
         .server();
     command("info", "Verify gauge files, and print what they hold").files().unsaid();
     command("convert", "Write a gauge file in another format").subject("IN", "The file to read").target().unsaid();
-    command("bench", "Time the kernels on this machine").pool().bench();
+    command("bench", "Time the kernels, and how they scale over ranks").pool().launcher().bench();
     command("token", "Create, list or revoke a coordinator's tokens").token().server();
     command("gc", "Free the space of blobs that no job names").server();
     command("backup", "Copy a running coordinator's state to a folder")
@@ -173,6 +173,8 @@ class Grammar {
            [](Options& options, const std::string& text) { options.pool.threads = parse_count(text); });
     option("--device", "auto|cpu|cuda", "By default the GPU, if there is one",
            [](Options& options, const std::string& text) { options.pool.device = parse_device(text); });
+    option("--transport", "auto|direct|nccl|mpi|staged", "How halos travel; by default the fastest way that works",
+           [](Options& options, const std::string& text) { options.pool.transport = parse_transport(text); });
     return *this;
   }
 

@@ -18,7 +18,8 @@
 namespace quarry::client {
 namespace {
 
-constexpr std::array kPoolOptions = {"--ranks", "--grid", "--threads", "--device", "--launcher", "--time-limit"};
+constexpr std::array kPoolOptions = {"--ranks",     "--grid",     "--threads",   "--device",
+                                     "--transport", "--launcher", "--time-limit"};
 
 [[noreturn]] void refuse_command(const std::string& word, const CLI::App& app) {
   if (word.starts_with('-')) throw BadInput(fmt::format("a command must come before {}; see quarry --help", word));

@@ -1,6 +1,7 @@
 #include "client/commands/values.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
@@ -9,6 +10,7 @@
 
 #include "common/job/bad_input.h"
 #include "common/job/spelling.h"
+#include "common/system/transport_names.h"
 #include "kernels/formats/gauge_writer.h"
 
 namespace quarry::client {
@@ -72,6 +74,13 @@ Device parse_device(std::string_view text) {
   if (is_word(text, "cpu")) return Device::kCpu;
   if (is_word(text, "cuda")) return Device::kCuda;
   throw BadInput("expected auto, cpu or cuda");
+}
+
+std::string parse_transport(std::string_view text) {
+  for (const std::string& name : kTransportNames) {
+    if (is_word(text, name)) return name;
+  }
+  throw BadInput(fmt::format("expected one of {}", fmt::join(kTransportNames, ", ")));
 }
 
 std::optional<std::string> find_format(std::string_view word) {

@@ -24,6 +24,7 @@ std::vector<int> parse_four_counts(std::string_view text);
 std::int64_t parse_total(std::string_view text);
 v1::Token::Role parse_role(std::string_view text);
 Device parse_device(std::string_view text);
+std::string parse_transport(std::string_view text);
 /// A format of gauge files, by its name or an extension, in any case.
 std::optional<std::string> find_format(std::string_view word);
 std::string parse_format(std::string_view text);

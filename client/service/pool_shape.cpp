@@ -41,6 +41,7 @@ std::vector<std::string> shape_words(const PoolShape& shape) {
   std::vector<std::string> words;
   if (!shape.grid.empty()) words = {"--grid", fmt::format("{}", fmt::join(shape.grid, ","))};
   if (shape.threads) words.insert(words.end(), {"--threads", std::to_string(*shape.threads)});
+  if (!shape.transport.empty()) words.insert(words.end(), {"--transport", shape.transport});
   return words;
 }
 

@@ -17,6 +17,8 @@ struct PoolShape {
   Device device = Device::kAuto;
   /// The command that starts the ranks in place of mpirun, or empty.
   std::string launcher{};
+  /// One of kTransportNames, or empty.
+  std::string transport{};
   /// Whether an option has set the ranks.
   bool has_ranks = false;
 };
@@ -26,7 +28,7 @@ std::optional<std::string> why_no_gpu();
 /// Whether the pool is to run on the GPU. Throws BadInput if it must, and cannot.
 bool uses_gpu(Device device);
 
-/// --grid and --threads, as the MPI programs and the server take them.
+/// --grid, --threads and --transport, as the MPI programs and the server take them.
 std::vector<std::string> shape_words(const PoolShape& shape);
 
 }  // namespace quarry::client

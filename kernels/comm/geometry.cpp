@@ -4,8 +4,12 @@
 #include <mpi-ext.h>
 #endif
 
+#include <algorithm>
 #include <limits>
 #include <stdexcept>
+
+#include "kernels/comm/placement.h"
+#include "kernels/comm/ranks.h"
 
 namespace quarry {
 
@@ -44,20 +48,22 @@ Geometry::Geometry(MPI_Comm all_ranks, const Coordinate& lattice_extents, const 
   MPI_Comm_rank(ranks, &rank);
   for (int mu = 0; mu < kDirections; ++mu) {
     if (grid[mu] < 1 || extents[mu] < 2 || (is_partitioned(mu) && extents[mu] % (2 * grid[mu]) != 0)) {
-      throw std::invalid_argument("the grid does not cut the lattice into blocks with even extents");
+      throw std::invalid_argument("the grid does not partition the lattice into even local extents");
     }
     local[mu] = extents[mu] / grid[mu];
   }
   if (volume_of(grid) != static_cast<std::uint64_t>(size)) {
     throw std::invalid_argument("the grid does not have one block for each rank");
   }
-  rank_coordinate = coordinate_of(rank, grid);
+  rank_at =
+      size == 1 ? std::vector{0} : place_ranks(local, grid, gather_from_all(ranks, NodeRanks(ranks).members().front()));
+  rank_coordinate = coordinate_of(std::ranges::find(rank_at, rank) - rank_at.begin(), grid);
 }
 
 int Geometry::neighbour(const Coordinate& rank_offset) const {
   Coordinate place = rank_coordinate;
   for (int mu = 0; mu < kDirections; ++mu) place[mu] += rank_offset[mu];
-  return static_cast<int>(index_of(wrapped(place, grid), grid));
+  return rank_at[index_of(wrapped(place, grid), grid)];
 }
 
 Coordinate Geometry::global(Coordinate local_site) const {

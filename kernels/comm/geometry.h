@@ -4,7 +4,9 @@
 #include <mpi.h>
 
 #include <array>
+#include <bitset>
 #include <cstdint>
+#include <vector>
 
 #include "kernels/device/device.h"
 
@@ -57,10 +59,10 @@ inline MPI_Datatype mpi_complex(Precision precision) {
 
 struct Geometry {
   /// Throws std::invalid_argument unless the grid has the communicator's size, and leaves an even local extent in every
-  /// partitioned direction.
+  /// partitioned direction. Collective.
   Geometry(MPI_Comm all_ranks, const Coordinate& lattice_extents, const Coordinate& rank_grid);
 
-  [[nodiscard]] bool is_partitioned(int mu) const { return grid[mu] > 1 || forces_halos; }
+  [[nodiscard]] bool is_partitioned(int mu) const { return grid[mu] > 1 || forced_halos[mu]; }
   /// Whether every extent is even, so that a step always changes a site's parity.
   [[nodiscard]] bool has_parity() const { return (extents[0] | extents[1] | extents[2] | extents[3]) % 2 == 0; }
   /// Returns the rank at this offset from ours in the periodic grid of ranks.
@@ -75,8 +77,11 @@ struct Geometry {
   Coordinate local{};
   /// This rank's coordinate in the grid of ranks.
   Coordinate rank_coordinate{};
-  /// Treats every direction as partitioned, so that a single rank can time and test halos. All extents must be even.
-  bool forces_halos = false;
+  /// The rank at each place of the grid, with x fastest; see placement.h.
+  std::vector<int> rank_at;
+  /// Directions that count as partitioned even with one rank along them, which then sends its halos to itself. This
+  /// lets a single rank time and test them. Their extents must be even.
+  std::bitset<kDirections> forced_halos;
 };
 
 }  // namespace quarry

@@ -1,76 +1,92 @@
 #include "kernels/comm/halo.h"
 
+#include <algorithm>
+#include <optional>
+
 namespace quarry {
 
 void* Halo::add(const PackArray& field, const StencilTable& table, HaloProjection projection) {
-  if (table.ghost_readers.empty()) return nullptr;
+  if (table.ghosts.packs() == 0) return nullptr;
   if (!projection.gather) {
-    projection = {field.components(),
-                  [&field](const StencilTable& lanes, unsigned first, unsigned count, const FlatSites& to) {
-                    copy_sites_out(field, lanes.sent_slots.as<unsigned>() + first, count, to);
+    projection = {field.components(), [&field](const Ghosts& ghosts, const GhostDestinations& destinations) {
+                    gather_sites(field, ghosts, destinations);
                   }};
   }
-  PackArray ghosts(field.packing(), {.count = table.ghost_lanes / field.packing().lanes}, projection.components,
-                   field.rhs_count());
-  const Read& read = reads_.emplace_back(Read{std::move(projection), &table, std::move(ghosts), bytes_});
-  bytes_ += read.travelling_lanes() * read.site_bytes();
-  return read.ghosts.data();
+  reads_.push_back({&table, {&table.ghosts, field.packing(), projection.components, field.rhs_count()}});
+  gathers_.push_back(std::move(projection.gather));
+  exchanger_.place_last(reads_);
+  return reads_.back().ghosts.data;
 }
 
-std::vector<const StencilTable*> Halo::stencils() const {
-  std::vector<const StencilTable*> all;
-  all.reserve(reads_.size());
-  for (const Read& read : reads_) all.push_back(read.table);
-  return all;
+void Halo::run(const std::function<void(const PackSet&)>& kernel) {
+  gather();
+  // A GPU's launch returns at once, so the interior runs while the host sends.
+  if (plan_->split != nullptr) kernel(plan_->split->interior);
+  send_over_network();
+  if (plan_->split == nullptr && plan_->has_chunks) return run_in_chunks(kernel);
+  receive(kChunks - 1);
+  kernel(plan_->split != nullptr ? plan_->split->boundary : tables_.packs(sites_));
 }
 
-void Halo::pack() {
-  static const bool direct = device::is_gpu() && mpi_is_cuda_aware();
-  outgoing_ = MessageBuffer(bytes_, direct);
-  incoming_ = MessageBuffer(bytes_, direct);
-  for (const Read& read : reads_) {
-    read.projection.gather(*read.table, read.table->own_lanes(), read.travelling_lanes(), read.part_of(outgoing_));
+void Halo::exchange() {
+  gather();
+  send_over_network();
+  receive(kChunks - 1);
+}
+
+void Halo::gather() {
+  plan_ = &exchanger_.start(reads_, tables_, sites_);
+  std::optional<device::SideStream> aside;
+  if (uses_side_stream()) {
+    exchanger_.events().field_written.record();
+    aside.emplace();
+    exchanger_.events().field_written.hold_stream();
   }
-  device::mark();
-  for (Read& read : reads_) {
-    const unsigned lanes = read.table->own_lanes();
-    const Buffer numbers(lanes * read.site_bytes());
-    read.projection.gather(*read.table, 0, lanes, read.flat(numbers.data()));
-    copy_sites_in(read.flat(numbers.data()), read.table->ghost_slots.as<unsigned>(), lanes, read.ghosts);
+  if (plan_->direct) plan_->direct->await_receivers();
+  for (std::size_t i = 0; i < reads_.size(); ++i) gathers_[i](reads_[i].ghosts, plan_->destinations[i]);
+  if (plan_->direct) plan_->direct->send();
+  if (aside) exchanger_.events().gathered.record();
+}
+
+void Halo::send_over_network() {
+  if (!plan_->network) return;
+  const device::SideStream aside;
+  plan_->network->send();
+}
+
+void Halo::receive(int last_chunk) {
+  const int first_chunk = std::exchange(received_chunks_, last_chunk + 1);
+  if (first_chunk > last_chunk) return;
+  // Later kernels may write the fields that are being gathered.
+  if (first_chunk == 0 && uses_side_stream()) exchanger_.events().gathered.hold_stream();
+  for (int chunk = first_chunk; chunk <= last_chunk; ++chunk) {
+    if (plan_->direct) plan_->direct->await(chunk);
+    if (plan_->network) plan_->network->await(chunk);
+  }
+  for (const HaloRead& read : reads_) {
+    const GhostPlan::Range& blended = read.ghosts.plan->blended;
+    const unsigned first = first_chunk == 0 ? blended.first : blended.ends[first_chunk - 1];
+    if (first < blended.ends[last_chunk]) blend_ghosts(read.ghosts, first, blended.ends[last_chunk]);
   }
 }
 
-void Halo::start() {
-  if (bytes_ == 0) return;
-  outgoing_.copy_to_host_aside();
-  int tag = 0;
-  for (const Read& read : reads_) {
-    for (const StencilTable::Message& message : read.table->messages) {
-      const std::size_t at = read.first_byte + (message.first - read.table->own_lanes()) * read.site_bytes();
-      const int count = mpi_count(message.count * read.numbers_per_site());
-      MPI_Irecv(incoming_.on_host() + at, count, mpi_complex(read.ghosts.precision()), message.from_rank, tag, ranks_,
-                &requests_.emplace_back());
-      MPI_Isend(outgoing_.on_host() + at, count, mpi_complex(read.ghosts.precision()), message.to_rank, tag, ranks_,
-                &requests_.emplace_back());
-      ++tag;
+void Halo::run_in_chunks(const std::function<void(const PackSet&)>& kernel) {
+  const PackSet all = tables_.packs(sites_);
+  // MPI moves long messages only while it is called, so a CPU comes back to it this often.
+  constexpr unsigned kUnit = 2 * device::kItemBlock;
+  const unsigned piece = device::is_gpu() ? all.count : (all.count / 32 / kUnit + 1) * kUnit;
+  unsigned done = 0;
+  bool has_all = false;
+  for (int chunk = 0; chunk + 1 < kChunks && !has_all; ++chunk) {
+    receive(chunk);
+    while (done < chunk_end(all.count, chunk) && !has_all) {
+      const unsigned end = std::min(done + piece, chunk_end(all.count, chunk));
+      kernel(all.part(std::exchange(done, end), end));
+      has_all = plan_->network->poll();
     }
   }
-}
-
-void Halo::poll() {
-  int done = 0;
-  MPI_Testall(static_cast<int>(requests_.size()), requests_.data(), &done, MPI_STATUSES_IGNORE);
-}
-
-void Halo::finish() {
-  if (bytes_ == 0) return;
-  MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
-  requests_.clear();
-  incoming_.copy_to_device_aside();
-  for (Read& read : reads_) {
-    copy_sites_in(read.part_of(incoming_), read.table->ghost_slots.as<unsigned>() + read.table->own_lanes(),
-                  read.travelling_lanes(), read.ghosts);
-  }
+  receive(kChunks - 1);
+  kernel(all.part(done, all.count));
 }
 
 }  // namespace quarry

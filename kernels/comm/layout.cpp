@@ -58,25 +58,6 @@ std::vector<unsigned> visiting_order(const Coordinate& extents, bool whole_rows)
   return order;
 }
 
-/// Sorts the sites by their distance from the faces of the local lattice, deepest first. Interior and boundary sites
-/// run in separate passes, so each kind should be contiguous whatever a stencil's reach. Otherwise both passes fetch
-/// the cache lines, and on a CPU prefetch the packs, that only one of them needs.
-void put_interior_first(std::vector<unsigned>& order, const Geometry& geometry) {
-  constexpr int kLongestReach = 3;
-  const auto depth = [&](unsigned index) {
-    const Coordinate x = coordinate_of(index, geometry.local);
-    int least = kLongestReach;
-    for (int mu = 0; mu < kDirections; ++mu) {
-      if (geometry.is_partitioned(mu)) least = std::min({least, x[mu], geometry.local[mu] - 1 - x[mu]});
-    }
-    return least;
-  };
-  auto rest = order.begin();
-  for (int layer = kLongestReach; layer > 0; --layer) {
-    rest = std::stable_partition(rest, order.end(), [&](unsigned index) { return depth(index) == layer; });
-  }
-}
-
 }  // namespace
 
 Layout::Layout(const Geometry& geometry, int lanes)
@@ -89,9 +70,7 @@ Layout::Layout(const Geometry& geometry, int lanes)
   slots_.assign(volume, kNoSlot);
 
   std::array<unsigned, 2> next_slot{0, static_cast<unsigned>(volume / 2)};
-  std::vector<unsigned> order = visiting_order(extents_, lanes == 1);
-  put_interior_first(order, geometry);
-  for (const unsigned index : order) {
+  for (const unsigned index : visiting_order(extents_, lanes == 1)) {
     if (slots_[index] != kNoSlot) continue;
     const Coordinate origin = coordinate_of(index, extents_);
     unsigned& slot = next_slot[has_parity_ ? (origin[0] + origin[1] + origin[2] + origin[3]) % 2 : 0];

@@ -44,13 +44,17 @@ const SiteTables::Split& SiteTables::split(Sites sites, const std::vector<const 
   if (const auto found = splits_.find(stencils); found != splits_.end()) return found->second;
 
   const PackSet all = packs(sites);
-  std::vector<bool> waits(all.count);
-  for (const StencilTable* table : stencils) {
-    for (const unsigned pack : table->ghost_readers) waits[pack - all.first] = true;
-  }
+  // A warp's packs stay together, or their loads would not coalesce.
+  const auto warp_of = [&](unsigned pack) { return (pack - all.first) / device::kItemBlock; };
+  std::vector<bool> waits(all.count / device::kItemBlock + 1);
   std::vector<unsigned> order(all.count);
-  std::iota(order.begin(), order.end(), all.first);
-  const auto boundary = std::ranges::stable_partition(order, [&](unsigned pack) { return !waits[pack - all.first]; });
+  for (unsigned i = 0; i < all.count; ++i) {
+    order[i] = all.nth(i);
+    for (const StencilTable* table : stencils) {
+      if (table->reads_ghost[i]) waits[i / device::kItemBlock] = true;
+    }
+  }
+  const auto boundary = std::ranges::stable_partition(order, [&](unsigned pack) { return !waits[warp_of(pack)]; });
   const auto waiting = static_cast<unsigned>(boundary.size());
 
   Buffer list = Buffer::holding(order);

@@ -1,5 +1,6 @@
 #include "kernels/comm/stencil_table.h"
 
+#include <algorithm>
 #include <bit>
 #include <map>
 #include <stdexcept>
@@ -7,13 +8,7 @@
 namespace quarry {
 namespace {
 
-struct Place {
-  /// The offset of the site's owner from this rank, in the grid of ranks.
-  Coordinate rank_offset;
-  unsigned slot;
-};
-
-Place find_place(const Geometry& geometry, const Layout& layout, unsigned slot, const Coordinate& offset) {
+SitePlace find_place(const Geometry& geometry, const Layout& layout, unsigned slot, const Coordinate& offset) {
   Coordinate x = layout.site(slot);
   Coordinate rank_offset{};
   for (int mu = 0; mu < kDirections; ++mu) {
@@ -29,14 +24,14 @@ void fill_row(Neighbour* row, const Geometry& geometry, const Layout& layout, co
               const Coordinate& offset) {
   for (int mu = 0; mu < kDirections; ++mu) {
     if (geometry.is_partitioned(mu) && std::abs(offset[mu]) > geometry.local[mu]) {
-      throw std::invalid_argument("a stencil reaches past the next rank's block");
+      throw std::invalid_argument("a stencil reaches past the next rank's local lattice");
     }
   }
   const unsigned lanes = layout.lanes();
 #pragma omp parallel for schedule(static)
   for (unsigned i = 0; i < packs.count; ++i) {
     for (unsigned lane = 0; lane < lanes; ++lane) {
-      const Place place = find_place(geometry, layout, (packs.first + i) * lanes + lane, offset);
+      const SitePlace place = find_place(geometry, layout, (packs.first + i) * lanes + lane, offset);
       if (lane == 0) row[i] = {place.slot / lanes, place.slot % lanes, 0};
       if (place.rank_offset != Coordinate{}) row[i].is_ghost = 1;
     }
@@ -63,40 +58,30 @@ std::vector<std::uint32_t> in_runs_and_patterns(const std::vector<Neighbour>& ta
   return words;
 }
 
-class Ghosts {
- public:
-  Ghosts(const Geometry& geometry, const Layout& layout) : geometry_(geometry), layout_(layout) {}
-
-  /// Returns the ghost pack that `pack` reads at an offset, and creates it if it is new.
-  unsigned find(unsigned pack, const Coordinate& offset) {
-    const unsigned lanes = layout_.lanes();
-    places_.clear();
-    // Lane 0's slot fixes the slots of the other lanes, and each lane's owner is one of 3^4 ranks. Together they
-    // identify the ghost.
-    std::uint64_t owners = 0;
-    for (unsigned lane = 0; lane < lanes; ++lane) {
-      places_.push_back(find_place(geometry_, layout_, pack * lanes + lane, offset));
-      for (const int distance : places_.back().rank_offset) owners = 3 * owners + (distance + 1);
+/// Replaces each marked entry by the number of its ghost. A GPU goes by warps, so that a warp's ghosts are adjacent.
+void find_ghosts(std::vector<Neighbour>& table, GhostPlanner& planner, const Geometry& geometry, const Layout& layout,
+                 const PackSet& packs, const std::vector<Coordinate>& offsets) {
+  const std::size_t row_length = table.size() / offsets.size();
+  const unsigned lanes = layout.lanes();
+  const unsigned run = lanes == 1 ? device::kItemBlock : 1;
+  std::vector<SitePlace> sites(lanes);
+  const auto visit = [&](unsigned pack, int k) {
+    Neighbour& entry = table[k * row_length + pack - packs.first];
+    if (entry.is_ghost == 0) return;
+    for (unsigned lane = 0; lane < lanes; ++lane)
+      sites[lane] = find_place(geometry, layout, pack * lanes + lane, offsets[k]);
+    entry = {planner.ghost_with(sites, k), 0, 1};
+  };
+  unsigned first = 0;
+  for (int chunk = 0; chunk < kChunks; ++chunk) {
+    for (; first < chunk_end(packs.count, chunk); first += run) {
+      for (int k = 0; k < std::ssize(offsets); ++k) {
+        for (unsigned i = first; i < std::min(first + run, packs.count); ++i) visit(packs.nth(i), k);
+      }
     }
-    const auto [entry, is_new] = known_.try_emplace({places_.front().slot, owners}, known_.size());
-    for (unsigned lane = 0; is_new && lane < lanes; ++lane) {
-      const Coordinate& side = places_[lane].rank_offset;
-      wanted[{geometry_.neighbour(side) != geometry_.rank, side}].emplace_back(places_[lane].slot,
-                                                                               entry->second * lanes + lane);
-    }
-    return entry->second;
+    planner.end_chunk(chunk);
   }
-
-  /// The sites to fetch, as pairs of the owner's slot and our ghost slot. The key is whether the owner is another rank,
-  /// and its offset in the grid.
-  std::map<std::pair<bool, Coordinate>, std::vector<std::pair<unsigned, unsigned>>> wanted;
-
- private:
-  const Geometry& geometry_;
-  const Layout& layout_;
-  std::vector<Place> places_;
-  std::map<std::pair<unsigned, std::uint64_t>, unsigned> known_;
-};
+}
 
 }  // namespace
 
@@ -105,48 +90,25 @@ StencilTable::StencilTable(const Geometry& geometry, const Layout& layout, Sites
   const PackSet packs = layout.packs(sites);
   const std::size_t row_length = packs.count + device::kItemBlock;
   std::vector<Neighbour> table(row_length * offsets.size());
-  std::vector<bool> reads_ghost(packs.count);
-  Ghosts ghosts(geometry, layout);
-  std::vector<std::uint8_t> offset_of_ghost;
-  for (std::size_t k = 0; k < offsets.size(); ++k) {
-    Neighbour* row = &table[k * row_length];
-    fill_row(row, geometry, layout, packs, offsets[k]);
-    for (unsigned i = 0; i < packs.count; ++i) {
-      if (row[i].is_ghost == 0) continue;
-      row[i] = {ghosts.find(packs.first + i, offsets[k]), 0, 1};
-      reads_ghost[i] = true;
-      if (row[i].pack == offset_of_ghost.size()) offset_of_ghost.push_back(k);
-    }
-    row[packs.count] = row[packs.count - 1];
-  }
-  for (unsigned i = 0; i < packs.count; ++i) {
-    if (reads_ghost[i]) ghost_readers.push_back(packs.first + i);
-  }
+  for (std::size_t k = 0; k < offsets.size(); ++k)
+    fill_row(&table[k * row_length], geometry, layout, packs, offsets[k]);
 
-  // All ranks have the same layout, so the slots that this rank needs from one side are those that it must send to the
-  // opposite side.
-  std::vector<unsigned> sent;
-  std::vector<unsigned> received;
-  std::vector<std::uint8_t> wanting;
-  for (const auto& [owner, slots] : ghosts.wanted) {
-    const auto& [is_another_rank, side] = owner;
-    if (is_another_rank) {
-      messages.push_back({geometry.neighbour({-side[0], -side[1], -side[2], -side[3]}), geometry.neighbour(side),
-                          static_cast<unsigned>(sent.size()), static_cast<unsigned>(slots.size())});
-    }
-    for (const auto& [from, to] : slots) {
-      sent.push_back(from);
-      received.push_back(to);
-      wanting.push_back(offset_of_ghost[to / layout.lanes()]);
+  reads_ghost.resize(packs.count);
+  if (std::ranges::any_of(table, [](Neighbour entry) { return entry.is_ghost != 0; })) {
+    GhostPlanner planner(layout.lanes());
+    find_ghosts(table, planner, geometry, layout, packs, offsets);
+    ghosts = planner.finish(geometry);
+    for (std::size_t i = 0; i < table.size(); ++i) {
+      if (table[i].is_ghost == 0) continue;
+      table[i].pack = planner.index_of_ghost(table[i].pack);
+      reads_ghost[i % row_length] = true;
     }
   }
-  ghost_lanes = sent.size();
+  for (std::size_t end = packs.count; end < table.size(); end += row_length) table[end] = table[end - 1];
+
   stride = device::is_gpu() ? offsets.size() : row_length;
   neighbours =
       device::is_gpu() ? Buffer::holding(in_runs_and_patterns(table, packs.count, stride)) : Buffer::holding(table);
-  sent_slots = Buffer::holding(sent);
-  ghost_slots = Buffer::holding(received);
-  wanting_offsets = Buffer::holding(wanting);
 }
 
 }  // namespace quarry

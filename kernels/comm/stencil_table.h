@@ -1,12 +1,12 @@
 // A stencil table tells each pack where to find its neighbours at a list of offsets: either in the field itself, or in
-// a ghost pack, which the halo exchange assembles lane by lane.
+// a ghost pack, which the halo exchange fills.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
+#include "kernels/comm/ghost_plan.h"
 #include "kernels/comm/layout.h"
-#include "kernels/device/buffer.h"
 
 namespace quarry {
 
@@ -23,32 +23,17 @@ struct alignas(8) RunOfNeighbours {
 };
 
 struct StencilTable {
-  /// The sites that are sent to one neighbouring rank, as a range of the slot lists. The range is the same on every
-  /// rank, for sending and for receiving.
-  struct Message {
-    int to_rank, from_rank;
-    unsigned first, count;
-  };
-
   /// In a partitioned direction, an offset must not reach past the next rank's local lattice.
   StencilTable(const Geometry& geometry, const Layout& layout, Sites sites, const std::vector<Coordinate>& offsets);
-
-  [[nodiscard]] unsigned own_lanes() const { return messages.empty() ? ghost_lanes : messages.front().first; }
 
   /// On a CPU this has a row of `stride` entries for each offset, with a Neighbour for each pack of `sites`. Rows are
   /// padded, so that the last pack can prefetch as the others do. On a GPU it has a row of `stride` entries for each
   /// warp, with a RunOfNeighbours for each offset, and the patterns follow the rows.
   Buffer neighbours;
   unsigned stride;
-  /// The packs that read a ghost. Offsets that need the same ghost pack share it.
-  std::vector<unsigned> ghost_readers;
-  unsigned ghost_lanes = 0;
-  std::vector<Message> messages;
-  /// For each lane of the ghost packs, these give the slot that is sent and the ghost slot that receives it. The lanes
-  /// that this rank fills itself come first, and then those of the messages.
-  Buffer sent_slots, ghost_slots;
-  /// For each of the same lanes, this has a byte with the index of the first offset that reads it.
-  Buffer wanting_offsets;
+  /// For each pack of `sites`.
+  std::vector<bool> reads_ghost;
+  GhostPlan ghosts;
 };
 
 }  // namespace quarry

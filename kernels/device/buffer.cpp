@@ -87,8 +87,8 @@ Buffer::Buffer(std::size_t bytes, Memory memory)
 
 void Buffer::ReturnToCache::operator()(void* data) const { cache_of(memory).give_back(data, bytes); }
 
-MessageBuffer::MessageBuffer(std::size_t bytes, bool direct)
-    : device_(bytes), twin_(device::is_gpu() && !direct ? bytes : 0, Memory::pinned_host) {}
+MessageBuffer::MessageBuffer(std::size_t bytes)
+    : device_(bytes), twin_(device::is_gpu() ? bytes : 0, Memory::pinned_host) {}
 
 void MessageBuffer::copy_to_host() const {
   if (twin_.data() != nullptr) device::copy(twin_.data(), device_.data(), twin_.bytes());

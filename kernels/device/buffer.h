@@ -40,20 +40,16 @@ class Buffer {
   std::unique_ptr<void, ReturnToCache> block_{nullptr, ReturnToCache{0, device::Memory::device}};
 };
 
-/// A buffer that both kernels and MPI use. On a GPU it has a mirror in pinned host memory. A `direct` buffer, for a
-/// CUDA-aware MPI, has no mirror, and on_host() then returns device memory.
+/// A buffer that both kernels and MPI use. On a GPU it has a mirror in pinned host memory.
 class MessageBuffer {
  public:
   MessageBuffer() = default;
-  explicit MessageBuffer(std::size_t bytes, bool direct = false);
+  explicit MessageBuffer(std::size_t bytes);
 
   [[nodiscard]] void* on_device() const { return device_.data(); }
   [[nodiscard]] char* on_host() const { return (twin_.data() != nullptr ? twin_ : device_).as<char>(); }
   void copy_to_host() const;
   void copy_to_device() const;
-  /// These two copies overlap with running kernels; see device::copy_aside.
-  void copy_to_host_aside() const { device::copy_aside(twin_.data(), device_.data(), twin_.bytes()); }
-  void copy_to_device_aside() const { device::copy_aside(device_.data(), twin_.data(), twin_.bytes()); }
 
  private:
   Buffer device_;

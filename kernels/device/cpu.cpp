@@ -25,7 +25,8 @@ void in_shares(std::size_t bytes, const Work& work) {
 
 bool is_gpu() { return false; }
 int lanes(Precision precision) { return precision == Precision::float64 ? kLanes<Doubles> : kLanes<Floats>; }
-std::uint64_t select(int /*rank_on_node*/) { return 0; }
+std::vector<std::uint64_t> visible_devices() { return {0}; }
+void select(int /*index*/) {}
 
 std::string model() {
   std::ifstream processors("/proc/cpuinfo");
@@ -67,8 +68,15 @@ void copy(void* to, const void* from, std::size_t bytes) {
   });
 }
 
-void mark() {}
-void copy_aside(void* to, const void* from, std::size_t bytes) { copy(to, from, bytes); }
+SideStream::SideStream() = default;
+SideStream::~SideStream() = default;
+Event::Event() = default;
+Event::~Event() = default;
+void Event::record() const {}
+void Event::hold_stream() const {}
+void* stream() { return nullptr; }
+void copy_async(void* to, const void* from, std::size_t bytes) { copy(to, from, bytes); }
+void finish_stream() {}
 
 void zero(void* data, std::size_t bytes) {
   in_shares(bytes, [&](std::size_t at, std::size_t size) { std::memset(static_cast<char*>(data) + at, 0, size); });

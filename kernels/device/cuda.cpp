@@ -23,34 +23,39 @@ cudaDeviceProp properties() {
   return found;
 }
 
-struct SideStream {
-  SideStream() {
-    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-    check(cudaEventCreateWithFlags(&mark, cudaEventDisableTiming));
-  }
-
-  cudaStream_t stream{};
-  cudaEvent_t mark{};
-};
-
-const SideStream& side() {
-  static const SideStream made;
+cudaStream_t side_stream() {
+  static const cudaStream_t made = [] {
+    int lowest = 0;
+    int highest = 0;
+    check(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
+    cudaStream_t created{};
+    check(cudaStreamCreateWithPriority(&created, cudaStreamNonBlocking, highest));
+    return created;
+  }();
   return made;
 }
+
+cudaStream_t current_stream = nullptr;
 
 }  // namespace
 
 bool is_gpu() { return true; }
 int lanes(Precision /*precision*/) { return 1; }
 
-std::uint64_t select(int rank_on_node) {
+std::vector<std::uint64_t> visible_devices() {
   int gpus = 0;
   check(cudaGetDeviceCount(&gpus));
-  check(cudaSetDevice(rank_on_node % gpus));
-  // A launcher may show each rank only its own GPU, so device numbers do not tell GPUs apart, but UUIDs do.
-  const cudaUUID_t uuid = properties().uuid;
-  return std::hash<std::string_view>()({uuid.bytes, sizeof uuid.bytes});
+  // A launcher may show each rank other GPUs, so their numbers do not tell them apart.
+  std::vector<std::uint64_t> identifiers;
+  for (int gpu = 0; gpu < gpus; ++gpu) {
+    cudaDeviceProp found{};
+    check(cudaGetDeviceProperties(&found, gpu));
+    identifiers.push_back(std::hash<std::string_view>()({found.uuid.bytes, sizeof found.uuid.bytes}));
+  }
+  return identifiers;
 }
+
+void select(int index) { check(cudaSetDevice(index)); }
 
 std::string model() { return properties().name; }
 
@@ -88,14 +93,19 @@ void release(void* data, std::size_t /*bytes*/, Memory memory) noexcept {
 }
 
 void copy(void* to, const void* from, std::size_t bytes) { check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault)); }
-void mark() { check(cudaEventRecord(side().mark)); }
+SideStream::SideStream() { current_stream = side_stream(); }
+SideStream::~SideStream() { current_stream = nullptr; }
 
-void copy_aside(void* to, const void* from, std::size_t bytes) {
-  check(cudaEventSynchronize(side().mark));
-  if (bytes == 0) return;
-  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, side().stream));
-  check(cudaStreamSynchronize(side().stream));
+Event::Event() { check(cudaEventCreateWithFlags(reinterpret_cast<cudaEvent_t*>(&handle_), cudaEventDisableTiming)); }
+Event::~Event() { cudaEventDestroy(static_cast<cudaEvent_t>(handle_)); }
+void Event::record() const { check(cudaEventRecord(static_cast<cudaEvent_t>(handle_), current_stream)); }
+void Event::hold_stream() const { check(cudaStreamWaitEvent(current_stream, static_cast<cudaEvent_t>(handle_))); }
+
+void* stream() { return current_stream; }
+void copy_async(void* to, const void* from, std::size_t bytes) {
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, current_stream));
 }
+void finish_stream() { check(cudaStreamSynchronize(current_stream)); }
 
 void zero(void* data, std::size_t bytes) { check(cudaMemsetAsync(data, 0, bytes)); }
 void finish() { check(cudaDeviceSynchronize()); }

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace quarry {
 
@@ -13,20 +14,39 @@ enum class Precision { float64, float32 };
 
 inline std::size_t complex_bytes(Precision precision) { return precision == Precision::float64 ? 16 : 8; }
 
+namespace device {
+
+/// A field's packs are padded to a multiple of this number, which is the size of a GPU's warp.
+inline constexpr unsigned kItemBlock = 32;
+
+}  // namespace device
+
 /// A set of packs: first, first + 1, and so on. With a list, which is in device memory, they are list[first],
 /// list[first + 1], and so on.
 struct PackSet {
+  /// The pack that a kernel visits in the i-th place, or with a list its index there. Runs of even and odd packs
+  /// alternate, because a stencil would otherwise fetch everything from memory twice.
+  [[nodiscard]] constexpr unsigned nth(unsigned i) const {
+    constexpr unsigned kRun = device::kItemBlock;
+    if (!has_both_parities || count % (2 * kRun) != 0) return first + i;
+    return first + i / kRun % 2 * (count / 2) + i / (2 * kRun) * kRun + i % kRun;
+  }
+
+  /// The packs in the places from `begin` to before `end`.
+  [[nodiscard]] PackSet part(unsigned begin, unsigned end) const {
+    return {first, count, list, has_both_parities, begin, count - end};
+  }
+
   unsigned first = 0;
   unsigned count = 0;
   const unsigned* list = nullptr;
   /// Whether the first half of the set holds the even sites of a region, and the second half its odd sites.
   bool has_both_parities = false;
+  /// The places at the start and at the end that a kernel leaves out.
+  unsigned skipped_first = 0, skipped_last = 0;
 };
 
 namespace device {
-
-/// A field's packs are padded to a multiple of this number, which is the size of a GPU's warp.
-inline constexpr unsigned kItemBlock = 32;
 
 enum class Memory { device, pinned_host };
 
@@ -34,9 +54,11 @@ bool is_gpu();
 /// Returns the number of sites in a pack.
 int lanes(Precision precision = Precision::float64);
 
-/// Selects one of the GPUs that this rank sees, and throws if there is none. It returns an identifier of the device's
-/// memory, which is equal on the ranks of a node that share that memory.
-std::uint64_t select(int rank_on_node);
+/// An identifier for each GPU that this rank sees, which is the same on all ranks that see that GPU. Throws if there is
+/// none. A CPU has one entry, for the node's memory.
+std::vector<std::uint64_t> visible_devices();
+/// Selects one of them.
+void select(int index);
 /// Returns the model name of the CPU or GPU.
 std::string model();
 /// Describes the instruction set and the compiler that the kernels were built with.
@@ -56,12 +78,41 @@ void release(void* data, std::size_t bytes, Memory memory) noexcept;
 
 /// Copies between any two kinds of memory. The host may use its own side of the copy as soon as this returns.
 void copy(void* to, const void* from, std::size_t bytes);
-/// Records the current point in the queue of kernels and copies, for copy_aside().
-void mark();
-/// Copies on a side stream, which waits only for the work queued before the last mark() and overlaps with later work.
-/// It returns when the copy is complete.
-void copy_aside(void* to, const void* from, std::size_t bytes);
 void zero(void* data, std::size_t bytes);
+
+/// While one lives, kernels and asynchronous copies go to a second stream, which overlaps with the main one and has
+/// priority over it. A CPU has no streams, and does all work at once.
+struct SideStream {
+  SideStream();
+  SideStream(const SideStream&) = delete;
+  SideStream& operator=(const SideStream&) = delete;
+  ~SideStream();
+};
+
+/// A point in one stream, for which another can wait.
+class Event {
+ public:
+  Event();
+  Event(const Event&) = delete;
+  Event& operator=(const Event&) = delete;
+  ~Event();
+
+  /// Marks the end of what is in the current stream.
+  void record() const;
+  /// Later work in the current stream waits for the mark. The host does not.
+  void hold_stream() const;
+
+ private:
+  [[maybe_unused]] void* handle_ = nullptr;
+};
+
+/// The current stream, as a cudaStream_t.
+void* stream();
+/// Copies in the current stream. Host memory must be pinned.
+void copy_async(void* to, const void* from, std::size_t bytes);
+/// Waits for the current stream.
+void finish_stream();
+
 /// Waits for every kernel.
 void finish();
 void check_launch();

@@ -37,7 +37,8 @@ void launch(unsigned blocks, unsigned count, unsigned items, const Body& body) {
   }();
   cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
   early.val.programmaticStreamSerializationAllowed = 1;
-  cudaLaunchConfig_t config{blocks, kBlockThreads, 0, nullptr, &early, waits_itself ? 1U : 0U};
+  cudaLaunchConfig_t config{blocks, kBlockThreads,         0, static_cast<cudaStream_t>(device::stream()),
+                            &early, waits_itself ? 1U : 0U};
   cudaLaunchKernelEx(&config, run_items<Blocks, Body>, count, items, device::next_launch_is_backwards(), body);
 }
 #endif
@@ -72,19 +73,15 @@ struct OnPacks {
   Body body;
 
   SITE void operator()(unsigned index, unsigned item) const {
-    // Runs of even and odd packs alternate, because a stencil would otherwise fetch everything from memory twice.
-    constexpr unsigned kRun = device::kItemBlock;
-    if (packs.has_both_parities && packs.count % (2 * kRun) == 0) {
-      index = index / kRun % 2 * (packs.count / 2) + index / (2 * kRun) * kRun + index % kRun;
-    }
-    body(packs.list == nullptr ? packs.first + index : packs.list[packs.first + index], item);
+    const unsigned place = packs.nth(packs.skipped_first + index);
+    body(packs.list == nullptr ? place : packs.list[place], item);
   }
 };
 
 /// Calls body(pack, item).
 template <int Blocks = 1, class Body>
 void for_each_pack(const PackSet& packs, unsigned items, const Body& body) {
-  for_each_index<Blocks>(packs.count, items, OnPacks<Body>{packs, body});
+  for_each_index<Blocks>(packs.count - packs.skipped_first - packs.skipped_last, items, OnPacks<Body>{packs, body});
 }
 
 }  // namespace quarry

@@ -225,6 +225,21 @@ SITE P flip_lanes(P x, unsigned flip) {
 #endif
 }
 
+/// Each 32-bit word takes the word of `from` that `order` names. Where that is negative, it keeps the word of `into`.
+template <IsPack P>
+SITE P take_words(P into, P from, HalfWords order) {
+#ifdef QUARRY_AVX2
+  const Floats taken = _mm256_permutevar8x32_ps(same_bits_as<Floats>(from), same_bits_as<__m256i>(order));
+  return same_bits_as<P>(_mm256_blendv_ps(taken, same_bits_as<Floats>(into), same_bits_as<Floats>(order)));
+#else
+  auto words = same_bits_as<HalfWords>(into);
+  UNROLL for (int word = 0; word < 8; ++word) {
+    if (order[word] < 8) words[word] = same_bits_as<HalfWords>(from)[order[word]];
+  }
+  return same_bits_as<P>(words);
+#endif
+}
+
 #endif
 
 /// Converts part of a pack to double precision. `part` is below kWideParts<P>.

@@ -59,7 +59,7 @@ class WilsonKernel {
                const Field& in, const Epilogue& epilogue, const Buffer& counters)
       : forward_sign_(dagger == Dagger::yes ? 1 : -1),
         links_(links),
-        in_(stencil.read_all<Spinor>(in, links.offsets(), halves_of(in, forward_sign_))),
+        in_(stencil.read_all<Spinor>(in, links.offsets(), half_spinors_of<N, P>(in, forward_sign_))),
         is_fused_(after != nullptr),
         slices_(in.type().slices()),
         epilogue_(out, is_fused_ ? Epilogue{.active = epilogue.active} : epilogue, is_fused_ && passes_through_out()),
@@ -98,13 +98,6 @@ class WilsonKernel {
   struct JoinedVector {
     Joined<P> at[N];
   };
-
-  static HaloProjection halves_of(const Field& in, double forward_sign) {
-    return {in.components() / 2,
-            [&in, forward_sign](const StencilTable& table, unsigned first, unsigned count, const FlatSites& to) {
-              gather_half_spinors<P>(in, N, forward_sign, table, first, count, to);
-            }};
-  }
 
   /// Whether the fused operator reads the result of the Dslash from `out`. Otherwise it reads the sums of a single run,
   /// which were never stored.

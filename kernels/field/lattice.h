@@ -4,13 +4,14 @@
 #include <array>
 #include <memory>
 
-#include "kernels/comm/site_tables.h"
+#include "kernels/comm/halo_exchanger.h"
 
 namespace quarry {
 
+/// Making and destroying it are collective.
 class Lattice {
  public:
-  explicit Lattice(const Geometry& geometry) : geometry_(geometry) {}
+  explicit Lattice(const Geometry& geometry) : geometry_(geometry), halos_(geometry.ranks) {}
   Lattice(MPI_Comm ranks, const Coordinate& extents, const Coordinate& grid)
       : Lattice(Geometry(ranks, extents, grid)) {}
   Lattice(const Lattice&) = delete;
@@ -30,9 +31,12 @@ class Lattice {
     return *tables;
   }
 
+  [[nodiscard]] HaloExchanger& halos() const { return halos_; }
+
  private:
   Geometry geometry_;
   mutable std::array<std::unique_ptr<SiteTables>, 2> tables_;
+  mutable HaloExchanger halos_;
 };
 
 }  // namespace quarry

@@ -73,7 +73,8 @@ struct Shifted {
 class Stencil {
  public:
   /// Prepares a kernel that writes `sites` of fields with the lattice and the precision of `like`.
-  Stencil(const Field& like, Sites sites) : tables_(like.tables()), sites_(sites), halo_(like.lattice().geometry()) {}
+  Stencil(const Field& like, Sites sites)
+      : tables_(like.tables()), sites_(sites), halo_(like.lattice().halos(), tables_, sites) {}
   explicit Stencil(const Field& out) : Stencil(out, out.sites()) {}
 
   /// Returns a handle on field(x + offset). The kernel must not write the sites that it reads in this way.
@@ -91,39 +92,18 @@ class Stencil {
             table.neighbours.as<Neighbour>(), tables_.packs(sites_).first, table.stride};
   }
 
-  /// Runs the interior packs while the messages are in flight, and the boundary packs after they have arrived.
+  /// Exchanges the halos, and runs the kernel on each pack as soon as its ghosts have come.
   template <int Blocks = 1, class Body>
   void for_each_pack(unsigned items, const Body& body) {
-    if (halo_.empty()) return quarry::for_each_pack<Blocks>(tables_.packs(sites_), items, body);
-
-    const SiteTables::Split& split = tables_.split(sites_, halo_.stencils());
-    halo_.pack();
-    if constexpr (kOnGpu) {
-      // The launch is asynchronous, so the kernel runs while the host copies messages and calls MPI.
-      quarry::for_each_pack<Blocks>(split.interior, items, body);
-      halo_.start();
-    } else {
-      halo_.start();
-      constexpr std::uint64_t kTurns = 4;
-      for (std::uint64_t turn = 0; turn < kTurns; ++turn) {
-        const auto first = static_cast<unsigned>(split.interior.count * turn / kTurns);
-        const auto end = static_cast<unsigned>(split.interior.count * (turn + 1) / kTurns);
-        quarry::for_each_pack<Blocks>({first, end - first, split.interior.list}, items, body);
-        halo_.poll();
-      }
-    }
-    halo_.finish();
-    quarry::for_each_pack<Blocks>(split.boundary, items, body);
+    const auto run = [&](const PackSet& packs) { quarry::for_each_pack<Blocks>(packs, items, body); };
+    if (halo_.empty()) return run(tables_.packs(sites_));
+    halo_.run(run);
   }
 
   /// Runs the kernel on only some of the packs. They all wait for the halo.
   template <class Body>
   void for_packs(const PackSet& packs, const Body& body) {
-    if (!halo_.empty()) {
-      halo_.pack();
-      halo_.start();
-      halo_.finish();
-    }
+    if (!halo_.empty()) halo_.exchange();
     quarry::for_each_pack(packs, 1, body);
   }
 

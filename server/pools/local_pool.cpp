@@ -28,6 +28,7 @@ std::vector<std::string> worker_command(const PoolShape& shape, const Endpoint& 
   if (!server.ca_file.empty()) words.insert(words.end(), {"--ca-file", std::filesystem::absolute(server.ca_file)});
   if (!shape.grid.empty()) words.insert(words.end(), {"--grid", fmt::to_string(fmt::join(shape.grid, ","))});
   if (shape.threads) words.insert(words.end(), {"--threads", std::to_string(*shape.threads)});
+  if (!shape.transport.empty()) words.insert(words.end(), {"--transport", shape.transport});
   return words;
 }
 

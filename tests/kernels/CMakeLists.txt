@@ -17,6 +17,7 @@ add_library(kernel_tests OBJECT
   measure_test.cpp
   monomial_test.cpp
   operator_test.cpp
+  placement_test.cpp
   quark_measure_test.cpp
   ranks_test.cpp
   smearing_test.cpp
@@ -37,7 +38,7 @@ foreach(target IN LISTS QUARRY_TARGETS)
   endif()
 
   quarry_mpi_test(${name} ${name} 1)
-  foreach(ranks 2 3 4 16)
+  foreach(ranks 2 3 4 8 16)
     quarry_mpi_test(${name}_${ranks}_ranks ${name} ${ranks} --gtest_filter=Ranks.*)
   endforeach()
 endforeach()

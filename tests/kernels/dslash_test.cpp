@@ -142,14 +142,13 @@ TEST_P(StaggeredDslash, HasTheSameBitsWithHalosForcedOnInItsInteriorAndBoundaryP
   const auto result = [&] {
     const Lattice lattice(geometry);
     const DslashLinks links = staggered_links(thermalised(lattice, {n_}, 1), kHisq).in({LinkStorage::fixed16});
-    const SiteTables& tables = lattice.tables(Precision::float32);
-    const SiteTables::Split& split = tables.split(Sites::odd, {&tables.stencil_table(Sites::odd, links.offsets())});
-    EXPECT_GT(split.interior.count, 0);
-    EXPECT_EQ(split.boundary.count > 0, geometry.forces_halos);
+    const StencilTable& table = lattice.tables(Precision::float32).stencil_table(Sites::odd, links.offsets());
+    EXPECT_GT(std::ranges::count(table.reads_ghost, false), 0);
+    EXPECT_EQ(std::ranges::count(table.reads_ghost, true) > 0, geometry.forced_halos.any());
     return dslash_of(links, to_device(lattice, SiteType::colour_vector(n_), numbers));
   };
   const std::vector<Number> expected = result();
-  geometry.forces_halos = true;
+  geometry.forced_halos.set();
   EXPECT_TRUE(result() == expected);
 }
 

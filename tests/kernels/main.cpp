@@ -10,7 +10,7 @@ int main(int argc, char** argv) {
   int size = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);
-  quarry::device::select(rank);
+  quarry::device::select(rank % static_cast<int>(quarry::device::visible_devices().size()));
 
   if (rank != 0) GTEST_FLAG_SET(brief, true);
   testing::InitGoogleTest(&argc, argv);

@@ -1,7 +1,11 @@
 // These tests run under mpirun. Each compares every grid of that many ranks with a single rank.
+#include "kernels/comm/ranks.h"
+
 #include <gtest/gtest.h>
 #include <omp.h>
 
+#include "common/system/transport_names.h"
+#include "kernels/comm/reduction.h"
 #include "kernels/dirac/staggered_dslash.h"
 #include "kernels/field/fft.h"
 #include "kernels/field/slabs.h"
@@ -132,10 +136,9 @@ TEST(Ranks, GiveTheSameHisqDslashWhereSomePacksAreInterior) {
     fill_gaussian_noise(in, {2, Purpose::volume_source});
     Field out = Field::like(in);
     staggered_dslash(links, out, in);
-    const SiteTables& tables = in.tables();
-    const SiteTables::Split& split = tables.split(Sites::all, {&tables.stencil_table(Sites::all, links.offsets())});
-    EXPECT_GT(split.interior.count, 0);
-    EXPECT_EQ(split.boundary.count > 0, lattice.geometry().is_partitioned(kTime));
+    const StencilTable& table = in.tables().stencil_table(Sites::all, links.offsets());
+    EXPECT_GT(std::ranges::count(table.reads_ghost, false), 0);
+    EXPECT_EQ(std::ranges::count(table.reads_ghost, true) > 0, lattice.geometry().is_partitioned(kTime));
     return download({&out, 1});
   };
   const std::vector<Number> expected = result(WholeLattice(extents));
@@ -180,6 +183,91 @@ TEST(Ranks, GiveTheSameTrajectory) {
         EXPECT_TRUE(!leads(lattice) || found.links == expected.links);
       },
       extents, 4);
+}
+
+/// Directions that the grid leaves whole send their halos to the rank itself. Extents are 8, or 12 for three ranks.
+Geometry with_all_halos() {
+  std::vector<int> grid(kDirections);
+  MPI_Dims_create(size_of(MPI_COMM_WORLD), kDirections, grid.data());
+  Geometry geometry(MPI_COMM_WORLD, {grid[3] * 4, grid[2] * 4, grid[1] * 4, std::max(8, grid[0] * 4)},
+                    {grid[3], grid[2], grid[1], grid[0]});
+  geometry.forced_halos.set();
+  return geometry;
+}
+
+void on_every_transport(const std::function<void()>& check) {
+  for (const std::string& name : kTransportNames) {
+    if (name == "auto") continue;
+    SCOPED_TRACE(name);
+    force_transport(name);
+    try {
+      check();
+    } catch (const TransportUnavailable& fault) {
+      // NCCL needs its library, and a GPU for each rank.
+      EXPECT_EQ(name, "nccl") << fault.what();
+      if (device::is_gpu()) std::cout << fault.what() << '\n';
+    }
+  }
+  force_transport("auto");
+}
+
+TEST(Ranks, GiveTheSameSolvesAndTrajectoryOnEveryTransport) {
+  const Geometry geometry = with_all_halos();
+  const auto run = [](const Lattice& lattice) {
+    Outcome outcome = run_dynamics(lattice);
+    std::ranges::copy(run_improved_quarks(lattice).observables, std::back_inserter(outcome.observables));
+    std::ranges::copy(run_spinors(lattice), std::back_inserter(outcome.observables));
+    return outcome;
+  };
+  const Outcome expected = run(WholeLattice(geometry.extents));
+  on_every_transport([&] {
+    const Outcome found = run(Lattice(geometry));
+    EXPECT_EQ(found.observables, expected.observables);
+    EXPECT_TRUE(geometry.rank != 0 || found.links == expected.links);
+  });
+}
+
+/// The faces are large enough to be sent in chunks. With x left whole, a GPU has an interior to run first.
+TEST(Ranks, GiveTheSameBitsWhenLongMessagesOverlapWithTheKernel) {
+  const int ranks = size_of(MPI_COMM_WORLD);
+  const int extent = device::is_gpu() ? 16 : 8;
+  Geometry geometry(MPI_COMM_WORLD, {extent, extent, extent, (ranks > 2 ? 2 : extent) * ranks}, {1, 1, 1, ranks});
+  const auto run = [](const Lattice& lattice) {
+    GaugeField u(lattice, {usual_colours()});
+    set_hot(u, 1);
+    const WilsonFermion m(u, {.wall = DomainWall{4}});
+    Field even(lattice, Sites::even, SiteType::spinor(u.colours(), 4));
+    Field odd(even.shape().on(Sites::odd));
+    fill_gaussian_noise(even, {2, Purpose::volume_source});
+    // Nothing makes the ranks wait between these, so each exchange must guard its memory itself.
+    for (int i = 0; i < 3; ++i) {
+      wilson_dslash(m.links(), Dagger::no, odd, even);
+      wilson_dslash(m.links(), Dagger::yes, even, odd);
+    }
+    return norm2(even);
+  };
+  const std::vector<double> expected = run(WholeLattice(geometry.extents));
+  for (const char* directions : {"1111", "1110"}) {
+    geometry.forced_halos = std::bitset<kDirections>(directions);
+    on_every_transport([&] { EXPECT_EQ(run(Lattice(geometry)), expected); });
+  }
+}
+
+TEST(Ranks, AddSumsOfAnySizeAsOneRankWould) {
+  const auto share_of = [](int rank, int top, int step) {
+    if (rank % 3 == 2) return BinnedSum{};
+    return BinnedSum{std::max(0, top - step * ((rank + 1) % 4)), {rank + 1, -5 * rank, 1 << 30, 77}};
+  };
+  for (int top = 0; top <= BinnedSum::kNotFinite; ++top) {
+    for (const int step : {0, 1, 9}) {
+      BinnedSum expected;
+      for (int rank = 0; rank < size_of(MPI_COMM_WORLD); ++rank) expected.add(share_of(rank, top, step));
+      std::vector<BinnedSum> sums(top % 5 == 0 ? 100 : 1, share_of(rank_in(MPI_COMM_WORLD), top, step));
+      add_over_ranks(sums, MPI_COMM_WORLD);
+      EXPECT_EQ(sums.back().top, expected.top);
+      EXPECT_EQ(sums.back().digits, expected.digits) << top << ' ' << step;
+    }
+  }
 }
 
 Outcome run_pure_gauge(const Lattice& lattice, Group group) {

@@ -99,7 +99,7 @@ TEST_P(Wilson, DslashHasTheSameBitsWithProjectedHalos) {
     return to_host(out);
   };
   const std::vector<Number> expected = result();
-  geometry.forces_halos = true;
+  geometry.forced_halos.set();
   EXPECT_TRUE(result() == expected);
 }
 

@@ -31,6 +31,9 @@ struct Needs {
 };
 
 struct Bench {
+  /// Returns the grid that was chosen, or else the best one. Throws BadInput if the lattice does not fit.
+  [[nodiscard]] Coordinate grid_of(const Coordinate& extents, const Needs& needs, int ranks,
+                                   const std::vector<int>& chosen = {}) const;
   void with_field(const Needs& needs, const std::function<void(GaugeField&)>& work) const;
   void add(const std::string& name, const std::string& work, const GaugeField& u, double seconds, double flops_per_site,
            double bytes_per_site);
@@ -49,5 +52,6 @@ Rows quark_rows();
 Rows halo_rows();
 Rows wilson_rows();
 Rows dynamics_rows();
+Rows scaling_rows();
 
 }  // namespace quarry::bench

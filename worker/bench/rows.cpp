@@ -2,6 +2,7 @@
 
 #include "common/job/bad_input.h"
 #include "common/job/fit.h"
+#include "kernels/comm/transports.h"
 #include "kernels/gauge/update.h"
 #include "worker/bench/bench.h"
 #include "worker/bench/read_bandwidth.h"
@@ -12,7 +13,7 @@ namespace {
 
 Rows all_rows() {
   Rows rows = gauge_rows();
-  for (const Rows& more : {quark_rows(), halo_rows(), wilson_rows(), dynamics_rows()})
+  for (const Rows& more : {quark_rows(), halo_rows(), wilson_rows(), dynamics_rows(), scaling_rows()})
     rows.insert(rows.end(), more.begin(), more.end());
   return rows;
 }
@@ -34,17 +35,30 @@ GaugeField thermalised(const Lattice& lattice, int colours, double beta, int upd
   return u;
 }
 
-void Bench::with_field(const Needs& needs, const std::function<void(GaugeField&)>& work) const {
-  const Coordinate extents =
-      settings.extents.value_or(Coordinate{needs.extent, needs.extent, needs.extent, needs.extent});
-  if (needs.bytes_per_site * volume_of(extents) / comm.size() > settings.memory_per_rank) {
+Coordinate Bench::grid_of(const Coordinate& extents, const Needs& needs, int ranks,
+                          const std::vector<int>& chosen) const {
+  if (needs.bytes_per_site * volume_of(extents) / ranks > settings.memory_per_rank) {
     throw BadInput("the lattice is too large for the memory");
   }
   v1::Pool pool;
-  pool.set_ranks(comm.size());
-  pool.mutable_grid()->Add(settings.grid.begin(), settings.grid.end());
+  pool.set_ranks(ranks);
+  pool.mutable_grid()->Add(chosen.begin(), chosen.end());
+  return grid_for({extents, needs.min_local_extent}, pool);
+}
+
+void Bench::with_field(const Needs& needs, const std::function<void(GaugeField&)>& work) const {
+  const Coordinate extents =
+      settings.extents.value_or(Coordinate{needs.extent, needs.extent, needs.extent, needs.extent});
+  Coordinate grid{};
+  try {
+    grid = grid_of(extents, needs, comm.size(), settings.grid);
+  } catch (const BadInput&) {
+    // A row's own lattice may be too small for a whole cluster, which must still get its scaling table.
+    if (comm.size() > 1 && !settings.extents && settings.grid.empty() && settings.only.empty()) return;
+    throw;
+  }
   release_cached_memory();
-  const Lattice lattice(comm.ranks(), extents, grid_for({extents, needs.min_local_extent}, pool));
+  const Lattice lattice(comm.ranks(), extents, grid);
   GaugeField u = thermalised(lattice, needs.colours, needs.colours == 3 ? kBeta : 11.0, device::is_gpu() ? 20 : 5);
   work(u);
 }
@@ -69,6 +83,7 @@ std::vector<std::string> row_names() {
 
 Report measure(const worker::Communicator& comm, const Settings& settings) {
   Bench bench{comm, settings};
+  bench.report.transport = describe_transports(comm.ranks());
   bench.report.read_bandwidth = read_bandwidth(comm);
   for (const auto& [name, row] : all_rows()) {
     if (settings.only.empty() || settings.only == name) row(bench);

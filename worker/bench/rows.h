@@ -26,11 +26,29 @@ struct Ratio {
   double value;
 };
 
+/// One line of the scaling table: an iteration of HISQ CG and its parts, in seconds on the slowest rank.
+struct ScalingPoint {
+  /// "weak" or "strong".
+  std::string kind;
+  int ranks;
+  Coordinate extents, grid;
+  double iteration;
+  /// The same local lattice on every rank at once, but with no halos or sums over ranks.
+  double work_alone;
+  /// An iteration has two of each.
+  double halo_alone, sum_alone;
+  /// The speed of each rank, over that in the first line of this kind.
+  double efficiency = 1;
+};
+
 struct Report {
   /// The bandwidth in bytes per second, summed over all ranks.
   double read_bandwidth = 0;
   std::vector<Timing> timings;
   std::vector<Ratio> ratios;
+  std::vector<ScalingPoint> scaling;
+  /// Empty on one rank.
+  std::string transport;
 };
 
 struct Settings {

@@ -9,6 +9,8 @@
 #include <limits>
 #include <vector>
 
+#include "kernels/comm/placement.h"
+#include "kernels/comm/ranks.h"
 #include "kernels/device/device.h"
 #include "worker/runtime/control_groups.h"
 
@@ -42,20 +44,26 @@ int share_of_cores(MPI_Comm node, int ranks_on_node) {
   return std::max(1, std::min(own, on_node / ranks_on_node));
 }
 
+std::vector<std::vector<std::uint64_t>> visible_on_each(const NodeRanks& node, const std::vector<std::uint64_t>& own) {
+  std::vector<std::vector<std::uint64_t>> visible;
+  for (const std::size_t count : gather_from_all(node.comm(), own.size())) {
+    const int rank = static_cast<int>(visible.size());
+    visible.push_back(rank == node.own_index() ? own : std::vector<std::uint64_t>(count));
+    MPI_Bcast(visible.back().data(), static_cast<int>(count), MPI_UINT64_T, rank, node.comm());
+  }
+  return visible;
+}
+
 }  // namespace
 
 MachineShare claim_machine(const Communicator& comm, int threads) {
-  MPI_Comm node{};
-  MPI_Comm_split_type(comm.ranks(), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-  int rank_on_node = 0;
-  int ranks_on_node = 0;
-  MPI_Comm_rank(node, &rank_on_node);
-  MPI_Comm_size(node, &ranks_on_node);
-  const int cores = share_of_cores(node, ranks_on_node);
-  const std::uint64_t own_device = device::select(rank_on_node);
-  std::vector<std::uint64_t> devices(ranks_on_node);
-  MPI_Allgather(&own_device, 1, MPI_UINT64_T, devices.data(), 1, MPI_UINT64_T, node);
-  MPI_Comm_free(&node);
+  const NodeRanks node(comm.ranks());
+  const int cores = share_of_cores(node.comm(), node.size());
+  const std::vector<std::uint64_t> visible = device::visible_devices();
+  const int index = assign_devices(visible_on_each(node, visible))[node.own_index()];
+  device::select(index);
+  const std::uint64_t own_device = visible[index];
+  const std::vector<std::uint64_t> devices = gather_from_all(node.comm(), own_device);
 
   if (threads == 0) threads = std::getenv("OMP_NUM_THREADS") != nullptr ? omp_get_max_threads() : cores;
   omp_set_num_threads(threads);

@@ -1,0 +1,113 @@
+#include "kernels/comm/halo_exchanger.h"
+
+#include <algorithm>
+
+namespace quarry {
+namespace {
+
+/// Ghost arrays start on multiples of this.
+constexpr std::size_t kGhostAlignment = 512;
+/// A shorter message is sent whole, since its latency would outweigh what its chunks could hide.
+constexpr std::size_t kMinChunkedBytesOnCpu = 16 << 10;
+constexpr std::size_t kMinChunkedBytesOnGpu = 512 << 10;
+
+std::size_t aligned(std::size_t bytes) { return (bytes + kGhostAlignment - 1) / kGhostAlignment * kGhostAlignment; }
+std::size_t end_of(const HaloRead& read) {
+  return aligned(read.offset + read.ghosts.plan->packs() * read.ghosts.pack_bytes());
+}
+
+/// The chunks of one message, without their rank.
+std::vector<HaloMessage> chunks_of(const HaloRead& read, const GhostPlan::Range& packs, int half, bool may_chunk,
+                                   int& next_tag) {
+  const std::size_t pack_bytes = read.ghosts.pack_bytes();
+  const std::size_t least = device::is_gpu() ? kMinChunkedBytesOnGpu : kMinChunkedBytesOnCpu;
+  const bool is_chunked = may_chunk && (packs.ends.back() - packs.first) * pack_bytes >= least;
+  std::vector<HaloMessage> chunks;
+  unsigned first = packs.first;
+  for (int chunk = 0; chunk < kChunks; ++chunk) {
+    const unsigned end = is_chunked || packs.ends[chunk] == packs.first ? packs.ends[chunk] : packs.ends.back();
+    if (end == first) continue;
+    chunks.push_back(
+        {0, next_tag++, chunk, read.memory, half, read.offset + first * pack_bytes, (end - first) * pack_bytes});
+    first = end;
+  }
+  return chunks;
+}
+
+}  // namespace
+
+void HaloExchanger::place_last(std::vector<HaloRead>& reads) {
+  if (!transports_) {
+    transports_.emplace(ranks_);
+    events_.emplace();
+  }
+  if (reads.size() == 1 && memories_.size() > 1) {
+    device::finish();
+    plans_.clear();
+    while (memories_.size() > 1) memories_.erase(memories_.begin());
+  }
+
+  HaloRead& read = reads.back();
+  read.offset = reads.size() == 1 ? 0 : end_of(reads[reads.size() - 2]);
+  const std::size_t needed = end_of(read);
+  // The spare quarter keeps a kernel with many reads from growing the memory for each of them.
+  if (memories_.empty() || memories_.back()->half_bytes() < needed) {
+    memories_.push_back(transports_->make_memory(aligned(needed + needed / 4)));
+  }
+  read.memory = memories_.back().get();
+  read.ghosts.data = read.memory->data() + half_ * read.memory->half_bytes() + read.offset;
+}
+
+const HaloPlan& HaloExchanger::start(const std::vector<HaloRead>& reads, const SiteTables& tables, Sites sites) {
+  PlanKey key;
+  key.reserve(reads.size());
+  for (const HaloRead& read : reads) key.emplace_back(read.table, read.ghosts.pack_bytes(), read.ghosts.data);
+  auto found = plans_.find(key);
+  if (found == plans_.end()) found = plans_.emplace(std::move(key), make_plan(reads, tables, sites)).first;
+  half_ = 1 - half_;
+  return found->second;
+}
+
+HaloPlan HaloExchanger::make_plan(const std::vector<HaloRead>& reads, const SiteTables& tables, Sites sites) {
+  HaloPlan plan;
+  // On a CPU, running the interior apart would defeat the caches and the prefetches, and most packs have a lane that
+  // needs a ghost.
+  if (device::is_gpu()) {
+    std::vector<const StencilTable*> stencils;
+    stencils.reserve(reads.size());
+    for (const HaloRead& read : reads) stencils.push_back(read.table);
+    const SiteTables::Split& split = tables.split(sites, stencils);
+    if (split.interior.count >= tables.packs(sites).count / 4 && split.interior.count > 0) plan.split = &split;
+  }
+
+  HaloMessages direct;
+  HaloMessages network;
+  int next_tag = 0;
+  for (const HaloRead& read : reads) {
+    GhostMemory& memory = *read.memory;
+    GhostDestinations& destinations = plan.destinations.emplace_back();
+    const std::vector<GhostPlan::Message>& messages = read.ghosts.plan->messages;
+    destinations[messages.size()] = read.ghosts.data;
+    for (std::size_t i = 0; i < messages.size(); ++i) {
+      char* const receiver = memory.data_of(messages[i].to_rank);
+      const bool comes_directly = memory.data_of(messages[i].from_rank) != nullptr;
+      destinations[i] = (receiver != nullptr ? receiver + half_ * memory.half_bytes() : memory.outbox()) + read.offset;
+      for (HaloMessage chunk : chunks_of(read, messages[i].packs, half_, plan.split == nullptr, next_tag)) {
+        chunk.rank = messages[i].to_rank;
+        (receiver != nullptr ? direct : network).sends.push_back(chunk);
+        chunk.rank = messages[i].from_rank;
+        (comes_directly ? direct : network).receives.push_back(chunk);
+      }
+    }
+  }
+
+  // The direct transport counts every exchange, even one in which it carries nothing.
+  if (DirectTransport* transport = transports_->direct()) plan.direct = transport->plan(direct);
+  if (network.sends.empty() && network.receives.empty()) return plan;
+  for (auto* list : {&network.sends, &network.receives}) std::ranges::stable_sort(*list, {}, &HaloMessage::chunk);
+  plan.has_chunks = !network.receives.empty() && network.receives.back().chunk > 0;
+  plan.network = transports_->network().plan(network);
+  return plan;
+}
+
+}  // namespace quarry
