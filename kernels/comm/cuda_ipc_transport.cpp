@@ -2,7 +2,7 @@
 //
 // After its gathering kernel, a rank's stream writes the number of the exchange into a flag on every other GPU of the
 // node. Before it reads its ghosts, it waits until all its own flags have that number. A rank that has signalled has
-// also done with the exchange before, so its other half of the ghost memory is free for the next one.
+// also done with the exchange before, so its other ghost buffer is free for the next one.
 #include <cuda.h>
 #include <cuda_runtime.h>
 #include <dlfcn.h>
@@ -28,8 +28,8 @@ bool succeeds(cudaError_t status) {
 
 class IpcMemory final : public GhostMemory {
  public:
-  static std::unique_ptr<IpcMemory> make(MPI_Comm ranks, const NodeRanks& node, std::size_t half_bytes) {
-    auto made = std::make_unique<IpcMemory>(node, half_bytes);
+  static std::unique_ptr<IpcMemory> make(MPI_Comm ranks, const NodeRanks& node, std::size_t buffer_bytes) {
+    auto made = std::make_unique<IpcMemory>(node, buffer_bytes);
     device::zero(made->data(), made->own_.bytes());
     device::finish();
     cudaIpcMemHandle_t own_handle{};
@@ -46,10 +46,10 @@ class IpcMemory final : public GhostMemory {
     return true_on_all(ranks, has_all) ? std::move(made) : nullptr;
   }
 
-  IpcMemory(const NodeRanks& node, std::size_t half_bytes)
-      : GhostMemory(half_bytes),
+  IpcMemory(const NodeRanks& node, std::size_t buffer_bytes)
+      : GhostMemory(buffer_bytes),
         node_(node),
-        own_((2 * half_bytes + kPageBytes - 1) / kPageBytes * kPageBytes),
+        own_((ghost_buffers() * buffer_bytes + kPageBytes - 1) / kPageBytes * kPageBytes),
         others_(node.size()) {}
 
   ~IpcMemory() override {
@@ -164,8 +164,8 @@ class IpcTransport final : public DirectTransport {
   bool pass_trial() { return flags_.pass_trial(ranks_); }
   [[nodiscard]] std::string name() const override { return "CUDA IPC"; }
 
-  std::unique_ptr<GhostMemory> share_memory(std::size_t half_bytes) override {
-    return IpcMemory::make(ranks_, node_, half_bytes);
+  std::unique_ptr<GhostMemory> share_memory(std::size_t buffer_bytes) override {
+    return IpcMemory::make(ranks_, node_, buffer_bytes);
   }
 
   std::unique_ptr<Exchange> plan(const HaloMessages& messages) override {

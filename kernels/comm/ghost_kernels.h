@@ -1,4 +1,4 @@
-// The kernel that starts an exchange. It is a template so that a stencil can project what it sends.
+// The kernel that writes messages and ghosts. It is a template so that a stencil can project what it sends.
 #pragma once
 
 #include "kernels/comm/ghosts.h"
@@ -14,54 +14,62 @@ struct ComponentRun {
   Complex<P> at[Count];
 };
 
-/// Replaces some lanes of `into` by lanes of `from`. A GPU's pack has only one.
-template <class Run>
-SITE void shuffle_into(Run& into, const Run& from, [[maybe_unused]] const LaneShuffle& shuffle) {
-#ifdef __CUDACC__
-  into = from;
-#else
-  const auto order = same_bits_as<HalfWords>(shuffle);
-  UNROLL for (int c = 0; c < View<Run>::kComponents; ++c) {
-    into.at[c] = {take_words(into.at[c].re, from.at[c].re, order), take_words(into.at[c].im, from.at[c].im, order)};
-  }
-#endif
-}
-
 template <class Run, class Read>
-struct GatherKernel {
-  SITE void operator()(unsigned pack, unsigned item) const {
-    const PackPart* own = parts + std::size_t{pack} * stride;
-    PackPart part = own[0];
+struct GhostKernel {
+#ifdef __CUDACC__
+  /// A pack has one lane, and so one part.
+  SITE void operator()(unsigned index, unsigned item) const {
+    const PackPart part = parts[first + index];
     if (part.from == PackPart::kNone) return;
     const unsigned rhs = runs == 1 ? item : item / runs;
     const unsigned nth_run = item - rhs * runs;
-    Run run{};
-    shuffle_into(run, read(part, rhs, nth_run), shuffles[part.shuffle]);
-    for (unsigned i = 1; !kOnGpu && i < stride && own[i].from != PackPart::kNone; ++i) {
-      shuffle_into(run, read(own[i], rhs, nth_run), shuffles[own[i].shuffle]);
+    array_at(destinations[part.message]).store(read(part, rhs, nth_run), first + index, rhs, nth_run);
+  }
+#else
+  SITE void operator()(unsigned index, unsigned rhs) const {
+    const PackPart* own = parts + std::size_t{first + index} * stride;
+    const View<Run> to = array_at(destinations[own->message]);
+    for (unsigned nth_run = 0; nth_run < runs; ++nth_run) {
+      Run run{};
+      for (const PackPart* part = own; part < own + stride && part->from != PackPart::kNone; ++part) {
+        const auto order = same_bits_as<HalfWords>(shuffles[part->shuffle]);
+        const auto take = [&](const Run& from) INLINED {
+          UNROLL for (int c = 0; c < View<Run>::kComponents; ++c) {
+            run.at[c] = {take_words(run.at[c].re, from.at[c].re, order),
+                         take_words(run.at[c].im, from.at[c].im, order)};
+          }
+        };
+        if (part->offset == PackPart::kInMessage) {
+          take(to.load(part->from, rhs, nth_run));
+        } else {
+          take(read(*part, rhs, nth_run));
+        }
+      }
+      to.store(run, first + index, rhs, nth_run);
     }
-    const View<Run> to{static_cast<typename View<Run>::Component*>(destinations[part.message]), 0, rhs_count,
-                       runs * View<Run>::kComponents};
-    to.store(run, pack, rhs, nth_run);
+  }
+#endif
+
+  SITE View<Run> array_at(void* data) const {
+    return {static_cast<typename View<Run>::Component*>(data), 0, rhs_count, runs * View<Run>::kComponents};
   }
 
   Read read;
   const PackPart* parts;
   const LaneShuffle* shuffles;
-  unsigned stride, rhs_count, runs;
+  unsigned stride, first, rhs_count, runs;
   GhostDestinations destinations;
 };
 
-/// Writes all messages, and this rank's lanes of the blended ghosts. read(part, rhs, n) gives the n-th Run of the
-/// ghost.
+/// read(part, rhs, n) gives the n-th Run of what a ghost takes from the field.
 template <class Run, class Read>
-void gather_ghosts(const Ghosts& ghosts, const GhostDestinations& destinations, const Read& read) {
-  const GhostPlan& plan = *ghosts.plan;
-  const unsigned runs = ghosts.components / View<Run>::kComponents;
-  for_each_index(
-      plan.packs(), ghosts.rhs_count * runs,
-      GatherKernel<Run, Read>{read, plan.from_field.parts.as<PackPart>(), plan.shuffles.as<LaneShuffle>(),
-                              plan.from_field.stride, static_cast<unsigned>(ghosts.rhs_count), runs, destinations});
+void fill_ghosts(const GhostFill& fill, const Read& read) {
+  const GhostPlan& plan = *fill.ghosts.plan;
+  const auto rhs_count = static_cast<unsigned>(fill.ghosts.rhs_count);
+  const unsigned runs = fill.ghosts.components / View<Run>::kComponents;
+  for_each_index(fill.end - fill.first, kOnGpu ? rhs_count * runs : rhs_count,
+                 GhostKernel<Run, Read>{read, plan.parts.as<PackPart>(), plan.shuffles.as<LaneShuffle>(), plan.stride,
+                                        fill.first, rhs_count, runs, fill.destinations});
 #ifdef __CUDACC__
   // This small kernel must not take a turn, or all the stencils would run in the same direction.
   device::next_launch_is_backwards();

@@ -7,13 +7,12 @@ namespace {
 
 constexpr std::array<int, 8> kNoLanes{-1, -1, -1, -1, -1, -1, -1, -1};
 
-PartList list_of(const std::vector<std::pair<unsigned, PackPart>>& parts, unsigned packs) {
-  std::vector<unsigned> counts(packs);
-  unsigned stride = 1;
-  for (const auto& [pack, part] : parts) stride = std::max(stride, ++counts[pack]);
-  std::vector<PackPart> table(std::size_t{packs} * stride);
-  for (const auto& [pack, part] : parts) table[std::size_t{pack} * stride + --counts[pack]] = part;
-  return {Buffer::holding(table), stride};
+void set_parts(GhostPlan& plan, const std::vector<std::pair<unsigned, PackPart>>& parts) {
+  std::vector<unsigned> counts(plan.packs());
+  for (const auto& [pack, part] : parts) plan.stride = std::max(plan.stride, ++counts[pack]);
+  std::vector<PackPart> table(std::size_t{plan.packs()} * plan.stride);
+  for (const auto& [pack, part] : parts) table[std::size_t{pack} * plan.stride + --counts[pack]] = part;
+  plan.parts = Buffer::holding(table);
 }
 
 }  // namespace
@@ -97,7 +96,7 @@ void GhostPlanner::end_chunk(int chunk) {
 
 GhostPlan GhostPlanner::finish(const Geometry& geometry) {
   GhostPlan plan;
-  std::vector<std::pair<unsigned, PackPart>> from_field;
+  std::vector<std::pair<unsigned, PackPart>> parts;
   unsigned packs = 0;
   const auto append = [&](Section& section) {
     // A GPU interleaves the packs of a warp, so only whole warps can travel on their own.
@@ -106,7 +105,7 @@ GhostPlan GhostPlanner::finish(const Geometry& geometry) {
     for (unsigned& end : section.range.ends) end = packs + (end + unit - 1) / unit * unit;
     for (auto [pack, part] : section.from_field) {
       part.message = static_cast<std::uint8_t>(plan.messages.size());
-      from_field.emplace_back(packs + pack, part);
+      parts.emplace_back(packs + pack, part);
     }
     packs = section.range.ends.back();
   };
@@ -120,12 +119,12 @@ GhostPlan GhostPlanner::finish(const Geometry& geometry) {
   append(blended_);
   plan.blended = blended_.range;
 
-  std::vector<std::pair<unsigned, PackPart>> from_messages;
-  from_messages.reserve(blends_.size());
-  for (const Blend& blend : blends_)
-    from_messages.emplace_back(blend.ghost, PackPart{blend.from.in_array(), blend.shuffle});
-  plan.from_field = list_of(from_field, packs);
-  plan.from_messages = list_of(from_messages, blended_.packs);
+  const auto own = static_cast<std::uint8_t>(plan.messages.size());
+  for (const Blend& blend : blends_) {
+    parts.emplace_back(plan.blended.first + blend.ghost,
+                       PackPart{blend.from.in_array(), blend.shuffle, PackPart::kInMessage, own});
+  }
+  set_parts(plan, parts);
   plan.shuffles = Buffer::holding(shuffles_);
   return plan;
 }

@@ -7,8 +7,8 @@
 //   lane 0     lane 1       lane 0     lane 1
 //   a0 . . .   a1 . . .  |  b0 . . .   b1 . . .      the last sites of both lanes need the ghost (a1, b0)
 //
-// The sender merges such lanes of several packs into whole message packs, so no idle lane travels. The receiver starts
-// each ghost from its own pack, and blends the message's lanes in. Both are shuffles with constant patterns.
+// The sender merges such lanes of several packs into whole message packs, so no idle lane travels. The receiver blends
+// each ghost from its own pack and a message pack. Both are shuffles with constant patterns.
 #pragma once
 
 #include <array>
@@ -41,19 +41,14 @@ struct alignas(32) LaneShuffle {
 /// Some lanes of the pack `from`, on their way into a ghost pack or a message pack.
 struct alignas(8) PackPart {
   static constexpr std::uint32_t kNone = ~0U;
+  static constexpr std::uint8_t kInMessage = 0xff;
 
   std::uint32_t from = kNone;
   std::uint16_t shuffle = 0;
-  /// The first of the stencil's offsets that reads it.
+  /// For a pack of the field, the first of the stencil's offsets that reads it. Otherwise it is kInMessage.
   std::uint8_t offset = 0;
   /// The message that it is for. One past the last message stands for this rank.
   std::uint8_t message = 0;
-};
-
-/// The parts of each of some packs, in device memory. Each pack has `stride` entries, which end early with kNone.
-struct PartList {
-  Buffer parts;
-  unsigned stride = 1;
 };
 
 /// The ghost array holds each message's packs, and then the blended ghosts. It is laid out alike on every rank, so a
@@ -77,8 +72,9 @@ struct GhostPlan {
 
   std::vector<Message> messages;
   Range blended;
-  /// What each pack of the ghost array takes from the sender's field, and what each blended one takes from messages.
-  PartList from_field, from_messages;
+  /// What each pack of the ghost array is made of: `stride` entries, which end early with kNone.
+  Buffer parts;
+  unsigned stride = 1;
   Buffer shuffles;
 };
 

@@ -21,10 +21,14 @@ struct Ghosts {
 /// For each message and then for this rank: the start of the ghost array, or of the outgoing copy of it, to write to.
 using GhostDestinations = std::array<void*, GhostPlan::kMaxMessages + 1>;
 
-/// Writes the messages with whole sites of the field, and this rank's lanes of the blended ghosts.
-void gather_sites(const PackArray& field, const Ghosts& ghosts, const GhostDestinations& destinations);
+/// A range of the ghost array to write: either messages, or blended ghosts whose messages have arrived.
+struct GhostFill {
+  const Ghosts& ghosts;
+  const GhostDestinations& destinations;
+  unsigned first, end;
+};
 
-/// Finishes the blended ghosts from `first` to before `end`, whose messages have arrived.
-void blend_ghosts(const Ghosts& ghosts, unsigned first, unsigned end);
+/// Fills them with whole sites of the field.
+void fill_with_sites(const GhostFill& fill, const PackArray& field);
 
 }  // namespace quarry

@@ -7,13 +7,10 @@ namespace quarry {
 
 void* Halo::add(const PackArray& field, const StencilTable& table, HaloProjection projection) {
   if (table.ghosts.packs() == 0) return nullptr;
-  if (!projection.gather) {
-    projection = {field.components(), [&field](const Ghosts& ghosts, const GhostDestinations& destinations) {
-                    gather_sites(field, ghosts, destinations);
-                  }};
-  }
+  if (!projection.fill)
+    projection = {field.components(), [&field](const GhostFill& fill) { fill_with_sites(fill, field); }};
   reads_.push_back({&table, {&table.ghosts, field.packing(), projection.components, field.rhs_count()}});
-  gathers_.push_back(std::move(projection.gather));
+  fills_.push_back(std::move(projection.fill));
   exchanger_.place_last(reads_);
   return reads_.back().ghosts.data;
 }
@@ -43,7 +40,7 @@ void Halo::gather() {
     exchanger_.events().field_written.hold_stream();
   }
   if (plan_->direct) plan_->direct->await_receivers();
-  for (std::size_t i = 0; i < reads_.size(); ++i) gathers_[i](reads_[i].ghosts, plan_->destinations[i]);
+  for (std::size_t i = 0; i < reads_.size(); ++i) fill(i, 0, reads_[i].ghosts.plan->blended.first);
   if (plan_->direct) plan_->direct->send();
   if (aside) exchanger_.events().gathered.record();
 }
@@ -63,11 +60,14 @@ void Halo::receive(int last_chunk) {
     if (plan_->direct) plan_->direct->await(chunk);
     if (plan_->network) plan_->network->await(chunk);
   }
-  for (const HaloRead& read : reads_) {
-    const GhostPlan::Range& blended = read.ghosts.plan->blended;
-    const unsigned first = first_chunk == 0 ? blended.first : blended.ends[first_chunk - 1];
-    if (first < blended.ends[last_chunk]) blend_ghosts(read.ghosts, first, blended.ends[last_chunk]);
+  for (std::size_t i = 0; i < reads_.size(); ++i) {
+    const GhostPlan::Range& blended = reads_[i].ghosts.plan->blended;
+    fill(i, first_chunk == 0 ? blended.first : blended.ends[first_chunk - 1], blended.ends[last_chunk]);
   }
+}
+
+void Halo::fill(std::size_t read, unsigned first, unsigned end) const {
+  if (first < end) fills_[read]({reads_[read].ghosts, plan_->destinations[read], first, end});
 }
 
 void Halo::run_in_chunks(const std::function<void(const PackSet&)>& kernel) {

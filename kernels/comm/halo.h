@@ -11,8 +11,8 @@ namespace quarry {
 /// What a ghost holds, if that is less than a whole site.
 struct HaloProjection {
   int components = 0;
-  /// It calls gather_ghosts, from ghost_kernels.h.
-  std::function<void(const Ghosts&, const GhostDestinations&)> gather{};
+  /// It calls fill_ghosts, from ghost_kernels.h.
+  std::function<void(const GhostFill&)> fill{};
 };
 
 /// Only one Halo of a lattice may have reads at a time, since they share their memory.
@@ -37,6 +37,7 @@ class Halo {
   void send_over_network();
   /// Completes the ghosts of all chunks up to this one.
   void receive(int last_chunk);
+  void fill(std::size_t read, unsigned first, unsigned end) const;
   void run_in_chunks(const std::function<void(const PackSet&)>& kernel);
   [[nodiscard]] bool uses_side_stream() const { return plan_->split != nullptr || plan_->network != nullptr; }
 
@@ -44,7 +45,7 @@ class Halo {
   const SiteTables& tables_;
   Sites sites_;
   std::vector<HaloRead> reads_;
-  std::vector<decltype(HaloProjection::gather)> gathers_;
+  std::vector<decltype(HaloProjection::fill)> fills_;
   const HaloPlan* plan_ = nullptr;
   int received_chunks_ = 0;
 };

@@ -17,7 +17,7 @@ std::size_t end_of(const HaloRead& read) {
 }
 
 /// The chunks of one message, without their rank.
-std::vector<HaloMessage> chunks_of(const HaloRead& read, const GhostPlan::Range& packs, int half, bool may_chunk,
+std::vector<HaloMessage> chunks_of(const HaloRead& read, const GhostPlan::Range& packs, int buffer, bool may_chunk,
                                    int& next_tag) {
   const std::size_t pack_bytes = read.ghosts.pack_bytes();
   const std::size_t least = device::is_gpu() ? kMinChunkedBytesOnGpu : kMinChunkedBytesOnCpu;
@@ -28,7 +28,7 @@ std::vector<HaloMessage> chunks_of(const HaloRead& read, const GhostPlan::Range&
     const unsigned end = is_chunked || packs.ends[chunk] == packs.first ? packs.ends[chunk] : packs.ends.back();
     if (end == first) continue;
     chunks.push_back(
-        {0, next_tag++, chunk, read.memory, half, read.offset + first * pack_bytes, (end - first) * pack_bytes});
+        {0, next_tag++, chunk, read.memory, buffer, read.offset + first * pack_bytes, (end - first) * pack_bytes});
     first = end;
   }
   return chunks;
@@ -51,11 +51,11 @@ void HaloExchanger::place_last(std::vector<HaloRead>& reads) {
   read.offset = reads.size() == 1 ? 0 : end_of(reads[reads.size() - 2]);
   const std::size_t needed = end_of(read);
   // The spare quarter keeps a kernel with many reads from growing the memory for each of them.
-  if (memories_.empty() || memories_.back()->half_bytes() < needed) {
+  if (memories_.empty() || memories_.back()->buffer_bytes() < needed) {
     memories_.push_back(transports_->make_memory(aligned(needed + needed / 4)));
   }
   read.memory = memories_.back().get();
-  read.ghosts.data = read.memory->data() + half_ * read.memory->half_bytes() + read.offset;
+  read.ghosts.data = read.memory->data() + buffer_ * read.memory->buffer_bytes() + read.offset;
 }
 
 const HaloPlan& HaloExchanger::start(const std::vector<HaloRead>& reads, const SiteTables& tables, Sites sites) {
@@ -64,7 +64,7 @@ const HaloPlan& HaloExchanger::start(const std::vector<HaloRead>& reads, const S
   for (const HaloRead& read : reads) key.emplace_back(read.table, read.ghosts.pack_bytes(), read.ghosts.data);
   auto found = plans_.find(key);
   if (found == plans_.end()) found = plans_.emplace(std::move(key), make_plan(reads, tables, sites)).first;
-  half_ = 1 - half_;
+  buffer_ = (buffer_ + 1) % ghost_buffers();
   return found->second;
 }
 
@@ -91,8 +91,9 @@ HaloPlan HaloExchanger::make_plan(const std::vector<HaloRead>& reads, const Site
     for (std::size_t i = 0; i < messages.size(); ++i) {
       char* const receiver = memory.data_of(messages[i].to_rank);
       const bool comes_directly = memory.data_of(messages[i].from_rank) != nullptr;
-      destinations[i] = (receiver != nullptr ? receiver + half_ * memory.half_bytes() : memory.outbox()) + read.offset;
-      for (HaloMessage chunk : chunks_of(read, messages[i].packs, half_, plan.split == nullptr, next_tag)) {
+      destinations[i] =
+          (receiver != nullptr ? receiver + buffer_ * memory.buffer_bytes() : memory.outbox()) + read.offset;
+      for (HaloMessage chunk : chunks_of(read, messages[i].packs, buffer_, plan.split == nullptr, next_tag)) {
         chunk.rank = messages[i].to_rank;
         (receiver != nullptr ? direct : network).sends.push_back(chunk);
         chunk.rank = messages[i].from_rank;

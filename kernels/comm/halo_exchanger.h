@@ -17,7 +17,7 @@ struct HaloRead {
   const StencilTable* table;
   Ghosts ghosts;
   GhostMemory* memory = nullptr;
-  /// Where the ghosts lie in their half of that memory.
+  /// Where the ghosts lie in their buffer.
   std::size_t offset = 0;
 };
 
@@ -39,7 +39,7 @@ class HaloExchanger {
 
   /// Gives the last of an exchange's reads its memory.
   void place_last(std::vector<HaloRead>& reads);
-  /// Returns the plan for reads that have been placed. The next exchange gets the other half of the memory.
+  /// Returns the plan for reads that have been placed. The next exchange gets the next buffer.
   const HaloPlan& start(const std::vector<HaloRead>& reads, const SiteTables& tables, Sites sites);
 
   /// On a GPU, they order the side stream against the main one.
@@ -59,7 +59,7 @@ class HaloExchanger {
   std::optional<Events> events_;
   /// The last is the largest. The others hold reads that were placed before it was needed, until the next exchange.
   std::vector<std::unique_ptr<GhostMemory>> memories_;
-  int half_ = 0;
+  int buffer_ = 0;
   std::map<PlanKey, HaloPlan> plans_;
 };
 

@@ -1,6 +1,6 @@
-// The direct transport between a node's CPU ranks. Each rank has one counter in shared memory: the number of the last
-// exchange whose messages it has written. A receiver waits until its senders' counters reach this exchange. A sender
-// waits until its receivers' have reached the one before, since they have then done with the half that it overwrites.
+// The direct transport between a node's CPU ranks. Each rank has one counter in shared memory, which it raises twice in
+// an exchange: when it has done with its last ghosts, and when it has written its messages. After the first, it waits
+// until its receivers have come as far. After the second, it waits for its senders.
 #include <sched.h>
 #include <sys/statvfs.h>
 
@@ -25,10 +25,10 @@ bool fits_in_shared_memory(std::size_t bytes) {
 
 class SharedWindow final : public GhostMemory {
  public:
-  static std::unique_ptr<SharedWindow> make(MPI_Comm ranks, const NodeRanks& node, std::size_t half_bytes) {
-    const std::size_t bytes = 2 * half_bytes + kAlignment;
+  static std::unique_ptr<SharedWindow> make(MPI_Comm ranks, const NodeRanks& node, std::size_t buffer_bytes) {
+    const std::size_t bytes = ghost_buffers() * buffer_bytes + kAlignment;
     if (!true_on_all(ranks, fits_in_shared_memory(bytes * node.size()))) return nullptr;
-    auto made = std::make_unique<SharedWindow>(node, half_bytes);
+    auto made = std::make_unique<SharedWindow>(node, buffer_bytes);
     MPI_Info info{};
     MPI_Info_create(&info);
     // Each rank's part then has pages of its own.
@@ -52,13 +52,13 @@ class SharedWindow final : public GhostMemory {
       made->parts_.push_back(start + -reinterpret_cast<std::uintptr_t>(start) % kAlignment);
     }
     // The rank that touches a page first gets it on its own socket.
-    device::zero(made->data(), 2 * half_bytes);
+    device::zero(made->data(), ghost_buffers() * buffer_bytes);
     MPI_Barrier(node.comm());
     return made;
   }
 
-  SharedWindow(const NodeRanks& node, std::size_t half_bytes)
-      : GhostMemory(half_bytes), node_(node), own_index_(node.own_index()) {}
+  SharedWindow(const NodeRanks& node, std::size_t buffer_bytes)
+      : GhostMemory(buffer_bytes), node_(node), own_index_(node.own_index()) {}
   ~SharedWindow() override {
     if (window_ != MPI_WIN_NULL && may_wait_for_ranks()) MPI_Win_free(&window_);
   }
@@ -87,8 +87,11 @@ class SharedWindowExchange final : public Exchange {
         receivers_(counters_of(counters, messages.sends)),
         senders_(counters_of(counters, messages.receives)) {}
 
-  void await_receivers() override { await_all(receivers_); }
-  void send() override { counter_at(own_).fetch_add(1, std::memory_order_release); }
+  void await_receivers() override {
+    raise_counter();
+    await_all(receivers_);
+  }
+  void send() override { raise_counter(); }
   void await(int chunk) override {
     if (chunk == 0) await_all(senders_);
   }
@@ -102,6 +105,8 @@ class SharedWindowExchange final : public Exchange {
     }
     return found;
   }
+
+  void raise_counter() const { counter_at(own_).fetch_add(1, std::memory_order_release); }
 
   /// Until they have caught up with this rank's counter.
   void await_all(const std::vector<char*>& counters) const {
@@ -134,8 +139,8 @@ class SharedWindowTransport final : public DirectTransport {
   [[nodiscard]] bool has_started() const { return counters_ != nullptr; }
   [[nodiscard]] std::string name() const override { return "shared memory"; }
 
-  std::unique_ptr<GhostMemory> share_memory(std::size_t half_bytes) override {
-    return SharedWindow::make(ranks_, node_, half_bytes);
+  std::unique_ptr<GhostMemory> share_memory(std::size_t buffer_bytes) override {
+    return SharedWindow::make(ranks_, node_, buffer_bytes);
   }
 
   std::unique_ptr<Exchange> plan(const HaloMessages& messages) override {

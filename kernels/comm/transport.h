@@ -11,22 +11,25 @@
 
 namespace quarry {
 
-/// The memory for one lattice's ghosts. Exchanges take its two halves in turn, so a neighbour may write the next halo
-/// while this rank still reads the last.
+/// A GPU has two buffers for ghosts and takes them in turn, so a neighbour may write the next halo without asking. For
+/// a CPU, asking costs less than a second buffer in its caches.
+inline int ghost_buffers() { return device::is_gpu() ? 2 : 1; }
+
+/// The memory for one lattice's ghosts.
 class GhostMemory {
  public:
-  explicit GhostMemory(std::size_t half_bytes) : half_bytes_(half_bytes) {}
+  explicit GhostMemory(std::size_t buffer_bytes) : buffer_bytes_(buffer_bytes) {}
   GhostMemory(const GhostMemory&) = delete;
   GhostMemory& operator=(const GhostMemory&) = delete;
   virtual ~GhostMemory() = default;
 
-  [[nodiscard]] std::size_t half_bytes() const { return half_bytes_; }
+  [[nodiscard]] std::size_t buffer_bytes() const { return buffer_bytes_; }
   /// This rank's own.
   [[nodiscard]] virtual char* data() const = 0;
   /// That of any rank, or null if this rank cannot write to it.
   [[nodiscard]] virtual char* data_of(int rank) const = 0;
 
-  /// These are made on first use, each as large as a half: where messages are gathered for ranks that cannot be
+  /// These are made on first use, each as large as one buffer: where messages are gathered for ranks that cannot be
   /// written to, and the host's copies of outgoing and incoming messages.
   char* outbox() { return made(outbox_, device::Memory::device); }
   char* host_outbox() { return made(host_outbox_, device::Memory::pinned_host); }
@@ -34,21 +37,21 @@ class GhostMemory {
 
  private:
   char* made(Buffer& buffer, device::Memory memory) const {
-    if (buffer.data() == nullptr) buffer = Buffer(half_bytes_, memory);
+    if (buffer.data() == nullptr) buffer = Buffer(buffer_bytes_, memory);
     return buffer.as<char>();
   }
 
-  std::size_t half_bytes_;
+  std::size_t buffer_bytes_;
   Buffer outbox_, host_outbox_, host_inbox_;
 };
 
 /// One message, or one chunk of it. It has the same tag and offset at both ends.
 struct HaloMessage {
-  [[nodiscard]] char* ghosts() const { return memory->data() + half * memory->half_bytes() + offset; }
+  [[nodiscard]] char* ghosts() const { return memory->data() + buffer * memory->buffer_bytes() + offset; }
 
   int rank, tag, chunk;
   GhostMemory* memory;
-  int half;
+  int buffer;
   std::size_t offset, bytes;
 };
 
@@ -84,7 +87,7 @@ class Transport {
 class DirectTransport : public Transport {
  public:
   /// Null on all ranks if any of them cannot have it.
-  virtual std::unique_ptr<GhostMemory> share_memory(std::size_t half_bytes) = 0;
+  virtual std::unique_ptr<GhostMemory> share_memory(std::size_t buffer_bytes) = 0;
 };
 
 // Each of these returns null on all ranks if it cannot start on one of them, and says why in `reason`.

@@ -17,7 +17,8 @@ std::string& forced_transport() {
 /// Ghost memory that only messages can reach.
 class PrivateMemory final : public GhostMemory {
  public:
-  explicit PrivateMemory(std::size_t half_bytes) : GhostMemory(half_bytes), buffer_(2 * half_bytes) {}
+  explicit PrivateMemory(std::size_t buffer_bytes)
+      : GhostMemory(buffer_bytes), buffer_(ghost_buffers() * buffer_bytes) {}
 
   [[nodiscard]] char* data() const override { return buffer_.as<char>(); }
   [[nodiscard]] char* data_of(int /*rank*/) const override { return nullptr; }
@@ -56,9 +57,9 @@ void Transports::note_failure(const std::string& reason, bool is_forced) {
   failures_ += "; " + reason;
 }
 
-std::unique_ptr<GhostMemory> Transports::make_memory(std::size_t half_bytes) const {
-  std::unique_ptr<GhostMemory> shared = direct_ ? direct_->share_memory(half_bytes) : nullptr;
-  return shared ? std::move(shared) : std::make_unique<PrivateMemory>(half_bytes);
+std::unique_ptr<GhostMemory> Transports::make_memory(std::size_t buffer_bytes) const {
+  std::unique_ptr<GhostMemory> shared = direct_ ? direct_->share_memory(buffer_bytes) : nullptr;
+  return shared ? std::move(shared) : std::make_unique<PrivateMemory>(buffer_bytes);
 }
 
 std::string Transports::description() const {

@@ -28,7 +28,7 @@ class Transports {
   [[nodiscard]] Transport& network() const { return *network_; }
 
   /// Ghost memory that a node's ranks share, if they can.
-  [[nodiscard]] std::unique_ptr<GhostMemory> make_memory(std::size_t half_bytes) const;
+  [[nodiscard]] std::unique_ptr<GhostMemory> make_memory(std::size_t buffer_bytes) const;
 
   /// Says which transports run, and why a faster one does not.
   [[nodiscard]] std::string description() const;

@@ -32,9 +32,8 @@ struct ReadHalfSpinor {
 template <int N, class P>
 HaloProjection half_spinors_of(const Field& in, double forward_sign) {
   using Read = ReadHalfSpinor<N, P>;
-  return {in.components() / 2, [&in, forward_sign](const Ghosts& ghosts, const GhostDestinations& destinations) {
-            gather_ghosts<typename Read::Vector>(ghosts, destinations,
-                                                 Read{view<typename Read::Vector>(in), forward_sign > 0});
+  return {in.components() / 2, [&in, forward_sign](const GhostFill& fill) {
+            fill_ghosts<typename Read::Vector>(fill, Read{view<typename Read::Vector>(in), forward_sign > 0});
           }};
 }
 

@@ -55,7 +55,7 @@ void hisq_scaling(Bench& bench) {
   });
 }
 
-/// The local lattice is the same for any number of ranks. Each prime factor multiplies the shortest extent.
+/// Each rank has the same volume for any number of them. Each prime factor multiplies the shortest extent.
 Coordinate weak_extents(int ranks) {
   Coordinate extents{usual_extent(), usual_extent(), usual_extent(), usual_extent()};
   for (int factor = 2; ranks > 1; ++factor) {
@@ -88,9 +88,7 @@ void scaling(Bench& bench) {
 
   for (const int ranks : counts) {
     const Coordinate extents = weak_extents(ranks);
-    Coordinate grid = extents;
-    for (int& parts : grid) parts /= usual_extent();
-    add_point(bench, "weak", ranks, extents, bench.grid_of(extents, hisq_needs(), ranks, {grid.begin(), grid.end()}));
+    add_point(bench, "weak", ranks, extents, bench.grid_of(extents, hisq_needs(), ranks));
   }
   const Coordinate extents =
       bench.settings.extents.value_or(device::is_gpu() ? Coordinate{32, 32, 32, 64} : Coordinate{24, 24, 24, 24});
