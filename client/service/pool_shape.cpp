@@ -22,7 +22,7 @@ std::optional<std::string> why_no_gpu() {
   if (!exists(worker)) return fmt::format("quarry was built without CUDA, so there is no {}", worker.string());
   const CommandResult probe = run_command({worker, "--probe"});
   if (probe.end.status == kExitDone) return std::nullopt;
-  const std::string reason = probe.errors.empty() ? "its probe " + probe.end.text() : probe.last_error();
+  std::string reason = probe.errors.empty() ? "its probe " + probe.end.text() : probe.last_error();
   // There is a GPU, but the kernels do not run on it. Falling back to the CPU would waste the allocation.
   if (probe.end.status == kExitFailed) throw BadInput(reason + ", or give --device cpu");
   return reason;

@@ -6,8 +6,9 @@ namespace quarry {
 namespace {
 
 const Field& in_precision_of(const Field& vector, const Field& exact, std::optional<Field>& rounded) {
-  if (vector.precision() == exact.precision()) return exact;
-  return rounded ? *rounded : rounded.emplace(exact.copy_in(vector.precision()));
+  const bool is_exact = vector.precision() == exact.precision();
+  if (!is_exact && !rounded) rounded = exact.copy_in(vector.precision());
+  return is_exact ? exact : *rounded;
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ void Solver::apply(Field& out, const Field& in, const Epilogue& epilogue) const 
 }
 
 const Field& Solver::precondition(const Field& v, std::optional<Field>& scratch, const RhsMask& active) const {
-  if (!preconditioner_) return v;
+  if (!preconditioner_) return v;  // NOLINT(bugprone-return-const-ref-from-parameter): callers pass their own vectors.
   scratch.reset();
   return scratch.emplace((*preconditioner_)(v, active));
 }

@@ -1,5 +1,6 @@
 """The `quarry` command's errors and tau_int are those of pyerrors on the same chains."""
 
+import hashlib
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ def analysed(server, client, tmp_path_factory):
     """A job's results from the coordinator, and the summary that the command makes of them."""
 
     def analyse(job):
-        submitted = client.submit(job | {"step": STEPS})
+        submitted = client.submit({"step": STEPS} | job)
         server.command("watch", submitted.id, "--out", folder := tmp_path_factory.mktemp("out"))
         return submitted.results(partial=True), quarry.load_summary(folder, partial=True)
 
@@ -121,12 +122,14 @@ def test_every_third_configuration_agrees_to_rounding(analysed, one_stream):
 def test_gaps_agree_to_rounding(server, analysed, one_stream):
     server.command("fetch", one_stream[0].id, "--out", "out", "--configurations", "0-199")
     for index in 7, 50, 51, 52, 120:
-        file = Path(f"out/configurations/s0_{index:07}.ildg")
-        data = bytearray(file.read_bytes())
+        data = bytearray(Path(f"out/configurations/s0_{index:07}.ildg").read_bytes())
+        (blob,) = server.state.rglob(f"*{hashlib.sha256(data).hexdigest()[2:]}")
         data[len(data) // 2] ^= 1
-        file.unlink()
-        file.write_bytes(data)
-    results, summary = analysed({"input": {"files": ["out/configurations/*"]}})
-    assert np.flatnonzero(results.errors).tolist() == [7, 50, 51, 52, 120]
+        blob.unlink()
+        blob.write_bytes(data)
+    # The same steps would come from the cache, and read no file.
+    steps = [{"kind": "random_gauge"}, *STEPS]
+    results, summary = analysed({"input": {"ensemble": one_stream[0].id, "last": 199}, "step": steps})
+    assert sorted(set(range(200)) - set(results.index)) == [7, 50, 51, 52, 120]
     assert max(distances(results, summary, by_pyerrors)) < ROUNDING
     assert max(distances(results, summary, by_package)) < ROUNDING

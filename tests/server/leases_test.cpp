@@ -173,6 +173,8 @@ TEST_F(Coordinator, TellsAChainOfAnIdlePoolThatCouldRunItsSteps) {
   const auto fit = idle(worker_pool("b"), 2);
   EXPECT_EQ(heartbeat(task).idle_pools(), 1);
   coordinator->close();
+  unfit.wait();
+  fit.wait();
 }
 
 TEST_F(Coordinator, ShowsUncommittedUpdatesOnlyWhileTheirLeaseLasts) {
