@@ -7,7 +7,7 @@ add_library(quarry_coordinator STATIC
   scheduler/admin/disk_monitor.cpp scheduler/admin/garbage_collector.cpp scheduler/admin/snapshots.cpp
   scheduler/admin/token_registry.cpp
   scheduler/tasks/committer.cpp scheduler/tasks/dispatcher.cpp scheduler/tasks/ensemble_feeder.cpp
-  scheduler/tasks/lease_policy.cpp scheduler/tasks/result_cache.cpp
+  scheduler/tasks/lease_policy.cpp scheduler/tasks/result_cache.cpp scheduler/tasks/split_policy.cpp
   scheduler/jobs/admission.cpp scheduler/jobs/differences.cpp scheduler/jobs/job_control.cpp
   scheduler/jobs/job_statuses.cpp scheduler/jobs/listings.cpp scheduler/jobs/submission.cpp
   scheduler/jobs/task_planner.cpp scheduler/jobs/watchers.cpp

@@ -20,7 +20,8 @@ add_library(quarry_tasks STATIC
   ${QUARRY_STEP_SOURCES})
 target_link_libraries(quarry_tasks PUBLIC quarry_runtime quarry_schema quarry_formats quarry_sha256 spdlog::spdlog)
 
-add_library(quarry_worker_main OBJECT main.cpp runtime/remote_coordinator.cpp runtime/stop_signal.cpp runtime/trial_reading.cpp)
+add_library(quarry_worker_main OBJECT main.cpp runtime/rank_watch.cpp runtime/remote_coordinator.cpp
+  runtime/stop_signal.cpp runtime/trial_reading.cpp)
 target_link_libraries(quarry_worker_main PUBLIC quarry_tasks quarry_rpc CLI11::CLI11)
 
 add_library(quarry_bench_main OBJECT bench/dynamics_rows.cpp bench/gauge_rows.cpp bench/halo_rows.cpp bench/main.cpp

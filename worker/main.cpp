@@ -4,6 +4,8 @@
 #include <spdlog/spdlog.h>
 
 #include <fstream>
+#include <mutex>
+#include <thread>
 
 #include "common/job/bad_input.h"
 #include "common/job/duration.h"
@@ -16,6 +18,7 @@
 #include "kernels/formats/isolation.h"
 #include "worker/runtime/interruption.h"
 #include "worker/runtime/machine.h"
+#include "worker/runtime/rank_watch.h"
 #include "worker/runtime/remote_coordinator.h"
 #include "worker/runtime/stop_signal.h"
 #include "worker/runtime/trial_reading.h"
@@ -92,52 +95,114 @@ v1::Pool describe_pool(const Communicator& comm, const Options& options) {
   pool.set_memory_per_rank(share.memory);
   pool.mutable_platform()->set_build("quarry " QUARRY_VERSION " (" + code_id() + "), " + device::build());
   pool.mutable_platform()->set_device(device::model());
+  // Every group must call under the leader's id.
+  if (!pool.ParseFromString(comm.share(pool.SerializeAsString())))
+    throw std::runtime_error("the leader's message is damaged");
   return pool;
 }
 
-std::unique_ptr<Coordinator> join(const Options& options, const v1::Pool& pool) {
-  const std::vector<int>& grid = options.grid;
-  if (!grid.empty() && volume_of({grid[0], grid[1], grid[2], grid[3]}) != pool.ranks()) {
-    throw Interruption(Cause::bad_input,
-                       fmt::format("--grid {} does not fit {} ranks", fmt::join(grid, ","), pool.ranks()));
+/// One rank's connection to the coordinator, and the ways in which it ends the pool.
+class Rank {
+ public:
+  Rank(const Communicator& comm, const Options& options) : comm_(comm), options_(options) {}
+
+  int work() {
+    int status = kExitDone;
+    try {
+      serve_pool();
+    } catch (const Interruption& interruption) {
+      if (comm_.leads()) spdlog::error("{}", interruption.what());
+      status = interruption.cause() == Cause::not_permitted ? kExitNoServer
+               : interruption.cause() == Cause::bad_input   ? kExitBadInput
+                                                            : kExitFailed;
+    } catch (const std::exception& error) {
+      crash(error);
+    }
+    comm_.wait_for_all();
+    return status;
   }
-  try {
-    auto coordinator = dial(options.endpoint, pool, options.lifetime);
-    spdlog::info("pool {} for {}: {} ranks of {} threads, {}", pool.id(), options.endpoint.server, pool.ranks(),
+
+ private:
+  void serve_pool() {
+    require_one_program(comm_);
+    watch_.emplace(comm_, [this](const std::string& reason) { leave_silent_rank(reason); });
+    const v1::Pool pool = describe_pool(comm_, options_);
+    comm_.agree([&] {
+      if (comm_.leads()) join(pool);
+    });
+    serve(comm_, link_.get(), pool, options_.checkpoint_seconds,
+          {.dial = [this] { return dial_for_group(); }, .crash = [this](const auto& error) { crash(error); }});
+  }
+
+  void connect() {
+    auto link = dial(options_.endpoint, options_.lifetime, [this](double lease) { watch_->set_patience(lease); });
+    const std::lock_guard lock(link_mutex_);
+    link_ = std::move(link);
+  }
+
+  void join(const v1::Pool& pool) {
+    const std::vector<int>& grid = options_.grid;
+    if (!grid.empty() && volume_of({grid[0], grid[1], grid[2], grid[3]}) != pool.ranks()) {
+      throw Interruption(Cause::bad_input,
+                         fmt::format("--grid {} does not fit {} ranks", fmt::join(grid, ","), pool.ranks()));
+    }
+    try {
+      connect();
+    } catch (const BadInput& fault) {
+      throw Interruption(Cause::bad_input, fault.what());
+    }
+    spdlog::info("pool {} for {}: {} ranks of {} threads, {}", pool.id(), options_.endpoint.server, pool.ranks(),
                  pool.threads(), pool.platform().device());
-    return coordinator;
-  } catch (const BadInput& fault) {
-    throw Interruption(Cause::bad_input, fault.what());
   }
-}
+
+  /// Another node than the leader's may lack the token file, or a route to the coordinator.
+  Coordinator* dial_for_group() {
+    try {
+      connect();
+      if (link_->connects_within(std::chrono::seconds(30))) return link_.get();
+      spdlog::warn("rank {} on {} does not reach {}", comm_.rank(), host_name(), options_.endpoint.server);
+    } catch (const BadInput& fault) {
+      spdlog::warn("rank {} on {}: {}", comm_.rank(), host_name(), fault.what());
+    }
+    return nullptr;
+  }
+
+  /// Returns whether this rank has a coordinator to tell.
+  bool report_crash(const std::string& reason) {
+    spdlog::critical("{}", reason);
+    const std::lock_guard lock(link_mutex_);
+    if (link_) link_->report_crash(reason);
+    return link_ != nullptr;
+  }
+
+  /// The other ranks may be waiting for this one.
+  [[noreturn]] void crash(const std::exception& error) {
+    report_crash(dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : error.what());
+    MPI_Abort(comm_.ranks(), kExitFailed);
+    std::_Exit(kExitFailed);
+  }
+
+  /// It runs on the watch's thread, which may not call MPI. The launcher ends every rank once one has exited, so a
+  /// rank without a coordinator leaves the others time to free the leases.
+  [[noreturn]] void leave_silent_rank(const std::string& reason) {
+    if (!report_crash(reason)) std::this_thread::sleep_for(std::chrono::seconds(2));
+    std::_Exit(kExitFailed);
+  }
+
+  const Communicator& comm_;
+  const Options& options_;
+  /// It guards `link_` against the watch's thread.
+  std::mutex link_mutex_;
+  std::unique_ptr<CoordinatorLink> link_;
+  std::optional<RankWatch> watch_;
+};
 
 int work(const Options& options) {
   const std::optional<double>& limit = options.lifetime.time_limit;
   catch_stop_signals(limit ? std::optional(seconds_until_checkpoint(*limit)) : std::nullopt);
   const MpiSession session;
   const Communicator comm(MPI_COMM_WORLD);
-  std::unique_ptr<Coordinator> coordinator;
-  try {
-    require_one_program(comm);
-    const v1::Pool pool = describe_pool(comm, options);
-    comm.agree([&] {
-      if (comm.leads()) coordinator = join(options, pool);
-    });
-    serve(comm, coordinator.get(), pool, options.checkpoint_seconds);
-    return kExitDone;
-  } catch (const Interruption& interruption) {
-    if (comm.leads()) spdlog::error("{}", interruption.what());
-    if (interruption.cause() == Cause::not_permitted) return kExitNoServer;
-    return interruption.cause() == Cause::bad_input ? kExitBadInput : kExitFailed;
-  } catch (const std::exception& error) {
-    // The other ranks may be waiting for this one.
-    v1::Failure failure;
-    failure.set_message(dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : error.what());
-    spdlog::critical("{}", failure.message());
-    if (coordinator) coordinator->release(v1::ReleaseTaskRequest::REASON_CRASHED, failure);
-    MPI_Abort(comm.ranks(), kExitFailed);
-    return kExitFailed;
-  }
+  return Rank(comm, options).work();
 }
 
 int run(int argc, char** argv) {

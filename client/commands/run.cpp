@@ -29,11 +29,14 @@ std::filesystem::path out_path(const Options& options, const v1::Job& job) {
   return options.out.value_or(OutFolder::default_for(job.name()));
 }
 
-void require_grid(const v1::Job& job, const PoolShape& shape) {
+/// Returns the most ranks that one task can use.
+std::uint32_t require_grid(const v1::Job& job, const PoolShape& shape) {
   v1::Pool pool;
   pool.set_ranks(shape.ranks);
   pool.mutable_grid()->Add(shape.grid.begin(), shape.grid.end());
-  grid_for(quarry::shape_of(job), pool);
+  const v1::Pool group = widest_group(quarry::shape_of(job), pool);
+  grid_for(quarry::shape_of(job), group);
+  return group.ranks();
 }
 
 /// Command-line options take precedence over the job's [resources].
@@ -106,8 +109,12 @@ ExitStatus run_locally(const Options& options) {
   loaded.job.clear_resources();
   for (v1::ScanRow& row : loaded.scan) row.mutable_job()->clear_resources();
   const std::vector<v1::Job> jobs = loaded.jobs();
-  for (const v1::Job& job : jobs) {
-    if (shape.launcher.empty()) require_grid(job, shape);
+  if (shape.launcher.empty()) {
+    std::uint32_t widest = 0;
+    for (const v1::Job& job : jobs) widest = std::max(widest, require_grid(job, shape));
+    if (std::cmp_less(widest, shape.ranks))
+      tell(fmt::format("a stream or a configuration of this lattice can use only {} of the {} ranks", widest,
+                       shape.ranks));
   }
   shape.device = uses_gpu(shape.device) ? Device::kCuda : Device::kCpu;
 

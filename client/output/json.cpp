@@ -97,6 +97,9 @@ Json status_of(const v1::JobStatus& status) {
 
 Json pool_of(const v1::PoolStatus& status) {
   const v1::Pool& pool = status.pool();
+  Json groups = Json::array();
+  for (const std::string& job : status.group_jobs())
+    groups.push_back({{"ranks", status.group_ranks()}, {"job", text_or_null(job)}});
   return {{"id", pool.id()},
           {"name", pool.name()},
           {"ranks", pool.ranks()},
@@ -106,7 +109,8 @@ Json pool_of(const v1::PoolStatus& status) {
           {"model", pool.platform().device()},
           {"build", pool.platform().build()},
           {"memory_per_rank", pool.memory_per_rank()},
-          {"job", text_or_null(status.job_id())}};
+          {"job", text_or_null(status.job_id())},
+          {"groups", std::move(groups)}};
 }
 
 const char* line_before(std::size_t item) { return item == 0 ? "\n    " : ",\n    "; }

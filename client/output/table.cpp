@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "client/analysis/columns.h"
 #include "client/output/settings.h"
@@ -64,6 +65,16 @@ std::string peaks_of(const Study& scan, const std::vector<Column>& columns) {
     text += '\n';
   }
   return text.empty() ? text : '\n' + text;
+}
+
+/// The job of a whole pool, or those of a split pool with the ranks that each has.
+std::string work_of(const v1::PoolStatus& status) {
+  std::map<std::string, int> groups;
+  for (const std::string& job : status.group_jobs()) ++groups[job.empty() ? "idle" : job];
+  if (groups.empty()) return status.job_id().empty() ? "idle" : status.job_id();
+  Cells parts;
+  for (const auto& [job, count] : groups) parts.push_back(fmt::format("{} ({}x{})", job, count, status.group_ranks()));
+  return fmt::format("{}", fmt::join(parts, ", "));
 }
 
 }  // namespace
@@ -159,8 +170,7 @@ std::string pools_table(const v1::ListPoolsResponse& pools) {
     lines.push_back({pool.name(), pool.device() == v1::Pool::DEVICE_CUDA ? "cuda" : "cpu", std::to_string(pool.ranks()),
                      std::to_string(pool.threads()),
                      pool.grid().empty() ? "any" : fmt::format("{}", fmt::join(pool.grid(), ",")),
-                     bytes_text(pool.memory_per_rank()), status.job_id().empty() ? "idle" : status.job_id(),
-                     pool.platform().device()});
+                     bytes_text(pool.memory_per_rank()), work_of(status), pool.platform().device()});
   }
   return aligned(lines);
 }

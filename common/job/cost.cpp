@@ -1,5 +1,6 @@
 #include "common/job/cost.h"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 
@@ -71,27 +72,45 @@ double trajectory_cost(const v1::Generate& chain, const CostModel& model) {
   return cost + steps * forces_in_step * model.matrix_factor() * (gauge_force + 0.7);
 }
 
+double update_cost(const v1::Generate& chain, const CostModel& model) {
+  return uses_hmc(chain) ? trajectory_cost(chain, model) : sweep_cost(chain, model);
+}
+
+double configuration_cost(const v1::Job& job, const CostModel& model) {
+  double steps = 0;
+  for (const v1::Step& step : job.step()) steps += definition_of(step).cost(step, model);
+  return steps + kTransferCost;
+}
+
 /// Microseconds of one core for each site, for the whole job.
 double job_cost(const v1::Job& job) {
   const CostModel model(job);
-  double steps = 0;
-  for (const v1::Step& step : job.step()) steps += definition_of(step).cost(step, model);
-  const double measuring = static_cast<double>(total_configurations(job)) * (steps + kTransferCost);
+  const double measuring = static_cast<double>(total_configurations(job)) * configuration_cost(job, model);
   if (!job.has_generate()) return measuring;
   const v1::Generate& chain = job.generate();
   const double updates = 1.0 * chain.streams() * static_cast<double>(update_of(chain, chain.configurations() - 1));
-  return measuring + updates * (uses_hmc(chain) ? trajectory_cost(chain, model) : sweep_cost(chain, model));
+  return measuring + updates * update_cost(chain, model);
+}
+
+double seconds_on_cores(double cost, const v1::Job& job, double cores) {
+  return kSecondsToStart + 1e-6 * cost * (static_cast<double>(volume_of(job)) / cores + kSitesThatFillCore);
+}
+
+double seconds_on_gpus(double cost, const v1::Job& job, double gpus) {
+  return kSecondsToStart + 1e-6 * cost * (static_cast<double>(volume_of(job)) / gpus + kSitesThatFillGpu) / kCoresInGpu;
 }
 
 }  // namespace
 
-double estimated_cpu_seconds(const v1::Job& job, int cores) {
-  return kSecondsToStart + 1e-6 * job_cost(job) * (static_cast<double>(volume_of(job)) / cores + kSitesThatFillCore);
-}
+double estimated_cpu_seconds(const v1::Job& job, int cores) { return seconds_on_cores(job_cost(job), job, cores); }
 
-double estimated_gpu_seconds(const v1::Job& job) {
-  const auto sites = static_cast<double>(volume_of(job));
-  return kSecondsToStart + 1e-6 * job_cost(job) * (sites + kSitesThatFillGpu) / kCoresInGpu;
+double estimated_gpu_seconds(const v1::Job& job) { return seconds_on_gpus(job_cost(job), job, 1); }
+
+double estimated_seconds_to_commit(const v1::Job& job, const v1::Pool& pool) {
+  const CostModel model(job);
+  const double cost = configuration_cost(job, model) + (job.has_generate() ? update_cost(job.generate(), model) : 0);
+  if (pool.device() == v1::Pool::DEVICE_CUDA) return seconds_on_gpus(cost, job, pool.ranks());
+  return seconds_on_cores(cost, job, 1.0 * pool.ranks() * std::max(pool.threads(), 1U));
 }
 
 }  // namespace quarry

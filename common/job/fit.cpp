@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <set>
+#include <iterator>
 #include <utility>
 #include <vector>
 
@@ -99,13 +99,7 @@ std::string in_units(double bytes) {
 
 /// Advice that names the fewest ranks which have the memory for the job and can partition its lattice, if any do.
 std::string enough_ranks(const v1::Job& job, std::uint64_t needed, const v1::Pool& pool) {
-  const LatticeShape shape = shape_of(job);
-  std::set<std::uint64_t> possible{1};
-  for (int mu = 0; mu < 4; ++mu) {
-    for (const std::uint64_t ranks : std::set(possible)) {
-      for (const int parts : partition_counts(shape, mu, 0)) possible.insert(ranks * parts);
-    }
-  }
+  const std::set<std::uint64_t> possible = rank_counts(shape_of(job));
   const auto enough = possible.upper_bound((needed - 1) / std::max<std::uint64_t>(pool.memory_per_rank(), 1));
   if (enough == possible.end()) return "";
   return fmt::format(", or {} ranks with {} each", *enough, in_units(static_cast<double>(pool.memory_per_rank())));
@@ -119,6 +113,30 @@ LatticeShape shape_of(const v1::Job& job) {
                           return fermion_of(step) != nullptr && is_improved(*fermion_of(step));
                         });
   return {extents_of(job), improved ? kMinImprovedLocalExtent : 2};
+}
+
+std::set<std::uint64_t> rank_counts(const LatticeShape& shape) {
+  std::set<std::uint64_t> counts{1};
+  for (int mu = 0; mu < 4; ++mu) {
+    const std::vector<int> partitions = partition_counts(shape, mu, 0);
+    for (const std::uint64_t ranks : std::set(counts)) {
+      for (const int parts : partitions) counts.insert(ranks * parts);
+    }
+  }
+  return counts;
+}
+
+v1::Pool group_of_ranks(v1::Pool pool, std::uint32_t ranks) {
+  pool.set_ranks(ranks);
+  return pool;
+}
+
+bool can_split(const v1::Pool& pool) { return pool.ranks() > 1 && pool.grid().empty() && !pool.stays_whole(); }
+
+v1::Pool widest_group(const LatticeShape& shape, const v1::Pool& pool) {
+  if (!can_split(pool)) return pool;
+  const std::set<std::uint64_t> counts = rank_counts(shape);
+  return group_of_ranks(pool, *std::prev(counts.upper_bound(pool.ranks())));
 }
 
 Four grid_for(const LatticeShape& shape, const v1::Pool& pool) {
@@ -143,16 +161,21 @@ std::optional<std::string> why_unfit(const v1::Job& job, const v1::Pool& pool) {
   }
   if (std::cmp_less(pool.ranks(), wanted.ranks()))
     return fmt::format("the job asks for a pool of at least {} ranks", wanted.ranks());
+  const v1::Pool group = widest_group(shape_of(job), pool);
   try {
-    grid_for(shape_of(job), pool);
+    grid_for(shape_of(job), group);
   } catch (const BadInput& fault) {
     return fault.what();
   }
   const std::uint64_t needed = memory_needed(job, pool.device(), 1);
-  if ((needed + pool.ranks() - 1) / pool.ranks() <= pool.memory_per_rank()) return std::nullopt;
-  const double available = static_cast<double>(pool.memory_per_rank()) * pool.ranks();
-  return fmt::format("the job needs {} of memory, and the pool has {} available; use a smaller lattice{}",
-                     in_units(static_cast<double>(needed)), in_units(available), enough_ranks(job, needed, pool));
+  if ((needed + group.ranks() - 1) / group.ranks() <= pool.memory_per_rank()) return std::nullopt;
+  const double available = static_cast<double>(pool.memory_per_rank()) * group.ranks();
+  const std::string where = group.ranks() == pool.ranks()
+                                ? ""
+                                : fmt::format(" on the {} of its ranks that the lattice can use", group.ranks());
+  return fmt::format("the job needs {} of memory, and the pool has {} available{}; use a smaller lattice{}",
+                     in_units(static_cast<double>(needed)), in_units(available), where,
+                     enough_ranks(job, needed, pool));
 }
 
 }  // namespace quarry

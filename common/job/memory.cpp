@@ -77,9 +77,13 @@ int vectors_at_once(const v1::Fermion& fermion, int batch) {
   return is_wilson_type(fermion) ? std::min(batch, std::clamp(16 / std::max(fermion.ls(), 1), 1, 4)) : batch;
 }
 
+bool has_room_for(const v1::Job& job, const v1::Pool& pool, int batch) {
+  return memory_needed(job, pool.device(), batch) / pool.ranks() <= pool.memory_per_rank() / 4 * 3;
+}
+
 int batch_for(const v1::Job& job, const v1::Pool& pool) {
   int batch = kFullBatch;
-  while (batch > 1 && memory_needed(job, pool.device(), batch) / pool.ranks() > pool.memory_per_rank() / 4 * 3) --batch;
+  while (batch > 1 && !has_room_for(job, pool, batch)) --batch;
   return batch;
 }
 

@@ -18,7 +18,9 @@ int vectors_at_once(const v1::Fermion& fermion, int batch);
 /// The peak bytes of the job's fields and tables, summed over all ranks. It leaves out halos.
 std::uint64_t memory_needed(const v1::Job& job, v1::Pool::Device device = v1::Pool::DEVICE_CPU, int batch = kFullBatch);
 
-/// The largest batch that leaves a quarter of the pool's memory for halos and for errors of the estimate, or else 1.
+/// Whether this batch leaves a quarter of the pool's memory for halos and for errors of the estimate.
+bool has_room_for(const v1::Job& job, const v1::Pool& pool, int batch);
+/// The largest batch for which the pool has room, or else 1.
 int batch_for(const v1::Job& job, const v1::Pool& pool);
 
 }  // namespace quarry

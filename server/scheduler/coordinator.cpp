@@ -1,5 +1,7 @@
 #include "server/scheduler/coordinator.h"
 
+#include <algorithm>
+#include <set>
 #include <utility>
 
 #include "common/rpc/sha256.h"
@@ -21,8 +23,9 @@ Coordinator::Coordinator(Store& store, BlobStore& blobs, Timing timing, Clock cl
       cache_(store, blobs, jobs_),
       feeder_(store, queue_),
       policy_(store, jobs_, queue_, pools_, leases_, timing, clock_),
-      dispatcher_(store, blobs, wakeups_, jobs_, queue_, pools_, leases_, policy_, cache_, timing, clock_),
-      committer_(store, blobs, wakeups_, jobs_, queue_, pools_, leases_, garbage_, policy_, cache_, feeder_),
+      splits_(store, jobs_, queue_, pools_, leases_),
+      dispatcher_(store, blobs, wakeups_, jobs_, queue_, pools_, leases_, policy_, splits_, cache_, timing, clock_),
+      committer_(store, blobs, wakeups_, jobs_, queue_, pools_, leases_, garbage_, policy_, splits_, cache_, feeder_),
       planner_(store, blobs, jobs_, feeder_),
       admission_(store, blobs, jobs_, queue_, leases_, planner_),
       statuses_(store, jobs_, pools_, leases_, disk_),
@@ -102,14 +105,9 @@ void Coordinator::watch(const v1::WatchJobRequest& request, const Sender& send, 
   watchers_.watch(jobs_.find(request.id(), caller), request, send, is_cancelled, lock);
 }
 
-std::optional<v1::Task> Coordinator::acquire(const v1::Pool& pool, const IsCancelled& is_cancelled) {
+v1::AcquireTaskResponse Coordinator::acquire(const v1::Pool& pool, const IsCancelled& is_cancelled) {
   Lock lock = lock_for_worker();
   return dispatcher_.acquire(pool, is_cancelled, lock);
-}
-
-bool Coordinator::is_dismissed(const std::string& pool) {
-  const Lock lock(mutex_);
-  return pools_.is_dismissed(pool);
 }
 
 v1::HeartbeatResponse Coordinator::heartbeat(const v1::HeartbeatRequest& request) {
@@ -194,7 +192,7 @@ void Coordinator::local_pool_starts(const std::string& id) {
 bool Coordinator::local_pool_stops() {
   const Lock lock(mutex_);
   pools_.local_pool_stops();
-  return leases_.task_held_by(pools_.local_id()).has_value();
+  return !leases_.tasks_held_by(pools_.local_id()).empty();
 }
 
 void Coordinator::local_pool_ended(const std::string& log_tail) {
@@ -210,7 +208,7 @@ Seconds Coordinator::local_checkpoint_time() {
 
 int Coordinator::waiting_tasks(const v1::Pool& pool, int most) {
   const Lock lock(mutex_);
-  return queue_.count_tasks_for(pool, most);
+  return std::min(most, queue_.count_tasks_for(pool, most) + splits_.chains_to_spread(pool));
 }
 
 void Coordinator::note_held_back(const std::string& name, const std::string& reason) {
@@ -235,9 +233,11 @@ std::vector<v1::Failure> Coordinator::failures(const std::string& id, int most) 
 
 Counters Coordinator::counters() {
   const Lock lock(mutex_);
+  std::set<std::string_view> busy;
+  for (const auto& [task, lease] : leases_.all()) busy.insert(lease.pool);
   return {.tasks = store_.count_tasks(),
           .idle_pools = std::ranges::distance(pools_.idle()),
-          .busy_pools = std::ssize(leases_.all()),
+          .busy_pools = std::ssize(busy),
           .watchers = watchers_.count(),
           .commits = committer_.count(),
           .lost_leases = leases_.lost()};

@@ -58,9 +58,7 @@ class Coordinator {
              const Caller& caller = {});
 
   // For workers.
-  std::optional<v1::Task> acquire(const v1::Pool& pool, const IsCancelled& is_cancelled);
-  /// Whether the pool should exit.
-  bool is_dismissed(const std::string& pool);
+  v1::AcquireTaskResponse acquire(const v1::Pool& pool, const IsCancelled& is_cancelled);
   v1::HeartbeatResponse heartbeat(const v1::HeartbeatRequest& request);
   v1::CommitResponse commit(const v1::CommitRequest& request);
   void release(const v1::ReleaseTaskRequest& request);
@@ -90,7 +88,8 @@ class Coordinator {
   void local_pool_ended(const std::string& log_tail);
   /// The time that the local pool's last checkpoint took, or 0.
   Seconds local_checkpoint_time();
-  /// The number of queued tasks that a pool like this could take, up to `most`.
+  /// The number of tasks that pools like this could take, up to `most`: those that are queued, and the chains that
+  /// share a split pool for want of another.
   int waiting_tasks(const v1::Pool& pool, int most);
   /// Records why a cluster has not started the pools of this name. An empty reason clears it.
   void note_held_back(const std::string& name, const std::string& reason);
@@ -126,6 +125,7 @@ class Coordinator {
   ResultCache cache_;
   EnsembleFeeder feeder_;
   LeasePolicy policy_;
+  SplitPolicy splits_;
   Dispatcher dispatcher_;
   Committer committer_;
 

@@ -183,10 +183,8 @@ class TasksService final : public Guarded<v1::Tasks> {
 
   Status AcquireTask(ServerContext* context, const v1::AcquireTaskRequest* request,
                      v1::AcquireTaskResponse* reply) override {
-    return serve(context, Right::kWork, [&] {
-      if (auto task = coordinator().acquire(request->pool(), cancellation_of(context))) *reply->mutable_task() = *task;
-      if (!reply->has_task()) reply->set_dismissed(coordinator().is_dismissed(request->pool().id()));
-    });
+    return serve(context, Right::kWork,
+                 [&] { *reply = coordinator().acquire(request->pool(), cancellation_of(context)); });
   }
   Status Heartbeat(ServerContext* context, const v1::HeartbeatRequest* request, v1::HeartbeatResponse* reply) override {
     // A heartbeat stores nothing, so it does not sync. A pool that waited for a stalled disk would seem silent.

@@ -7,6 +7,7 @@
 #include "common/job/defaults.h"
 #include "common/job/facts.h"
 #include "common/job/memory.h"
+#include "common/job/task_ranks.h"
 #include "tests/common/job_text.h"
 
 namespace quarry {
@@ -104,7 +105,32 @@ TEST(WhyUnfit, NamesTheGridOrTheMemory) {
   EXPECT_EQ(why_unfit(job, pool_of(2, {}, half)), std::nullopt);
   EXPECT_NE(why_unfit(job, pool_of(2, {}, half - 1)), std::nullopt);
   EXPECT_THAT(why_unfit(job, pool_of(2, {}, 1000)), Optional(AllOf(HasSubstr("1.37 MB of memory"), HasSubstr("2 kB"))));
-  EXPECT_THAT(why_unfit(job, pool_of(7)), Optional(HasSubstr("no grid of 7 ranks")));
+  EXPECT_THAT(why_unfit(job, pool_of(7, {1, 1, 1, 7})), Optional(HasSubstr("choose another grid")));
+}
+
+TEST(WhyUnfit, CountsOnlyTheRanksThatTheLatticeCanUse) {
+  const v1::Job job = with_defaults(chain());
+  v1::Pool pool = pool_of(7, {}, memory_needed(job) / 6);
+  EXPECT_EQ(why_unfit(job, pool), std::nullopt);
+  pool.set_memory_per_rank(pool.memory_per_rank() - 1);
+  EXPECT_THAT(why_unfit(job, pool), Optional(HasSubstr("on the 6 of its ranks")));
+  pool.set_stays_whole(true);
+  EXPECT_THAT(why_unfit(job, pool), Optional(HasSubstr("no grid of 7 ranks")));
+}
+
+TEST(TaskRanks, AreThoseThatPartitionTheLatticeAndHaveRoomToSpare) {
+  v1::Job job = with_defaults(chain());
+  EXPECT_THAT(task_ranks(job, pool_of(7)), ElementsAre(1, 2, 3, 4, 5, 6));
+  EXPECT_THAT(task_ranks(job, pool_of(7, {}, memory_needed(job) / 3)), ElementsAre(4, 5, 6));
+  EXPECT_THAT(task_ranks(job, pool_of(4, {1, 1, 4, 1})), ElementsAre(4));
+  job.mutable_resources()->set_ranks(5);
+  EXPECT_THAT(task_ranks(job, pool_of(7)), ElementsAre(5, 6));
+}
+
+TEST(TaskRanks, AreOneNumberWithAFourierTransformOrALongStep) {
+  EXPECT_THAT(task_ranks(with_defaults(chain("", "step { gauge_fix {} }")), pool_of(7)), ElementsAre(6));
+  const v1::Job flow = with_defaults(chain("", "step { flow { step: 0.001 times: 1000 } }"));
+  EXPECT_THAT(task_ranks(flow, pool_of(4)), ElementsAre(4));
 }
 
 }  // namespace

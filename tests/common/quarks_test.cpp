@@ -110,6 +110,7 @@ TEST(QuarkSteps, ShareLinksUntilTheyChange) {
 TEST(QuarkSteps, NeedLocalExtentsOfFourWhenTheyAreImproved) {
   v1::Pool pool;
   pool.set_ranks(4);
+  pool.set_stays_whole(true);
   pool.set_memory_per_rank(1 << 30);
   const v1::Job job = with_defaults(chain("", quark("a")));
   EXPECT_THAT(why_unfit(job, pool), testing::Optional(testing::HasSubstr("of at least 4")));

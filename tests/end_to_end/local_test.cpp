@@ -24,10 +24,10 @@ class LocalRun : public testing::Test {
     ASSERT_TRUE(client.is_running()) << client.err();
   }
 
-  /// On another number of ranks than the run that was interrupted.
+  /// On other ranks than the run that was interrupted. The grid keeps the pool from splitting.
   void expect_resumption(const std::string& ranks) const {
     await("every process to end", [&] { return processes_using(folder.path()).empty(); });
-    const Outcome resumed = run(local_run(long_job, out, {"--ranks", ranks}));
+    const Outcome resumed = run(local_run(long_job, out, {"--grid", "1,1,1," + ranks}));
     ASSERT_EQ(resumed.status, 0) << resumed.err;
     EXPECT_EQ(bits_of(Json::parse(resumed.out)), undisturbed_long_job());
     EXPECT_THAT(processes_using(folder.path()), IsEmpty());
@@ -111,7 +111,7 @@ TEST_F(LocalRun, ReadsItsOwnConfigurationsBackWithTheSameDigestsAndPlaquettes) {
   const Json made = json_of(local_run(short_job, out))["configurations"];
   const std::string reader =
       folder.write("read.toml", "[input]\nfiles = ['out/configurations/*.ildg']\n[[step]]\nkind = 'plaquette'\n");
-  const Json read = json_of(local_run(reader, folder / "read", {"--ranks", "2"}))["configurations"];
+  const Json read = json_of(local_run(reader, folder / "read", {"--grid", "1,1,1,2"}))["configurations"];
   ASSERT_EQ(read.size(), 3);
   for (std::size_t index = 0; index < read.size(); ++index) {
     EXPECT_EQ(read[index].at("digest"), made[index].at("digest"));

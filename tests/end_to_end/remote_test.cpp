@@ -1,6 +1,8 @@
 // A coordinator, pools and clients as separate processes.
 #include <csignal>
+#include <fstream>
 #include <set>
+#include <thread>
 
 #include "common/system/launch.h"
 #include "tests/end_to_end/harness.h"
@@ -41,6 +43,39 @@ class Service : public testing::Test {
     return id;
   }
 
+  /// Starts a job that outlasts the test, and returns once the pool has committed to it.
+  void start_endless_job(int streams) const {
+    (void)ask({"submit", short_job, "--set", "generate.thermalize=100000000", "--set",
+               "generate.streams=" + std::to_string(streams)});
+    await("the first updates", [&] { return updates_done() > 0; });
+  }
+  [[nodiscard]] int updates_done() const { return ask({"status"})["jobs"][0]["updates_done"]; }
+
+  /// The process of a rank, by the variable that Open MPI or MPICH has set.
+  [[nodiscard]] pid_t process_of_rank(const std::string& pool, int rank) const {
+    for (const pid_t process : processes_using(folder / pool, "quarry-worker")) {
+      std::ifstream variables("/proc/" + std::to_string(process) + "/environ");
+      for (std::string variable; std::getline(variables, variable, '\0');) {
+        for (const std::string name : {"OMPI_COMM_WORLD_RANK=", "PMI_RANK="}) {
+          if (variable == name + std::to_string(rank)) return process;
+        }
+      }
+    }
+    throw std::runtime_error("there is no such rank");
+  }
+
+  void expect_end_after_freezing(int rank, int streams) {
+    start_server({"--lease-seconds", "4"});
+    Process pool = start_pool(2, "pool");
+    start_endless_job(streams);
+    kill(process_of_rank("pool", rank), SIGSTOP);
+    // This waits for a minute at most, and a lease without progress lasts for two.
+    await("the pool to end", [&] { return !pool.is_running() && processes_using(folder / "pool").empty(); });
+    EXPECT_NE(pool.wait(), 0);
+    EXPECT_THAT(pool.err(), testing::ContainsRegex("rank " + std::to_string(rank) + " on .* is frozen"));
+    EXPECT_EQ(ask({"status"})["jobs"][0]["state"], "queued");
+  }
+
   /// Returns the server's options for it.
   [[nodiscard]] Words make_certificate(const std::string& name) const {
     const Json made = json_of(quarry_command({"certificate", "localhost", "--out", folder / name}));
@@ -69,6 +104,48 @@ TEST_F(Service, GivesTheBitsOfAnUndisturbedRunAfterAWorkerIsKilledInMidChain) {
   EXPECT_THAT(server->err(), HasSubstr("lost its worker"));
   EXPECT_EQ(bits_of(Json::parse(user.out())), undisturbed_long_job());
   EXPECT_EQ(bits_of(ask({"results", id})), undisturbed_long_job());
+}
+
+TEST_F(Service, EndsAPoolThatWaitsForAFrozenRankAndFreesItsLease) { expect_end_after_freezing(1, 1); }
+
+TEST_F(Service, EndsASplitPoolWhoseLeaderIsFrozenAndFreesEveryLease) { expect_end_after_freezing(0, 2); }
+
+TEST_F(Service, KeepsAPoolThatIsSuspendedOrWaitsForItsCoordinator) {
+  constexpr std::chrono::seconds kLongerThanItsPatience(7);
+  start_server({"--lease-seconds", "2"});
+  Process pool = start_pool(2, "pool");
+  start_endless_job(1);
+  for (const std::vector<pid_t>& processes : {processes_using(folder / "pool", "quarry-worker"), {server->pid()}}) {
+    for (const pid_t process : processes) kill(process, SIGSTOP);
+    std::this_thread::sleep_for(kLongerThanItsPatience);
+    for (const pid_t process : processes) kill(process, SIGCONT);
+    const int before = updates_done();
+    await("more updates", [&] { return !pool.is_running() || updates_done() > before; });
+    ASSERT_TRUE(pool.is_running()) << pool.err();
+  }
+}
+
+TEST_F(Service, StopsEveryGroupInGoodOrderOnASignalToOneRank) {
+  start_server();
+  Process pool = start_pool(2, "pool");
+  start_endless_job(2);
+  EXPECT_EQ(ask({"pools"})["pools"][0]["groups"].size(), 2);
+  kill(process_of_rank("pool", 0), SIGTERM);
+  EXPECT_EQ(pool.wait(), 0) << pool.err();
+  EXPECT_EQ(ask({"status"})["jobs"][0]["state"], "queued");
+  EXPECT_THAT(server->err(), testing::Not(HasSubstr("lost its worker")));
+}
+
+TEST_F(Service, GivesTheSameBitsOnGroupsThatSplitAndJoin) {
+  start_server();
+  const Process pool = start_pool(3, "pool");
+  const Words streams{"--set", "generate.streams=4"};
+  EXPECT_EQ(bits_of(ask(Words{"run", short_job, "--out", out} + streams)),
+            bits_of(json_of(local_run(short_job, folder / "alone", streams))));
+  EXPECT_THAT(pool.err(), HasSubstr("into 3 x 1 ranks"));
+  // This lattice cannot use three ranks.
+  EXPECT_EQ(bits_of(ask({"run", short_job, "--out", folder / "one"})), undisturbed(kShortJob));
+  EXPECT_THAT(pool.err(), HasSubstr("into 1 x 2 ranks"));
 }
 
 TEST_F(Service, GivesTheSameBitsAfterTheCoordinatorIsKilledInMidJob) {

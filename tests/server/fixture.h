@@ -99,17 +99,25 @@ class CoordinatorFixture : public testing::Test {
   std::string submit(const v1::SubmitJobRequest& request) { return coordinator->submit(request).id(); }
   v1::JobStatus status(const std::string& id) { return coordinator->get_job(id).status(); }
 
+  v1::AcquireTaskResponse ask(const v1::Pool& pool) {
+    v1::AcquireTaskResponse answer = coordinator->acquire(pool, [] { return false; });
+    if (answer.has_task()) holders_[{answer.task().lease().task(), answer.task().lease().attempt()}] = pool;
+    return answer;
+  }
   std::optional<v1::Task> try_acquire(const v1::Pool& pool = worker_pool("a")) {
-    std::optional<v1::Task> task = coordinator->acquire(pool, [] { return false; });
-    if (task) holders_[{task->lease().task(), task->lease().attempt()}] = pool;
-    return task;
+    const v1::AcquireTaskResponse answer = ask(pool);
+    return answer.has_task() ? std::optional(answer.task()) : std::nullopt;
   }
   v1::Task acquire(const std::string& pool = "a") { return try_acquire(worker_pool(pool)).value(); }
+
+  [[nodiscard]] const v1::Pool& holder_of(const v1::Task& task) const {
+    return holders_.at({task.lease().task(), task.lease().attempt()});
+  }
 
   /// Sends a heartbeat from the pool that acquired the task.
   v1::HeartbeatResponse heartbeat(const v1::Task& task, std::uint64_t progress = 0, std::uint64_t update = 0) {
     v1::HeartbeatRequest request;
-    *request.mutable_pool() = holders_.at({task.lease().task(), task.lease().attempt()});
+    *request.mutable_pool() = holder_of(task);
     *request.mutable_lease() = task.lease();
     request.set_progress(progress);
     request.set_update(update);
@@ -119,7 +127,11 @@ class CoordinatorFixture : public testing::Test {
 
   void release(const v1::Task& task, v1::ReleaseTaskRequest::Reason reason, const std::string& words = {}) {
     v1::ReleaseTaskRequest request;
-    *request.mutable_lease() = task.lease();
+    if (reason == v1::ReleaseTaskRequest::REASON_CRASHED) {
+      *request.mutable_pool() = holder_of(task);
+    } else {
+      *request.mutable_lease() = task.lease();
+    }
     request.set_reason(reason);
     request.mutable_failure()->set_message(words);
     coordinator->release(request);

@@ -261,7 +261,7 @@ TEST_F(Coordinator, SendsAWatcherTheLastCommitBeforeItCloses) {
 
 TEST_F(Coordinator, LeasesNothingToACallerWhoHungUp) {
   const std::string id = submit(chain_job(1));
-  EXPECT_FALSE(coordinator->acquire(worker_pool("a"), [] { return true; }));
+  EXPECT_FALSE(coordinator->acquire(worker_pool("a"), [] { return true; }).has_task());
   EXPECT_EQ(status(id).state(), Status::STATE_QUEUED);
 }
 

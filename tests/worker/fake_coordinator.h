@@ -5,6 +5,7 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <utility>
 
 #include "common/rpc/sha256.h"
 #include "worker/runtime/coordinator.h"
@@ -14,11 +15,20 @@ namespace quarry::worker {
 
 class FakeCoordinator final : public Coordinator {
  public:
-  std::optional<v1::Task> acquire() override {
-    if (tasks.empty()) throw Interruption(Interruption::Cause::stopping);
-    v1::Task task = tasks.front();
-    tasks.pop_front();
-    return task;
+  v1::AcquireTaskResponse acquire(const v1::Pool& pool) override {
+    callers.push_back(pool);
+    v1::AcquireTaskResponse answer;
+    if (!pool.has_group() && !pool.stays_whole() && split_ranks > 0) {
+      answer.set_split_ranks(std::exchange(split_ranks, 0));
+    } else if (!tasks.empty() && (!pool.has_group() || tasks.size() > tasks_for_whole_pool)) {
+      *answer.mutable_task() = tasks.front();
+      tasks.pop_front();
+    } else if (pool.has_group()) {
+      answer.set_rejoin(true);
+    } else {
+      throw Interruption(Interruption::Cause::stopping);
+    }
+    return answer;
   }
 
   void commit(v1::CommitRequest request) override {
@@ -41,12 +51,16 @@ class FakeCoordinator final : public Coordinator {
   }
 
   std::deque<v1::Task> tasks;
+  /// If it is set, the pool is first told to split, and rejoins for the last `tasks_for_whole_pool` tasks.
+  std::uint32_t split_ranks = 0;
+  std::size_t tasks_for_whole_pool = 0;
   std::function<LeaseStatus(std::uint64_t, const std::string&)> lease_status = [](auto, const auto&) {
     return LeaseStatus{};
   };
   /// So many uploads break before one succeeds.
   int broken_uploads = 0;
 
+  std::vector<v1::Pool> callers;
   std::map<std::string, std::string> blobs;
   int uploads = 0;
   std::string last_warning;

@@ -57,12 +57,23 @@ class Worker : public testing::Test {
  protected:
   /// Returns whether this rank may inspect the coordinator.
   bool run(FakeCoordinator& coordinator, const v1::Task& task, double checkpoint_seconds = kSeldom) const {
+    coordinator.tasks = {task};
+    serve(comm_, comm_.leads() ? &coordinator : nullptr, pool(), checkpoint_seconds);
+    return comm_.leads();
+  }
+
+  /// Splits the pool into single ranks. Each has a coordinator of its own, if `reaches` lets it dial.
+  void run_split(bool reaches = true) {
+    coordinator_.split_ranks = 1;
+    serve(comm_, comm_.leads() ? &coordinator_ : nullptr, pool(), kSeldom,
+          {.dial = [&] { return reaches ? &coordinator_ : nullptr; }});
+  }
+
+  [[nodiscard]] v1::Pool pool() const {
     v1::Pool pool;
     pool.set_ranks(comm_.size());
     pool.set_memory_per_rank(1 << 30);
-    coordinator.tasks = {task};
-    serve(comm_, comm_.leads() ? &coordinator : nullptr, pool, checkpoint_seconds);
-    return comm_.leads();
+    return pool;
   }
 
   /// From every `stride`th checkpoint.
@@ -87,6 +98,33 @@ class Worker : public testing::Test {
   const Communicator comm_{MPI_COMM_WORLD};
   FakeCoordinator coordinator_;
 };
+
+TEST_F(Worker, GivesTheSameBitsInEachGroupAsOnTheWholePoolAfterwards) {
+  const v1::Task task = chain_task("start: START_HOT thermalize: 3");
+  coordinator_.tasks = {task, task};
+  coordinator_.tasks_for_whole_pool = 1;
+  run_split();
+  ASSERT_EQ(coordinator_.results.size(), comm_.leads() ? 2 : 1);
+  EXPECT_EQ(coordinator_.callers.at(1).group().index(), comm_.rank());
+  const std::vector<std::string> bits = bits_of(coordinator_.results);
+  EXPECT_EQ(bits.front(), comm_.share(bits.back()));
+}
+
+TEST_F(Worker, StaysWholeIfAGroupCannotReachTheCoordinator) {
+  coordinator_.tasks = {chain_task("")};
+  run_split(false);
+  if (!comm_.leads()) return;
+  EXPECT_EQ(coordinator_.results.size(), 1);
+  EXPECT_TRUE(coordinator_.callers.at(1).stays_whole());
+  EXPECT_FALSE(coordinator_.callers.at(1).has_group());
+}
+
+TEST_F(Worker, RefusesAFourierTransformOnLessThanItsWidestGroup) {
+  coordinator_.tasks = {chain_task("", "step { photon { seed: 1 } }")};
+  run_split();
+  EXPECT_TRUE(coordinator_.results.empty());
+  EXPECT_THAT(coordinator_.releases.at(0).second.message(), HasSubstr("cannot run on 1 ranks"));
+}
 
 TEST_F(Worker, ResumesFromAnyCheckpointWithTheSameBits) {
   expect_resumption(

@@ -45,6 +45,12 @@ int Communicator::maximum(int value) const {
   return value;
 }
 
+void Communicator::wait_for_all() const {
+  MPI_Request request{};
+  MPI_Ibarrier(ranks_, &request);
+  wait_asleep(request);
+}
+
 void Communicator::agree(const std::function<void()>& work) const {
   std::string outcome;
   try {
@@ -63,6 +69,12 @@ std::string Communicator::ask_leader(const std::function<std::string()>& work) c
   });
   return share(text);
 }
+
+SplitCommunicator::SplitCommunicator(const Communicator& whole, int size) : index_(whole.rank() / size) {
+  MPI_Comm_split(whole.ranks(), index_, whole.rank(), &ranks_);
+}
+
+SplitCommunicator::~SplitCommunicator() { MPI_Comm_free(&ranks_); }
 
 MpiSession::MpiSession() {
   int provided = 0;

@@ -1,4 +1,5 @@
-// The ranks of a pool. Rank 0, the leader, alone talks to the coordinator. Every call here is collective.
+// The ranks of a pool, or of one of its groups. Rank 0, the leader, alone talks to the coordinator. Every call here is
+// collective.
 #pragma once
 
 #include <mpi.h>
@@ -13,12 +14,15 @@ class Communicator {
   explicit Communicator(MPI_Comm ranks);
 
   [[nodiscard]] MPI_Comm ranks() const { return ranks_; }
+  [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] bool leads() const { return rank_ == 0; }
 
   /// Broadcasts the leader's text. The other ranks sleep while they wait, because a blocking MPI call would spin.
   [[nodiscard]] std::string share(std::string text) const;
   [[nodiscard]] int maximum(int value) const;
+  /// A barrier at which the ranks sleep.
+  void wait_for_all() const;
   /// Broadcasts the leader's verdict, for a decision that depends on a clock or on the coordinator.
   [[nodiscard]] bool leader_says(bool verdict) const { return maximum(leads() && verdict ? 1 : 0) == 1; }
 
@@ -31,6 +35,23 @@ class Communicator {
   MPI_Comm ranks_;
   int rank_ = 0;
   int size_ = 0;
+};
+
+/// Divides a pool into groups of `size` consecutive ranks, which are the most likely to share a node. The ranks left
+/// over make a last, smaller group.
+class SplitCommunicator {
+ public:
+  SplitCommunicator(const Communicator& whole, int size);
+  ~SplitCommunicator();
+  SplitCommunicator(const SplitCommunicator&) = delete;
+  SplitCommunicator& operator=(const SplitCommunicator&) = delete;
+
+  [[nodiscard]] int index() const { return index_; }
+  [[nodiscard]] Communicator group() const { return Communicator(ranks_); }
+
+ private:
+  int index_;
+  MPI_Comm ranks_{};
 };
 
 /// Initialises MPI, and finalises it on destruction. Only the thread that made it may call MPI.

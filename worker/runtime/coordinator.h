@@ -1,9 +1,8 @@
-// The coordinator, as a pool's leader sees it. Every call may throw an Interruption.
+// The coordinator, as the leader of a pool or of a group sees it. Every call may throw an Interruption.
 #pragma once
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 
@@ -35,8 +34,9 @@ class Coordinator {
 
   virtual ~Coordinator() = default;
 
-  /// Waits a while for a task, and returns nothing if none comes.
-  virtual std::optional<v1::Task> acquire() = 0;
+  /// Waits a while for a task for the pool or its group, or for an order to split or to rejoin. The answer may hold
+  /// none.
+  virtual v1::AcquireTaskResponse acquire(const v1::Pool& pool) = 0;
   /// Fills in the lease and the sequence number. It retries while the coordinator is unreachable.
   virtual void commit(v1::CommitRequest request) = 0;
   /// Gives the task back. It never throws, because a lease that cannot be returned expires by itself.

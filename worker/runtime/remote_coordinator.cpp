@@ -97,19 +97,30 @@ class RemoteUpload final : public Upload {
   BlobUpload upload_;
 };
 
-class RemoteCoordinator final : public Coordinator {
+class RemoteCoordinator final : public CoordinatorLink {
  public:
-  RemoteCoordinator(const Endpoint& endpoint, const v1::Pool& pool, const Lifetime& lifetime)
-      : lifetime_(lifetime), connection_(endpoint), tasks_(v1::Tasks::NewStub(connection_.channel())) {
-    *beat_.mutable_pool() = pool;
+  RemoteCoordinator(const Endpoint& endpoint, const Lifetime& lifetime, LeaseTimeListener listener)
+      : lifetime_(lifetime),
+        listener_(std::move(listener)),
+        connection_(endpoint),
+        tasks_(v1::Tasks::NewStub(connection_.channel())) {}
+
+  bool connects_within(std::chrono::seconds time) override {
+    return connection_.channel()->WaitForConnected(std::chrono::system_clock::now() + time);
   }
 
-  std::optional<v1::Task> acquire() override {
+  v1::AcquireTaskResponse acquire(const v1::Pool& pool) override {
     heartbeats_ = {};
     v1::AcquireTaskRequest request;
-    *request.mutable_pool() = beat_.pool();
+    *request.mutable_pool() = pool;
+    request.mutable_pool()->set_checkpoint_seconds(beat_.pool().checkpoint_seconds());
+    {
+      const std::lock_guard lock(mutex_);
+      *beat_.mutable_pool() = request.pool();
+    }
     v1::AcquireTaskResponse response;
-    if (!idle_since_) idle_since_.emplace();
+    // A pool is not idle while it is split, so a group counts only the time in which the coordinator does not answer.
+    if (!idle_since_ || pool.has_group()) idle_since_.emplace();
     with_retries(*this, [&] {
       stop_if_idle_too_long();
       if (is_out_of_time()) throw Interruption(Cause::stopping);
@@ -121,8 +132,9 @@ class RemoteCoordinator final : public Coordinator {
     });
     if (response.dismissed()) throw Interruption(Cause::stopping);
     lease_status_ = {.idle_pools = response.task().idle_pools()};
-    if (!response.has_task()) return std::nullopt;
-    idle_since_.reset();
+    listener_(response.lease_seconds());
+    if (response.has_task() || response.rejoin()) idle_since_.reset();
+    if (!response.has_task()) return response;
 
     *beat_.mutable_lease() = response.task().lease();
     beat_.set_update(response.task().chain().checkpoint().update());
@@ -132,7 +144,7 @@ class RemoteCoordinator final : public Coordinator {
     // Heartbeats drive the client's progress bars, so they are sent at least once a second.
     const std::chrono::duration<double> interval(std::clamp(response.task().heartbeat_seconds(), 0.01, 1.0));
     heartbeats_ = std::jthread([this, interval](const std::stop_token& stop) { send_heartbeats(stop, interval); });
-    return response.task();
+    return response;
   }
 
   void commit(v1::CommitRequest request) override {
@@ -153,9 +165,18 @@ class RemoteCoordinator final : public Coordinator {
     *request.mutable_lease() = beat_.lease();
     request.set_reason(reason);
     *request.mutable_failure() = failure;
-    v1::ReleaseTaskResponse response;
-    const grpc::Status status = tasks_->ReleaseTask(connection_.context(5s).get(), request, &response);
-    if (!status.ok()) spdlog::warn("could not give the task back: {}", status.error_message());
+    send(request);
+  }
+
+  void report_crash(const std::string& reason) override {
+    v1::ReleaseTaskRequest request;
+    request.set_reason(v1::ReleaseTaskRequest::REASON_CRASHED);
+    request.mutable_failure()->set_message(reason);
+    {
+      const std::lock_guard lock(mutex_);
+      *request.mutable_pool() = beat_.pool();
+    }
+    send(request);
   }
 
   std::unique_ptr<formats::ByteSource> open_blob(const std::string& name) override {
@@ -194,6 +215,12 @@ class RemoteCoordinator final : public Coordinator {
   }
 
  private:
+  void send(const v1::ReleaseTaskRequest& request) {
+    v1::ReleaseTaskResponse response;
+    const grpc::Status status = tasks_->ReleaseTask(connection_.context(5s).get(), request, &response);
+    if (!status.ok()) spdlog::warn("could not give the task back: {}", status.error_message());
+  }
+
   void send_heartbeats(const std::stop_token& stop, std::chrono::duration<double> interval) {
     std::unique_lock lock(mutex_);
     while (!lease_status_.lease_lost && !alarm_.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) {
@@ -214,7 +241,8 @@ class RemoteCoordinator final : public Coordinator {
 
   [[nodiscard]] double seconds_left() const {
     if (!lifetime_.time_limit) return HUGE_VAL;
-    return seconds_until_checkpoint(*lifetime_.time_limit, beat_.pool().checkpoint_seconds()) - lifetime_.age.seconds();
+    return seconds_until_checkpoint(*lifetime_.time_limit, beat_.pool().checkpoint_seconds()) -
+           lifetime_.age.seconds_on_host();
   }
 
   [[nodiscard]] bool is_out_of_time() const { return seconds_left() <= 0; }
@@ -224,11 +252,12 @@ class RemoteCoordinator final : public Coordinator {
   }
 
   void stop_if_idle_too_long() const {
-    if (idle_since_ && idle_since_->seconds() > lifetime_.idle_seconds.value_or(HUGE_VAL))
+    if (idle_since_ && idle_since_->seconds_on_host() > lifetime_.idle_seconds.value_or(HUGE_VAL))
       throw Interruption(Cause::stopping);
   }
 
   Lifetime lifetime_;
+  LeaseTimeListener listener_;
   std::optional<Stopwatch> idle_since_;
   Connection connection_;
   std::unique_ptr<v1::Tasks::Stub> tasks_;
@@ -244,8 +273,8 @@ class RemoteCoordinator final : public Coordinator {
 
 }  // namespace
 
-std::unique_ptr<Coordinator> dial(const Endpoint& endpoint, const v1::Pool& pool, const Lifetime& lifetime) {
-  return std::make_unique<RemoteCoordinator>(endpoint, pool, lifetime);
+std::unique_ptr<CoordinatorLink> dial(const Endpoint& endpoint, const Lifetime& lifetime, LeaseTimeListener listener) {
+  return std::make_unique<RemoteCoordinator>(endpoint, lifetime, std::move(listener));
 }
 
 }  // namespace quarry::worker

@@ -34,4 +34,6 @@ void catch_stop_signals(std::optional<double> seconds) {
 
 std::stop_token stop_signal() { return source().get_token(); }
 
+void raise_stop_signal() { source().request_stop(); }
+
 }  // namespace quarry::worker

@@ -11,5 +11,7 @@ namespace quarry::worker {
 void catch_stop_signals(std::optional<double> seconds);
 
 std::stop_token stop_signal();
+/// Acts as if this rank had received the signal.
+void raise_stop_signal();
 
 }  // namespace quarry::worker

@@ -2,10 +2,14 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "common/job/bad_input.h"
 #include "common/job/defaults.h"
 #include "common/job/facts.h"
 #include "common/job/fit.h"
+#include "common/job/task_ranks.h"
 #include "worker/runtime/interruption.h"
 #include "worker/runtime/task_run.h"
 
@@ -29,16 +33,40 @@ void require_understood(v1::Job job) {
   }
 }
 
+/// The ranks that run one task together: a whole pool, or one of its groups.
 class Worker {
  public:
-  Worker(const Communicator& comm, Coordinator* coordinator, const v1::Pool& pool, double checkpoint_seconds)
-      : comm_(comm), coordinator_(coordinator), pool_(pool), checkpoint_seconds_(checkpoint_seconds) {}
+  Worker(const Communicator& comm, Coordinator* coordinator, const v1::Pool& pool, double checkpoint_seconds,
+         const RankProcess& process)
+      : comm_(comm),
+        coordinator_(coordinator),
+        pool_(pool),
+        own_ranks_(group_of_ranks(pool, comm.size())),
+        checkpoint_seconds_(checkpoint_seconds),
+        process_(process) {}
 
-  void run_next_task() {
-    const std::string text =
-        comm_.ask_leader([&] { return coordinator_->acquire().value_or(v1::Task()).SerializeAsString(); });
-    v1::Task task;
-    if (text.empty() || !task.ParseFromString(text)) return forget_lattice();
+  /// Runs tasks until the coordinator orders a split or a rejoin, and returns that order.
+  v1::AcquireTaskResponse run_tasks() try {
+    while (true) {
+      v1::AcquireTaskResponse answer;
+      if (!answer.ParseFromString(comm_.ask_leader([&] { return coordinator_->acquire(pool_).SerializeAsString(); })))
+        throw std::runtime_error("the leader's message is damaged");
+      if (answer.split_ranks() > 0 || answer.rejoin()) return answer;
+      if (answer.has_task()) {
+        attempt(answer.task());
+      } else {
+        forget_lattice();
+      }
+    }
+  } catch (const Interruption&) {
+    throw;
+  } catch (const std::exception& error) {
+    process_.crash(error);
+    throw;
+  }
+
+ private:
+  void attempt(const v1::Task& task) {
     try {
       run(task);
     } catch (const Interruption& interruption) {
@@ -48,26 +76,29 @@ class Worker {
     }
   }
 
- private:
   void run(const v1::Task& task) {
     if (comm_.leads()) {
-      spdlog::info("job {}: {}", task.job_id(),
+      spdlog::info("job {}: {}{}", task.job_id(),
                    task.has_chain() ? fmt::format("stream {} from update {}", task.chain().stream(),
                                                   task.chain().checkpoint().update())
-                                    : fmt::format("file {}", task.file().index()));
+                                    : fmt::format("file {}", task.file().index()),
+                   pool_.has_group() ? fmt::format(", in group {}", pool_.group().index()) : "");
     }
     require_understood(task.job());
     if (const auto reason = why_unfit(task.job(), pool_)) throw Interruption(Cause::failed, *reason);
+    // On other ranks, a result could go into the cache under the key of a grid that did not compute it.
+    if (!std::ranges::binary_search(task_ranks(task.job(), pool_), own_ranks_.ranks()))
+      throw Interruption(Cause::failed, fmt::format("the job cannot run on {} ranks of this pool", comm_.size()));
 
     const Coordinate extents = extents_of(task.job());
-    const Coordinate grid = grid_for(shape_of(task.job()), pool_);
+    const Coordinate grid = grid_for(shape_of(task.job()), own_ranks_);
     if (!lattice_ || lattice_->extents() != extents || lattice_->geometry().grid != grid) {
       forget_lattice();
       lattice_.emplace(comm_.ranks(), extents, grid);
     }
-    TaskRun attempt{comm_, coordinator_, pool_, task, *lattice_};
-    if (task.has_chain()) return run_chain_task(attempt, checkpoint_seconds_);
-    if (task.has_file()) return run_file_task(attempt);
+    TaskRun task_run{comm_, coordinator_, own_ranks_, task, *lattice_};
+    if (task.has_chain()) return run_chain_task(task_run, checkpoint_seconds_);
+    if (task.has_file()) return run_file_task(task_run);
     throw Interruption(Cause::failed, "this worker does not know the kind of task, and needs an upgrade");
   }
 
@@ -90,17 +121,90 @@ class Worker {
   const Communicator& comm_;
   Coordinator* coordinator_;
   const v1::Pool& pool_;
+  /// These ranks, described as a pool of their own.
+  const v1::Pool own_ranks_;
   double checkpoint_seconds_;
+  const RankProcess& process_;
   /// It is kept between tasks, so that its stencil tables are built once.
   std::optional<Lattice> lattice_;
 };
 
+/// All ranks of a pool, which work as one and in groups by turns.
+class PoolRanks {
+ public:
+  PoolRanks(const Communicator& comm, Coordinator* coordinator, v1::Pool pool, double checkpoint_seconds,
+            const RankProcess& process)
+      : comm_(comm),
+        coordinator_(coordinator),
+        pool_(std::move(pool)),
+        checkpoint_seconds_(checkpoint_seconds),
+        process_(process) {}
+
+  [[noreturn]] void run() {
+    while (true) {
+      const v1::AcquireTaskResponse order = work_as(comm_, pool_);
+      if (order.split_ranks() > 0) run_groups(static_cast<int>(order.split_ranks()));
+    }
+  }
+
+ private:
+  v1::AcquireTaskResponse work_as(const Communicator& ranks, const v1::Pool& description) {
+    v1::AcquireTaskResponse order =
+        Worker(ranks, ranks.leads() ? coordinator_ : nullptr, description, checkpoint_seconds_, process_).run_tasks();
+    // The next lattice has other local extents.
+    release_cached_memory();
+    return order;
+  }
+
+  void run_groups(int size) {
+    const SplitCommunicator split(comm_, size);
+    const Communicator group = split.group();
+    const bool is_full = group.size() == size;
+    if (!connect(is_full && group.leads())) return;
+    if (comm_.leads()) spdlog::info("the pool splits into {} x {} ranks", comm_.size() / size, size);
+    const int refusal = is_full ? work_in_group(group, split.index()) : 0;
+    comm_.wait_for_all();
+    if (const int cause = comm_.maximum(refusal); cause != 0)
+      throw Interruption(static_cast<Cause>(cause), "the coordinator has refused a group of the pool");
+  }
+
+  /// Returns whether every rank that needs a coordinator has one. If not, the pool stays whole from now on.
+  bool connect(bool needs_coordinator) {
+    if (needs_coordinator && coordinator_ == nullptr) coordinator_ = process_.dial();
+    if (comm_.maximum(needs_coordinator && coordinator_ == nullptr ? 1 : 0) == 0) return true;
+    if (comm_.leads()) spdlog::warn("the pool stays whole, since not all its nodes reach the coordinator");
+    pool_.set_stays_whole(true);
+    return false;
+  }
+
+  /// Returns the cause for which the coordinator has refused the group, or 0. A group that stops leaves it to the
+  /// pool's leader to find out whether the pool must stop too.
+  int work_in_group(const Communicator& group, int index) try {
+    v1::Pool description = pool_;
+    description.mutable_group()->set_index(index);
+    description.mutable_group()->set_ranks(group.size());
+    work_as(group, description);
+    return 0;
+  } catch (const Interruption& interruption) {
+    if (interruption.cause() == Cause::stopping) return 0;
+    if (group.leads()) spdlog::error("group {}: {}", index, interruption.what());
+    return static_cast<int>(interruption.cause());
+  }
+
+  const Communicator& comm_;
+  /// It is null until this rank first leads.
+  Coordinator* coordinator_;
+  v1::Pool pool_;
+  double checkpoint_seconds_;
+  const RankProcess& process_;
+};
+
 }  // namespace
 
-void serve(const Communicator& comm, Coordinator* coordinator, const v1::Pool& pool, double checkpoint_seconds) {
-  Worker worker(comm, coordinator, pool, checkpoint_seconds);
+void serve(const Communicator& comm, Coordinator* coordinator, const v1::Pool& pool, double checkpoint_seconds,
+           const RankProcess& process) {
   try {
-    while (true) worker.run_next_task();
+    PoolRanks(comm, coordinator, pool, checkpoint_seconds, process).run();
   } catch (const Interruption& interruption) {
     if (interruption.cause() != Cause::stopping) throw;
   }

@@ -123,7 +123,15 @@ v1::ListPoolsResponse Listings::pools() {
   for (const v1::Pool& pool : pools_.connected()) {
     v1::PoolStatus& status = *response.add_pools();
     *status.mutable_pool() = pool;
-    if (const auto task = leases_.task_held_by(pool.id())) status.set_job_id(jobs_.at(leases_.at(*task).job).id);
+    status.set_group_ranks(pools_.group_ranks(pool.id()));
+    std::vector<std::string> group_jobs(status.group_ranks() == 0 ? 0 : pool.ranks() / status.group_ranks());
+    for (const TaskId task : leases_.tasks_held_by(pool.id())) {
+      const LeaseState& lease = leases_.at(task);
+      const std::string& job = jobs_.at(lease.job).id;
+      if (status.job_id().empty()) status.set_job_id(job);
+      if (lease.group && *lease.group < group_jobs.size()) group_jobs[*lease.group] = job;
+    }
+    status.mutable_group_jobs()->Add(group_jobs.begin(), group_jobs.end());
   }
   response.set_local_pool_failure(pools_.local_failure());
   response.set_disk_failure(disk_.warning());

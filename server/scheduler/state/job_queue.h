@@ -29,6 +29,8 @@ class JobQueue {
 
   /// The first queued task that the pool can run. The task stays queued.
   std::optional<TaskRecord> choose(const v1::Pool& pool, const Holdings& held);
+  /// The first `most` tasks that the pool can run. `most` is at least 1.
+  std::vector<TaskId> first_tasks(const v1::Pool& pool, const Holdings& held, int most);
   /// The number of queued tasks that the pool can run, up to `most`.
   int count_tasks_for(const v1::Pool& pool, int most);
 
@@ -39,9 +41,6 @@ class JobQueue {
   }
 
  private:
-  /// The first `most` tasks that the pool can run. `most` is at least 1.
-  std::vector<TaskId> first_tasks(const v1::Pool& pool, const Holdings& held, int most);
-
   Store& store_;
   JobCatalog& jobs_;
   Wakeups& wakeups_;

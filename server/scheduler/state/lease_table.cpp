@@ -9,6 +9,14 @@
 #include "server/refusal.h"
 
 namespace quarry::server {
+namespace {
+
+void note_holder(LeaseState& lease, const v1::Pool& pool) {
+  lease.ranks = pool.has_group() ? pool.group().ranks() : pool.ranks();
+  if (pool.has_group()) lease.group = pool.group().index();
+}
+
+}  // namespace
 
 void require_current(const v1::Lease& lease, const TaskRecord& task) {
   if (task.state != TaskState::kLeased || task.attempt != lease.attempt()) {
@@ -27,16 +35,19 @@ LeaseTable::LeaseTable(Store& store, JobCatalog& jobs, JobQueue& queue, Clock cl
   }
 }
 
-std::optional<TaskId> LeaseTable::task_held_by(const std::string& pool) const {
+std::vector<TaskId> LeaseTable::tasks_held_by(const std::string& pool) const {
+  std::vector<TaskId> tasks;
   for (const auto& [task, lease] : leases_) {
-    if (lease.pool == pool) return task;
+    if (lease.pool == pool) tasks.push_back(task);
   }
-  return std::nullopt;
+  return tasks;
 }
 
-Holdings LeaseTable::holdings() const {
+Holdings LeaseTable::holdings(const std::string& except) const {
   Holdings held;
-  for (const auto& [task, lease] : leases_) held[lease.owner] += lease.ranks;
+  for (const auto& [task, lease] : leases_) {
+    if (lease.pool != except) held[lease.owner] += lease.ranks;
+  }
   return held;
 }
 
@@ -59,9 +70,9 @@ LeaseState& LeaseTable::track(const TaskRecord& task) {
   return lease;
 }
 
-const LeaseState& LeaseTable::add(const TaskRecord& task, std::uint32_t ranks) {
+const LeaseState& LeaseTable::add(const TaskRecord& task, const v1::Pool& pool) {
   LeaseState& lease = track(task);
-  lease.ranks = ranks;
+  note_holder(lease, pool);
   return lease;
 }
 
@@ -75,7 +86,7 @@ bool LeaseTable::record_heartbeat(const v1::HeartbeatRequest& request) {
   lease.reported_update = request.update();
   lease.activity = request.activity();
   lease.warning = request.warning();
-  lease.ranks = request.pool().ranks();
+  note_holder(lease, request.pool());
   return changes_status;
 }
 
@@ -108,7 +119,6 @@ void LeaseTable::fail(TaskRecord task, const v1::Failure& failure) {
 }
 
 void LeaseTable::lose(TaskRecord task, const std::string& reason) {
-  constexpr int kMostLosses = 3;
   spdlog::warn("task {} lost its worker: {:?}", task.id, reason);
   ++lost_;
   task.loss_reasons += fmt::format("\n{}. {}", ++task.losses, reason);

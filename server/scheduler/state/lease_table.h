@@ -5,20 +5,26 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "server/scheduler/state/job_queue.h"
 
 namespace quarry::server {
+
+/// A task fails when it has lost so many workers in a row.
+inline constexpr int kMostLosses = 3;
 
 /// What the coordinator knows of a lease in memory. The store keeps only its task, attempt and pool.
 struct LeaseState {
   JobNumber job = 0;
   std::string pool;
   std::string owner;
+  /// The ranks that run the task, and their group if the pool is split. After a restart, a heartbeat tells both.
   std::uint32_t ranks = 1;
+  std::optional<std::uint32_t> group;
   bool is_chain = false;
   bool has_committed = false;
-  /// At the last commit, another job had a better claim to the pool.
+  /// At the last commit, another job had a better claim to its ranks, or its pool was to join its groups.
   bool is_preempted = false;
   /// The lease is older than this process, so its pool may have uploaded blobs of which the BlobStore has no record.
   bool may_have_unknown_uploads = false;
@@ -45,15 +51,16 @@ class LeaseTable {
 
   [[nodiscard]] const std::map<TaskId, LeaseState>& all() const { return leases_; }
   [[nodiscard]] const LeaseState& at(TaskId task) const { return leases_.at(task); }
-  [[nodiscard]] std::optional<TaskId> task_held_by(const std::string& pool) const;
-  [[nodiscard]] Holdings holdings() const;
+  [[nodiscard]] std::vector<TaskId> tasks_held_by(const std::string& pool) const;
+  /// The ranks that each owner holds, on every pool but the one with the id `except`.
+  [[nodiscard]] Holdings holdings(const std::string& except = {}) const;
   /// The number of leases lost since the coordinator started.
   [[nodiscard]] std::int64_t lost() const { return lost_; }
   /// The task that a worker's lease names, whether or not the lease is current. Throws Refusal if there is none.
   TaskRecord task_of(const v1::Lease& lease);
 
   /// Starts to track a task that has been saved as leased.
-  const LeaseState& add(const TaskRecord& task, std::uint32_t ranks);
+  const LeaseState& add(const TaskRecord& task, const v1::Pool& pool);
   /// Returns whether the heartbeat changes the job's status.
   bool record_heartbeat(const v1::HeartbeatRequest& request);
   /// Returns the time since the lease's previous commit, or since its start.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <vector>
 
 #include "common/system/launch.h"
@@ -14,6 +15,12 @@ namespace {
 void require_valid(const v1::Pool& pool) {
   if (pool.id().empty() || pool.ranks() == 0 || (!pool.grid().empty() && pool.grid_size() != 4)) {
     throw Refusal(Code::kInvalidArgument, "a pool has an id, at least one rank, and a grid of four numbers or none");
+  }
+  constexpr std::uint32_t kMostRanks = 1 << 20;
+  const v1::RankGroup& group = pool.group();
+  if (pool.ranks() > kMostRanks ||
+      (pool.has_group() && (group.ranks() == 0 || group.index() >= pool.ranks() / group.ranks()))) {
+    throw Refusal(Code::kInvalidArgument, fmt::format("a pool has at most {} ranks, and holds its groups", kMostRanks));
   }
   if (pool.version() != QUARRY_VERSION) {
     throw Refusal(
@@ -41,12 +48,28 @@ void PoolRegistry::check_in(const v1::Pool& pool) {
   if (!entry.pool.instance().empty() && entry.pool.instance() != pool.instance()) {
     entry.earlier_instances.insert(entry.pool.instance());
   }
+  // A split pool needs as long to stop as its slowest group.
+  const double slowest = std::max(pool.has_group() ? entry.pool.checkpoint_seconds() : 0, pool.checkpoint_seconds());
   entry.pool = pool;
-  entry.last_call = clock_();
+  entry.pool.clear_group();
+  entry.pool.set_checkpoint_seconds(slowest);
+  const v1::RankGroup& group = pool.group();
+  if (entry.group_ranks != group.ranks() || group.index() >= entry.members.size()) regroup(entry, group.ranks());
+  entry.members[group.index()].last_call = clock_();
+}
+
+void PoolRegistry::regroup(Entry& entry, std::uint32_t group_ranks) {
+  entry.group_ranks = group_ranks;
+  entry.members.assign(group_ranks == 0 ? 1 : entry.pool.ranks() / group_ranks, {.last_call = clock_()});
+  entry.is_rejoining = false;
+}
+
+bool PoolRegistry::is_present(const Member& member) const {
+  return member.waiting_call != 0 || clock_() - member.last_call <= timing_.lease;
 }
 
 bool PoolRegistry::is_connected(const Entry& entry) const {
-  return entry.is_idle() || clock_() - entry.last_call <= timing_.lease;
+  return std::ranges::any_of(entry.members, [&](const Member& member) { return is_present(member); });
 }
 
 void PoolRegistry::remove_disconnected() {
@@ -55,18 +78,38 @@ void PoolRegistry::remove_disconnected() {
 
 std::uint64_t PoolRegistry::begin_waiting(const v1::Pool& pool) {
   check_in(pool);
-  return entries_.at(pool.id()).waiting_call = ++acquire_calls_;
+  return entries_.at(pool.id()).members[pool.group().index()].waiting_call = ++acquire_calls_;
 }
 
-bool PoolRegistry::is_waiting(const std::string& id, std::uint64_t call) const {
-  const auto found = entries_.find(id);
-  return found != entries_.end() && found->second.waiting_call == call;
+bool PoolRegistry::is_waiting(const v1::Pool& pool, std::uint64_t call) const {
+  const auto found = entries_.find(pool.id());
+  if (found == entries_.end()) return false;
+  const std::vector<Member>& members = found->second.members;
+  return pool.group().index() < members.size() && members[pool.group().index()].waiting_call == call;
 }
 
 void PoolRegistry::end_waiting(const v1::Pool& pool, std::uint64_t call) {
-  if (!is_waiting(pool.id(), call)) return;
+  if (!is_waiting(pool, call)) return;
   check_in(pool);
-  entries_.at(pool.id()).waiting_call = 0;
+  entries_.at(pool.id()).members[pool.group().index()].waiting_call = 0;
+}
+
+void PoolRegistry::split(const std::string& id, std::uint32_t group_ranks) { regroup(entries_.at(id), group_ranks); }
+
+std::uint32_t PoolRegistry::group_ranks(const std::string& id) const {
+  const auto found = entries_.find(id);
+  return found == entries_.end() ? 0 : found->second.group_ranks;
+}
+
+void PoolRegistry::rejoin(const std::string& id) {
+  if (group_ranks(id) > 0 && !std::exchange(entries_.at(id).is_rejoining, true)) wakeups_.notify_pools();
+}
+
+bool PoolRegistry::is_rejoining(const std::string& id) const {
+  if (group_ranks(id) == 0) return false;
+  const Entry& entry = entries_.at(id);
+  return entry.is_rejoining ||
+         !std::ranges::all_of(entry.members, [&](const Member& member) { return is_present(member); });
 }
 
 const v1::Pool* PoolRegistry::find(const std::string& id) const {

@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "quarry/v1/pool.pb.h"
 #include "server/scheduler/state/timing.h"
@@ -20,18 +21,27 @@ class PoolRegistry {
   PoolRegistry(Wakeups& wakeups, Timing timing, Clock clock)
       : wakeups_(wakeups), timing_(timing), clock_(std::move(clock)) {}
 
-  /// Records a call from the pool. Throws Refusal if its description is invalid, if it runs another version, or if a
-  /// newer process has taken its id.
+  /// Records a call from the pool or one of its groups. Throws Refusal if its description is invalid, if it runs
+  /// another version, or if a newer process has taken its id.
   void check_in(const v1::Pool& pool);
   void remove_disconnected();
 
-  /// Checks the pool in and marks it as idle. Returns a number for this AcquireTask call.
+  /// Checks the pool or its group in, and marks it as idle. Returns a number for this AcquireTask call.
   std::uint64_t begin_waiting(const v1::Pool& pool);
   /// False once the pool has gone, or has given up on the call and made a newer one.
-  [[nodiscard]] bool is_waiting(const std::string& id, std::uint64_t call) const;
+  [[nodiscard]] bool is_waiting(const v1::Pool& pool, std::uint64_t call) const;
   void end_waiting(const v1::Pool& pool, std::uint64_t call);
 
-  /// Null if the pool is unknown.
+  /// Records that the pool has been told to split into groups of so many ranks.
+  void split(const std::string& id, std::uint32_t group_ranks);
+  /// The ranks of each of its groups, or 0 if the pool is whole or unknown.
+  [[nodiscard]] std::uint32_t group_ranks(const std::string& id) const;
+  /// The pool's groups get no more tasks, until it has called as a whole.
+  void rejoin(const std::string& id);
+  /// It is also true if a group has stopped calling. That group is waiting for the others, and can take no task.
+  [[nodiscard]] bool is_rejoining(const std::string& id) const;
+
+  /// The whole pool, or null if it is unknown.
   [[nodiscard]] const v1::Pool* find(const std::string& id) const;
   /// A view of the pools that are idle or have called within a lease's time.
   [[nodiscard]] auto connected() const {
@@ -39,7 +49,7 @@ class PoolRegistry {
            std::views::filter([this](const Entry& entry) { return is_connected(entry); }) |
            std::views::transform(&Entry::pool);
   }
-  /// A view of the pools that are waiting for a task.
+  /// A view of the whole pools that are waiting for a task.
   [[nodiscard]] auto idle() const {
     return entries_ | std::views::values | std::views::filter(&Entry::is_idle) | std::views::transform(&Entry::pool);
   }
@@ -60,15 +70,23 @@ class PoolRegistry {
   [[nodiscard]] std::string why_held_back(const std::string& name = {}) const;
 
  private:
+  /// A whole pool, or one group of a split pool.
+  struct Member {
+    Time last_call;
+    /// The number of its latest AcquireTask while that call waits, and otherwise 0.
+    std::uint64_t waiting_call = 0;
+  };
+
   struct Entry {
     v1::Pool pool;
-    Time last_call;
-    /// The number of the pool's latest AcquireTask while that call waits, and otherwise 0.
-    std::uint64_t waiting_call = 0;
+    /// It is 0 for a whole pool.
+    std::uint32_t group_ranks = 0;
+    std::vector<Member> members{};
+    bool is_rejoining = false;
     /// The processes that used this id before the current one.
     std::set<std::string> earlier_instances{};
 
-    [[nodiscard]] bool is_idle() const { return waiting_call != 0; }
+    [[nodiscard]] bool is_idle() const { return group_ranks == 0 && members.front().waiting_call != 0; }
   };
 
   struct Local {
@@ -80,6 +98,8 @@ class PoolRegistry {
     std::string failure{};
   };
 
+  void regroup(Entry& entry, std::uint32_t group_ranks);
+  [[nodiscard]] bool is_present(const Member& member) const;
   [[nodiscard]] bool is_connected(const Entry& entry) const;
 
   Wakeups& wakeups_;

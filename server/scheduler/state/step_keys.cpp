@@ -12,7 +12,7 @@
 
 namespace quarry::server {
 
-StepKeys::StepKeys(const v1::Job& job, const Files& step_files) {
+StepKeys::StepKeys(const v1::Job& job, const Files& step_files) : shape_(shape_of(job)) {
   for (int i = 0; i < job.step_size(); ++i) {
     v1::Step step = job.step(i);
     step.clear_name();
@@ -33,7 +33,7 @@ StepKeys::StepKeys(const v1::Job& job, const Files& step_files) {
 std::string StepKeys::key(int step, const std::string& blob, const std::string& identity, const v1::Pool& pool) const {
   const Recipe& recipe = recipes_.at(step);
   const std::string grid =
-      recipe.depends_on_grid ? fmt::format("{} {}", pool.ranks(), fmt::join(pool.grid(), ",")) : "";
+      recipe.depends_on_grid ? fmt::to_string(fmt::join(grid_for(shape_, widest_group(shape_, pool)), ",")) : "";
   return sha256_of(fmt::format("{} {:?} {:?} {:?} {:?} {}", recipe.digest, blob, identity, pool.platform().build(),
                                pool.platform().device(), grid));
 }

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "common/job/fit.h"
 #include "server/store/store.h"
 
 namespace quarry::server {
@@ -14,7 +15,8 @@ class StepKeys {
  public:
   StepKeys(const v1::Job& job, const Files& step_files);
 
-  /// `identity` is empty for an input file.
+  /// `identity` is empty for an input file. The job must fit the pool, whose widest group runs every job with a Fourier
+  /// transform.
   [[nodiscard]] std::string key(int step, const std::string& blob, const std::string& identity,
                                 const v1::Pool& pool) const;
 
@@ -24,6 +26,7 @@ class StepKeys {
     bool depends_on_grid = false;
   };
 
+  LatticeShape shape_;
   std::vector<Recipe> recipes_;
 };
 

@@ -94,7 +94,8 @@ v1::CommitResponse Committer::commit(const v1::CommitRequest& request) {
 
   ++count_;
   const auto pieces = std::max<std::uint64_t>({updates, static_cast<std::uint64_t>(request.results_size()), 1});
-  jobs_.record_commit(task.job, leases_.record_commit(task) / static_cast<double>(pieces));
+  const Seconds each = leases_.record_commit(task) / static_cast<double>(pieces);
+  jobs_.record_commit(task.job, splits_.on_widest_group(leases_.at(task.id), each));
   v1::CommitResponse response = continue_or_end(task);
   wakeups_.notify_watchers();
   settle_blobs(request, before, task);
@@ -130,7 +131,8 @@ v1::CommitResponse Committer::continue_or_end(const TaskRecord& task) {
     return response;
   }
   const LeaseState& lease = leases_.at(task.id);
-  leases_.set_preempted(task.id, policy_.should_preempt(lease));
+  if (splits_.should_regroup(task.id)) pools_.rejoin(lease.pool);
+  leases_.set_preempted(task.id, (lease.is_chain && pools_.is_rejoining(lease.pool)) || policy_.should_preempt(lease));
   response.set_yield(policy_.must_yield(lease));
   response.set_idle_pools(policy_.idle_pools_for(lease));
   return response;

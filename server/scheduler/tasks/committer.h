@@ -6,15 +6,16 @@
 #include "server/scheduler/tasks/ensemble_feeder.h"
 #include "server/scheduler/tasks/lease_policy.h"
 #include "server/scheduler/tasks/result_cache.h"
+#include "server/scheduler/tasks/split_policy.h"
 
 namespace quarry::server {
 
 /// Checks a worker's commit, and stores its results and its checkpoint in one transaction.
 class Committer {
  public:
-  Committer(Store& store, BlobStore& blobs, Wakeups& wakeups, JobCatalog& jobs, JobQueue& queue,
-            const PoolRegistry& pools, LeaseTable& leases, GarbageCollector& garbage, LeasePolicy& policy,
-            ResultCache& cache, EnsembleFeeder& feeder)
+  Committer(Store& store, BlobStore& blobs, Wakeups& wakeups, JobCatalog& jobs, JobQueue& queue, PoolRegistry& pools,
+            LeaseTable& leases, GarbageCollector& garbage, LeasePolicy& policy, SplitPolicy& splits, ResultCache& cache,
+            EnsembleFeeder& feeder)
       : store_(store),
         blobs_(blobs),
         wakeups_(wakeups),
@@ -24,6 +25,7 @@ class Committer {
         leases_(leases),
         garbage_(garbage),
         policy_(policy),
+        splits_(splits),
         cache_(cache),
         feeder_(feeder) {}
 
@@ -44,10 +46,11 @@ class Committer {
   Wakeups& wakeups_;
   JobCatalog& jobs_;
   JobQueue& queue_;
-  const PoolRegistry& pools_;
+  PoolRegistry& pools_;
   LeaseTable& leases_;
   GarbageCollector& garbage_;
   LeasePolicy& policy_;
+  SplitPolicy& splits_;
   ResultCache& cache_;
   EnsembleFeeder& feeder_;
 

@@ -6,21 +6,25 @@
 #include <algorithm>
 
 #include "common/job/facts.h"
+#include "server/refusal.h"
 
 namespace quarry::server {
 
-std::optional<v1::Task> Dispatcher::acquire(const v1::Pool& pool, const IsCancelled& is_cancelled, Lock& lock) {
+v1::AcquireTaskResponse Dispatcher::acquire(const v1::Pool& pool, const IsCancelled& is_cancelled, Lock& lock) {
   const std::uint64_t call = pools_.begin_waiting(pool);
-  // A pool that asks for a task has given up any that it held.
-  if (const auto held = leases_.task_held_by(pool.id())) leases_.requeue(store_.task(*held).value());
+  // A pool or a group that asks for a task has given up any that it held.
+  for (const TaskId held : leases_.tasks_held_by(pool.id())) {
+    if (!pool.has_group() || leases_.at(held).group == pool.group().index()) leases_.requeue(store_.task(held).value());
+  }
 
   const auto deadline = std::chrono::steady_clock::now() + timing_.acquire;
-  std::optional<v1::Task> task;
+  v1::AcquireTaskResponse response;
+  response.set_lease_seconds(timing_.lease.count());
   try {
-    while (pools_.is_waiting(pool.id(), call) && !is_cancelled() && !pools_.is_dismissed(pool.id())) {
-      task = lease_next_task(pool);
+    while (pools_.is_waiting(pool, call) && !is_cancelled() && !pools_.is_dismissed(pool.id())) {
+      if (answer(pool, response)) break;
       const Seconds left = deadline - std::chrono::steady_clock::now();
-      if (task || left <= Seconds::zero()) break;
+      if (left <= Seconds::zero()) break;
       wakeups_.wait_for_work(lock, left);
     }
   } catch (...) {
@@ -28,11 +32,26 @@ std::optional<v1::Task> Dispatcher::acquire(const v1::Pool& pool, const IsCancel
     throw;
   }
   pools_.end_waiting(pool, call);
-  return task;
+  if (response.split_ranks() > 0) pools_.split(pool.id(), response.split_ranks());
+  response.set_dismissed(pools_.is_dismissed(pool.id()));
+  return response;
+}
+
+bool Dispatcher::answer(const v1::Pool& pool, v1::AcquireTaskResponse& response) {
+  if (!pool.has_group()) {
+    response.set_split_ranks(splits_.group_ranks_for(pool));
+    if (response.split_ranks() > 0) return true;
+  } else if (splits_.must_rejoin(pool)) {
+    pools_.rejoin(pool.id());
+    response.set_rejoin(true);
+    return true;
+  }
+  if (std::optional<v1::Task> task = lease_next_task(pool)) *response.mutable_task() = *std::move(task);
+  return response.has_task();
 }
 
 std::optional<v1::Task> Dispatcher::lease_next_task(const v1::Pool& pool) {
-  std::optional<TaskRecord> task = queue_.choose(pool, leases_.holdings());
+  std::optional<TaskRecord> task = splits_.choose(pool);
   if (!task) return std::nullopt;
   task->state = TaskState::kLeased;
   ++task->attempt;
@@ -43,7 +62,7 @@ std::optional<v1::Task> Dispatcher::lease_next_task(const v1::Pool& pool) {
     store_.save(*task);
     cache_.attach(*task, pool, message);
   });
-  message.set_idle_pools(policy_.idle_pools_for(leases_.add(*task, pool.ranks())));
+  message.set_idle_pools(policy_.idle_pools_for(leases_.add(*task, pool)));
   wakeups_.notify_watchers();
   spdlog::info("task {} of job {} goes to pool {:?}", task->id, message.job_id(), pool.name());
   return message;
@@ -90,15 +109,18 @@ v1::HeartbeatResponse Dispatcher::heartbeat(const v1::HeartbeatRequest& request)
 }
 
 void Dispatcher::release(const v1::ReleaseTaskRequest& request) {
+  if (request.reason() != v1::ReleaseTaskRequest::REASON_STOPPING &&
+      request.reason() != v1::ReleaseTaskRequest::REASON_FAILED) {
+    return pool_crashed(request.pool(), request.failure().message());
+  }
   const TaskRecord task = leases_.task_of(request.lease());
   require_current(request.lease(), task);
   if (request.reason() == v1::ReleaseTaskRequest::REASON_STOPPING) {
     // A pool that stops unasked and has committed nothing has probably run into its time limit.
     const LeaseState& lease = leases_.at(task.id);
-    if (!lease.has_committed && !policy_.must_yield(lease)) jobs_.record_too_short(task.job, clock_() - lease.began);
+    if (!lease.has_committed && !policy_.must_yield(lease))
+      jobs_.record_too_short(task.job, splits_.on_widest_group(lease, clock_() - lease.began));
     leases_.requeue(task);
-  } else if (request.reason() != v1::ReleaseTaskRequest::REASON_FAILED) {
-    leases_.lose(task, request.failure().message());
   } else if (!task.checkpoint.blob().empty() && !blobs_.has(task.checkpoint.blob())) {
     leases_.roll_back(task);
   } else {
@@ -125,13 +147,20 @@ std::vector<std::string> Dispatcher::expire_leases() {
 
 void Dispatcher::local_pool_ended(const std::string& log_tail) {
   const bool was_told_to_stop = pools_.local_pool_ended(log_tail);
-  const std::optional<TaskId> held = leases_.task_held_by(pools_.local_id());
-  if (!held) return;
-  if (was_told_to_stop) {
-    leases_.requeue(store_.task(*held).value());
-  } else {
-    leases_.lose(store_.task(*held).value(), log_tail);
-  }
+  if (!was_told_to_stop) return lose_tasks_of(pools_.local_id(), log_tail);
+  for (const TaskId held : leases_.tasks_held_by(pools_.local_id())) leases_.requeue(store_.task(held).value());
+}
+
+void Dispatcher::pool_crashed(const v1::Pool& pool, const std::string& reason) {
+  if (const v1::Pool* known = pools_.find(pool.id()); known != nullptr && known->instance() != pool.instance())
+    throw Refusal(Code::kAborted, "a later start of the pool has taken its id");
+  // Its idle groups must not take the tasks again in their last moments.
+  pools_.rejoin(pool.id());
+  lose_tasks_of(pool.id(), reason);
+}
+
+void Dispatcher::lose_tasks_of(const std::string& pool, const std::string& reason) {
+  for (const TaskId held : leases_.tasks_held_by(pool)) leases_.lose(store_.task(held).value(), reason);
 }
 
 }  // namespace quarry::server

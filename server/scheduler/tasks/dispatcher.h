@@ -7,6 +7,7 @@
 
 #include "server/scheduler/tasks/lease_policy.h"
 #include "server/scheduler/tasks/result_cache.h"
+#include "server/scheduler/tasks/split_policy.h"
 
 namespace quarry::server {
 
@@ -14,8 +15,8 @@ namespace quarry::server {
 class Dispatcher {
  public:
   Dispatcher(Store& store, const BlobStore& blobs, Wakeups& wakeups, JobCatalog& jobs, JobQueue& queue,
-             PoolRegistry& pools, LeaseTable& leases, LeasePolicy& policy, ResultCache& cache, Timing timing,
-             Clock clock)
+             PoolRegistry& pools, LeaseTable& leases, LeasePolicy& policy, SplitPolicy& splits, ResultCache& cache,
+             Timing timing, Clock clock)
       : store_(store),
         blobs_(blobs),
         wakeups_(wakeups),
@@ -24,21 +25,26 @@ class Dispatcher {
         pools_(pools),
         leases_(leases),
         policy_(policy),
+        splits_(splits),
         cache_(cache),
         timing_(timing),
         clock_(std::move(clock)) {}
 
-  /// Waits up to Timing::acquire for a task that the pool can run.
-  std::optional<v1::Task> acquire(const v1::Pool& pool, const IsCancelled& is_cancelled, Lock& lock);
+  /// Waits up to Timing::acquire for a task that the pool or its group can run, or for a reason to split or rejoin.
+  v1::AcquireTaskResponse acquire(const v1::Pool& pool, const IsCancelled& is_cancelled, Lock& lock);
   v1::HeartbeatResponse heartbeat(const v1::HeartbeatRequest& request);
   void release(const v1::ReleaseTaskRequest& request);
   /// Takes the tasks of pools that are silent or make no progress, and returns the ids of those pools.
   std::vector<std::string> expire_leases();
-  /// Takes the task of the local pool, whose processes have exited.
+  /// Takes the tasks of the local pool, whose processes have exited.
   void local_pool_ended(const std::string& log_tail);
 
  private:
+  /// Returns whether it has put a task or an order in the response.
+  bool answer(const v1::Pool& pool, v1::AcquireTaskResponse& response);
   std::optional<v1::Task> lease_next_task(const v1::Pool& pool);
+  void pool_crashed(const v1::Pool& pool, const std::string& reason);
+  void lose_tasks_of(const std::string& pool, const std::string& reason);
   v1::Task message_for(const TaskRecord& task);
 
   Store& store_;
@@ -49,6 +55,7 @@ class Dispatcher {
   PoolRegistry& pools_;
   LeaseTable& leases_;
   LeasePolicy& policy_;
+  SplitPolicy& splits_;
   ResultCache& cache_;
   const Timing timing_;
   const Clock clock_;
