@@ -114,7 +114,7 @@ TEST_F(GaugeFiles, SaveWritesTheFieldAsTheStepsBeforeLeftIt) {
   EXPECT_NEAR(info(after)["plaquette"], last["steps"]["plaquette"]["plaquette"], 1e-13);
 
   const std::string reading = "[input]\nfiles = ['" + before + "', '" + after + "']\n[[step]]\nkind = 'plaquette'\n";
-  const Json again = json_of(local_run(folder.write("read.toml", reading), folder / "again", {"--ranks", "2"}));
+  const Json again = json_of(local_run(folder.write("read.toml", reading), folder / "again", {"--grid", "1,1,1,2"}));
   EXPECT_EQ(again["configurations"][0]["digest"], last["digest"]);
   EXPECT_EQ(again["configurations"][1]["digest"], info(after)["digest"]);
 }
