@@ -23,6 +23,8 @@ constexpr double kPulseSeconds = 0.5;
 constexpr double kFirstPatienceSeconds = 60;
 /// A busy machine may keep a thread waiting for a second or two.
 constexpr double kLeastPatienceSeconds = 5;
+/// Slurm answers a rank's death with SIGTERM to the others, and kills them 30 s later. They must free the leases first.
+constexpr double kStoppingPatienceSeconds = 15;
 
 std::vector<std::string> hosts_of_ranks(const Communicator& comm) {
   using Name = std::array<char, 256>;
@@ -137,12 +139,14 @@ void RankWatch::receive_pulses() {
 }
 
 void RankWatch::count_silence(double seconds) {
+  const double patience =
+      stop_signal().stop_requested() ? std::min(patience_.load(), kStoppingPatienceSeconds) : patience_.load();
   for (Peer& peer : peers_) {
     peer.silence += seconds;
-    if (peer.silence <= patience_) continue;
+    if (peer.silence <= patience) continue;
     if (peer.has_been_heard) {
-      alarm_(fmt::format("rank {} on {} has died or is frozen: it was silent for {:g} s", peer.rank, peer.host,
-                         patience_.load()));
+      alarm_(
+          fmt::format("rank {} on {} has died or is frozen: it was silent for {:g} s", peer.rank, peer.host, patience));
     } else if (rank_ == 0 && !std::exchange(has_warned_, true)) {
       spdlog::warn("no UDP datagram comes from rank {} on {}, so the pool would hang if that rank froze", peer.rank,
                    peer.host);
