@@ -130,6 +130,8 @@ TEST_F(Service, StopsEveryGroupInGoodOrderOnASignalToOneRank) {
   Process pool = start_pool(2, "pool");
   start_endless_job(2);
   EXPECT_EQ(ask({"pools"})["pools"][0]["groups"].size(), 2);
+  await("both groups",
+        [&] { return run(Words{program("quarry"), "pools"} + access).out.find("(2x1)") != std::string::npos; });
   kill(process_of_rank("pool", 0), SIGTERM);
   EXPECT_EQ(pool.wait(), 0) << pool.err();
   EXPECT_EQ(ask({"status"})["jobs"][0]["state"], "queued");
