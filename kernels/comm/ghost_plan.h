@@ -27,10 +27,12 @@ namespace quarry {
 /// first needs them, so the kernel can start while most of them are still on their way.
 inline constexpr int kChunks = 4;
 
-/// The chunks end at 1/8, 1/4, 1/2 and all of the packs.
+/// The first chunk is short, since its messages hide behind nothing. The others grow slowly enough that each one's
+/// messages arrive during the one before, if the halo takes up to two thirds as long as the kernel.
 inline unsigned chunk_end(unsigned packs, int chunk) {
+  constexpr std::array<std::uint64_t, kChunks> kSixteenths{2, 5, 10, 16};
   constexpr unsigned kUnit = 2 * device::kItemBlock;
-  return std::min(packs, ((packs >> (kChunks - 1 - chunk)) + kUnit - 1) / kUnit * kUnit);
+  return std::min<std::uint64_t>(packs, (packs * kSixteenths[chunk] / 16 + kUnit - 1) / kUnit * kUnit);
 }
 
 /// For each 32-bit word of a pack, the word of another pack that replaces it, or -1.

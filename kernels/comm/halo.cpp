@@ -17,12 +17,37 @@ void* Halo::add(const PackArray& field, const StencilTable& table, HaloProjectio
 
 void Halo::run(const std::function<void(const PackSet&)>& kernel) {
   gather();
+  if (plan_->order == nullptr) {
+    receive(kChunks - 1);
+    return kernel(tables_.packs(sites_));
+  }
+
+  const SiteTables::InteriorFirst& order = *plan_->order;
+  unsigned done = 0;
+  const auto run_until = [&](unsigned end) {
+    if (done < end) kernel(order.packs.part(done, end));
+    done = std::max(done, end);
+  };
+  // MPI moves long messages only while it is called, so a CPU comes back to it after each piece.
+  const unsigned piece = device::is_gpu() ? order.packs.count : order.packs.count / 32 + device::kItemBlock;
+  bool has_all = false;
+  const auto run_and_poll_until = [&](unsigned end) {
+    while (done < end && !has_all) {
+      run_until(std::min(done + piece, end));
+      has_all = plan_->network->poll();
+    }
+  };
+
   // A GPU's launch returns at once, so the interior runs while the host sends.
-  if (plan_->split != nullptr) kernel(plan_->split->interior);
+  if (device::is_gpu()) run_until(order.interior);
   send_over_network();
-  if (plan_->split == nullptr && plan_->has_chunks) return run_in_chunks(kernel);
+  run_and_poll_until(order.interior);
+  for (int chunk = 0; plan_->has_chunks && chunk + 1 < kChunks && !has_all; ++chunk) {
+    receive(chunk);
+    run_and_poll_until(order.ends[chunk]);
+  }
   receive(kChunks - 1);
-  kernel(plan_->split != nullptr ? plan_->split->boundary : tables_.packs(sites_));
+  run_until(order.packs.count);
 }
 
 void Halo::exchange() {
@@ -68,25 +93,6 @@ void Halo::receive(int last_chunk) {
 
 void Halo::fill(std::size_t read, unsigned first, unsigned end) const {
   if (first < end) fills_[read]({reads_[read].ghosts, plan_->destinations[read], first, end});
-}
-
-void Halo::run_in_chunks(const std::function<void(const PackSet&)>& kernel) {
-  const PackSet all = tables_.packs(sites_);
-  // MPI moves long messages only while it is called, so a CPU comes back to it this often.
-  constexpr unsigned kUnit = 2 * device::kItemBlock;
-  const unsigned piece = device::is_gpu() ? all.count : (all.count / 32 / kUnit + 1) * kUnit;
-  unsigned done = 0;
-  bool has_all = false;
-  for (int chunk = 0; chunk + 1 < kChunks && !has_all; ++chunk) {
-    receive(chunk);
-    while (done < chunk_end(all.count, chunk) && !has_all) {
-      const unsigned end = std::min(done + piece, chunk_end(all.count, chunk));
-      kernel(all.part(std::exchange(done, end), end));
-      has_all = plan_->network->poll();
-    }
-  }
-  receive(kChunks - 1);
-  kernel(all.part(done, all.count));
 }
 
 }  // namespace quarry

@@ -38,8 +38,7 @@ class Halo {
   /// Completes the ghosts of all chunks up to this one.
   void receive(int last_chunk);
   void fill(std::size_t read, unsigned first, unsigned end) const;
-  void run_in_chunks(const std::function<void(const PackSet&)>& kernel);
-  [[nodiscard]] bool uses_side_stream() const { return plan_->split != nullptr || plan_->network != nullptr; }
+  [[nodiscard]] bool uses_side_stream() const { return plan_->order != nullptr; }
 
   HaloExchanger& exchanger_;
   const SiteTables& tables_;

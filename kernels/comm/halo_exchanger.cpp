@@ -70,15 +70,12 @@ const HaloPlan& HaloExchanger::start(const std::vector<HaloRead>& reads, const S
 
 HaloPlan HaloExchanger::make_plan(const std::vector<HaloRead>& reads, const SiteTables& tables, Sites sites) {
   HaloPlan plan;
-  // On a CPU, running the interior apart would defeat the caches and the prefetches, and most packs have a lane that
-  // needs a ghost.
-  if (device::is_gpu()) {
-    std::vector<const StencilTable*> stencils;
-    stencils.reserve(reads.size());
-    for (const HaloRead& read : reads) stencils.push_back(read.table);
-    const SiteTables::Split& split = tables.split(sites, stencils);
-    if (split.interior.count >= tables.packs(sites).count / 4 && split.interior.count > 0) plan.split = &split;
-  }
+  std::vector<const StencilTable*> stencils;
+  stencils.reserve(reads.size());
+  for (const HaloRead& read : reads) stencils.push_back(read.table);
+  // A GPU pays for each launch, so it does without chunks where the interior alone hides the messages.
+  const bool has_large_interior =
+      device::is_gpu() && tables.interior_first(sites, stencils).interior > tables.packs(sites).count / 4;
 
   HaloMessages direct;
   HaloMessages network;
@@ -93,7 +90,7 @@ HaloPlan HaloExchanger::make_plan(const std::vector<HaloRead>& reads, const Site
       const bool comes_directly = memory.data_of(messages[i].from_rank) != nullptr;
       destinations[i] =
           (receiver != nullptr ? receiver + buffer_ * memory.buffer_bytes() : memory.outbox()) + read.offset;
-      for (HaloMessage chunk : chunks_of(read, messages[i].packs, buffer_, plan.split == nullptr, next_tag)) {
+      for (HaloMessage chunk : chunks_of(read, messages[i].packs, buffer_, !has_large_interior, next_tag)) {
         chunk.rank = messages[i].to_rank;
         (receiver != nullptr ? direct : network).sends.push_back(chunk);
         chunk.rank = messages[i].from_rank;
@@ -104,9 +101,12 @@ HaloPlan HaloExchanger::make_plan(const std::vector<HaloRead>& reads, const Site
 
   // The direct transport counts every exchange, even one in which it carries nothing.
   if (DirectTransport* transport = transports_->direct()) plan.direct = transport->plan(direct);
-  if (network.sends.empty() && network.receives.empty()) return plan;
+  const bool uses_network = !network.sends.empty() || !network.receives.empty();
+  // A CPU has nothing to hide if it writes all messages itself.
+  if (has_large_interior || uses_network) plan.order = &tables.interior_first(sites, stencils);
+  if (!uses_network) return plan;
   for (auto* list : {&network.sends, &network.receives}) std::ranges::stable_sort(*list, {}, &HaloMessage::chunk);
-  plan.has_chunks = !network.receives.empty() && network.receives.back().chunk > 0;
+  plan.has_chunks = !has_large_interior && !network.receives.empty() && network.receives.back().chunk > 0;
   plan.network = transports_->network().plan(network);
   return plan;
 }

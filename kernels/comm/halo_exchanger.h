@@ -28,8 +28,8 @@ struct HaloPlan {
   /// Either may be null.
   std::unique_ptr<Exchange> direct, network;
   /// If it is not null, the interior runs while the messages travel.
-  const SiteTables::Split* split = nullptr;
-  /// Otherwise: whether the kernel runs chunk by chunk as they arrive.
+  const SiteTables::InteriorFirst* order = nullptr;
+  /// Whether the rest then runs chunk by chunk, as they arrive.
   bool has_chunks = false;
 };
 

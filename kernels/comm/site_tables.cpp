@@ -40,27 +40,35 @@ const StencilTable& SiteTables::stencil_table(Sites sites, const std::vector<Coo
   return stencils_.try_emplace({sites, offsets}, geometry_, layout_, sites, offsets).first->second;
 }
 
-const SiteTables::Split& SiteTables::split(Sites sites, const std::vector<const StencilTable*>& stencils) const {
-  if (const auto found = splits_.find(stencils); found != splits_.end()) return found->second;
+const SiteTables::InteriorFirst& SiteTables::interior_first(Sites sites,
+                                                            const std::vector<const StencilTable*>& stencils) const {
+  if (const auto found = orders_.find(stencils); found != orders_.end()) return found->second;
 
   const PackSet all = packs(sites);
-  // A warp's packs stay together, or their loads would not coalesce.
-  const auto warp_of = [&](unsigned pack) { return (pack - all.first) / device::kItemBlock; };
-  std::vector<bool> waits(all.count / device::kItemBlock + 1);
-  std::vector<unsigned> order(all.count);
-  for (unsigned i = 0; i < all.count; ++i) {
-    order[i] = all.nth(i);
-    for (const StencilTable* table : stencils) {
-      if (table->reads_ghost[i]) waits[i / device::kItemBlock] = true;
+  // Runs of packs stay together, or a GPU's loads would not coalesce and a CPU would prefetch the wrong packs.
+  std::vector<bool> run_waits(all.count / device::kItemBlock + 1);
+  for (const StencilTable* table : stencils) {
+    for (unsigned i = 0; i < all.count; ++i) {
+      if (table->reads_ghost[i]) run_waits[i / device::kItemBlock] = true;
     }
   }
-  const auto boundary = std::ranges::stable_partition(order, [&](unsigned pack) { return !waits[warp_of(pack)]; });
-  const auto waiting = static_cast<unsigned>(boundary.size());
+  std::vector<unsigned> order;
+  const auto append = [&](unsigned begin, unsigned end, bool waits) {
+    for (unsigned place = begin; place < end; ++place) {
+      const unsigned pack = all.nth(place);
+      if (run_waits[(pack - all.first) / device::kItemBlock] == waits) order.push_back(pack);
+    }
+    return static_cast<unsigned>(order.size());
+  };
 
-  Buffer list = Buffer::holding(order);
-  const unsigned* listed = list.as<unsigned>();
-  Split made{{0, all.count - waiting, listed}, {all.count - waiting, waiting, listed}, std::move(list)};
-  return splits_.emplace(stencils, std::move(made)).first->second;
+  InteriorFirst& made = orders_[stencils];
+  made.interior = append(0, all.count, false);
+  for (int chunk = 0; chunk < kChunks; ++chunk) {
+    made.ends[chunk] = append(chunk == 0 ? 0 : chunk_end(all.count, chunk - 1), chunk_end(all.count, chunk), true);
+  }
+  made.list = Buffer::holding(order);
+  made.packs = {0, all.count, made.list.as<unsigned>()};
+  return made;
 }
 
 PackSet SiteTables::slice(int local_time) const {

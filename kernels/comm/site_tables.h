@@ -14,9 +14,12 @@ namespace quarry {
 /// All pointers that its methods return are to device memory.
 class SiteTables {
  public:
-  /// The packs that can be computed while a halo is exchanged, and those that must wait for it.
-  struct Split {
-    PackSet interior, boundary;
+  /// An order of packs in which those that read no ghost come first, and then those of each chunk.
+  struct InteriorFirst {
+    PackSet packs;
+    unsigned interior = 0;
+    /// The place at which each chunk's packs end.
+    std::array<unsigned, kChunks> ends{};
     Buffer list;
   };
 
@@ -42,8 +45,9 @@ class SiteTables {
   [[nodiscard]] const int* slots_in(const Layout& other) const;
 
   [[nodiscard]] const StencilTable& stencil_table(Sites sites, const std::vector<Coordinate>& offsets) const;
-  /// Returns the interior and boundary packs of a kernel on `sites` that reads through all of these tables.
-  [[nodiscard]] const Split& split(Sites sites, const std::vector<const StencilTable*>& stencils) const;
+  /// For a kernel on `sites` that reads through all of these tables.
+  [[nodiscard]] const InteriorFirst& interior_first(Sites sites,
+                                                    const std::vector<const StencilTable*>& stencils) const;
   /// Returns the packs that have a site on this time slice of the local lattice.
   [[nodiscard]] PackSet slice(int local_time) const;
 
@@ -53,7 +57,7 @@ class SiteTables {
   Buffer global_indices_;
   Buffer slots_;
   mutable std::map<std::pair<Sites, std::vector<Coordinate>>, StencilTable> stencils_;
-  mutable std::map<std::vector<const StencilTable*>, Split> splits_;
+  mutable std::map<std::vector<const StencilTable*>, InteriorFirst> orders_;
   mutable std::map<int, Buffer> slices_;
   mutable std::map<std::string, Buffer> labels_;
 };
