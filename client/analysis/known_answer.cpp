@@ -28,14 +28,14 @@ namespace {
 
 /// tr M^-1(0, 0) = (3 / V) sum over p of 2m / (4 m^2 + 4 sum of sin^2 p_mu), antiperiodic in time.
 double free_trace() {
-  constexpr int kExtent = 8;
-  constexpr int kSites = kExtent * kExtent * kExtent * kExtent;
+  constexpr int kSites = kKnownExtent * kKnownExtent * kKnownExtent * kKnownExtent;
   constexpr double kMass = 0.25;
   double sum = 0;
   for (int mode = 0; mode < kSites; ++mode) {
     double squares = kMass * kMass;
-    for (int mu = 0, rest = mode; mu < 4; ++mu, rest /= kExtent) {
-      squares += std::pow(std::sin(std::numbers::pi * (2 * (rest % kExtent) + (mu == 3 ? 1 : 0)) / kExtent), 2);
+    for (int mu = 0, rest = mode; mu < 4; ++mu, rest /= kKnownExtent) {
+      squares +=
+          std::pow(std::sin(std::numbers::pi * (2 * (rest % kKnownExtent) + (mu == 3 ? 1 : 0)) / kKnownExtent), 2);
     }
     sum += kMass / (2 * squares);
   }

@@ -17,6 +17,7 @@
 #include "client/output/results_file.h"
 #include "client/output/text.h"
 #include "client/system/interrupt.h"
+#include "common/job/fit.h"
 #include "common/system/launch.h"
 #include "common/system/process.h"
 
@@ -192,11 +193,20 @@ class Doctor {
     return results;
   }
 
+  /// The known job's small lattice may not divide among all ranks.
+  [[nodiscard]] std::string ranks_at_work() const {
+    v1::Pool pool;
+    pool.set_ranks(options_.pool.has_ranks ? options_.pool.ranks : 2);
+    pool.mutable_grid()->Add(options_.pool.grid.begin(), options_.pool.grid.end());
+    const std::uint32_t used =
+        widest_group({{kKnownExtent, kKnownExtent, kKnownExtent, kKnownExtent}, 2}, pool).ranks();
+    return (used < pool.ranks() ? fmt::format("{} of ", used) : "") + counted(pool.ranks(), "rank");
+  }
+
   std::string compare_ranks() {
     const PoolShape& pool = options_.pool;
     const Results spread = known_job(on_several_ranks({"--device", "cpu"}));
-    const std::string ranks =
-        !pool.launcher.empty() ? "the launcher's ranks" : counted(pool.has_ranks ? pool.ranks : 2, "rank");
+    const std::string ranks = pool.launcher.empty() ? ranks_at_work() : "the launcher's ranks";
     if (!alone_ || alone_->rows[0].build != spread.rows[0].build || alone_->rows[0].device != spread.rows[0].device) {
       return "the known answer is right on " + ranks;
     }

@@ -100,6 +100,7 @@ int run(int argc, char** argv) {
   app.add_option("--threads", threads)->check(CLI::Range(1, 4096));
   app.add_option("--only", settings.only)->check(CLI::IsMember(row_names()));
   app.add_option_function<std::string>("--transport", force_transport)->check(CLI::IsMember(kTransportNames));
+  app.add_option("--halos", settings.halos);
   app.add_flag("--json", json);
   app.add_flag("--leader-alone", alone);
 

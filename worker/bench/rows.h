@@ -55,6 +55,8 @@ struct Settings {
   /// If this is empty, each row chooses its own lattice.
   std::optional<Coordinate> extents;
   std::vector<int> grid;
+  /// The directions, such as "yzt", in which a lone rank sends halos to itself for the row hisq_scaling.
+  std::string halos = "xyzt";
   /// The name of the only row to run. If it is empty, all rows run.
   std::string only;
   std::uint64_t memory_per_rank = 0;

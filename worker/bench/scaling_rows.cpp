@@ -42,11 +42,13 @@ ScalingPoint time_parts(const std::string& kind, const Geometry& geometry) {
           whole.seconds, alone.seconds,           halo_seconds,     sum_seconds};
 }
 
-/// The parts on one lattice. A lone rank sends halos to itself, in all directions.
+/// The parts on one lattice. A lone rank sends halos to itself.
 void hisq_scaling(Bench& bench) {
   bench.with_field(hisq_needs(), [&](GaugeField& u) {
     Geometry geometry = u.lattice().geometry();
-    if (bench.comm.size() == 1) geometry.forced_halos.set();
+    for (int mu = 0; mu < kDirections && bench.comm.size() == 1; ++mu) {
+      geometry.forced_halos[mu] = bench.settings.halos.find("xyzt"[mu]) != std::string::npos;
+    }
     const ScalingPoint point = time_parts("", geometry);
     bench.add("scaling_alone", "HISQ CG iteration, each rank's block alone", u, point.work_alone, 0, 0);
     bench.add("scaling_iteration", "HISQ CG iteration with halos", u, point.iteration, 0, 0);
