@@ -15,8 +15,12 @@ add_library(quarry_tasks STATIC
   tasks/file_task.cpp
   tasks/serve.cpp
   tasks/trajectories.cpp
-  transfer/links_transfer.cpp
+  transfer/blob_source.cpp
+  transfer/links_hashes.cpp
+  transfer/load_links.cpp
   transfer/propagator_file.cpp
+  transfer/shared_file.cpp
+  transfer/store_links.cpp
   ${QUARRY_STEP_SOURCES})
 target_link_libraries(quarry_tasks PUBLIC quarry_runtime quarry_schema quarry_formats quarry_sha256 spdlog::spdlog)
 

@@ -23,6 +23,17 @@ std::optional<std::uint64_t> blob_size(const Connection& connection, const std::
   return blob.size();
 }
 
+std::optional<v1::Blob> locate_blob(const Connection& connection, const std::string& name) {
+  v1::StatBlobRequest request;
+  request.set_name(name);
+  v1::Blob blob;
+  const auto context = connection.context(std::chrono::minutes(1));
+  const grpc::Status status = v1::Blobs::Stub(connection.channel()).LocateBlob(context.get(), request, &blob);
+  if (status.error_code() == grpc::NOT_FOUND) return std::nullopt;
+  check(status);
+  return blob;
+}
+
 void read_blob(const Connection& connection, const std::string& name, std::uint64_t offset, std::uint64_t size,
                const std::function<void(std::span<const std::byte>)>& receive) {
   v1::ReadBlobRequest request;
@@ -79,7 +90,6 @@ struct BlobUpload::Call {
   v1::Blob reply;
   std::unique_ptr<grpc::ClientWriter<v1::WriteBlobRequest>> writer;
   v1::WriteBlobRequest pending;
-  Sha256 hash;
   bool ended = false;
 };
 
@@ -104,7 +114,6 @@ BlobUpload::~BlobUpload() {
 }
 
 void BlobUpload::write(std::span<const std::byte> bytes) {
-  if (name_.empty()) call_->hash.add(bytes);
   while (!bytes.empty()) {
     if (call_->pending.data().size() == kChunkBytes) call_->send();
     std::string& chunk = *call_->pending.mutable_data();
@@ -115,10 +124,67 @@ void BlobUpload::write(std::span<const std::byte> bytes) {
 }
 
 std::string BlobUpload::finish() {
-  call_->pending.set_name(name_.empty() ? call_->hash.finish() : name_);
+  call_->pending.set_name(name_);
+  call_->pending.set_ends(name_.empty());
   call_->writer->WriteLast(call_->pending, grpc::WriteOptions());
   call_->end();
   return call_->reply.name();
+}
+
+struct BlobUploadInPlace::Call {
+  explicit Call(const Connection& connection)
+      : stub(connection.channel()), context(connection.context()), stream(stub.WriteBlobInPlace(context.get())) {}
+
+  void send(const v1::WriteBlobInPlaceRequest& request) { require(stream->Write(request)); }
+
+  v1::WriteBlobInPlaceResponse ask(const v1::WriteBlobInPlaceRequest& request) {
+    send(request);
+    v1::WriteBlobInPlaceResponse response;
+    require(stream->Read(&response));
+    return response;
+  }
+
+  void require(bool is_open) {
+    if (is_open) return;
+    check(end());
+    throw RpcError(grpc::INTERNAL, "the coordinator ended an upload early");
+  }
+
+  grpc::Status end() {
+    ended = true;
+    stream->WritesDone();
+    return stream->Finish();
+  }
+
+  v1::Blobs::Stub stub;
+  std::shared_ptr<grpc::ClientContext> context;
+  std::unique_ptr<grpc::ClientReaderWriter<v1::WriteBlobInPlaceRequest, v1::WriteBlobInPlaceResponse>> stream;
+  bool ended = false;
+};
+
+BlobUploadInPlace::BlobUploadInPlace(const Connection& connection, std::uint64_t size)
+    : call_(std::make_unique<Call>(connection)) {
+  v1::WriteBlobInPlaceRequest request;
+  request.set_size(size);
+  place_ = call_->ask(request).place();
+}
+
+BlobUploadInPlace::~BlobUploadInPlace() {
+  if (!call_->ended) call_->end();
+}
+
+void BlobUploadInPlace::start_hashing(const v1::WriteBlobInPlaceRequest::Written& written) {
+  v1::WriteBlobInPlaceRequest request;
+  *request.mutable_written() = written;
+  call_->send(request);
+}
+
+v1::WriteBlobInPlaceResponse BlobUploadInPlace::finish() {
+  v1::WriteBlobInPlaceRequest request;
+  request.set_synced(true);
+  v1::WriteBlobInPlaceResponse response = call_->ask(request);
+  check(call_->end());
+  return response;
 }
 
 }  // namespace quarry

@@ -9,13 +9,24 @@
 #include "common/rpc/sha256.h"
 
 namespace quarry {
+namespace {
 
 // The device is left out, as the nodes of a cluster number a shared one differently.
-std::string stamp_of(const std::filesystem::path& file) {
-  struct stat found{};
-  if (::stat(file.c_str(), &found) != 0) return {};
+std::string stamp_text(const struct stat& found) {
   return fmt::format("{}-{:x}.{:x}-{:x}-{:x}.{:x}", found.st_size, found.st_mtim.tv_sec, found.st_mtim.tv_nsec,
                      found.st_ino, found.st_ctim.tv_sec, found.st_ctim.tv_nsec);
+}
+
+}  // namespace
+
+std::string stamp_of(const std::filesystem::path& file) {
+  struct stat found{};
+  return ::stat(file.c_str(), &found) == 0 ? stamp_text(found) : "";
+}
+
+std::string stamp_of(const Descriptor& file) {
+  struct stat found{};
+  return ::fstat(file.get(), &found) == 0 ? stamp_text(found) : "";
 }
 
 FileDigests::FileDigests(const std::filesystem::path& folder) : file_(folder / kName) {

@@ -6,11 +6,14 @@
 #include <optional>
 #include <string>
 
+#include "common/system/descriptor.h"
+
 namespace quarry {
 
 /// Returns the file's size, mtime, inode and ctime as text, or an empty text if there is no such file. It changes
 /// whenever the file does, because a ctime cannot be set.
 std::string stamp_of(const std::filesystem::path& file);
+std::string stamp_of(const Descriptor& file);
 
 /// The files that have been read and found sound, by their stamps.
 class FileDigests {

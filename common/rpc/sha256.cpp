@@ -27,6 +27,25 @@ std::string hex(std::span<const unsigned char> bytes) { return fmt::format("{:02
 
 }  // namespace
 
+std::uint64_t read_in_chunks(const std::filesystem::path& file, std::uint64_t offset,
+                             const std::function<void(std::span<const std::byte>)>& receive) {
+  const auto checked = [&](auto result) {
+    if (result >= 0) return result;
+    const int reason = errno;
+    throw std::system_error(reason, std::generic_category(), "cannot read " + file.string());
+  };
+  // Without O_NONBLOCK, opening a FIFO would wait for a writer.
+  const Descriptor opened(checked(::open(file.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)));
+  std::vector<std::byte> chunk(kChunkBytes);
+  for (std::uint64_t done = 0;;) {
+    const auto position = static_cast<off_t>(offset + done);
+    const ssize_t count = checked(TEMP_FAILURE_RETRY(::pread(opened.get(), chunk.data(), chunk.size(), position)));
+    if (count == 0) return done;
+    receive(std::span(chunk).first(count));
+    done += count;
+  }
+}
+
 Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
   require(context_ && EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) == 1, "start a SHA-256");
 }
@@ -37,22 +56,10 @@ void Sha256::add(std::span<const std::byte> bytes) {
 
 std::uint64_t Sha256::add_file(const std::filesystem::path& file, std::uint64_t offset,
                                const std::function<void()>& between_chunks) {
-  const auto checked = [&](auto result) {
-    if (result >= 0) return result;
-    const int reason = errno;
-    throw std::system_error(reason, std::generic_category(), "cannot read " + file.string());
-  };
-  // Without O_NONBLOCK, opening a FIFO would wait for a writer.
-  const Descriptor opened(checked(::open(file.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)));
-  std::vector<std::byte> chunk(kChunkBytes);
-  for (std::uint64_t added = 0;;) {
-    const auto position = static_cast<off_t>(offset + added);
-    const ssize_t count = checked(TEMP_FAILURE_RETRY(::pread(opened.get(), chunk.data(), chunk.size(), position)));
-    if (count == 0) return added;
-    add(std::span(chunk).first(count));
-    added += count;
+  return read_in_chunks(file, offset, [&](std::span<const std::byte> chunk) {
+    add(chunk);
     if (between_chunks) between_chunks();
-  }
+  });
 }
 
 std::string Sha256::finish() {

@@ -13,6 +13,11 @@ struct evp_md_ctx_st;
 
 namespace quarry {
 
+/// Hands on a file from `offset` to its end, and returns the number of bytes. Throws std::system_error if the file
+/// cannot be read.
+std::uint64_t read_in_chunks(const std::filesystem::path& file, std::uint64_t offset,
+                             const std::function<void(std::span<const std::byte>)>& receive);
+
 class Sha256 {
  public:
   Sha256();

@@ -1,4 +1,5 @@
-add_library(quarry_system STATIC atomic_file.cpp descriptor.cpp process.cpp)
+add_library(quarry_system STATIC atomic_file.cpp descriptor.cpp process.cpp side_thread.cpp)
+target_link_libraries(quarry_system PUBLIC Threads::Threads)
 
 add_library(quarry_launch STATIC launch.cpp)
 target_link_libraries(quarry_launch PUBLIC quarry_system)

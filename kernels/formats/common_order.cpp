@@ -93,4 +93,13 @@ std::unique_ptr<LinkStream> stream_body(ByteSource& source, const Body& body, st
   return std::make_unique<BodyStream>(source, body, std::move(checksum));
 }
 
+OpenPart parts_of(ByteSource& source, const Body& body) {
+  return [&source, body](std::uint64_t first_site, std::uint64_t sites) {
+    Body part = body;
+    part.offset += first_site * body.site_bytes();
+    part.bytes = sites * body.site_bytes();
+    return stream_body(source, part, nullptr);
+  };
+}
+
 }  // namespace quarry::formats

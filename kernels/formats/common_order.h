@@ -37,5 +37,6 @@ class Checksum {
 
 /// The body's length must fit. `checksum` is null if the file states none.
 std::unique_ptr<LinkStream> stream_body(ByteSource& source, const Body& body, std::unique_ptr<Checksum> checksum);
+OpenPart parts_of(ByteSource& source, const Body& body);
 
 }  // namespace quarry::formats

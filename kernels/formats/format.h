@@ -58,12 +58,17 @@ struct StatedMeans {
   double tolerance = 0;
 };
 
+/// Opens the links of some sites that follow each other. No checksum is verified.
+using OpenPart = std::function<std::unique_ptr<LinkStream>(std::uint64_t first_site, std::uint64_t sites)>;
+
 struct Header {
   Description description;
   StatedMeans means;
   bool has_checksum = false;
   /// It is not called if only the header is wanted.
   std::function<std::unique_ptr<LinkStream>()> open_links;
+  /// It is empty if the file can be read only as a whole.
+  OpenPart open_part{};
 };
 
 /// `start` holds the file's first kStartBytes, or all of a shorter file.

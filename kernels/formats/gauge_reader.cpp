@@ -56,11 +56,51 @@ void naming_faults(const std::string& name, const Action& action) {
 }  // namespace
 
 struct GaugeReader::State {
+  [[nodiscard]] std::uint64_t sites_in(std::span<double> numbers, std::uint64_t first_site) const {
+    const Description& description = header.description;
+    const std::uint64_t sites = numbers.size() / description.site_numbers();
+    if (numbers.size() % description.site_numbers() != 0 || first_site + sites > description.sites()) {
+      throw std::invalid_argument("a read must take whole sites, and no more than are left");
+    }
+    return sites;
+  }
+
+  /// The work goes site by site, so that the numbers are tested while they are in the cache.
+  void read_sites(LinkStream& stream, std::uint64_t site, std::span<double> numbers, std::uint64_t first_tested) {
+    const std::size_t site_numbers = header.description.site_numbers();
+    for (; !numbers.empty(); numbers = numbers.subspan(site_numbers), ++site) {
+      const std::span<double> of_site = numbers.first(site_numbers);
+      stream.read(of_site);
+      if (site < first_tested) continue;
+      if (!std::ranges::all_of(of_site, [](double number) { return std::isfinite(number); })) {
+        throw Fault("a link at the site {} holds a number that is not finite",
+                    site_text(site, header.description.extents));
+      }
+      inspector->inspect(of_site, site);
+    }
+  }
+
+  void read_next(std::span<double> numbers, std::uint64_t first_tested) {
+    const std::uint64_t sites = sites_in(numbers, sites_read);
+    naming_faults(name, [&] {
+      if (!links) links = header.open_links();
+      read_sites(*links, sites_read, numbers, first_tested);
+    });
+    sites_read += sites;
+  }
+
+  void read_part(std::uint64_t first_site, std::span<double> numbers) {
+    naming_faults(name, [&] {
+      read_sites(*header.open_part(first_site, sites_in(numbers, first_site)), first_site, numbers, 0);
+    });
+  }
+
   std::string name;
   Header header;
   std::unique_ptr<LinkStream> links;
   std::optional<LinkInspector> inspector;
   std::uint64_t sites_read = 0;
+  bool knows_edge = false;
 };
 
 GaugeReader::GaugeReader(ByteSource& source, std::string name, const Expectation& expectation)
@@ -77,26 +117,22 @@ GaugeReader::~GaugeReader() = default;
 
 const Description& GaugeReader::description() const { return state_->header.description; }
 
-void GaugeReader::read(std::span<double> links) {
-  State& state = *state_;
-  const std::size_t site_numbers = description().site_numbers();
-  if (links.size() % site_numbers != 0 || links.size() / site_numbers > description().sites() - state.sites_read) {
-    throw std::invalid_argument("a read must take whole sites, and no more than are left");
+void GaugeReader::read(std::span<double> links) { state_->read_next(links, 0); }
+
+bool GaugeReader::has_parts() const { return state_->header.open_part != nullptr; }
+
+void GaugeReader::read_part(std::uint64_t first_site, std::span<double> links) {
+  if (!state_->knows_edge) {
+    std::vector<double> deciding(description().site_numbers());
+    state_->read_part(state_->inspector->first_of_last_slice(), deciding);
+    state_->knows_edge = true;
   }
-  naming_faults(state.name, [&] {
-    if (!state.links) state.links = state.header.open_links();
-    // The work goes site by site, so that the numbers are tested while they are in the cache.
-    for (; !links.empty(); links = links.subspan(site_numbers), ++state.sites_read) {
-      const std::span<double> site = links.first(site_numbers);
-      state.links->read(site);
-      if (!std::ranges::all_of(site, [](double number) { return std::isfinite(number); })) {
-        throw Fault("a link at the site {} holds a number that is not finite",
-                    site_text(state.sites_read, description().extents));
-      }
-      state.inspector->inspect(site, state.sites_read);
-    }
-  });
+  state_->read_part(first_site, links);
+  verify_group();
 }
+
+// The last slice is inspected all the same, since that undoes QUDA's sign and finds open boundaries.
+void GaugeReader::skim(std::span<double> links) { state_->read_next(links, state_->inspector->first_of_last_slice()); }
 
 void GaugeReader::read_all(const std::function<void(std::span<const double>)>& receive) {
   const std::uint64_t slab_sites = (1 << 20) / sizeof(double) / description().site_numbers();

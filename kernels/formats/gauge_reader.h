@@ -58,6 +58,14 @@ class GaugeReader {
   /// Reads every site, a megabyte at a time.
   void read_all(const std::function<void(std::span<const double>)>& receive);
 
+  /// Whether several readers can share the work, as they can where the links lie in the common order. Between them they
+  /// must call read_part() on every site, and one more must skim() the whole file and verify() it.
+  [[nodiscard]] bool has_parts() const;
+  /// The links of sites that follow each other. It refuses at once a link that is not finite or outside its group.
+  void read_part(std::uint64_t first_site, std::span<double> links);
+  /// As read(), but it leaves the tests of single links to read_part().
+  void skim(std::span<double> links);
+
   [[nodiscard]] bool has_checksum() const;
   /// Whether the header states a plaquette or a link trace.
   [[nodiscard]] bool states_means() const;

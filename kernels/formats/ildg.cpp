@@ -208,7 +208,7 @@ Header read_header(ByteSource& source, std::string_view start, const Expectation
     if (!sums) return stream_body(source, body, nullptr);
     return stream_body(source, body, rotated_checksum(RotatedSums::of_site_crcs(body.site_bytes()), *sums));
   };
-  return {body.description, {}, contents.sums.has_value(), open_links};
+  return {body.description, {}, contents.sums.has_value(), open_links, parts_of(source, body)};
 }
 
 }  // namespace

@@ -52,41 +52,56 @@ void describe_for_ildg(const ByteSink& sink, const Description& description) {
   write_text(sink, "ildg-data-lfn", Flags::kNone, "lfn://quarry");
 }
 
+ByteSink appending_to(std::string& text) {
+  return [&text](std::span<const std::byte> bytes) {
+    text.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  };
+}
+
+Frame lime_frame(const Description& description, const SumPair& sums) {
+  Frame frame;
+  const ByteSink head = appending_to(frame.head);
+  const bool is_ildg = description.format == "ildg";
+  describe_for_scidac(head, description);
+  if (is_ildg) describe_for_ildg(head, description);
+  head(lime::record_header(is_ildg ? "ildg-binary-data" : "scidac-binary-data", Flags::kNone,
+                           description.sites() * description.site_numbers() * description.bits / 8));
+  write_xml(appending_to(frame.tail), "scidac-checksum", Flags::kEndsMessage,
+            fmt::format("<scidacChecksum><version>1.0</version><suma>{:08x}</suma><sumb>{:08x}</sumb>"
+                        "</scidacChecksum>",
+                        sums[0], sums[1]));
+  return frame;
+}
+
 class LimeWriter : public LinkWriter {
  public:
   LimeWriter(const Description& description, ByteSink sink)
-      : sink_(std::move(sink)),
-        bits_(description.bits),
-        sums_(RotatedSums::of_site_crcs(description.site_numbers() * bits_ / 8)) {
-    const bool is_ildg = description.format == "ildg";
-    describe_for_scidac(sink_, description);
-    if (is_ildg) describe_for_ildg(sink_, description);
-    sink_(lime::record_header(is_ildg ? "ildg-binary-data" : "scidac-binary-data", Flags::kNone,
-                              description.sites() * description.site_numbers() * bits_ / 8));
+      : description_(description),
+        sink_(std::move(sink)),
+        sums_(kLimeFraming.sums(description.site_numbers() * description.bits / 8)) {
+    send(lime_frame(description_, {}).head);
   }
 
   void write(std::span<const double> links) override {
-    encode_numbers(links, bits_, std::endian::big, [this](std::span<const std::byte> bytes) {
+    encode_numbers(links, description_.bits, std::endian::big, [this](std::span<const std::byte> bytes) {
       sums_.add(bytes);
       sink_(bytes);
     });
   }
 
-  void finish() override {
-    const SumPair sums = sums_.sums();
-    write_xml(sink_, "scidac-checksum", Flags::kEndsMessage,
-              fmt::format("<scidacChecksum><version>1.0</version><suma>{:08x}</suma><sumb>{:08x}</sumb>"
-                          "</scidacChecksum>",
-                          sums[0], sums[1]));
-  }
+  void finish() override { send(lime_frame(description_, sums_.sums()).tail); }
 
  private:
+  void send(std::string_view text) const { sink_(std::as_bytes(std::span(text))); }
+
+  Description description_;
   ByteSink sink_;
-  int bits_;
   RotatedSums sums_;
 };
 
 }  // namespace
+
+const Framing kLimeFraming = {RotatedSums::of_site_crcs, lime_frame};
 
 std::unique_ptr<LinkWriter> lime_writer(const Output& output) {
   return std::make_unique<LimeWriter>(output.description, output.sink);

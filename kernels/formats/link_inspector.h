@@ -18,6 +18,8 @@ class LinkInspector {
   /// Checks the four links of the site with this number, and undoes QUDA's sign.
   void inspect(std::span<double> links, std::uint64_t site);
 
+  /// The site whose time link decides about the last slice. It must be inspected before the sites after it.
+  [[nodiscard]] std::uint64_t first_of_last_slice() const { return first_of_last_slice_; }
   /// What is wrong with the first link that is outside its group.
   [[nodiscard]] const std::optional<std::string>& fault() const { return fault_; }
   [[nodiscard]] bool is_open() const { return edge_ == Edge::open; }

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "kernels/formats/gauge_writer.h"
+#include "kernels/formats/rotated_sums.h"
 
 namespace quarry::formats {
 
@@ -27,6 +28,30 @@ struct Output {
   ByteSink sink;
   std::filesystem::path scratch_folder;
 };
+
+/// The bytes before and after a file's links.
+struct Frame {
+  std::string head;
+  std::string tail;
+};
+
+/// A format whose links are big-endian and in the common order, within a frame whose length they do not change.
+struct Framing {
+  RotatedSums (*sums)(std::size_t site_bytes);
+  Frame (*frame)(const Description& description, const SumPair& sums);
+};
+
+extern const Framing kLimeFraming;
+extern const Framing kMilcFraming;
+/// Returns null for a format that has none.
+const Framing* framing_of(std::string_view format);
+
+/// Throws std::invalid_argument, with a reason for users, if the format cannot hold what is described.
+void require_held(const Description& description);
+
+/// Returns the numbers as they will be stored, which for 32 bits lie in `rounded`. Throws std::domain_error if one is
+/// not finite.
+std::span<const double> storable(std::span<const double> numbers, int bits, std::vector<double>& rounded);
 
 /// Hands on the numbers as IEEE numbers of 32 or 64 bits.
 void encode_numbers(std::span<const double> numbers, int bits, std::endian order, const ByteSink& sink);

@@ -17,6 +17,8 @@ constexpr std::size_t kDateAt = 20;
 constexpr std::size_t kSiteListAt = 84;
 constexpr std::size_t kSumsAt = 88;
 constexpr std::size_t kHeaderBytes = 96;
+/// The byte order of the files that quarry writes.
+constexpr std::endian kOrder = std::endian::big;
 
 bool has_magic(std::string_view start, std::endian order, std::int32_t magic = kMagic) {
   return start.size() >= sizeof(magic) && load<std::int32_t>(start.data(), order) == magic;
@@ -45,9 +47,22 @@ Header read_header(ByteSource& source, std::string_view start, const Expectation
   body.check_length();
 
   const SumPair sums = {word(kSumsAt), word(kSumsAt + 4)};
-  return {description, {}, true, [&source, body, sums] {
-            return stream_body(source, body, rotated_checksum(RotatedSums::of_words(body.order), sums));
-          }};
+  const auto open_links = [&source, body, sums] {
+    return stream_body(source, body, rotated_checksum(RotatedSums::of_words(body.order), sums));
+  };
+  return {description, {}, true, open_links, parts_of(source, body)};
+}
+
+RotatedSums written_sums(std::size_t /*site_bytes*/ = 0) { return RotatedSums::of_words(kOrder); }
+
+Frame frame_of(const Description& description, const SumPair& sums) {
+  std::string header(kHeaderBytes, '\0');
+  store(kMagic, header.data(), kOrder);
+  for (std::size_t mu = 0; mu < 4; ++mu) store(description.extents[mu], &header[kExtentsAt + 4 * mu], kOrder);
+  kFixedDate.copy(&header[kDateAt], kFixedDate.size());
+  store(sums[0], &header[kSumsAt], kOrder);
+  store(sums[1], &header[kSumsAt + 4], kOrder);
+  return {header, {}};
 }
 
 /// The checksums come first, so the links wait in a scratch file.
@@ -63,29 +78,22 @@ class Writer : public LinkWriter {
   }
 
   void finish() override {
-    std::array<std::byte, kHeaderBytes> header{};
-    store(kMagic, header.data(), kOrder);
-    for (std::size_t mu = 0; mu < 4; ++mu) store(output_.description.extents[mu], &header[kExtentsAt + 4 * mu], kOrder);
-    std::memcpy(&header[kDateAt], kFixedDate.data(), kFixedDate.size());
-    const SumPair sums = sums_.sums();
-    store(sums[0], &header[kSumsAt], kOrder);
-    store(sums[1], &header[kSumsAt + 4], kOrder);
-    output_.sink(header);
+    const Frame frame = frame_of(output_.description, sums_.sums());
+    output_.sink(std::as_bytes(std::span(frame.head)));
     body_.send_to(output_.sink);
   }
 
  private:
-  static constexpr std::endian kOrder = std::endian::big;
-
   Output output_;
   ScratchFile body_;
-  RotatedSums sums_ = RotatedSums::of_words(kOrder);
+  RotatedSums sums_ = written_sums();
 };
 
 }  // namespace
 }  // namespace milc
 
 const Format kMilc = {"MILC", milc::recognises, milc::read_header};
+const Framing kMilcFraming = {milc::written_sums, milc::frame_of};
 
 std::unique_ptr<LinkWriter> milc_writer(const Output& output) { return std::make_unique<milc::Writer>(output); }
 

@@ -159,8 +159,12 @@ Header read_header(ByteSource& source, std::string_view start, const Expectation
     if (!order_is_named) body.order = order_by_checksum(source, body, *sum);
     return stream_body(source, body, std::make_unique<NerscChecksum>(*sum, body.order));
   };
-  return {
-      body.description, {keys.real("PLAQUETTE"), keys.real("LINK_TRACE"), kMeanTolerance}, sum.has_value(), open_links};
+  // Only the whole body can tell a byte order that the header leaves open.
+  return {body.description,
+          {keys.real("PLAQUETTE"), keys.real("LINK_TRACE"), kMeanTolerance},
+          sum.has_value(),
+          open_links,
+          order_is_named || !sum ? parts_of(source, body) : nullptr};
 }
 
 /// The checksum and the means come first, so the links wait in a scratch file.

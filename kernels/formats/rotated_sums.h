@@ -23,7 +23,14 @@ class RotatedSums {
 
   void add(std::span<const std::byte> bytes);
   /// Only whole items may have been added.
-  [[nodiscard]] SumPair sums() const;
+  [[nodiscard]] SumPair sums() const { return of_shares(share(), position_); }
+
+  /// For data that several writers add in parts: the next bytes lie at this offset.
+  void seek(std::uint64_t offset) { position_ = offset; }
+  /// The sums of w_i ^ w(0) over what was added. They are linear, so the parts' shares can be XORed.
+  [[nodiscard]] SumPair share() const;
+  /// The sums of data of this length, from the XOR of all its shares.
+  [[nodiscard]] SumPair of_shares(SumPair shares, std::uint64_t bytes) const;
 
  private:
   using WordOf = std::function<std::uint32_t(std::span<const std::byte>)>;
@@ -31,7 +38,10 @@ class RotatedSums {
 
   WordOf word_of_;
   std::vector<std::byte> folded_;
-  std::uint64_t added_ = 0;
+  std::uint32_t word_of_zero_;
+  std::uint64_t position_ = 0;
+  /// Items past this offset are still 0, which spares a small lattice most of the words.
+  std::uint64_t end_ = 0;
 };
 
 std::unique_ptr<Checksum> rotated_checksum(RotatedSums sums, const SumPair& stated);

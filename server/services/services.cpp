@@ -225,18 +225,19 @@ class BlobsService final : public Guarded<v1::Blobs> {
       bool has_chunk = reader->Read(&chunk);
       BlobStore::Upload upload = chunk.resumes().empty() ? BlobStore::Upload(blobs())
                                                          : BlobStore::Upload(blobs(), chunk.resumes(), chunk.offset());
+      // The name stays empty, which is refused, unless the last message has come.
+      std::optional<std::string> name = "";
       for (std::uint64_t bytes = chunk.offset(); has_chunk; has_chunk = reader->Read(&chunk)) {
-        if (!reply->name().empty() || chunk.data().size() > kChunkBytes) {
+        if (name != "" || chunk.data().size() > kChunkBytes) {
           throw Refusal(Code::kInvalidArgument, "a chunk has at most 1 MiB, and only the last has the blob's name");
         }
         bytes += chunk.data().size();
-        if (std::cmp_greater(std::max(bytes, chunk.size()), gate().limits().blob_bytes)) {
-          throw Refusal(Code::kOutOfRange, fmt::format("a blob has at most {} bytes", gate().limits().blob_bytes));
-        }
+        require_within_limit(std::max(bytes, chunk.size()));
         upload.write(chunk.data());
-        reply->set_name(chunk.name());
+        name = chunk.name();
+        if (chunk.ends() && chunk.name().empty()) name.reset();
       }
-      reply->set_size(upload.finish(reply->name()));
+      *reply = upload.finish(name);
     });
   }
   Status ReadBlob(ServerContext* context, const v1::ReadBlobRequest* request,
@@ -248,6 +249,40 @@ class BlobsService final : public Guarded<v1::Blobs> {
         return writer->Write(chunk);
       });
     });
+  }
+  Status LocateBlob(ServerContext* context, const v1::StatBlobRequest* request, v1::Blob* reply) override {
+    return serve(context, Right::kWork, [&] {
+      *reply->mutable_place() = blobs().place(request->name());
+      reply->set_size(blobs().size(request->name()));
+      reply->set_name(request->name());
+    });
+  }
+  Status WriteBlobInPlace(
+      ServerContext* context,
+      grpc::ServerReaderWriter<v1::WriteBlobInPlaceResponse, v1::WriteBlobInPlaceRequest>* stream) override {
+    using Request = v1::WriteBlobInPlaceRequest;
+    const auto next = [&](Request::StepCase step) {
+      Request request;
+      if (stream->Read(&request) && request.step_case() == step) return request;
+      throw Refusal(Code::kInvalidArgument, "a blob is written in place by the steps size, written and synced");
+    };
+    return serve(context, Right::kWork, [&] {
+      const std::uint64_t size = next(Request::kSize).size();
+      require_within_limit(size);
+      BlobStore::UploadInPlace upload(blobs(), size);
+      v1::WriteBlobInPlaceResponse made;
+      *made.mutable_place() = upload.place();
+      stream->Write(made);
+      upload.hash(next(Request::kWritten).written());
+      next(Request::kSynced);
+      stream->Write(upload.finish());
+    });
+  }
+
+ private:
+  void require_within_limit(std::uint64_t bytes) const {
+    if (std::cmp_greater(bytes, gate().limits().blob_bytes))
+      throw Refusal(Code::kOutOfRange, fmt::format("a blob has at most {} bytes", gate().limits().blob_bytes));
   }
 };
 

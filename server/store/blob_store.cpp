@@ -1,13 +1,16 @@
 #include "server/store/blob_store.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
 #include <utility>
 
 #include "common/rpc/transport.h"
+#include "common/rpc/weighted_sum.h"
 #include "server/refusal.h"
 
 namespace quarry::server {
@@ -19,12 +22,35 @@ constexpr auto kReadOnly = fs::perms::owner_read | fs::perms::group_read | fs::p
 constexpr std::chrono::hours kLongestWaitForClaim{24};
 
 /// Returns the blob's size.
-std::uint64_t add_blob(Sha256& hash, const fs::path& path) {
+std::uint64_t read_blob_file(const fs::path& path, const std::function<void(std::span<const std::byte>)>& receive) {
   try {
-    return hash.add_file(path);
+    return read_in_chunks(path, 0, receive);
   } catch (const std::system_error&) {
     throw Refusal(Code::kUnavailable, "the coordinator cannot read a blob from its disk");
   }
+}
+
+std::uint64_t add_blob(Sha256& hash, const fs::path& path) {
+  return read_blob_file(path, [&](std::span<const std::byte> chunk) { hash.add(chunk); });
+}
+
+v1::FilePlace place_of(const fs::path& file) {
+  v1::FilePlace place;
+  place.set_path(fs::absolute(file).string());
+  place.set_stamp(stamp_of(file));
+  return place;
+}
+
+/// Takes the room now where the file system can, so that a full disk refuses the file before a rank has written to it.
+void allocate(const fs::path& file, std::uint64_t bytes) {
+  const Descriptor opened(::open(file.c_str(), O_WRONLY | O_CLOEXEC));
+  const auto size = static_cast<off_t>(bytes);
+  if (opened.get() >= 0) {
+    if (TEMP_FAILURE_RETRY(::fallocate(opened.get(), 0, 0, size)) == 0) return;
+    if (errno == EOPNOTSUPP && ::ftruncate(opened.get(), size) == 0) return;
+  }
+  const int reason = errno;
+  throw std::system_error(reason, std::generic_category(), "cannot write " + file.string());
 }
 
 /// Turns a full disk into the refusal that makes a caller wait and try again.
@@ -42,6 +68,10 @@ auto refusing_if_disk_full(const Work& work) {
 AtomicFile unnamed_blob(const fs::path& temporary, bool resumable) {
   return refusing_if_disk_full(
       [&] { return AtomicFile({}, {.permissions = kReadOnly, .resumable = resumable, .temporary = temporary}); });
+}
+
+void require_name(const std::string& name) {
+  if (!is_digest(name)) throw Refusal(Code::kInvalidArgument, "a blob's name is 64 lower-case hex digits");
 }
 
 bool was_written_lately(const fs::path& path) {
@@ -71,24 +101,77 @@ void BlobStore::Upload::write(std::string_view bytes) {
     fs::remove(file_.temporary());
     throw;
   }
-  hash_.add(std::as_bytes(std::span(bytes)));
+  hashing_.give(std::as_bytes(std::span(bytes)));
   size_ += bytes.size();
 }
 
-std::uint64_t BlobStore::Upload::finish(const std::string& name) {
-  const fs::path path = store_.path_of(name);
-  if (const std::string digest = hash_.finish(); digest != name) {
+v1::Blob BlobStore::Upload::finish(const std::optional<std::string>& stated_name) {
+  if (stated_name) require_name(*stated_name);
+  hashing_.wait();
+  v1::Blob blob;
+  blob.set_name(hash_.finish());
+  blob.set_size(size_);
+  if (stated_name && *stated_name != blob.name()) {
     fs::remove(file_.temporary());
-    throw Refusal(Code::kDataLoss, fmt::format("the bytes sent as blob {} have the SHA-256 {}", name, digest));
+    throw Refusal(Code::kDataLoss,
+                  fmt::format("the bytes sent as blob {} have the SHA-256 {}", *stated_name, blob.name()));
   }
+  store_.admit(file_, blob.name());
+  return blob;
+}
+
+BlobStore::UploadInPlace::UploadInPlace(BlobStore& store, std::uint64_t size)
+    : store_(store), file_(unnamed_blob(store.scratch_file(), false)), size_(size) {
+  if (size == 0) throw Refusal(Code::kInvalidArgument, "a blob that is written in place has at least one byte");
+  if (store_.reserve_.is_lent()) throw DiskFull();
+  refusing_if_disk_full([&] { allocate(file_.temporary(), size); });
+}
+
+v1::FilePlace BlobStore::UploadInPlace::place() const { return place_of(file_.temporary()); }
+
+void BlobStore::UploadInPlace::hash(const v1::WriteBlobInPlaceRequest::Written& written) {
+  const std::uint64_t first = written.digest_offset();
+  if (first > size_ || written.digest_size() > size_ - first)
+    throw Refusal(Code::kOutOfRange, "the digest's range passes the end of the blob");
+  const std::uint64_t end = first + written.digest_size();
+
+  Sha256 name;
+  Sha256 digest;
+  const auto add_to_name = [&](std::uint64_t /*offset*/, std::span<const std::byte> bytes) { name.add(bytes); };
+  const auto add_to_digest = [&](std::uint64_t offset, std::span<const std::byte> bytes) {
+    const auto within = [&](std::uint64_t at) { return std::clamp(at, offset, offset + bytes.size()) - offset; };
+    digest.add(bytes.first(within(end)).subspan(within(first)));
+  };
+  Conveyor<std::byte> hashing({add_to_name, add_to_digest});
+  std::uint64_t sum = 0;
+  std::uint64_t offset = 0;
+  const std::uint64_t size = read_blob_file(file_.temporary(), [&](std::span<const std::byte> chunk) {
+    hashing.give(chunk);
+    sum += weighted_sum(offset, chunk);
+    offset += chunk.size();
+  });
+  hashing.wait();
+  if (size != size_ || sum != written.weighted_sum())
+    throw Refusal(Code::kDataLoss, "the coordinator does not see the bytes that the pool's ranks have written");
+  hashed_.mutable_blob()->set_name(name.finish());
+  hashed_.mutable_blob()->set_size(size);
+  if (first < end) hashed_.set_digest(digest.finish());
+}
+
+v1::WriteBlobInPlaceResponse BlobStore::UploadInPlace::finish() {
+  store_.admit(file_, hashed_.blob().name());
+  return hashed_;
+}
+
+void BlobStore::admit(AtomicFile& file, const std::string& name) {
+  const fs::path path = path_of(name);
   {
-    const std::lock_guard lock(store_.mutex_);
-    Unclaimed& unclaimed = store_.unclaimed_[name];
+    const std::lock_guard lock(mutex_);
+    Unclaimed& unclaimed = unclaimed_[name];
     ++unclaimed.uploads;
-    unclaimed.latest = store_.clock_();
+    unclaimed.latest = clock_();
   }
-  refusing_if_disk_full([&] { file_.commit_as(path); });
-  return size_;
+  refusing_if_disk_full([&] { file.commit_as(path); });
 }
 
 BlobStore::BlobStore(fs::path folder, Clock clock, Collections collections)
@@ -132,9 +215,7 @@ std::shared_ptr<void> BlobStore::take_turn(const std::string& name) {
 }
 
 fs::path BlobStore::path_of(const std::string& name) const {
-  if (!is_digest(name)) {
-    throw Refusal(Code::kInvalidArgument, "a blob's name is 64 lower-case hex digits");
-  }
+  require_name(name);
   return folder_ / name;
 }
 
@@ -145,11 +226,15 @@ std::optional<fs::path> BlobStore::find(const std::string& name) const {
 
 bool BlobStore::has(const std::string& name) const { return find(name).has_value(); }
 
-std::uint64_t BlobStore::size(const std::string& name) const {
+fs::path BlobStore::require(const std::string& name) const {
   const std::optional<fs::path> path = find(name);
   if (!path) throw Refusal(Code::kNotFound, fmt::format("there is no blob {}", name));
-  return fs::file_size(*path);
+  return *path;
 }
+
+std::uint64_t BlobStore::size(const std::string& name) const { return fs::file_size(require(name)); }
+
+v1::FilePlace BlobStore::place(const std::string& name) const { return place_of(require(name)); }
 
 std::uint64_t BlobStore::bytes_left_of(const std::string& name) const {
   std::error_code absent;

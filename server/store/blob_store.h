@@ -13,6 +13,8 @@
 #include "common/rpc/file_digests.h"
 #include "common/rpc/sha256.h"
 #include "common/system/atomic_file.h"
+#include "common/system/side_thread.h"
+#include "quarry/v1/blobs.pb.h"
 #include "server/clock.h"
 #include "server/store/collections.h"
 #include "server/store/reserve.h"
@@ -33,8 +35,8 @@ class BlobStore {
     /// Resumes an upload of this blob that has left `offset` bytes. If it breaks too, its bytes are kept for the next.
     Upload(BlobStore& store, const std::string& name, std::uint64_t offset);
     void write(std::string_view bytes);
-    /// The blob's size, once it is on disk.
-    std::uint64_t finish(const std::string& name);
+    /// Returns the blob once it is on disk. It is refused if the sender has stated another name.
+    v1::Blob finish(const std::optional<std::string>& stated_name);
 
    private:
     BlobStore& store_;
@@ -43,6 +45,26 @@ class BlobStore {
     AtomicFile file_;
     Sha256 hash_;
     std::uint64_t size_ = 0;
+    Conveyor<std::byte> hashing_{
+        {[this](std::uint64_t /*offset*/, std::span<const std::byte> bytes) { hash_.add(bytes); }}};
+  };
+
+  /// A file that a pool's ranks fill themselves. It has the permissions of any upload, so only ranks that run as the
+  /// coordinator's user can.
+  class UploadInPlace {
+   public:
+    UploadInPlace(BlobStore& store, std::uint64_t size);
+    [[nodiscard]] v1::FilePlace place() const;
+    /// Reads the file, and refuses it unless it holds what the ranks say that they have written.
+    void hash(const v1::WriteBlobInPlaceRequest::Written& written);
+    /// Call it after hash(). It returns once the blob is on disk.
+    v1::WriteBlobInPlaceResponse finish();
+
+   private:
+    BlobStore& store_;
+    AtomicFile file_;
+    std::uint64_t size_;
+    v1::WriteBlobInPlaceResponse hashed_;
   };
 
   struct Freed {
@@ -61,6 +83,7 @@ class BlobStore {
 
   [[nodiscard]] bool has(const std::string& name) const;
   [[nodiscard]] std::uint64_t size(const std::string& name) const;
+  [[nodiscard]] v1::FilePlace place(const std::string& name) const;
   /// The number of bytes that a broken upload of this blob has left.
   [[nodiscard]] std::uint64_t bytes_left_of(const std::string& name) const;
   /// Checks the blob against its name. A damaged one is set aside, so that a good copy can be sent.
@@ -94,7 +117,10 @@ class BlobStore {
 
   [[nodiscard]] std::filesystem::path path_of(const std::string& name) const;
   [[nodiscard]] std::optional<std::filesystem::path> find(const std::string& name) const;
+  [[nodiscard]] std::filesystem::path require(const std::string& name) const;
   std::shared_ptr<void> take_turn(const std::string& name);
+  /// Makes a hashed upload a blob, which awaits its claim.
+  void admit(AtomicFile& file, const std::string& name);
 
   std::filesystem::path folder_;
   std::filesystem::path partial_, resumable_, damaged_;

@@ -47,13 +47,14 @@ class Access : public testing::Test {
 
 TEST_F(Access, EveryCallNeedsALiveTokenOfTheRightRole) {
   const std::map<std::string, std::string> allowed{
-      {"GetJob", "ru"},    {"ListJobs", "ru"},      {"WatchJob", "ru"},       {"ListResults", "ru"},
-      {"ListPools", "ru"}, {"ListEnsembles", "ru"}, {"ListCollection", "ru"}, {"SubmitJob", "u"},
-      {"ReadJob", "u"},    {"CancelJob", "u"},      {"PauseJob", "u"},        {"ResumeJob", "u"},
-      {"RetryJob", "u"},   {"ExtendJob", "u"},      {"DeleteJob", "u"},       {"AcquireTask", "w"},
-      {"Heartbeat", "w"},  {"Commit", "w"},         {"ReleaseTask", "w"},     {"StatBlob", "ruw"},
-      {"ReadBlob", "ruw"}, {"StatUpload", "uw"},    {"WriteBlob", "uw"},      {"CreateToken", ""},
-      {"ListTokens", ""},  {"RevokeToken", ""},     {"CollectGarbage", ""},   {"Snapshot", ""}};
+      {"GetJob", "ru"},    {"ListJobs", "ru"},       {"WatchJob", "ru"},       {"ListResults", "ru"},
+      {"ListPools", "ru"}, {"ListEnsembles", "ru"},  {"ListCollection", "ru"}, {"SubmitJob", "u"},
+      {"ReadJob", "u"},    {"CancelJob", "u"},       {"PauseJob", "u"},        {"ResumeJob", "u"},
+      {"RetryJob", "u"},   {"ExtendJob", "u"},       {"DeleteJob", "u"},       {"AcquireTask", "w"},
+      {"Heartbeat", "w"},  {"Commit", "w"},          {"ReleaseTask", "w"},     {"StatBlob", "ruw"},
+      {"ReadBlob", "ruw"}, {"StatUpload", "uw"},     {"WriteBlob", "uw"},      {"CreateToken", ""},
+      {"ListTokens", ""},  {"RevokeToken", ""},      {"CollectGarbage", ""},   {"Snapshot", ""},
+      {"LocateBlob", "w"}, {"WriteBlobInPlace", "w"}};
   const std::map<char, Connection> roles{{'r', holder("r", v1::Token::ROLE_READER)},
                                          {'u', holder("u", v1::Token::ROLE_USER)},
                                          {'w', holder("w", v1::Token::ROLE_WORKER)},

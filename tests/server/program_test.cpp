@@ -6,6 +6,7 @@
 #include "common/job/bad_input.h"
 #include "common/rpc/address.h"
 #include "common/rpc/transport.h"
+#include "common/rpc/weighted_sum.h"
 #include "tests/server/calls.h"
 #include "tests/server/fixture.h"
 
@@ -32,6 +33,12 @@ class Program : public testing::Test {
  protected:
   TempFolder folder;
   fs::path state = folder / "state";
+
+  [[nodiscard]] bool holds_no_blob() const {
+    return std::ranges::all_of(fs::directory_iterator(state / "blobs"), [](const auto& entry) {
+      return entry.path().filename() == ".reserve" || fs::is_empty(entry);
+    });
+  }
 };
 
 TEST_F(Program, ReturnsTheBlobsThatItWasSent) {
@@ -59,9 +66,7 @@ TEST_F(Program, KeepsNothingOfAnAbandonedUpload) {
     await("the upload to begin", [&] { return !fs::is_empty(state / "blobs/.partial"); });
   }
   await("the upload to go", [&] { return fs::is_empty(state / "blobs/.partial"); });
-  EXPECT_TRUE(std::ranges::all_of(fs::directory_iterator(state / "blobs"), [](const auto& entry) {
-    return entry.path().filename() == ".reserve" || fs::is_empty(entry);
-  }));
+  EXPECT_TRUE(holds_no_blob());
 }
 
 TEST_F(Program, GoesOnWithAnUploadAfterItIsKilled) {
@@ -93,6 +98,58 @@ TEST_F(Program, KeepsNothingOfAnUploadThatFillsTheDisk) {
   };
   EXPECT_EQ(code_of(send), grpc::RESOURCE_EXHAUSTED);
   EXPECT_TRUE(fs::is_empty(state / "blobs/.resumable"));
+}
+
+/// Fills an upload's file with `bytes`, and states the sum of `stated`.
+v1::WriteBlobInPlaceResponse upload_in_place(const Connection& connection, const std::string& bytes,
+                                             const std::string& stated, std::uint64_t digest_offset = 0,
+                                             std::uint64_t digest_size = 0) {
+  BlobUploadInPlace upload(connection, stated.size());
+  std::ofstream(upload.place().path(), std::ios::in | std::ios::binary) << bytes;
+  v1::WriteBlobInPlaceRequest::Written written;
+  written.set_weighted_sum(weighted_sum(0, std::as_bytes(std::span(stated))));
+  written.set_digest_offset(digest_offset);
+  written.set_digest_size(digest_size);
+  upload.start_hashing(written);
+  return upload.finish();
+}
+
+TEST_F(Program, NamesAndLocatesABlobThatWasWrittenInPlace) {
+  const Server server(state);
+  const Connection connection = connect(server);
+  std::string bytes;
+  for (int number = 0; bytes.size() <= 4 * kChunkBytes; ++number) bytes += std::to_string(number);
+  const auto stored = upload_in_place(connection, bytes, bytes, kChunkBytes + 5, 2'000'000);
+  EXPECT_EQ(stored.blob().name(), sha256_of(bytes));
+  EXPECT_EQ(stored.digest(), sha256_of(bytes.substr(kChunkBytes + 5, 2'000'000)));
+
+  const v1::FilePlace place = locate_blob(connection, sha256_of(bytes)).value().place();
+  EXPECT_TRUE(contents_of(place.path()) == bytes);
+  EXPECT_EQ(place.stamp(), stamp_of(state / "blobs" / sha256_of(bytes)));
+  EXPECT_EQ(fs::status(place.path()).permissions(),
+            fs::status(state / "blobs" / upload(connection, "abc")).permissions());
+  EXPECT_FALSE(locate_blob(connection, sha256_of("other")));
+  EXPECT_EQ(code_of([&] { locate_blob(connection, "../token"); }), grpc::INVALID_ARGUMENT);
+}
+
+TEST_F(Program, KeepsNothingThatWasNotWhollyWrittenInPlace) {
+  const Server server(state);
+  const Connection connection = connect(server);
+  const std::string bytes = "the first word, and the second";
+  const auto code_of_writing = [&](const std::string& written, std::uint64_t digest_size = 0) {
+    return code_of([&] { upload_in_place(connection, written, bytes, 1, digest_size); });
+  };
+  EXPECT_EQ(code_of_writing(bytes.substr(0, bytes.size() - 1)), grpc::DATA_LOSS);
+  EXPECT_EQ(code_of_writing(bytes + '\0'), grpc::DATA_LOSS);
+  EXPECT_EQ(code_of_writing(bytes.substr(8, 8) + bytes.substr(0, 8) + bytes.substr(16)), grpc::DATA_LOSS);
+  EXPECT_EQ(code_of_writing(bytes, bytes.size()), grpc::OUT_OF_RANGE);
+  // The sum of a file of zeros is 0, so this one lacks only its last step.
+  BlobUploadInPlace(connection, 8).start_hashing({});
+
+  const rlimit limit{kChunkBytes, RLIM_INFINITY};
+  ASSERT_EQ(prlimit(server.pid(), RLIMIT_FSIZE, &limit, nullptr), 0);
+  EXPECT_EQ(code_of([&] { BlobUploadInPlace(connection, 2 * kChunkBytes); }), grpc::RESOURCE_EXHAUSTED);
+  EXPECT_TRUE(holds_no_blob());
 }
 
 TEST_F(Program, ReportsABlobThatRottedAndTakesItAgain) {

@@ -5,8 +5,12 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <mutex>
 
+#include "common/rpc/file_digests.h"
 #include "common/rpc/sha256.h"
+#include "common/rpc/weighted_sum.h"
+#include "tests/support/temp_folder.h"
 #include "worker/runtime/coordinator.h"
 #include "worker/runtime/interruption.h"
 
@@ -30,12 +34,16 @@ class FakeCoordinator final : public Coordinator {
     releases.emplace_back(reason, failure);
   }
 
-  std::unique_ptr<formats::ByteSource> open_blob(const std::string& name) override {
-    return std::make_unique<Source>(blobs.at(name));
+  std::unique_ptr<Blob> open_blob(const std::string& name) override {
+    return std::make_unique<Source>(*this, blobs.at(name));
   }
   std::unique_ptr<Upload> upload() override { return std::make_unique<Sink>(*this); }
+  std::unique_ptr<UploadInPlace> upload_in_place(std::uint64_t size) override {
+    return std::make_unique<SinkInPlace>(*this, size);
+  }
   void pause() override {}
   LeaseStatus report(std::uint64_t update, const std::string& activity, const std::string& warning) override {
+    const std::lock_guard lock(mutex_);
     last_warning = warning;
     return lease_status(update, activity);
   }
@@ -46,22 +54,48 @@ class FakeCoordinator final : public Coordinator {
   };
   /// So many uploads break before one succeeds.
   int broken_uploads = 0;
+  bool finds_damage = false;
+
+  /// With `shares_files`, the blob that is being read or written also lies in `folder`, under this name.
+  static constexpr const char* kSharedName = "shared";
+  test::TempFolder folder;
+  bool shares_files = false;
+  bool gives_relative_paths = false;
+  /// A page of each file that is written in place never arrives.
+  bool loses_writes = false;
 
   std::map<std::string, std::string> blobs;
   int uploads = 0;
+  int uploads_in_place = 0;
   std::string last_warning;
   std::vector<v1::CommitRequest> commits;
   std::vector<v1::ConfigurationResult> results;
   std::vector<std::pair<v1::ReleaseTaskRequest::Reason, v1::Failure>> releases;
 
  private:
-  struct Source final : formats::ByteSource {
-    explicit Source(std::string content) : text(std::move(content)) {}
+  [[nodiscard]] v1::FilePlace share(std::string_view bytes) const {
+    v1::FilePlace place;
+    if (!shares_files) return place;
+    const std::filesystem::path file = folder.write(kSharedName, bytes);
+    place.set_path(gives_relative_paths ? kSharedName : file.string());
+    place.set_stamp(stamp_of(file));
+    return place;
+  }
+
+  struct Source final : Blob {
+    Source(const FakeCoordinator& coordinator, std::string content)
+        : owner(coordinator), text(std::move(content)), shared(owner.share(text)) {}
+    [[nodiscard]] const v1::FilePlace& place() const override { return shared; }
+    void verify() override {
+      if (owner.finds_damage) throw Interruption(Interruption::Cause::failed, "the blob is damaged");
+    }
     [[nodiscard]] std::uint64_t size() const override { return text.size(); }
     void read(std::uint64_t offset, std::span<std::byte> bytes) override {
       text.copy(reinterpret_cast<char*>(bytes.data()), bytes.size(), offset);
     }
+    const FakeCoordinator& owner;
     std::string text;
+    v1::FilePlace shared;
   };
 
   struct Sink final : Upload {
@@ -80,6 +114,29 @@ class FakeCoordinator final : public Coordinator {
     FakeCoordinator& owner;
     std::string text;
   };
+
+  struct SinkInPlace final : UploadInPlace {
+    SinkInPlace(FakeCoordinator& coordinator, std::uint64_t size)
+        : owner(coordinator), shared(owner.share(std::string(size, '\0'))) {}
+    [[nodiscard]] const v1::FilePlace& place() const override { return shared; }
+    void start_hashing(const v1::WriteBlobInPlaceRequest::Written& stated) override { written = stated; }
+    v1::WriteBlobInPlaceResponse finish() override {
+      std::string text = test::contents_of(owner.folder / kSharedName);
+      if (owner.loses_writes) std::fill_n(&text.at(8192), 4096, '\0');
+      if (weighted_sum(0, std::as_bytes(std::span(text))) != written.weighted_sum())
+        throw Interruption(Interruption::Cause::failed, "other bytes were written");
+      ++owner.uploads_in_place;
+      v1::WriteBlobInPlaceResponse response;
+      response.mutable_blob()->set_name(owner.blobs.emplace(sha256_of(text), text).first->first);
+      response.set_digest(sha256_of(text.substr(written.digest_offset(), written.digest_size())));
+      return response;
+    }
+    FakeCoordinator& owner;
+    v1::FilePlace shared;
+    v1::WriteBlobInPlaceRequest::Written written;
+  };
+
+  std::mutex mutex_;
 };
 
 }  // namespace quarry::worker

@@ -1,4 +1,5 @@
 // The coordinator, as a pool's leader sees it. Every call may throw an Interruption.
+// During a transfer, several threads may use blobs and uploads and call report() at once.
 #pragma once
 
 #include <cstdint>
@@ -8,9 +9,18 @@
 #include <string>
 
 #include "kernels/formats/byte_source.h"
+#include "quarry/v1/blobs.pb.h"
 #include "quarry/v1/tasks.pb.h"
 
 namespace quarry::worker {
+
+/// Its calls retry while the coordinator is unreachable.
+class Blob : public formats::ByteSource {
+ public:
+  [[nodiscard]] virtual const v1::FilePlace& place() const = 0;
+  /// Has the coordinator check the blob against its name. Another thread may read it meanwhile.
+  virtual void verify() = 0;
+};
 
 class Upload {
  public:
@@ -18,6 +28,17 @@ class Upload {
   virtual void write(std::span<const std::byte> bytes) = 0;
   /// Ends the upload, and returns the blob's name.
   virtual std::string finish() = 0;
+};
+
+/// A file of the coordinator's for the ranks to fill. It leaves nothing behind unless it is finished.
+class UploadInPlace {
+ public:
+  virtual ~UploadInPlace() = default;
+  [[nodiscard]] virtual const v1::FilePlace& place() const = 0;
+  /// Call it once every rank has written and flushed its part.
+  virtual void start_hashing(const v1::WriteBlobInPlaceRequest::Written& written) = 0;
+  /// Call it once every rank has synced its part.
+  virtual v1::WriteBlobInPlaceResponse finish() = 0;
 };
 
 /// It holds the lease of the task that it last acquired, until a commit finishes the task or release() gives it back.
@@ -42,9 +63,9 @@ class Coordinator {
   /// Gives the task back. It never throws, because a lease that cannot be returned expires by itself.
   virtual void release(v1::ReleaseTaskRequest::Reason reason, const v1::Failure& failure) = 0;
 
-  /// Reads from the blob retry while the coordinator is unreachable.
-  virtual std::unique_ptr<formats::ByteSource> open_blob(const std::string& name) = 0;
+  virtual std::unique_ptr<Blob> open_blob(const std::string& name) = 0;
   virtual std::unique_ptr<Upload> upload() = 0;
+  virtual std::unique_ptr<UploadInPlace> upload_in_place(std::uint64_t size) = 0;
   /// Waits briefly before the retry that follows Cause::coordinator_away.
   virtual void pause() = 0;
 

@@ -12,6 +12,8 @@
 
 #include "common/job/duration.h"
 #include "common/rpc/blob_transfer.h"
+#include "common/rpc/transport.h"
+#include "common/system/side_thread.h"
 #include "quarry/v1/tasks.grpc.pb.h"
 #include "worker/runtime/interruption.h"
 #include "worker/runtime/stop_signal.h"
@@ -60,26 +62,63 @@ auto with_retries(Coordinator& coordinator, const Call& call) {
   }
 }
 
-class RemoteBlob final : public formats::ByteSource {
+class RemoteBlob final : public Blob {
  public:
   RemoteBlob(Coordinator& coordinator, const Connection& connection, std::string name)
       : coordinator_(coordinator), connection_(connection), name_(std::move(name)) {
-    const auto size = with_retries(coordinator_, [&] { return blob_size(connection_, name_, true); });
-    if (!size) throw Interruption(Cause::failed, "the coordinator has lost the blob " + name_ + ", or it has changed");
-    size_ = *size;
+    const auto found = with_retries(coordinator_, [&] { return locate_blob(connection_, name_); });
+    require_found(found.has_value());
+    found_ = *found;
   }
 
-  [[nodiscard]] std::uint64_t size() const override { return size_; }
+  [[nodiscard]] std::uint64_t size() const override { return found_.size(); }
+  [[nodiscard]] const v1::FilePlace& place() const override { return found_.place(); }
+
+  void verify() override {
+    require_found(with_retries(coordinator_, [&] { return blob_size(connection_, name_, true); }) == size());
+  }
 
   void read(std::uint64_t offset, std::span<std::byte> bytes) override {
+    const std::size_t asked = bytes.size();
+    fetching_.wait();
+    if (offset == ahead_offset_) {
+      const std::size_t count = std::min(asked, ahead_.size());
+      std::copy_n(ahead_.begin(), count, bytes.begin());
+      offset += count;
+      bytes = bytes.subspan(count);
+    }
     with_retries(coordinator_, [&] { read_blob_into(connection_, name_, offset, bytes); });
+    // A large read is one of a series, so the next is fetched while the caller works on this one.
+    if (asked >= kChunkBytes) fetch_ahead(offset, std::min<std::uint64_t>(asked, size() - offset));
   }
 
  private:
+  void require_found(bool is_found) const {
+    if (!is_found)
+      throw Interruption(Cause::failed, "the coordinator has lost the blob " + name_ + ", or it has changed");
+  }
+
+  void fetch_ahead(std::uint64_t offset, std::size_t count) {
+    ahead_offset_ = offset;
+    ahead_.resize(count);
+    fetching_.start([this, offset]() mutable {
+      std::span<std::byte> left = ahead_;
+      try {
+        read_blob_into(connection_, name_, offset, left);
+      } catch (const RpcError&) {  // NOLINT(bugprone-empty-catch)
+        // The read that needs the rest meets the same fault, and retries or reports it.
+      }
+      ahead_.resize(ahead_.size() - left.size());
+    });
+  }
+
   Coordinator& coordinator_;
   const Connection& connection_;
   std::string name_;
-  std::uint64_t size_ = 0;
+  v1::Blob found_;
+  std::uint64_t ahead_offset_ = 0;
+  std::vector<std::byte> ahead_;
+  SideThread fetching_;
 };
 
 class RemoteUpload final : public Upload {
@@ -95,6 +134,22 @@ class RemoteUpload final : public Upload {
 
  private:
   BlobUpload upload_;
+};
+
+class RemoteUploadInPlace final : public UploadInPlace {
+ public:
+  RemoteUploadInPlace(const Connection& connection, std::uint64_t size) : upload_(connection, size) {}
+
+  [[nodiscard]] const v1::FilePlace& place() const override { return upload_.place(); }
+  void start_hashing(const v1::WriteBlobInPlaceRequest::Written& written) override {
+    interruptible([&] { upload_.start_hashing(written); });
+  }
+  v1::WriteBlobInPlaceResponse finish() override {
+    return interruptible([&] { return upload_.finish(); });
+  }
+
+ private:
+  BlobUploadInPlace upload_;
 };
 
 class RemoteCoordinator final : public Coordinator {
@@ -158,12 +213,16 @@ class RemoteCoordinator final : public Coordinator {
     if (!status.ok()) spdlog::warn("could not give the task back: {}", status.error_message());
   }
 
-  std::unique_ptr<formats::ByteSource> open_blob(const std::string& name) override {
+  std::unique_ptr<Blob> open_blob(const std::string& name) override {
     return std::make_unique<RemoteBlob>(*this, connection_, name);
   }
 
   std::unique_ptr<Upload> upload() override {
     return interruptible([&] { return std::make_unique<RemoteUpload>(connection_); });
+  }
+
+  std::unique_ptr<UploadInPlace> upload_in_place(std::uint64_t size) override {
+    return interruptible([&] { return std::make_unique<RemoteUploadInPlace>(connection_, size); });
   }
 
   void pause() override {

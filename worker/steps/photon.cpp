@@ -4,6 +4,7 @@
 #include "kernels/formats/photon_reader.h"
 #include "worker/steps/keys.h"
 #include "worker/steps/step.h"
+#include "worker/transfer/blob_source.h"
 #include "worker/transfer/transfer.h"
 
 namespace quarry::worker {
@@ -11,7 +12,7 @@ namespace {
 
 Field load_photon(const TaskRun& run, const std::string& name) {
   Field photon = photon_field(run.lattice);
-  std::optional<ReportingSource> source;
+  std::optional<BlobSource> source;
   std::optional<formats::PhotonReader> reader;
   run.comm.agree([&] {
     scatter_slabs({&photon, 1}, [&](std::span<double> numbers) {

@@ -13,11 +13,11 @@ void run_step(const v1::Save& step, StepContext& context) {
 
   Provenance provenance = context.configuration.provenance();
   note_history(provenance, history_before(context.run.task.job(), context.index, history_in(provenance)));
-  const StoredLinks stored = store_links(context.run, context.configuration.links(), provenance, {name, bits});
+  const std::string blob = save_links(context.run, context.configuration.links(), provenance, {name, bits});
   if (!context.run.comm.leads()) return;
   v1::SavedFile& file = *context.result.add_files();
   file.set_extension(std::string(format.extension));
-  file.set_blob(stored.blob);
+  file.set_blob(blob);
 }
 
 }  // namespace quarry::worker

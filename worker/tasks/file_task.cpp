@@ -27,7 +27,7 @@ void measure_file(TaskRun& run, v1::ConfigurationResult& result) {
 
   GaugeField u(run.lattice, run.group());
   run.activity = "reading";
-  const LoadedLinks loaded = load_links(run, file.blob(), file.name(), u);
+  const LoadedLinks loaded = load_links(run, file.blob(), file.name(), u, result.fingerprint().empty());
   if (file.identity().empty()) result.set_digest(loaded.digest);
   if (!result.digest().empty() && result.digest() != loaded.digest) {
     throw Interruption(Interruption::Cause::bad_input, file.name() + " does not hold the links that its run has made");

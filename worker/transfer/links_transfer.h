@@ -12,6 +12,7 @@ namespace quarry::worker {
 /// What reading a file has found out about it. It is valid on every rank.
 struct LoadedLinks {
   std::string digest;
+  /// It is empty unless the leader has asked for it.
   std::string fingerprint;
   formats::Provenance provenance;
   bool is_open = false;
@@ -19,7 +20,8 @@ struct LoadedLinks {
 
 /// Reads a file in any known format, and verifies all that it states about itself. A damaged file, or one with open
 /// boundaries that the job does not support, throws an Interruption with Cause::bad_input, whose message has `name`.
-LoadedLinks load_links(const TaskRun& run, const std::string& blob, const std::string& name, GaugeField& u);
+LoadedLinks load_links(const TaskRun& run, const std::string& blob, const std::string& name, GaugeField& u,
+                       bool with_fingerprint = false);
 
 /// Where a configuration was stored. It is valid only on the leader.
 struct StoredLinks {
@@ -27,14 +29,17 @@ struct StoredLinks {
   std::string digest;
 };
 
-/// A file's format and precision. The default is that of stored configurations and checkpoints.
+/// Stores a configuration or a checkpoint, as ILDG in double precision. It retries while the coordinator is
+/// unreachable. Links that are not finite fail the task.
+StoredLinks store_links(const TaskRun& run, const GaugeField& u, const formats::Provenance& provenance);
+
 struct FileKind {
-  std::string format = "ildg";
-  int bits = 64;
+  std::string format;
+  int bits;
 };
 
-/// Uploads the links, and retries while the coordinator is unreachable. Links that are not finite fail the task.
-StoredLinks store_links(const TaskRun& run, const GaugeField& u, const formats::Provenance& provenance,
-                        const FileKind& kind = {});
+/// As store_links(), but in any format and without a digest. It returns the blob on the leader.
+std::string save_links(const TaskRun& run, const GaugeField& u, const formats::Provenance& provenance,
+                       const FileKind& kind);
 
 }  // namespace quarry::worker

@@ -22,23 +22,6 @@ void as_interruptions(const std::string& doing, const auto& work) {
   }
 }
 
-/// A blob that reports progress on every read. A reader may fetch a whole file before it yields a link, and the
-/// coordinator would otherwise take the task for hung.
-class ReportingSource : public formats::ByteSource {
- public:
-  ReportingSource(const TaskRun& run, const std::string& blob) : run_(run), blob_(run.coordinator->open_blob(blob)) {}
-
-  [[nodiscard]] std::uint64_t size() const override { return blob_->size(); }
-  void read(std::uint64_t offset, std::span<std::byte> bytes) override {
-    blob_->read(offset, bytes);
-    run_.note_progress();
-  }
-
- private:
-  const TaskRun& run_;
-  std::unique_ptr<formats::ByteSource> blob_;
-};
-
 /// Repeats `store` until the coordinator is there to take it. Collective, as `store` is.
 void until_stored(const TaskRun& run, const auto& store) {
   for (bool first = true;; first = false) {
