@@ -180,6 +180,37 @@ TEST_F(Service, ReadsACollectionInPlaceAndResumesTransfersThatAreCut) {
   EXPECT_EQ(with_a_cut({"run", job, "--out", folder / "sent"}), digest);
 }
 
+TEST_F(Service, SendsConfigurationsOnlyToAPoolThatCannotSeeItsFiles) {
+  constexpr std::int64_t kFileBytes = 12 * 12 * 12 * 16 * 576;
+  const std::string make =
+      folder.write("make.toml", "generate = { lattice = [12, 12, 12, 16], beta = 6, start = 'hot' }");
+  const std::string read = folder.write("read.toml", "input.ensemble = 'make'\nstep = [{ kind = 'plaquette' }]");
+  std::vector<Json> outcomes;
+  for (const bool is_seen : {true, false}) {
+    const fs::path home = folder / (is_seen ? "seen" : "unseen");
+    const fs::path before = fs::current_path();
+    fs::create_directory(home);
+    // /proc/self/cwd is another folder for the pool, as a path is on another host.
+    fs::current_path(home);
+    server.emplace((is_seen ? home : "/proc/self/cwd") / "state");
+    fs::current_path(before);
+    Relay relay(server->address());
+    access = {"--server", relay.address(), "--token-file", home / "state/token"};
+    const Process pool = start_pool(2, "pool");
+    access[1] = server->address();
+
+    for (const std::string& job : {make, read}) {
+      const std::int64_t carried = relay.carried();
+      relay.cut_after(kFileBytes * 3 / 4);
+      const Json results = ask({"run", job, "--out", home / fs::path(job).stem()});
+      EXPECT_EQ(relay.carried() - carried > kFileBytes / 2, !is_seen);
+      outcomes.push_back(results["configurations"][0]);
+      EXPECT_EQ(outcomes.back()["digest"], outcomes.front()["digest"]);
+    }
+  }
+  EXPECT_EQ(outcomes[3]["steps"]["plaquette"], outcomes[1]["steps"]["plaquette"]);
+}
+
 TEST_F(Service, LetsAPoolGoAtItsTimeLimitOrWhenItIsIdle) {
   start_server();
   const Words worker = mpi_command(1, program("quarry-worker")) + access + Words{"--threads", "1"};
