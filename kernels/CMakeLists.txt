@@ -20,6 +20,7 @@ add_library(quarry_algorithms OBJECT
   field/epilogue.cpp
   field/fft.cpp
   field/field.cpp
+  field/rank_groups.cpp
   field/slabs.cpp
   field/sums.cpp
   solver/bicgstab.cpp
@@ -58,6 +59,7 @@ add_library(quarry_algorithms OBJECT
   measure/field_strength.cpp
   measure/gluon_propagator.cpp
   measure/propagator.cpp
+  measure/propagators_in_groups.cpp
   measure/three_point.cpp
   measure/wilson_propagator.cpp
   hmc/evaluation.cpp

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "common/job/cost.h"
+#include "common/job/facts.h"
 #include "common/job/fit.h"
 #include "common/job/memory.h"
 #include "common/job/step_definition.h"
@@ -36,6 +37,22 @@ std::vector<std::uint32_t> task_ranks(const v1::Job& job, const v1::Pool& pool) 
   }
   sizes.push_back(widest);
   return sizes;
+}
+
+int source_groups(const v1::Job& job, const v1::Pool& ranks, int sources, std::uint64_t held_site_bytes) {
+  // On a larger local lattice, halos cost so little that copying the links would not pay.
+  const std::uint64_t most_sites = ranks.device() == v1::Pool::DEVICE_CUDA ? 32 * 32 * 32 * 32 : 16 * 16 * 16 * 16;
+  const std::uint64_t sites = volume_of(job) / ranks.ranks();
+  const std::uint64_t own_bytes = memory_needed(job, ranks.device()) / ranks.ranks();
+  for (int groups = std::min<int>(sources, static_cast<int>(ranks.ranks())); groups > 1; --groups) {
+    const int idle_in_last_round = (groups - sources % groups) % groups;
+    const std::uint64_t bytes = own_bytes + groups * (own_bytes + sites * held_site_bytes);
+    if (ranks.ranks() % groups == 0 && groups * sites <= most_sites && 8 * idle_in_last_round <= sources &&
+        bytes <= ranks.memory_per_rank() / 4 * 3) {
+      return groups;
+    }
+  }
+  return 1;
 }
 
 }  // namespace quarry

@@ -17,4 +17,8 @@ inline constexpr double kLongestNarrowSeconds = 600;
 /// widest_group(). All of them give the same bits.
 std::vector<std::uint32_t> task_ranks(const v1::Job& job, const v1::Pool& pool);
 
+/// The number of groups into which a task's ranks divide, each to solve for other sources of one step. Besides the
+/// job's own memory, a group needs `held_site_bytes` for propagators that it has not yet handed back.
+int source_groups(const v1::Job& job, const v1::Pool& ranks, int sources, std::uint64_t held_site_bytes);
+
 }  // namespace quarry

@@ -8,6 +8,8 @@
 
 namespace quarry {
 
+class RankGroups;
+
 /// Making and destroying it are collective.
 class Lattice {
  public:
@@ -32,11 +34,15 @@ class Lattice {
   }
 
   [[nodiscard]] HaloExchanger& halos() const { return halos_; }
+  /// Its ranks in so many groups; see rank_groups.h. They are kept, with their tables, until another count is asked
+  /// for.
+  [[nodiscard]] const RankGroups& in_groups(int count) const;
 
  private:
   Geometry geometry_;
   mutable std::array<std::unique_ptr<SiteTables>, 2> tables_;
   mutable HaloExchanger halos_;
+  mutable std::shared_ptr<const RankGroups> groups_;
 };
 
 }  // namespace quarry

@@ -24,7 +24,7 @@ InversionReport invert(StaggeredFermion& d, const Inversion& inversion, const Pr
   const int colours = d.colours();
   const int sources = static_cast<int>(inversion.sources.size());
   const int masses = static_cast<int>(inversion.masses.size());
-  const int at_once = std::max(1, inversion.solver.vectors_at_once / (colours * masses));
+  const int at_once = staggered_sources_at_once(inversion, colours);
   InversionReport report;
   for (int first = 0; first < sources; first += at_once) {
     const int count = std::min(at_once, sources - first);
@@ -46,7 +46,7 @@ InversionReport invert(StaggeredFermion& d, const Inversion& inversion, const Pr
       }
     }
   }
-  report.iterations /= sources * colours;
+  report.columns = sources * colours;
   return report;
 }
 

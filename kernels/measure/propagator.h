@@ -36,11 +36,20 @@ struct Inversion {
 };
 
 struct InversionReport {
-  /// The mean number of iterations over all sources and colours, summed over the masses.
+  [[nodiscard]] double mean_iterations() const { return iterations / columns; }
+
+  /// The iterations of all columns and masses.
   double iterations = 0;
+  /// The right-hand sides of all sources.
+  int columns = 0;
   double residual = 0;
   double heavy_quark_residual = 0;
 };
+
+/// The number of staggered sources whose colours and masses fill a batch.
+inline int staggered_sources_at_once(const Inversion& inversion, int colours) {
+  return std::max(1, inversion.solver.vectors_at_once / (colours * static_cast<int>(inversion.masses.size())));
+}
 
 using PropagatorSink = std::function<void(int source, int mass, Propagator)>;
 

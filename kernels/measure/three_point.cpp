@@ -92,7 +92,7 @@ BaryonCorrelators measure_baryon(WilsonFermion& m, const FormFactorSetup& setup,
     append_shell_means(found.magnetic, insertion(kI * gamma_matrix(0) * gamma_matrix(1), flavour, 0), setup.position,
                        -1, shells, setup.sink_time + 1, [&](const Momentum& n) { return component(n, 1, extents); });
   }
-  found.report.iterations /= 5;
+  found.report.columns = 5 * kSpins * m.colours();
   return found;
 }
 

@@ -48,19 +48,17 @@ void smear_sink(Propagator& propagator, const QuarkSmearing& smearing, const Pro
 
 void solve_columns(WilsonSolver& solver, Field& columns, InversionReport& report,
                    const std::function<void(const Field& eta, const WilsonSolution&)>& each) {
-  double iterations = 0;
   for (int first = 0; first < columns.rhs_count(); first += solver.rhs_at_once()) {
     const int count = std::min(solver.rhs_at_once(), columns.rhs_count() - first);
     Field eta(columns.shape(), count);
     copy_rhs(eta, 0, columns, first, count);
     const WilsonSolution solution = solver.solve(eta);
     copy_rhs(columns, first, solution.quark, 0, count);
-    iterations = std::accumulate(solution.iterations.begin(), solution.iterations.end(), iterations);
+    report.iterations += std::accumulate(solution.iterations.begin(), solution.iterations.end(), 0.0);
     report.residual = std::max(report.residual, solution.residual);
     report.heavy_quark_residual = std::max(report.heavy_quark_residual, solution.heavy_quark_residual);
     if (each) each(eta, solution);
   }
-  report.iterations += iterations / columns.rhs_count();
 }
 
 InversionReport invert(WilsonFermion& m, const Inversion& inversion, const PropagatorSink& receive,
@@ -84,7 +82,7 @@ InversionReport invert(WilsonFermion& m, const Inversion& inversion, const Propa
       receive(source, mass, std::move(propagator));
     }
   }
-  report.iterations /= sources;
+  report.columns = sources * kSpins * colours;
   return report;
 }
 

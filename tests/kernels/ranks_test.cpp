@@ -4,6 +4,8 @@
 #include <gtest/gtest.h>
 #include <omp.h>
 
+#include <set>
+
 #include "common/system/transport_names.h"
 #include "kernels/comm/reduction.h"
 #include "kernels/dirac/staggered_dslash.h"
@@ -18,6 +20,7 @@
 #include "kernels/measure/mesons.h"
 #include "kernels/measure/plaquette.h"
 #include "kernels/measure/propagator.h"
+#include "kernels/measure/propagators_in_groups.h"
 #include "kernels/measure/wilson_loops.h"
 #include "tests/kernels/reference.h"
 
@@ -250,6 +253,65 @@ TEST(Ranks, GiveTheSameBitsWhenLongMessagesOverlapWithTheKernel) {
   for (const char* directions : {"1111", "1110"}) {
     geometry.forced_halos = std::bitset<kDirections>(directions);
     on_every_transport([&] { EXPECT_EQ(run(Lattice(geometry)), expected); });
+  }
+}
+
+/// Five sources leave some groups idle in the last round.
+TEST(Ranks, GiveTheSamePropagatorsInGroupsThatShareTheSources) {
+  Geometry geometry = with_all_halos();
+  geometry.forced_halos.reset();
+  const Lattice lattice(geometry);
+  const GaugeField u = thermalised(lattice, {usual_colours()}, 1);
+  Inversion inversion{{2, 3}, {}, nullptr, {1e-3}};
+  for (int i = 0; i < 5; ++i) inversion.sources.push_back({.position = {0, 1, i % 4, i}});
+
+  std::vector<Number> found;
+  const PropagatorSink receive = [&](int source, int mass, const Propagator& x) {
+    found.insert(found.end(), {Number(source, mass), x.trace, 1.0 * x.position[kTime]});
+    for (const auto& slices : {x.pion, x.nucleon}) found.insert(found.end(), slices.begin(), slices.end());
+    std::ranges::copy(download({&x.x, 1}), std::back_inserter(found));
+  };
+  WilsonFermion m(u, {});
+  const InversionReport whole = invert(m, inversion, receive, no_progress);
+  const std::vector<Number> expected = std::exchange(found, {});
+
+  const int ranks = size_of(MPI_COMM_WORLD);
+  for (const int count : std::set{ranks % 2 == 0 ? 2 : 1, ranks}) {
+    const RankGroups& groups = lattice.in_groups(count);
+    GaugeField copy(groups.lattice(), u.group());
+    for (int mu = 0; mu < kDirections; ++mu) copy[mu] = groups.copy_to_all(u[mu]);
+    WilsonFermion own(copy, {});
+    const auto solve = [&](std::vector<QuarkSource> sources, const PropagatorSink& sink, const Progress& progress) {
+      return invert(own, {inversion.masses, std::move(sources), nullptr, inversion.solver}, sink, progress);
+    };
+    const InversionReport report = invert_in_groups(groups, inversion, 2, solve, receive, no_progress);
+    EXPECT_TRUE(std::exchange(found, {}) == expected) << count;
+    EXPECT_EQ(report.mean_iterations(), whole.mean_iterations());
+    EXPECT_EQ(report.residual, whole.residual);
+  }
+}
+
+TEST(Ranks, AllFailIfOneGroupDoesAndCallTheirProgressTogether) {
+  const Lattice lattice(with_all_halos());
+  const RankGroups& groups = lattice.in_groups(size_of(MPI_COMM_WORLD));
+  int calls = 0;
+  const auto work = [&](const Progress& progress) {
+    for (int i = 0; i < 50 * (groups.index() + 1); ++i) progress();
+  };
+  groups.run_apart(work, [&] { ++calls; });
+  EXPECT_GE(calls, 50 * groups.count() - 32);
+  EXPECT_EQ(gather_from_all(MPI_COMM_WORLD, calls), std::vector(groups.count(), calls));
+
+  try {
+    groups.run_apart(
+        [&](const Progress& progress) {
+          work(progress);
+          if (groups.index() == groups.count() / 2) throw NumericalError("it stalled");
+        },
+        no_progress);
+    ADD_FAILURE() << "no error";
+  } catch (const NumericalError& error) {
+    EXPECT_STREQ(error.what(), "it stalled");
   }
 }
 

@@ -13,7 +13,7 @@ void run_step(const v1::FormFactors& step, StepContext& context) {
   const BaryonCorrelators found = measure_baryon(m, setup, context.progress);
   const int shells = static_cast<int>(found.q2.size());
   Observables& observables = context.observables;
-  observables.add("iterations", found.report.iterations);
+  observables.add("iterations", found.report.mean_iterations());
   observables.add("residual", found.report.residual);
   observables.add("q2", found.q2);
   observables.add("momenta", found.momenta);

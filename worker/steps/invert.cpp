@@ -1,4 +1,6 @@
 #include "common/job/quarks.h"
+#include "common/job/task_ranks.h"
+#include "kernels/measure/propagators_in_groups.h"
 #include "worker/steps/keys.h"
 #include "worker/steps/step.h"
 #include "worker/transfer/propagator_file.h"
@@ -32,19 +34,60 @@ Inversion inversion_of(const v1::Invert& step, const StepContext& context) {
   return inversion;
 }
 
+/// The step's operator and smearings on one lattice.
+class Inverter {
+ public:
+  Inverter(const v1::Invert& step, Inversion inversion, Quarks& quarks, const GaugeField& u)
+      : inversion_(std::move(inversion)), quark_(quarks.operator_on(u)) {
+    if (step.source().has_smearing()) at_source_.emplace(quarks.smearing_on(u, step.source().smearing()));
+    if (step.has_sink()) at_sink_.emplace(quarks.smearing_on(u, step.sink().smearing()));
+  }
+
+  InversionReport operator()(std::vector<QuarkSource> sources, const PropagatorSink& receive,
+                             const Progress& progress) {
+    inversion_.sources = std::move(sources);
+    inversion_.smearing = at_source_ ? &*at_source_ : nullptr;
+    inversion_.sink_smearing = at_sink_ ? &*at_sink_ : nullptr;
+    return std::visit([&](auto& m) { return invert(m, inversion_, receive, progress); }, quark_);
+  }
+
+ private:
+  Inversion inversion_;
+  QuarkOperator& quark_;
+  std::optional<QuarkSmearing> at_source_, at_sink_;
+};
+
+/// The number of groups of ranks that share the sources. They give the same bits as all ranks together.
+int groups_for(const v1::Invert& step, const Inversion& inversion, int at_once, const StepContext& context) {
+  const v1::Pool& pool = context.run.pool;
+  const auto has_modes = [&](double mass) { return context.quarks.has_modes(mass); };
+  if (!pool.grid().empty() || std::ranges::any_of(inversion.masses, has_modes)) return 1;
+  const int columns = spins_of(step.fermion()) * context.run.group().colours;
+  const std::uint64_t held_site_bytes =
+      complex_bytes(Precision::float64) * columns * columns * at_once * inversion.masses.size();
+  return source_groups(context.run.task.job(), pool, static_cast<int>(inversion.sources.size()), held_site_bytes);
+}
+
+InversionReport solve_all(const v1::Invert& step, const Inversion& inversion, const PropagatorSink& receive,
+                          StepContext& context) {
+  const GaugeField& u = context.configuration.links();
+  const int at_once = is_wilson_type(step.fermion()) ? 1 : staggered_sources_at_once(inversion, u.colours());
+  const int count = groups_for(step, inversion, at_once, context);
+  if (count == 1) return Inverter(step, inversion, context.quarks, u)(inversion.sources, receive, context.progress);
+
+  const RankGroups& groups = u.lattice().in_groups(count);
+  GaugeField copy(groups.lattice(), u.group());
+  for (int mu = 0; mu < kDirections; ++mu) copy[mu] = groups.copy_to_all(u[mu]);
+  Quarks quarks = context.quarks.copy_for(groups);
+  Inverter inverter(step, inversion, quarks, copy);
+  return invert_in_groups(groups, inversion, at_once, std::ref(inverter), receive, context.progress);
+}
+
 }  // namespace
 
 void run_step(const v1::Invert& step, StepContext& context) {
   const GaugeField& u = context.configuration.links();
-  QuarkOperator& quark = context.quarks.operator_on(u);
-  Inversion inversion = inversion_of(step, context);
-  std::optional<QuarkSmearing> at_source;
-  std::optional<QuarkSmearing> at_sink;
-  if (step.source().has_smearing()) {
-    inversion.smearing = &at_source.emplace(context.quarks.smearing_on(u, step.source().smearing()));
-  }
-  if (step.has_sink())
-    inversion.sink_smearing = &at_sink.emplace(context.quarks.smearing_on(u, step.sink().smearing()));
+  const Inversion inversion = inversion_of(step, context);
   std::optional<PropagatorFile> file;
   if (step.save()) {
     file.emplace(context.run, formats::PropagatorDescription{
@@ -73,15 +116,14 @@ void run_step(const v1::Invert& step, StepContext& context) {
     if (file) file->add(propagator.x);
     context.quarks.offer(std::move(propagator));
   };
-  const InversionReport report =
-      std::visit([&](auto& m) { return invert(m, inversion, receive, context.progress); }, quark);
+  const InversionReport report = solve_all(step, inversion, receive, context);
 
   const auto by_mass = [&](std::vector<int> shape) {
     if (!step.masses().empty()) shape.insert(shape.begin(), masses);
     return shape;
   };
   Observables& observables = context.observables;
-  observables.add("iterations", report.iterations);
+  observables.add("iterations", report.mean_iterations());
   observables.add("residual", report.residual);
   if (step.has_heavy_quark_tolerance()) observables.add("heavy_quark_residual", report.heavy_quark_residual);
   observables.add("pion", by_mass({times}), pions);

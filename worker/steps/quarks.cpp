@@ -29,6 +29,17 @@ QuarkOperator& Quarks::operator_on(const GaugeField& u) {
   return operators_.at(step_);
 }
 
+bool Quarks::has_modes(double mass) const {
+  return operators_.contains(step_) &&
+         std::visit([&](const Fermion& fermion) { return fermion.modes(mass) != nullptr; }, operators_.at(step_));
+}
+
+Quarks Quarks::copy_for(const RankGroups& groups) const {
+  Quarks copy(job_, batch_, step_);
+  if (photon_) copy.photon_ = groups.copy_to_all(*photon_);
+  return copy;
+}
+
 QuarkSmearing Quarks::smearing_on(const GaugeField& u, const v1::QuarkSmearing& smearing) const {
   const v1::Fermion& fermion = *fermion_of(job_.step(step_));
   return with_links_seen(u, [&](const GaugeField& links) {

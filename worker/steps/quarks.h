@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "common/job/memory.h"
+#include "kernels/field/rank_groups.h"
 #include "kernels/gauge/gauge_field.h"
 #include "kernels/measure/propagator.h"
 
@@ -25,6 +26,10 @@ class Quarks {
 
   /// The Dirac operator of the running step's fermion on `u`. It reuses an earlier step's if it can. Collective.
   QuarkOperator& operator_on(const GaugeField& u);
+  /// Whether an earlier step has left modes that deflate the running one at this mass.
+  [[nodiscard]] bool has_modes(double mass) const;
+  /// What one group of ranks needs for the running step. Collective.
+  [[nodiscard]] Quarks copy_for(const RankGroups& groups) const;
   /// The source or sink smearing for the running step's fermion. Collective.
   [[nodiscard]] QuarkSmearing smearing_on(const GaugeField& u, const v1::QuarkSmearing& smearing) const;
 
@@ -45,6 +50,8 @@ class Quarks {
   void finish_step();
 
  private:
+  Quarks(const v1::Job& job, int batch, int step) : job_(job), batch_(batch), step_(step) {}
+
   /// Calls work(links), with the photon's phases if the running step's fermion has a charge.
   auto with_links_seen(const GaugeField& u, const auto& work) const;
 
