@@ -28,12 +28,10 @@ void Halo::run(const std::function<void(const PackSet&)>& kernel) {
     if (done < end) kernel(order.packs.part(done, end));
     done = std::max(done, end);
   };
-  // MPI moves long messages only while it is called, so a CPU comes back to it after each piece.
-  const unsigned piece = device::is_gpu() ? order.packs.count : order.packs.count / 32 + device::kItemBlock;
   bool has_all = false;
   const auto run_and_poll_until = [&](unsigned end) {
     while (done < end && !has_all) {
-      run_until(std::min(done + piece, end));
+      run_until(std::min(done + plan_->piece, end));
       has_all = plan_->network->poll();
     }
   };

@@ -1,5 +1,7 @@
 #include "kernels/comm/halo_exchanger.h"
 
+#include <omp.h>
+
 #include <algorithm>
 
 namespace quarry {
@@ -32,6 +34,14 @@ std::vector<HaloMessage> chunks_of(const HaloRead& read, const GhostPlan::Range&
     first = end;
   }
   return chunks;
+}
+
+/// MPI moves a long message only while it is called, and then by one fragment, so a CPU calls it once for every 16 KiB.
+unsigned piece_for(unsigned packs, const HaloMessages& messages) {
+  if (device::is_gpu()) return packs;
+  std::size_t bytes = 0;
+  for (const HaloMessage& message : messages.receives) bytes += message.bytes;
+  return std::max<unsigned>(packs / std::max<std::size_t>(8, bytes >> 14), 16 * omp_get_max_threads());
 }
 
 }  // namespace
@@ -107,6 +117,7 @@ HaloPlan HaloExchanger::make_plan(const std::vector<HaloRead>& reads, const Site
   if (!uses_network) return plan;
   for (auto* list : {&network.sends, &network.receives}) std::ranges::stable_sort(*list, {}, &HaloMessage::chunk);
   plan.has_chunks = !has_large_interior && !network.receives.empty() && network.receives.back().chunk > 0;
+  plan.piece = piece_for(tables.packs(sites).count, network);
   plan.network = transports_->network().plan(network);
   return plan;
 }

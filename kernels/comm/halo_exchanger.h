@@ -31,6 +31,8 @@ struct HaloPlan {
   const SiteTables::InteriorFirst* order = nullptr;
   /// Whether the rest then runs chunk by chunk, as they arrive.
   bool has_chunks = false;
+  /// The packs that run between two calls of the network.
+  unsigned piece = 0;
 };
 
 class HaloExchanger {

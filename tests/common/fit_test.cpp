@@ -127,6 +127,17 @@ TEST(TaskRanks, AreThoseThatPartitionTheLatticeAndHaveRoomToSpare) {
   EXPECT_THAT(task_ranks(job, pool_of(7)), ElementsAre(5, 6));
 }
 
+TEST(SourceGroups, DivideTheRanksEvenlyAndFitTheMemory) {
+  const v1::Job job = with_defaults(chain());
+  EXPECT_EQ(source_groups(job, pool_of(4), 1, 0), 1);
+  EXPECT_EQ(source_groups(job, pool_of(4), 8, 0), 4);
+  EXPECT_EQ(source_groups(job, pool_of(4), 6, 0), 2);
+  EXPECT_EQ(source_groups(job, pool_of(4), 5, 0), 1);
+  EXPECT_EQ(source_groups(job, pool_of(4), 31, 0), 4);
+  EXPECT_EQ(source_groups(job, pool_of(4, {}, memory_needed(job) * 5 / 4), 8, 0), 2);
+  EXPECT_EQ(source_groups(job, pool_of(4, {}, memory_needed(job) * 5 / 4), 8, 100000), 1);
+}
+
 TEST(TaskRanks, AreOneNumberWithAFourierTransformOrALongStep) {
   EXPECT_THAT(task_ranks(with_defaults(chain("", "step { gauge_fix {} }")), pool_of(7)), ElementsAre(6));
   const v1::Job flow = with_defaults(chain("", "step { flow { step: 0.001 times: 1000 } }"));

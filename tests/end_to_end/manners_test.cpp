@@ -1,4 +1,4 @@
-// check, doctor and completion.
+// check, doctor, bench and completion.
 #include "tests/end_to_end/harness.h"
 
 namespace quarry::test {
@@ -28,10 +28,22 @@ scan = [{ generate.thermalize = 10000 }, { generate.thermalize = 20000, generate
 
 TEST(Doctor, PassesHereAndFailsWithALauncherThatStartsNothing) {
   EXPECT_EQ(verdicts_of(json_of(quarry_command({"doctor", "--device", "cpu", "--threads", "1"}))),
-            Json::parse(R"({"known answer": "ok", "MPI": "ok", "bandwidth": "ok", "GPU": "skipped", "plots": "ok"})"));
+            Json::parse(R"({"known answer": "ok", "MPI": "ok", "bandwidth": "ok", "GPU": "skipped",
+                            "halos": "ok", "plots": "ok"})"));
   const Outcome broken = run(quarry_command({"doctor", "--device", "cpu", "--launcher", "false"}));
   EXPECT_EQ(broken.status, 1);
   EXPECT_EQ(verdicts_of(Json::parse(broken.out))["MPI"], "failed");
+}
+
+TEST(Bench, NamesTheTransportThatWasPickedOrForced) {
+  const auto bench = [](const Words& options) {
+    return quarry_command(Words{"bench", "--only", "bandwidth", "--device", "cpu", "--ranks", "2"} + options);
+  };
+  EXPECT_EQ(json_of(bench({}))["transport"], "shared memory");
+  EXPECT_EQ(json_of(bench({"--transport", "MPI"}))["transport"], "MPI");
+  const Outcome refused = run(bench({"--transport", "nccl"}));
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_THAT(refused.err, testing::HasSubstr("NCCL is for GPUs"));
 }
 
 TEST(Doctor, TriesACoordinatorsPoolAndLeavesNoJob) {

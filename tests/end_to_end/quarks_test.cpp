@@ -96,6 +96,30 @@ quarks = ["invert", "invert"]
 channels = ["pion", "axial_t"]
 )";
 
+/// Without a grid, groups of ranks share the sources. With one, all ranks solve for each.
+TEST(QuarkJob, GivesTheSameBitsWhenGroupsOfRanksShareTheSources) {
+  const TempFolder folder;
+  (void)folder.write("photon.bin", photon_file(std::endian::big));
+  const std::string job = folder.write("job.toml", std::string(kSpectrumJob) + R"(
+[[step]]
+kind = "invert"
+name = "wall"
+fermion = { action = "mobius", mass = 0.5, ls = 2 }
+source = { type = "z2", positions = [[0, 0, 0, 0], [0, 0, 0, 5]], smearing = { width = 1.0 } }
+)");
+  const Json whole = json_of(local_run(job, folder / "whole", {"--grid", "1,1,1,2", "--transport", "mpi"}));
+  EXPECT_EQ(bits_of(json_of(local_run(job, folder / "groups", {"--ranks", "2"}))), bits_of(whole));
+  const auto log_of = [&](const char* name) { return contents_of(folder / name / "state/server.log"); };
+  EXPECT_THAT(log_of("groups"), testing::HasSubstr("2 groups of ranks share the sources of \"wall\""));
+  EXPECT_THAT(log_of("whole"), testing::Not(testing::HasSubstr("share the sources")));
+  EXPECT_THAT(log_of("whole"), testing::HasSubstr("halos travel by MPI"));
+
+  const Outcome stalled =
+      run(local_run(job, folder / "stalled", {"--ranks", "2", "--set", "step.wall.max_iterations=2"}));
+  EXPECT_EQ(stalled.status, 1);
+  EXPECT_THAT(stalled.err, testing::HasSubstr("step \"wall\""));
+}
+
 TEST(QuarkJob, RunsWithASeaAsItIsPrinted) {
   const TempFolder folder;
   const std::string job = folder.write("job.toml", kSeaJob);

@@ -1,3 +1,5 @@
+#include <spdlog/spdlog.h>
+
 #include "common/job/quarks.h"
 #include "common/job/task_ranks.h"
 #include "kernels/measure/propagators_in_groups.h"
@@ -75,6 +77,8 @@ InversionReport solve_all(const v1::Invert& step, const Inversion& inversion, co
   const int count = groups_for(step, inversion, at_once, context);
   if (count == 1) return Inverter(step, inversion, context.quarks, u)(inversion.sources, receive, context.progress);
 
+  if (context.run.comm.leads())
+    spdlog::info("{} groups of ranks share the sources of {:?}", count, context.run.activity);
   const RankGroups& groups = u.lattice().in_groups(count);
   GaugeField copy(groups.lattice(), u.group());
   for (int mu = 0; mu < kDirections; ++mu) copy[mu] = groups.copy_to_all(u[mu]);
