@@ -27,9 +27,16 @@ struct GhostKernel {
   }
 #else
   SITE void operator()(unsigned index, unsigned rhs) const {
+    constexpr std::size_t kAhead = 4;
     const PackPart* own = parts + std::size_t{first + index} * stride;
     const View<Run> to = array_at(destinations[own->message]);
     for (unsigned nth_run = 0; nth_run < runs; ++nth_run) {
+      // The packs of a face lie scattered, so the hardware cannot tell which come next.
+      for (unsigned i = 0; index + kAhead < count && i < stride; ++i) {
+        const PackPart& coming = own[kAhead * stride + i];
+        if (coming.from != PackPart::kNone && coming.offset != PackPart::kInMessage)
+          read.prefetch(coming, rhs, nth_run);
+      }
       Run run{};
       for (const PackPart* part = own; part < own + stride && part->from != PackPart::kNone; ++part) {
         const auto order = same_bits_as<HalfWords>(shuffles[part->shuffle]);
@@ -57,11 +64,11 @@ struct GhostKernel {
   Read read;
   const PackPart* parts;
   const LaneShuffle* shuffles;
-  unsigned stride, first, rhs_count, runs;
+  unsigned stride, first, count, rhs_count, runs;
   GhostDestinations destinations;
 };
 
-/// read(part, rhs, n) gives the n-th Run of what a ghost takes from the field.
+/// read(part, rhs, n) gives the n-th Run of what a ghost takes from the field, and read.prefetch asks for it.
 template <class Run, class Read>
 void fill_ghosts(const GhostFill& fill, const Read& read) {
   const GhostPlan& plan = *fill.ghosts.plan;
@@ -69,11 +76,9 @@ void fill_ghosts(const GhostFill& fill, const Read& read) {
   const unsigned runs = fill.ghosts.components / View<Run>::kComponents;
   for_each_index(fill.end - fill.first, kOnGpu ? rhs_count * runs : rhs_count,
                  GhostKernel<Run, Read>{read, plan.parts.as<PackPart>(), plan.shuffles.as<LaneShuffle>(), plan.stride,
-                                        fill.first, rhs_count, runs, fill.destinations});
-#ifdef __CUDACC__
+                                        fill.first, fill.end - fill.first, rhs_count, runs, fill.destinations});
   // This small kernel must not take a turn, or all the stencils would run in the same direction.
   device::next_launch_is_backwards();
-#endif
 }
 
 }  // namespace quarry

@@ -9,6 +9,10 @@ struct ReadSites {
     return field.load(part.from, rhs, nth_run);
   }
 
+  SITE void prefetch(const PackPart& part, unsigned rhs, unsigned nth_run) const {
+    field.prefetch(part.from, rhs, nth_run);
+  }
+
   View<Run> field;
 };
 
@@ -21,7 +25,7 @@ void fill_in_runs(const GhostFill& fill, const PackArray& field) {
 
 void fill_with_sites(const GhostFill& fill, const PackArray& field) {
   with_pack(field.precision(), [&]<class P>(P) {
-    if (field.components() % 3 == 0) return fill_in_runs<ComponentRun<3, P>>(fill, field);
+    if (fill.ghosts.components % 3 == 0) return fill_in_runs<ComponentRun<3, P>>(fill, field);
     fill_in_runs<ComponentRun<1, P>>(fill, field);
   });
 }

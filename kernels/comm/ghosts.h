@@ -28,7 +28,7 @@ struct GhostFill {
   unsigned first, end;
 };
 
-/// Fills them with whole sites of the field.
+/// Fills them with as many components of the field's sites as a ghost has.
 void fill_with_sites(const GhostFill& fill, const PackArray& field);
 
 }  // namespace quarry

@@ -7,78 +7,107 @@ namespace quarry {
 
 void* Halo::add(const PackArray& field, const StencilTable& table, HaloProjection projection) {
   if (table.ghosts.packs() == 0) return nullptr;
-  if (!projection.fill)
-    projection = {field.components(), [&field](const GhostFill& fill) { fill_with_sites(fill, field); }};
+  if (!projection.fill) projection = first_components_of(field, field.components());
   reads_.push_back({&table, {&table.ghosts, field.packing(), projection.components, field.rhs_count()}});
   fills_.push_back(std::move(projection.fill));
   exchanger_.place_last(reads_);
   return reads_.back().ghosts.data;
 }
 
-void Halo::run(const std::function<void(const PackSet&)>& kernel) {
+void Halo::run(const Kernel& kernel) {
   gather();
   if (plan_->order == nullptr) {
-    receive(kChunks - 1);
-    return kernel(tables_.packs(sites_));
+    send_and_receive();
+    kernel(tables_.packs(sites_));
+  } else if (device::is_gpu() && !plan_->has_chunks) {
+    run_on_two_streams(kernel);
+  } else {
+    run_in_chunks(kernel);
   }
-
-  const SiteTables::InteriorFirst& order = *plan_->order;
-  unsigned done = 0;
-  const auto run_until = [&](unsigned end) {
-    if (done < end) kernel(order.packs.part(done, end));
-    done = std::max(done, end);
-  };
-  bool has_all = false;
-  const auto run_and_poll_until = [&](unsigned end) {
-    while (done < end && !has_all) {
-      run_until(std::min(done + plan_->piece, end));
-      has_all = plan_->network->poll();
-    }
-  };
-
-  // A GPU's launch returns at once, so the interior runs while the host sends.
-  if (device::is_gpu()) run_until(order.interior);
-  send_over_network();
-  run_and_poll_until(order.interior);
-  for (int chunk = 0; plan_->has_chunks && chunk + 1 < kChunks && !has_all; ++chunk) {
-    receive(chunk);
-    run_and_poll_until(order.ends[chunk]);
-  }
-  receive(kChunks - 1);
-  run_until(order.packs.count);
 }
 
 void Halo::exchange() {
   gather();
-  send_over_network();
+  send_and_receive();
+}
+
+void Halo::run_on_two_streams(const Kernel& kernel) {
+  const SiteTables::InteriorFirst& order = *plan_->order;
+  kernel(order.packs.part(0, order.interior));
+  {
+    // The boundary then fills the GPU while the interior drains.
+    const device::SideStream aside;
+    send();
+    receive(kChunks - 1);
+    kernel(order.packs.part(order.interior, order.packs.count));
+    exchanger_.events().side_work.record();
+  }
+  exchanger_.events().side_work.hold_stream();
+  // Together the two launches take one turn.
+  if (order.interior > 0) device::next_launch_is_backwards();
+}
+
+void Halo::run_in_chunks(const Kernel& kernel) {
+  const SiteTables::InteriorFirst& order = *plan_->order;
+  unsigned done = 0;
+  bool has_all = false;
+  const auto run_until = [&](unsigned end) {
+    while (done < end && !has_all) {
+      const unsigned first = std::exchange(done, std::min(done + plan_->piece, end));
+      kernel(order.packs.part(first, done));
+      has_all = plan_->network->poll();
+    }
+  };
+
+  send_aside();
+  run_until(order.interior);
+  for (int chunk = 0; plan_->has_chunks && chunk + 1 < kChunks && !has_all; ++chunk) {
+    receive(chunk);
+    run_until(order.ends[chunk]);
+  }
   receive(kChunks - 1);
+  kernel(order.packs.part(done, order.packs.count));
 }
 
 void Halo::gather() {
   plan_ = &exchanger_.start(reads_, tables_, sites_);
   std::optional<device::SideStream> aside;
-  if (uses_side_stream()) {
+  if (plan_->order != nullptr) {
     exchanger_.events().field_written.record();
     aside.emplace();
     exchanger_.events().field_written.hold_stream();
   }
   if (plan_->direct) plan_->direct->await_receivers();
   for (std::size_t i = 0; i < reads_.size(); ++i) fill(i, 0, reads_[i].ghosts.plan->blended.first);
-  if (plan_->direct) plan_->direct->send();
-  if (aside) exchanger_.events().gathered.record();
 }
 
-void Halo::send_over_network() {
-  if (!plan_->network) return;
-  const device::SideStream aside;
-  plan_->network->send();
+void Halo::send() const {
+  if (plan_->direct) plan_->direct->send();
+  if (plan_->network) plan_->network->send();
+}
+
+void Halo::send_aside() const {
+  {
+    const device::SideStream aside;
+    if (plan_->direct) plan_->direct->send();
+    exchanger_.events().side_work.record();
+    if (plan_->network) plan_->network->send();
+  }
+  // Later kernels may write the fields that are being gathered, and later signals must not pass this one.
+  exchanger_.events().side_work.hold_stream();
+}
+
+void Halo::send_and_receive() {
+  if (plan_->order != nullptr) {
+    send_aside();
+  } else {
+    send();
+  }
+  receive(kChunks - 1);
 }
 
 void Halo::receive(int last_chunk) {
   const int first_chunk = std::exchange(received_chunks_, last_chunk + 1);
-  if (first_chunk > last_chunk) return;
-  // Later kernels may write the fields that are being gathered.
-  if (first_chunk == 0 && uses_side_stream()) exchanger_.events().gathered.hold_stream();
   for (int chunk = first_chunk; chunk <= last_chunk; ++chunk) {
     if (plan_->direct) plan_->direct->await(chunk);
     if (plan_->network) plan_->network->await(chunk);

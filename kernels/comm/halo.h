@@ -15,9 +15,15 @@ struct HaloProjection {
   std::function<void(const GhostFill&)> fill{};
 };
 
+inline HaloProjection first_components_of(const PackArray& field, int count) {
+  return {count, [&field](const GhostFill& fill) { fill_with_sites(fill, field); }};
+}
+
 /// Only one Halo of a lattice may have reads at a time, since they share their memory.
 class Halo {
  public:
+  using Kernel = std::function<void(const PackSet&)>;
+
   /// For a kernel on `sites` of the tables' layout.
   Halo(HaloExchanger& exchanger, const SiteTables& tables, Sites sites)
       : exchanger_(exchanger), tables_(tables), sites_(sites) {}
@@ -27,18 +33,22 @@ class Halo {
   [[nodiscard]] bool empty() const { return reads_.empty(); }
 
   /// Exchanges the halos, and calls the kernel for all packs, in parts, each as soon as its ghosts have come.
-  void run(const std::function<void(const PackSet&)>& kernel);
+  void run(const Kernel& kernel);
   /// Exchanges them with nothing to overlap.
   void exchange();
 
  private:
-  /// Writes the messages. Those of the direct transport have then left.
+  void run_on_two_streams(const Kernel& kernel);
+  void run_in_chunks(const Kernel& kernel);
+
+  /// Writes the messages. If the plan overlaps them with the kernel, a GPU does that in its side stream.
   void gather();
-  void send_over_network();
+  void send() const;
+  void send_aside() const;
+  void send_and_receive();
   /// Completes the ghosts of all chunks up to this one.
   void receive(int last_chunk);
   void fill(std::size_t read, unsigned first, unsigned end) const;
-  [[nodiscard]] bool uses_side_stream() const { return plan_->order != nullptr; }
 
   HaloExchanger& exchanger_;
   const SiteTables& tables_;

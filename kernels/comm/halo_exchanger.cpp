@@ -27,7 +27,9 @@ std::vector<HaloMessage> chunks_of(const HaloRead& read, const GhostPlan::Range&
   std::vector<HaloMessage> chunks;
   unsigned first = packs.first;
   for (int chunk = 0; chunk < kChunks; ++chunk) {
-    const unsigned end = is_chunked || packs.ends[chunk] == packs.first ? packs.ends[chunk] : packs.ends.back();
+    // A GPU sends all whole messages at once, since each chunk costs it launches.
+    const bool waits = is_chunked || (!device::is_gpu() && packs.ends[chunk] == packs.first);
+    const unsigned end = waits ? packs.ends[chunk] : packs.ends.back();
     if (end == first) continue;
     chunks.push_back(
         {0, next_tag++, chunk, read.memory, buffer, read.offset + first * pack_bytes, (end - first) * pack_bytes});
@@ -116,7 +118,7 @@ HaloPlan HaloExchanger::make_plan(const std::vector<HaloRead>& reads, const Site
   if (has_large_interior || uses_network) plan.order = &tables.interior_first(sites, stencils);
   if (!uses_network) return plan;
   for (auto* list : {&network.sends, &network.receives}) std::ranges::stable_sort(*list, {}, &HaloMessage::chunk);
-  plan.has_chunks = !has_large_interior && !network.receives.empty() && network.receives.back().chunk > 0;
+  plan.has_chunks = !network.receives.empty() && network.receives.back().chunk > 0;
   plan.piece = piece_for(tables.packs(sites).count, network);
   plan.network = transports_->network().plan(network);
   return plan;

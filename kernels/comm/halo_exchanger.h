@@ -46,7 +46,7 @@ class HaloExchanger {
 
   /// On a GPU, they order the side stream against the main one.
   struct Events {
-    device::Event field_written, gathered;
+    device::Event field_written, side_work;
   };
   [[nodiscard]] const Events& events() const { return *events_; }
 

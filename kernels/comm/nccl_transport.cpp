@@ -2,6 +2,7 @@
 // functions that are used are declared here.
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <array>
 #include <stdexcept>
 
@@ -59,27 +60,39 @@ class NcclExchange final : public Exchange {
     }
   }
 
+  /// Posting a chunk takes the host as long as a small kernel runs, so the others are posted between the kernels.
   void send() override {
-    for (int chunk = 0; chunk < kChunks; ++chunk) {
-      if (!has_chunk_[chunk]) continue;
-      nccl().check(nccl().group_start());
-      for (const HaloMessage& message : messages_.sends) {
-        if (message.chunk == chunk) post(nccl().send, message.memory->outbox() + message.offset, message);
-      }
-      for (const HaloMessage& message : messages_.receives) {
-        if (message.chunk == chunk) post(nccl().receive, message.ghosts(), message);
-      }
-      nccl().check(nccl().group_end());
-      arrived_[chunk].record();
-    }
+    posted_ = 0;
+    post_through(0);
   }
 
-  bool poll() override { return false; }
+  bool poll() override {
+    post_through(std::min(posted_, kChunks - 1));
+    return false;
+  }
+
   void await(int chunk) override {
+    post_through(chunk);
     if (has_chunk_[chunk]) arrived_[chunk].hold_stream();
   }
 
  private:
+  void post_through(int last_chunk) {
+    const device::SideStream aside;
+    for (; posted_ <= last_chunk; ++posted_) {
+      if (!has_chunk_[posted_]) continue;
+      nccl().check(nccl().group_start());
+      for (const HaloMessage& message : messages_.sends) {
+        if (message.chunk == posted_) post(nccl().send, message.memory->outbox() + message.offset, message);
+      }
+      for (const HaloMessage& message : messages_.receives) {
+        if (message.chunk == posted_) post(nccl().receive, message.ghosts(), message);
+      }
+      nccl().check(nccl().group_end());
+      arrived_[posted_].record();
+    }
+  }
+
   void post(NcclLibrary::Transfer* transfer, char* data, const HaloMessage& message) const {
     nccl().check(transfer(data, message.bytes, NcclLibrary::kByteType, message.rank, comm_, device::stream()));
   }
@@ -88,6 +101,7 @@ class NcclExchange final : public Exchange {
   HaloMessages messages_;
   std::array<bool, kChunks> has_chunk_{};
   std::array<device::Event, kChunks> arrived_;
+  int posted_ = 0;
 };
 
 class NcclTransport final : public Transport {

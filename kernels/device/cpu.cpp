@@ -77,6 +77,7 @@ void Event::hold_stream() const {}
 void* stream() { return nullptr; }
 void copy_async(void* to, const void* from, std::size_t bytes) { copy(to, from, bytes); }
 void finish_stream() {}
+bool next_launch_is_backwards() { return false; }
 
 void zero(void* data, std::size_t bytes) {
   in_shares(bytes, [&](std::size_t at, std::size_t size) { std::memset(static_cast<char*>(data) + at, 0, size); });

@@ -93,8 +93,9 @@ void release(void* data, std::size_t /*bytes*/, Memory memory) noexcept {
 }
 
 void copy(void* to, const void* from, std::size_t bytes) { check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault)); }
-SideStream::SideStream() { current_stream = side_stream(); }
-SideStream::~SideStream() { current_stream = nullptr; }
+
+SideStream::SideStream() : before_(current_stream) { current_stream = side_stream(); }
+SideStream::~SideStream() { current_stream = static_cast<cudaStream_t>(before_); }
 
 Event::Event() { check(cudaEventCreateWithFlags(reinterpret_cast<cudaEvent_t*>(&handle_), cudaEventDisableTiming)); }
 Event::~Event() { cudaEventDestroy(static_cast<cudaEvent_t>(handle_)); }

@@ -82,11 +82,15 @@ void zero(void* data, std::size_t bytes);
 
 /// While one lives, kernels and asynchronous copies go to a second stream, which overlaps with the main one and has
 /// priority over it. A CPU has no streams, and does all work at once.
-struct SideStream {
+class SideStream {
+ public:
   SideStream();
   SideStream(const SideStream&) = delete;
   SideStream& operator=(const SideStream&) = delete;
   ~SideStream();
+
+ private:
+  [[maybe_unused]] void* before_ = nullptr;
 };
 
 /// A point in one stream, for which another can wait.

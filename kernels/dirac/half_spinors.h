@@ -23,6 +23,11 @@ struct ReadHalfSpinor {
     return half;
   }
 
+  SITE void prefetch(const PackPart& part, unsigned rhs, unsigned nth_vector) const {
+    field.prefetch(part.from, rhs, 2 * nth_vector);
+    field.prefetch(part.from, rhs, 2 * nth_vector + 1);
+  }
+
   View<Vector> field;
   bool adds_forward;
   std::array<SpinMatrix, kDirections> gammas{gamma_matrix(0), gamma_matrix(1), gamma_matrix(2), gamma_matrix(3)};

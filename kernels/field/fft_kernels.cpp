@@ -18,19 +18,32 @@ struct LinePlaces {
   unsigned in_array;
 };
 
-template <class Real>
-void move_lines(const LineShares& shares, const void* source, void* destination, bool dealing) {
-  const auto* from = static_cast<const Number<Real>*>(source);
-  auto* to = static_cast<Number<Real>*>(destination);
+/// A unit is one number, or several that belong to adjacent lines.
+template <class Unit>
+void move_units(const LineShares& shares, const void* source, void* destination, bool dealing) {
+  const auto* from = static_cast<const Unit*>(source);
+  auto* to = static_cast<Unit*>(destination);
   for_each_index(
       static_cast<unsigned>(shares.numbers()), 1, SITE_LAMBDA(unsigned index, unsigned) {
         const LinePlaces place(shares, index);
         if (dealing) {
-          to[index] = place.is_padding ? Number<Real>{} : from[place.in_array];
+          to[index] = place.is_padding ? Unit{} : from[place.in_array];
         } else if (!place.is_padding) {
           to[place.in_array] = from[index];
         }
       });
+}
+
+template <class Real>
+void move_lines(const LineShares& shares, const void* source, void* destination, bool dealing) {
+  // Finding a number's place takes a CPU much longer than moving it.
+  constexpr unsigned kRun = kOnGpu ? 1 : 16;
+  if (shares.inner % kRun != 0 || shares.lines_per_rank % kRun != 0) {
+    return move_units<std::array<Number<Real>, 1>>(shares, source, destination, dealing);
+  }
+  const LineShares in_runs{shares.inner / kRun,          shares.length, shares.lines / kRun,
+                           shares.lines_per_rank / kRun, shares.ranks,  shares.precision};
+  move_units<std::array<Number<Real>, kRun>>(in_runs, source, destination, dealing);
 }
 
 template <class Real>

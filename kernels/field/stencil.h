@@ -17,8 +17,9 @@ namespace quarry {
 
 using Lookup = std::conditional_t<kOnGpu, RunOfNeighbours, Neighbour>;
 
-/// A kernel's handle on a field that it reads at one offset, or at several.
-template <class T>
+/// A kernel's handle on a field that it reads at one offset, or at several. If GhostComponents is not 0, ghosts have
+/// only so many of a site's components.
+template <class T, unsigned GhostComponents = 0>
 struct Shifted {
   View<T> field;
   typename View<T>::Component* ghosts;
@@ -65,7 +66,8 @@ struct Shifted {
 
   SITE View<T> home_of(Neighbour neighbour) const {
     const bool is_ghost = neighbour.is_ghost != 0;
-    return {is_ghost ? ghosts : field.data, is_ghost ? 0 : field.first_pack, field.rhs_count, field.components};
+    return {is_ghost ? ghosts : field.data, is_ghost ? 0 : field.first_pack, field.rhs_count,
+            GhostComponents != 0 && is_ghost ? GhostComponents : field.components};
   }
 };
 
@@ -81,6 +83,13 @@ class Stencil {
   template <class T>
   Shifted<T> read(const Field& field, const Coordinate& offset) {
     return read_all<T>(field, {offset});
+  }
+
+  /// Does the same for a kernel that loads only the first Count components of each site.
+  template <class T, unsigned Count>
+  Shifted<T, Count> read_first(const Field& field, const Coordinate& offset) {
+    const Shifted<T> found = read_all<T>(field, {offset}, first_components_of(field, Count));
+    return {found.field, found.ghosts, found.neighbours, found.first_reader, found.stride};
   }
 
   /// Does the same for several offsets, which share their ghosts and messages. With a HaloProjection, ghosts are

@@ -14,7 +14,7 @@ class Staples {
     for (int i = 0; i < kDirections - 1; ++i) {
       const int nu = i < mu ? i : i + 1;
       const auto read = [&](int direction, const Coordinate& offset) {
-        return stencil.read<Matrix<N, P>>(u[direction], offset);
+        return stencil.read_first<Matrix<N, P>, kRead>(u[direction], offset);
       };
       planes_[i] = {view<Matrix<N, P>>(u[nu]), read(mu, step(nu)),     read(nu, step(mu)),
                     read(nu, step(nu, -1)),    read(mu, step(nu, -1)), read(nu, step(nu, -1, step(mu)))};
@@ -37,10 +37,10 @@ class Staples {
 
   struct Plane {
     View<Matrix<N, P>> up;
-    Shifted<Matrix<N, P>> above, up_ahead, down, below, down_ahead;
+    Shifted<Matrix<N, P>, kRead> above, up_ahead, down, below, down_ahead;
   };
 
-  SITE static Matrix<N, P> link(const Shifted<Matrix<N, P>>& links, unsigned pack) {
+  SITE static Matrix<N, P> link(const Shifted<Matrix<N, P>, kRead>& links, unsigned pack) {
     Matrix<N, P> m = links.template load<kRead>(pack);
     rebuild_last_row(m);
     return m;
