@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <sys/resource.h>
 
 #include <csignal>
 
@@ -24,6 +25,16 @@ int ranks_for(const std::vector<int>& grid, std::optional<int> ranks) {
                                fmt::join(grid, ","), product, kMostRanks));
   }
   return static_cast<int>(product);
+}
+
+/// Each group of a split pool keeps a connection, and the usual soft limit is only 1024. Children inherit the limit,
+/// and some close every descriptor below it, so it is not raised further than this.
+void raise_open_file_limit() {
+  constexpr rlim_t kEnough = 1 << 16;
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min(limit.rlim_max, kEnough));
+  ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 int run(int argc, char** argv) {
@@ -92,6 +103,7 @@ int run(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   // A write past a limit on the size of files then fails, and is handled like a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
+  raise_open_file_limit();
   start_log(log_format == "json");
   serve(options);
   return kExitDone;

@@ -3,6 +3,7 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <stdexcept>
 
 namespace quarry {
 namespace {
@@ -53,24 +54,35 @@ void HaloExchanger::place_last(std::vector<HaloRead>& reads) {
     transports_.emplace(ranks_);
     events_.emplace();
   }
-  if (reads.size() == 1 && memories_.size() > 1) {
+  HaloRead& read = reads.back();
+  const std::size_t bytes = end_of(read);
+  if (reads.size() == 1) {
+    placing_ = &reads;
+    placed_bytes_ = 0;
+  }
+  require_own_turn(reads);
+  placed_bytes_ += bytes;
+  most_bytes_ = std::max(most_bytes_, placed_bytes_);
+
+  if (reads.size() > 1) {
+    read.offset = end_of(reads[reads.size() - 2]);
+  } else if (memories_.size() != 1 || memories_.front()->buffer_bytes() < most_bytes_) {
     device::finish();
     plans_.clear();
-    while (memories_.size() > 1) memories_.erase(memories_.begin());
+    memories_.clear();
+    memories_.push_back(transports_->make_memory(most_bytes_));
   }
-
-  HaloRead& read = reads.back();
-  read.offset = reads.size() == 1 ? 0 : end_of(reads[reads.size() - 2]);
-  const std::size_t needed = end_of(read);
-  // The spare quarter keeps a kernel with many reads from growing the memory for each of them.
-  if (memories_.empty() || memories_.back()->buffer_bytes() < needed) {
-    memories_.push_back(transports_->make_memory(aligned(needed + needed / 4)));
+  // The kernel already has the addresses of the earlier reads, so they cannot move until the next exchange.
+  if (end_of(read) > memories_.back()->buffer_bytes()) {
+    memories_.push_back(transports_->make_memory(std::max(bytes, aligned(placed_bytes_ / 4))));
+    read.offset = 0;
   }
   read.memory = memories_.back().get();
   read.ghosts.data = read.memory->data() + buffer_ * read.memory->buffer_bytes() + read.offset;
 }
 
 const HaloPlan& HaloExchanger::start(const std::vector<HaloRead>& reads, const SiteTables& tables, Sites sites) {
+  require_own_turn(reads);
   PlanKey key;
   key.reserve(reads.size());
   for (const HaloRead& read : reads) key.emplace_back(read.table, read.ghosts.pack_bytes(), read.ghosts.data);
@@ -78,6 +90,10 @@ const HaloPlan& HaloExchanger::start(const std::vector<HaloRead>& reads, const S
   if (found == plans_.end()) found = plans_.emplace(std::move(key), make_plan(reads, tables, sites)).first;
   buffer_ = (buffer_ + 1) % ghost_buffers();
   return found->second;
+}
+
+void HaloExchanger::require_own_turn(const std::vector<HaloRead>& reads) const {
+  if (placing_ != &reads) throw std::logic_error("two stencils of one lattice are being prepared at once");
 }
 
 HaloPlan HaloExchanger::make_plan(const std::vector<HaloRead>& reads, const SiteTables& tables, Sites sites) {

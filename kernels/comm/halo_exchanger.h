@@ -53,14 +53,18 @@ class HaloExchanger {
  private:
   using PlanKey = std::vector<std::tuple<const StencilTable*, std::size_t, char*>>;
 
+  void require_own_turn(const std::vector<HaloRead>& reads) const;
   HaloPlan make_plan(const std::vector<HaloRead>& reads, const SiteTables& tables, Sites sites);
 
   MPI_Comm ranks_;
   /// They are started by the first exchange.
   std::optional<Transports> transports_;
   std::optional<Events> events_;
-  /// The last is the largest. The others hold reads that were placed before it was needed, until the next exchange.
+  /// There is one, except in an exchange that needs more than any before it.
   std::vector<std::unique_ptr<GhostMemory>> memories_;
+  /// The reads of the exchange that is being prepared, their bytes so far, and the most that any exchange has had.
+  const std::vector<HaloRead>* placing_ = nullptr;
+  std::size_t placed_bytes_ = 0, most_bytes_ = 0;
   int buffer_ = 0;
   std::map<PlanKey, HaloPlan> plans_;
 };

@@ -37,6 +37,9 @@ std::vector<T> gather_from_all(MPI_Comm ranks, const T& value) {
 /// An exception may be one rank's alone. A destructor must then leak what it could only free together with the others.
 inline bool may_wait_for_ranks() { return std::uncaught_exceptions() == 0; }
 
+/// All of this program's ranks on this node, which may work in several groups. A worker sets it at its start.
+inline int program_ranks_on_node = 1;
+
 /// The ranks of a communicator that share this rank's node.
 class NodeRanks {
  public:

@@ -27,7 +27,9 @@ class SharedWindow final : public GhostMemory {
  public:
   static std::unique_ptr<SharedWindow> make(MPI_Comm ranks, const NodeRanks& node, std::size_t buffer_bytes) {
     const std::size_t bytes = ghost_buffers() * buffer_bytes + kAlignment;
-    if (!true_on_all(ranks, fits_in_shared_memory(bytes * node.size()))) return nullptr;
+    // Other groups of ranks may be making their windows at the same moment.
+    if (!true_on_all(ranks, fits_in_shared_memory(bytes * std::max(node.size(), program_ranks_on_node))))
+      return nullptr;
     auto made = std::make_unique<SharedWindow>(node, buffer_bytes);
     MPI_Info info{};
     MPI_Info_create(&info);

@@ -48,7 +48,8 @@ Transports::Transports(MPI_Comm ranks) : has_one_node_(NodeRanks(ranks).size() =
     if (!network_) note_failure(reason, forced == "nccl");
   }
   if (network_) return;
-  const bool mpi_takes_fields = true_on_all(ranks, !device::is_gpu() || mpi_is_cuda_aware());
+  static const bool takes_fields = !device::is_gpu() || mpi_is_cuda_aware();
+  const bool mpi_takes_fields = true_on_all(ranks, takes_fields);
   network_ = start_mpi(ranks, forced == "staged" || !mpi_takes_fields);
 }
 

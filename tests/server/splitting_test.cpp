@@ -201,6 +201,17 @@ TEST_F(Splitting, LosesEveryLeaseInACrashAndRunsTheLastAttemptAlone) {
   EXPECT_EQ(try_acquire(pool_).value().chain().stream(), 1);
 }
 
+TEST_F(Splitting, GivesALastAttemptThePoolToItselfEvenIfItCannotUseAllRanks) {
+  const v1::Pool pool = splitting_pool(32);
+  submit_streams(2);
+  for (int crash = 1; crash <= 2; ++crash) {
+    const std::vector<v1::Task> tasks = split(pool, 16);
+    ASSERT_EQ(tasks.size(), 2);
+    release(tasks[0], v1::ReleaseTaskRequest::REASON_CRASHED, "out of memory");
+  }
+  EXPECT_EQ(split(pool, 16).size(), 1);
+}
+
 TEST_F(Splitting, OutlastsARestartAndRejoinsIfAGroupNeverCallsAgain) {
   submit_streams(9);
   const std::vector<v1::Task> tasks = split(pool_, 1);

@@ -45,7 +45,13 @@ class FakeCoordinator final : public Coordinator {
   }
 
   std::unique_ptr<Blob> open_blob(const std::string& name) override {
-    return std::make_unique<Source>(*this, blobs.at(name));
+    auto blob = std::make_unique<Source>(*this, blobs.at(name));
+    blob->is_damaged = finds_damage;
+    if (replaces_blob) {
+      blobs[name] += '!';
+      finds_damage = true;
+    }
+    return blob;
   }
   std::unique_ptr<Upload> upload() override { return std::make_unique<Sink>(*this); }
   std::unique_ptr<UploadInPlace> upload_in_place(std::uint64_t size) override {
@@ -68,6 +74,8 @@ class FakeCoordinator final : public Coordinator {
   /// So many uploads break before one succeeds.
   int broken_uploads = 0;
   bool finds_damage = false;
+  /// A blob becomes another file once it has been opened.
+  bool replaces_blob = false;
 
   /// With `shares_files`, the blob that is being read or written also lies in `folder`, under this name.
   static constexpr const char* kSharedName = "shared";
@@ -101,7 +109,7 @@ class FakeCoordinator final : public Coordinator {
         : owner(coordinator), text(std::move(content)), shared(owner.share(text)) {}
     [[nodiscard]] const v1::FilePlace& place() const override { return shared; }
     void verify() override {
-      if (owner.finds_damage) throw Interruption(Interruption::Cause::failed, "the blob is damaged");
+      if (is_damaged) throw Interruption(Interruption::Cause::failed, "the blob is damaged");
     }
     [[nodiscard]] std::uint64_t size() const override { return text.size(); }
     void read(std::uint64_t offset, std::span<std::byte> bytes) override {
@@ -110,6 +118,7 @@ class FakeCoordinator final : public Coordinator {
     const FakeCoordinator& owner;
     std::string text;
     v1::FilePlace shared;
+    bool is_damaged = false;
   };
 
   struct Sink final : Upload {

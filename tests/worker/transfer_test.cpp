@@ -211,6 +211,15 @@ TEST_F(Transfers, ReportADamagedBlobAsDamagedWhateverItHolds) {
   });
 }
 
+TEST_F(Transfers, RefuseAFileThatIsReplacedAfterItWasVerified) {
+  coordinator_.replaces_blob = true;
+  on_every_grid([&](const TaskRun& run, GaugeField& u) {
+    coordinator_.finds_damage = false;
+    coordinator_.shares_files = true;
+    EXPECT_EQ(refusal(run, u, stored_file_), "the blob is damaged");
+  });
+}
+
 TEST_F(Transfers, NeitherReadNorWriteAnotherFileAtTheSamePath) {
   samples::Links other = links_;
   std::ranges::rotate(other.numbers, other.numbers.begin() + kSiteNumbers);

@@ -58,6 +58,7 @@ std::vector<std::vector<std::uint64_t>> visible_on_each(const NodeRanks& node, c
 
 MachineShare claim_machine(const Communicator& comm, int threads) {
   const NodeRanks node(comm.ranks());
+  program_ranks_on_node = node.size();
   const int cores = share_of_cores(node.comm(), node.size());
   const std::vector<std::uint64_t> visible = device::visible_devices();
   const int index = assign_devices(visible_on_each(node, visible))[node.own_index()];

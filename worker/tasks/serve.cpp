@@ -59,6 +59,8 @@ class Worker {
       }
     }
   } catch (const Interruption&) {
+    // All ranks are here, so they can free what they share. While an exception unwinds, they would leak it.
+    forget_lattice();
     throw;
   } catch (const std::exception& error) {
     process_.crash(error);

@@ -100,6 +100,7 @@ class Loading {
     LoadedLinks loaded;
     loaded.digest = run_.comm.ask_leader([&] {
       verifying_->wait();
+      verify_again_if_changed(blob, place);
       naming_damage([&] { pass_->reader().verify(means.all, means.link_trace); });
       return pass_->hashes().digest();
     });
@@ -130,6 +131,14 @@ class Loading {
       start_pass();
     });
     return blob->place();
+  }
+
+  /// A user may replace an input file that a local run reads in place, after the coordinator has verified it.
+  void verify_again_if_changed(const std::string& name, const v1::FilePlace& before) const {
+    as_interruptions("read " + name_, [&] {
+      const std::unique_ptr<Blob> blob = run_.coordinator->open_blob(name);
+      if (blob->place().SerializeAsString() != before.SerializeAsString()) blob->verify();
+    });
   }
 
   void start_pass() { pass_.emplace(*source_, name_, u_, with_fingerprint_); }

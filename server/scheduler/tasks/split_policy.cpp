@@ -8,6 +8,11 @@
 #include "common/job/task_ranks.h"
 
 namespace quarry::server {
+namespace {
+
+bool is_last_attempt(int losses) { return losses + 1 >= kMostLosses; }
+
+}  // namespace
 
 std::uint32_t SplitPolicy::group_ranks_for(const v1::Pool& pool) {
   if (!can_split(pool)) return 0;
@@ -23,8 +28,12 @@ bool SplitPolicy::must_rejoin(const v1::Pool& pool) {
 std::optional<TaskRecord> SplitPolicy::choose(const v1::Pool& pool) {
   std::optional<TaskRecord> next = queue_.choose(pool, leases_.holdings());
   if (!next || !pool.has_group()) return next;
+  // A crash takes all groups with it, so a task's last attempt has the pool to itself.
+  const std::vector<TaskId> held = leases_.tasks_held_by(pool.id());
+  if (held.size() == 1 && is_last_attempt(store_.task(held.front()).value().losses)) return std::nullopt;
   const auto suits_group = [&](const TaskRecord& task) {
-    return suits({task.job, task.losses}, pool, pool.group().ranks());
+    return suits({task.job, task.losses}, pool, pool.group().ranks()) &&
+           (held.empty() || !is_last_attempt(task.losses));
   };
   // If the pool would go to a task that needs other groups, small tasks must not pass it, or it would wait for ever.
   std::optional<TaskRecord> first = queue_.choose(pool, leases_.holdings(pool.id()));
@@ -71,8 +80,7 @@ std::vector<std::uint32_t> SplitPolicy::sizes_for(const Candidate& task, const v
   const JobInfo& job = jobs_.at(task.job);
   std::vector<std::uint32_t> sizes = task_ranks(job.job, pool);
   const std::uint32_t widest = sizes.back();
-  // A group that crashes takes the others with it, so a task's last attempt shares the pool as little as it can.
-  if (task.losses + 1 >= kMostLosses) return {widest};
+  if (is_last_attempt(task.losses)) return {widest};
   const double longest = std::min(kLongestNarrowSeconds, pool.has_seconds_left() ? pool.seconds_left() : HUGE_VAL);
   std::erase_if(
       sizes, [&](std::uint32_t ranks) { return ranks < widest && job.least_time.count() * widest / ranks > longest; });
