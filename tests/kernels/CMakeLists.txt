@@ -39,6 +39,6 @@ foreach(target IN LISTS QUARRY_TARGETS)
 
   quarry_mpi_test(${name} ${name} 1)
   foreach(ranks 2 3 4 8 16)
-    quarry_mpi_test(${name}_${ranks}_ranks ${name} ${ranks} --gtest_filter=Ranks.*)
+    quarry_mpi_test(${name}_${ranks}_ranks ${name} ${ranks} --gtest_filter=Ranks*)
   endforeach()
 endforeach()

@@ -198,23 +198,25 @@ Geometry with_all_halos() {
   return geometry;
 }
 
-void on_every_transport(const std::function<void()>& check) {
-  for (const std::string& name : kTransportNames) {
-    if (name == "auto") continue;
-    SCOPED_TRACE(name);
-    force_transport(name);
+class RanksOnTransport : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override {
+    force_transport(GetParam());
     try {
-      check();
+      const Transports trial(MPI_COMM_WORLD);
     } catch (const TransportUnavailable& fault) {
       // NCCL needs its library, and a GPU for each rank.
-      EXPECT_EQ(name, "nccl") << fault.what();
-      if (device::is_gpu()) std::cout << fault.what() << '\n';
+      ASSERT_EQ(GetParam(), "nccl") << fault.what();
+      GTEST_SKIP() << fault.what();
     }
   }
-  force_transport("auto");
-}
+  void TearDown() override { force_transport("auto"); }
+};
 
-TEST(Ranks, GiveTheSameSolvesAndTrajectoryOnEveryTransport) {
+INSTANTIATE_TEST_SUITE_P(, RanksOnTransport, testing::ValuesIn(kTransportNames.begin() + 1, kTransportNames.end()),
+                         [](const auto& each) { return each.param; });
+
+TEST_P(RanksOnTransport, GiveTheSameSolvesAndTrajectory) {
   const Geometry geometry = with_all_halos();
   const auto run = [](const Lattice& lattice) {
     Outcome outcome = run_dynamics(lattice);
@@ -223,15 +225,13 @@ TEST(Ranks, GiveTheSameSolvesAndTrajectoryOnEveryTransport) {
     return outcome;
   };
   const Outcome expected = run(WholeLattice(geometry.extents));
-  on_every_transport([&] {
-    const Outcome found = run(Lattice(geometry));
-    EXPECT_EQ(found.observables, expected.observables);
-    EXPECT_TRUE(geometry.rank != 0 || found.links == expected.links);
-  });
+  const Outcome found = run(Lattice(geometry));
+  EXPECT_EQ(found.observables, expected.observables);
+  EXPECT_TRUE(geometry.rank != 0 || found.links == expected.links);
 }
 
 /// The faces are large enough to be sent in chunks. With x left whole, a GPU has an interior to run first.
-TEST(Ranks, GiveTheSameBitsWhenLongMessagesOverlapWithTheKernel) {
+TEST_P(RanksOnTransport, GiveTheSameBitsWhenLongMessagesOverlapWithTheKernel) {
   const int ranks = size_of(MPI_COMM_WORLD);
   const int extent = device::is_gpu() ? 16 : 8;
   Geometry geometry(MPI_COMM_WORLD, {extent, extent, extent, (ranks > 2 ? 2 : extent) * ranks}, {1, 1, 1, ranks});
@@ -252,7 +252,7 @@ TEST(Ranks, GiveTheSameBitsWhenLongMessagesOverlapWithTheKernel) {
   const std::vector<double> expected = run(WholeLattice(geometry.extents));
   for (const char* directions : {"1111", "1110"}) {
     geometry.forced_halos = std::bitset<kDirections>(directions);
-    on_every_transport([&] { EXPECT_EQ(run(Lattice(geometry)), expected); });
+    EXPECT_EQ(run(Lattice(geometry)), expected);
   }
 }
 
