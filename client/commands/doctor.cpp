@@ -169,7 +169,10 @@ class Doctor {
 
   /// Appends the options that give the pool the shape that the user asked for.
   [[nodiscard]] Words shaped(Words words) const {
-    const PoolShape& pool = options_.pool;
+    PoolShape pool = options_.pool;
+    // NCCL is meant for the checks on the GPU.
+    if (pool.transport == "nccl" && std::ranges::count(words, "cpu") > 0 && pool.device != Device::kCpu)
+      pool.transport = {};
     std::ranges::copy(shape_words(pool), std::back_inserter(words));
     if (!pool.launcher.empty()) {
       words.insert(words.end(), {"--launcher", pool.launcher});
