@@ -39,6 +39,33 @@ std::vector<HaloMessage> chunks_of(const HaloRead& read, const GhostPlan::Range&
   return chunks;
 }
 
+/// The messages of one exchange, by the transport that carries them.
+struct Routes {
+  /// Returns where the read's messages are to be gathered.
+  GhostDestinations add(const HaloRead& read, int buffer, bool may_chunk) {
+    GhostMemory& memory = *read.memory;
+    const std::vector<GhostPlan::Message>& messages = read.ghosts.plan->messages;
+    GhostDestinations destinations{};
+    destinations[messages.size()] = read.ghosts.data;
+    for (std::size_t i = 0; i < messages.size(); ++i) {
+      char* const receiver = memory.data_of(messages[i].to_rank);
+      const bool comes_directly = memory.data_of(messages[i].from_rank) != nullptr;
+      destinations[i] =
+          (receiver != nullptr ? receiver + buffer * memory.buffer_bytes() : memory.outbox()) + read.offset;
+      for (HaloMessage chunk : chunks_of(read, messages[i].packs, buffer, may_chunk, next_tag)) {
+        chunk.rank = messages[i].to_rank;
+        (receiver != nullptr ? direct : network).sends.push_back(chunk);
+        chunk.rank = messages[i].from_rank;
+        (comes_directly ? direct : network).receives.push_back(chunk);
+      }
+    }
+    return destinations;
+  }
+
+  HaloMessages direct, network;
+  int next_tag = 0;
+};
+
 /// MPI moves a long message only while it is called, and then by one fragment, so a CPU calls it once for every 16 KiB.
 unsigned piece_for(unsigned packs, const HaloMessages& messages) {
   if (device::is_gpu()) return packs;
@@ -105,30 +132,12 @@ HaloPlan HaloExchanger::make_plan(const std::vector<HaloRead>& reads, const Site
   const bool has_large_interior =
       device::is_gpu() && tables.interior_first(sites, stencils).interior > tables.packs(sites).count / 4;
 
-  HaloMessages direct;
-  HaloMessages network;
-  int next_tag = 0;
-  for (const HaloRead& read : reads) {
-    GhostMemory& memory = *read.memory;
-    GhostDestinations& destinations = plan.destinations.emplace_back();
-    const std::vector<GhostPlan::Message>& messages = read.ghosts.plan->messages;
-    destinations[messages.size()] = read.ghosts.data;
-    for (std::size_t i = 0; i < messages.size(); ++i) {
-      char* const receiver = memory.data_of(messages[i].to_rank);
-      const bool comes_directly = memory.data_of(messages[i].from_rank) != nullptr;
-      destinations[i] =
-          (receiver != nullptr ? receiver + buffer_ * memory.buffer_bytes() : memory.outbox()) + read.offset;
-      for (HaloMessage chunk : chunks_of(read, messages[i].packs, buffer_, !has_large_interior, next_tag)) {
-        chunk.rank = messages[i].to_rank;
-        (receiver != nullptr ? direct : network).sends.push_back(chunk);
-        chunk.rank = messages[i].from_rank;
-        (comes_directly ? direct : network).receives.push_back(chunk);
-      }
-    }
-  }
+  Routes routes;
+  for (const HaloRead& read : reads) plan.destinations.push_back(routes.add(read, buffer_, !has_large_interior));
+  HaloMessages& network = routes.network;
 
   // The direct transport counts every exchange, even one in which it carries nothing.
-  if (DirectTransport* transport = transports_->direct()) plan.direct = transport->plan(direct);
+  if (DirectTransport* transport = transports_->direct()) plan.direct = transport->plan(routes.direct);
   const bool uses_network = !network.sends.empty() || !network.receives.empty();
   // A CPU has nothing to hide if it writes all messages itself.
   if (has_large_interior || uses_network) plan.order = &tables.interior_first(sites, stencils);

@@ -51,7 +51,7 @@ struct FixedPlaces {
 
 template <class T>
 void reduce_as_integers(std::vector<T>& values, MPI_Op operation, MPI_Comm ranks) {
-  const int words = mpi_count(values.size() * (sizeof(T) / sizeof(std::int64_t)));
+  const int words = mpi_count(values.size() * sizeof(T) / sizeof(std::int64_t));
   MPI_Allreduce(MPI_IN_PLACE, values.data(), words, MPI_INT64_T, operation, ranks);
 }
 

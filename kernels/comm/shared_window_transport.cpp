@@ -37,8 +37,8 @@ class SharedWindow final : public GhostMemory {
     MPI_Info_set(info, "alloc_shared_noncontig", "true");
     void* own = nullptr;
     MPI_Comm_set_errhandler(node.comm(), MPI_ERRORS_RETURN);
-    const int status =
-        MPI_Win_allocate_shared(static_cast<MPI_Aint>(bytes), 1, info, node.comm(), &own, &made->window_);
+    const int status = MPI_Win_allocate_shared(static_cast<MPI_Aint>(bytes), 1, info, node.comm(),
+                                               static_cast<void*>(&own), &made->window_);
     MPI_Comm_set_errhandler(node.comm(), MPI_ERRORS_ARE_FATAL);
     MPI_Info_free(&info);
     if (!true_on_all(ranks, status == MPI_SUCCESS)) {

@@ -87,7 +87,7 @@ class SideStream {
   SideStream();
   SideStream(const SideStream&) = delete;
   SideStream& operator=(const SideStream&) = delete;
-  ~SideStream();
+  ~SideStream();  // NOLINT(performance-trivially-destructible): only on a CPU.
 
  private:
   [[maybe_unused]] void* before_ = nullptr;
@@ -99,7 +99,7 @@ class Event {
   Event();
   Event(const Event&) = delete;
   Event& operator=(const Event&) = delete;
-  ~Event();
+  ~Event();  // NOLINT(performance-trivially-destructible): only on a CPU.
 
   /// Marks the end of what is in the current stream.
   void record() const;

@@ -60,7 +60,7 @@ class Worker {
     }
   } catch (const Interruption&) {
     // All ranks are here, so they can free what they share. While an exception unwinds, they would leak it.
-    forget_lattice();
+    lattice_.reset();
     throw;
   } catch (const std::exception& error) {
     process_.crash(error);
