@@ -1,5 +1,10 @@
 # quarry_kernels_cpu and quarry_kernels_cuda are the same library for two targets. A program links one of them.
 
+# Threads, or blocks that follow the processor's caches, would change the bits.
+add_library(quarry_eigen INTERFACE)
+target_link_libraries(quarry_eigen INTERFACE Eigen3::Eigen)
+target_compile_definitions(quarry_eigen INTERFACE EIGEN_DONT_PARALLELIZE EIGEN_NO_CPUID)
+
 # Code that never touches a pack is compiled once.
 add_library(quarry_algorithms OBJECT
   device/binned_sum.cpp
@@ -14,9 +19,11 @@ add_library(quarry_algorithms OBJECT
   comm/nccl_transport.cpp
   comm/placement.cpp
   comm/reduction.cpp
+  comm/site_exchange.cpp
   comm/site_tables.cpp
   comm/stencil_table.cpp
   comm/transports.cpp
+  field/aggregates.cpp
   field/epilogue.cpp
   field/fft.cpp
   field/field.cpp
@@ -24,18 +31,25 @@ add_library(quarry_algorithms OBJECT
   field/slabs.cpp
   field/sums.cpp
   solver/bicgstab.cpp
+  solver/block_algebra.cpp
+  solver/block_cg.cpp
   solver/conjugate_gradient.cpp
   solver/convergence.cpp
   solver/deflation.cpp
-  solver/dense_eigen.cpp
+  solver/dense.cpp
+  solver/eigensolver.cpp
   solver/even_odd.cpp
   solver/gcr.cpp
-  solver/lanczos.cpp
   solver/mixed_precision.cpp
   solver/multi_shift.cpp
   solver/operator.cpp
+  solver/polynomial_inverse.cpp
   solver/refinement.cpp
   solver/solver.cpp
+  multigrid/coarse_operator.cpp
+  multigrid/cycle.cpp
+  multigrid/multigrid.cpp
+  multigrid/smoother.cpp
   gauge/colouring.cpp
   gauge/gauge_action.cpp
   gauge/gauge_descent.cpp
@@ -49,10 +63,12 @@ add_library(quarry_algorithms OBJECT
   dirac/fermion.cpp
   dirac/quark_smearing.cpp
   dirac/sloppy_solvers.cpp
+  dirac/solver_choice.cpp
   dirac/staggered.cpp
   dirac/staggered_operator.cpp
   dirac/staggered_solver.cpp
   dirac/wilson.cpp
+  dirac/wilson_multigrid.cpp
   dirac/wilson_operator.cpp
   dirac/wilson_solver.cpp
   measure/condensate.cpp
@@ -72,11 +88,12 @@ add_library(quarry_algorithms OBJECT
   hmc/schur.cpp
   hmc/staggered_monomial.cpp
   hmc/theory.cpp
-  hmc/wilson_monomials.cpp)
+  hmc/wilson_monomials.cpp
+  hmc/wilson_sea_solver.cpp)
 target_link_libraries(quarry_algorithms PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX fmt::fmt ${CMAKE_DL_LIBS}
-                      PRIVATE Boost::headers Eigen3::Eigen)
+                      PRIVATE Boost::headers quarry_eigen)
 # Eigen takes longer to compile than all the rest, and never changes.
-set_source_files_properties(solver/dense_eigen.cpp hmc/remez.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(solver/dense.cpp hmc/remez.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 foreach(target IN LISTS QUARRY_TARGETS QUARRY_CPU_LEVELS)
   if(target STREQUAL "cuda")
@@ -92,11 +109,15 @@ foreach(target IN LISTS QUARRY_TARGETS QUARRY_CPU_LEVELS)
     device/trial.cpp
     comm/ghosts.cpp
     comm/site_copy.cpp
-    field/basis.cpp
+    field/block_kernels.cpp
     field/fft_kernels.cpp
+    field/inner_products.cpp
     field/linear_algebra.cpp
     field/noise.cpp
     solver/local_residual.cpp
+    multigrid/matrix_stencil.cpp
+    multigrid/prolongator.cpp
+    multigrid/site_matrices.cpp
     gauge/gauge_condition.cpp
     gauge/gauge_field.cpp
     gauge/link_maps.cpp
@@ -110,6 +131,7 @@ foreach(target IN LISTS QUARRY_TARGETS QUARRY_CPU_LEVELS)
     dirac/outer_product.cpp
     dirac/source.cpp
     dirac/staggered_dslash.cpp
+    dirac/wilson_backward_term.cpp
     dirac/wilson_dslash.cpp
     measure/mesons.cpp
     measure/nucleon.cpp

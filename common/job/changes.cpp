@@ -14,6 +14,10 @@ namespace {
 
 void make_change(v1::Fermion& fermion, const v1::Fermion& change) {
   if (!change.hasenbusch().empty()) fermion.clear_hasenbusch();
+  if (!change.multigrid().blocks().empty() && fermion.has_multigrid()) fermion.mutable_multigrid()->clear_blocks();
+  if (!change.multigrid().vectors().empty() && fermion.has_multigrid()) fermion.mutable_multigrid()->clear_vectors();
+  if (change.solver() == v1::Invert::SOLVER_CG || change.solver() == v1::Invert::SOLVER_BICGSTAB)
+    fermion.clear_multigrid();
   fermion.MergeFrom(change);
   if (!fermion.hasenbusch().empty() && !fermion.has_heavy_level()) fermion.set_heavy_level(fermion.level() + 1);
 }
@@ -29,8 +33,9 @@ void check_keys_of_change(const v1::Change& change, const v1::Generate& generate
   for (int i = 0; i < change.fermion_size(); ++i) {
     changed_bytes += change.fermion(i).ByteSizeLong();
     if (without_tuning_keys(change.fermion(i)).ByteSizeLong() == 0) continue;
-    refuse(fmt::format("{}.fermion.{}", key, i),
-           "may only change hasenbusch, level and heavy_level: the other keys would change the weight");
+    refuse(
+        fmt::format("{}.fermion.{}", key, i),
+        "may only change hasenbusch, level, heavy_level, solver and multigrid: the other keys would change the weight");
   }
   if (changed_bytes == 0) refuse(key, "changes nothing; give it keys of hmc or of a fermion");
 }

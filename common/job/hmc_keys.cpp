@@ -8,6 +8,7 @@
 #include "common/job/quarks.h"
 #include "common/job/refuse.h"
 #include "common/job/rules.h"
+#include "common/job/solver_keys.h"
 
 namespace quarry {
 namespace {
@@ -49,6 +50,20 @@ void fill_sea_quark(v1::Fermion& fermion, const Generate& generate, const std::s
   if (fermion.has_ls() && lighter >= 1) {
     refuse(subkey(key, "hasenbusch"), "must stay below the Pauli-Villars mass 1, but has {}", lighter);
   }
+}
+
+void fill_sea_solver(v1::Fermion& fermion, const v1::Job& job, const std::string& key) {
+  if (!fermion.has_solver()) fermion.set_solver(v1::Invert::SOLVER_AUTO);
+  if (fermion.solver() == v1::Invert::SOLVER_BLOCK_CG) {
+    refuse(subkey(key, "solver"), R"(cannot be "block_cg", as a sea quark has one source at a time; remove it)");
+  }
+  if (fermion.flavors() == 1 && fermion.action() == v1::Fermion::ACTION_WILSON) {
+    const char* const reason = "one flavour uses multi-shift CG";
+    refuse_ignored(fermion, key, {"multigrid"}, reason);
+    if (fermion.solver() > v1::Invert::SOLVER_CG) refuse_ignored(fermion, key, {"solver"}, reason);
+  }
+  check_solver(SolverKeys(fermion), fermion.has_multigrid(), job, key);
+  refuse_ignored(fermion.multigrid(), subkey(key, "multigrid"), {"mass"}, "a sea quark sets up at its own mass");
 }
 
 void fill_one_loop_action(Generate& generate) {
@@ -131,8 +146,11 @@ void fill_hmc(v1::Job& job, const Generate& given) {
   }
   if (!generate.fermion().empty()) require_quark_lattice(job, "generate.fermion");
   if (generate.has_dsdr()) require_quark_lattice(job, "generate.dsdr");
-  for (int i = 0; i < generate.fermion_size(); ++i)
-    fill_sea_quark(*generate.mutable_fermion(i), generate, fmt::format("generate.fermion.{}", i));
+  for (int i = 0; i < generate.fermion_size(); ++i) {
+    const std::string key = fmt::format("generate.fermion.{}", i);
+    fill_sea_quark(*generate.mutable_fermion(i), generate, key);
+    fill_sea_solver(*generate.mutable_fermion(i), job, key);
+  }
   if (generate.action() == Generate::ACTION_ONE_LOOP_SYMANZIK) fill_one_loop_action(generate);
   fill_integration(generate, given.hmc());
   check_size_of_reports(generate);

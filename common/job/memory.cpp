@@ -15,9 +15,11 @@ namespace {
 
 /// The most bytes for each site that any step needs, together with what earlier steps keep for later ones.
 std::uint64_t steps_scratch(const v1::Job& job, const SiteBytes& bytes) {
-  // While step i runs, kept[i] is held for other steps, and eigenvectors[i] came with its own Dslash links.
+  // While step i runs, kept[i] is held for other steps, and eigenvectors[i] and set_ups[i] came with its own Dslash
+  // links.
   std::vector<std::uint64_t> kept(job.step_size());
   std::vector<std::uint64_t> eigenvectors(job.step_size());
+  std::vector<std::uint64_t> set_ups(job.step_size());
   const auto keep = [&](int first, int last, std::uint64_t amount) {
     for (int i = first; i <= last; ++i) kept[i] += amount;
   };
@@ -33,10 +35,14 @@ std::uint64_t steps_scratch(const v1::Job& job, const SiteBytes& bytes) {
     }
     if (const v1::Fermion* fermion = fermion_of(step)) {
       const std::uint64_t links = dslash_link_bytes(*fermion, bytes);
-      own = links + std::max(fattening_scratch(*fermion, bytes), own + eigenvectors[i]);
+      if (const auto keys = definition_of(step).solver_keys(step, static_cast<int>(bytes.colours))) {
+        set_ups[i] = std::max(set_ups[i], multigrid_bytes(*keys, bytes).kept);
+      }
+      own = links + std::max(fattening_scratch(*fermion, bytes), own + eigenvectors[i] + set_ups[i]);
       if (const auto next = next_use_of_links(job, i)) {
         eigenvectors[*next] = memory.eigenvectors > 0 ? memory.eigenvectors : eigenvectors[i];
-        keep(i + 1, *next - 1, links + eigenvectors[*next]);
+        set_ups[*next] = set_ups[i];
+        keep(i + 1, *next - 1, links + eigenvectors[*next] + set_ups[i]);
       }
     }
     most = std::max(most, kept[i] + own);
@@ -74,7 +80,7 @@ std::uint64_t lanes_per_site(const v1::Job& job, v1::Pool::Device device) {
 
 int vectors_at_once(const v1::Fermion& fermion, int batch) {
   // The slices of the fifth dimension reuse a link as right-hand sides do, and more than 16 uses gain no speed.
-  return is_wilson_type(fermion) ? std::min(batch, std::clamp(16 / std::max(fermion.ls(), 1), 1, 4)) : batch;
+  return std::clamp(16 / std::max(fermion.ls(), 1), 1, batch);
 }
 
 bool has_room_for(const v1::Job& job, const v1::Pool& pool, int batch) {

@@ -95,6 +95,11 @@ std::string chain_name(v1::Generate generate, const std::string& start_blob) {
   generate.clear_keep();
   generate.clear_keep_every();
   if (generate.has_hmc()) generate.mutable_hmc()->clear_max_iterations();
+  // Like the kind of processor, the solver changes a field only by rounding.
+  for (v1::Fermion& fermion : *generate.mutable_fermion()) {
+    fermion.clear_solver();
+    fermion.clear_multigrid();
+  }
   if (generate.has_start_file()) generate.set_start_file(start_blob);
   Provenance keys;
   add_keys(keys, generate, kGenerate);

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "common/job/site_bytes.h"
+#include "common/job/solver_keys.h"
 #include "quarry/v1/job.pb.h"
 
 namespace quarry {
@@ -18,21 +19,23 @@ std::uint64_t clover_inverse_bytes(const v1::Fermion& fermion, const SiteBytes& 
 std::uint64_t quark_field_bytes(const v1::Fermion& fermion, const SiteBytes& bytes);
 std::uint64_t propagator_bytes(const v1::Fermion& fermion, const SiteBytes& bytes);
 
-/// The keys that decide the size of a step's solver. Every step that solves has keys of these names.
-struct SolverKeys {
-  template <class Keys>
-  explicit SolverKeys(const Keys& step)
-      : fermion(step.fermion()), precision(step.precision()), reconstruct(step.reconstruct()) {}
-
-  const v1::Fermion& fermion;
-  v1::Invert::Precision precision;
-  v1::Invert::Reconstruct reconstruct;
-};
-
 /// The peak of a staggered solve for several right-hand sides and masses at once, with its sources and solutions.
-std::uint64_t staggered_solver_scratch(const SolverKeys& keys, std::uint64_t right_hand_sides, std::uint64_t masses,
-                                       const SiteBytes& bytes);
+std::uint64_t staggered_solver_scratch(const SolverKeys& keys, std::uint64_t right_hand_sides, const SiteBytes& bytes);
 /// The same for a Wilson-type fermion, which takes one mass, and one batch of the right-hand sides, at a time.
 std::uint64_t wilson_solver_scratch(const SolverKeys& keys, std::uint64_t right_hand_sides, const SiteBytes& bytes);
+
+/// They are all 0 if the solver cannot be multigrid.
+struct MultigridBytes {
+  /// The scratch of a set-up that takes so many vectors at once.
+  [[nodiscard]] std::uint64_t set_up(std::uint64_t batch) const { return rebuilt + batch * each_in_set_up; }
+
+  /// What lasts from solve to solve. wilson_solver_scratch leaves it out.
+  std::uint64_t kept = 0;
+  /// The scratch for each right-hand side of a solve.
+  std::uint64_t solve = 0;
+  std::uint64_t rebuilt = 0, each_in_set_up = 0;
+};
+
+MultigridBytes multigrid_bytes(const SolverKeys& keys, const SiteBytes& bytes);
 
 }  // namespace quarry

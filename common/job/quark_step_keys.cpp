@@ -16,6 +16,7 @@ void fill_valence_fermion(v1::Fermion& fermion, const StepInJob& where) {
   require_quark_lattice(where.job, where.key("kind"), fmt::format("{:?} ", kind_of(steps[where.index])->name()));
   refuse_ignored(fermion, where.key("fermion"), {"flavors", "hasenbusch", "level", "heavy_level"},
                  "it is for [[generate.fermion]]");
+  refuse_ignored(fermion, where.key("fermion"), {"solver", "multigrid"}, "a step has that key beside its fermion");
   fill_action_keys(fermion, where.key("fermion"));
   const auto sets_photon_field = [](const v1::Step& step) { return definition_of(step).sets_photon_field(); };
   if (fermion.charge() != 0 && std::none_of(steps.begin(), steps.begin() + where.index, sets_photon_field)) {
@@ -27,10 +28,22 @@ void require_mass(const v1::Fermion& fermion, const StepInJob& where) {
   if (!fermion.has_mass()) refuse(where.key("fermion.mass"), "is missing, and has no default");
 }
 
-void check_reconstruct(v1::Invert::Reconstruct choice, const StepInJob& where) {
-  if (choice == v1::Invert::RECONSTRUCT_AUTO || choice == v1::Invert::RECONSTRUCT_18) return;
-  if (colours_of(where.job) == 3) return;
-  refuse(where.key("reconstruct"), "below 18 is for SU(3), not {}; remove it", group_of(where.job));
+void fill_solver(v1::Step& step, const StepInJob& where) {
+  const SolverKeys keys = definition_of(step).solver_keys(step, colours_of(where.job)).value();
+  if (keys.reconstruct > v1::Invert::RECONSTRUCT_18 && colours_of(where.job) != 3) {
+    refuse(where.key("reconstruct"), "below 18 is for SU(3), not {}; remove it", group_of(where.job));
+  }
+  google::protobuf::Message& own = mutable_keys_of(step);
+  const auto* field = own.GetDescriptor()->FindFieldByName("multigrid");
+  check_solver(keys, own.GetReflection()->HasField(own, field), where.job, fmt::format("step.{}", where.index));
+
+  // With the mass among its own keys, a step's result depends on no other step, and can be cached alone.
+  const std::optional<double> mass =
+      keys.multigrid.has_mass() ? std::nullopt : lighter_setup_mass(where.job, where.index);
+  if (!mass) return;
+  auto& table = static_cast<v1::Multigrid&>(*own.GetReflection()->MutableMessage(&own, field));
+  table.set_mass(*mass);
+  apply_rules(table, where.key("multigrid"));
 }
 
 void check_position(const google::protobuf::RepeatedField<int>& position, std::string_view name,

@@ -12,7 +12,8 @@ namespace quarry {
 /// Fills in and checks a step's `fermion`, and requires a group and a lattice that can have quarks.
 void fill_valence_fermion(v1::Fermion& fermion, const StepInJob& where);
 void require_mass(const v1::Fermion& fermion, const StepInJob& where);
-void check_reconstruct(v1::Invert::Reconstruct choice, const StepInJob& where);
+/// Checks the keys of a step's solver, and makes it share an earlier step's multigrid set-up. Call it last.
+void fill_solver(v1::Step& step, const StepInJob& where);
 
 /// Requires that the step's key `name` holds the coordinates of a site.
 void check_position(const google::protobuf::RepeatedField<int>& position, std::string_view name,

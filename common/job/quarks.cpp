@@ -65,6 +65,8 @@ v1::Fermion without_tuning_keys(v1::Fermion fermion) {
   fermion.clear_hasenbusch();
   fermion.clear_level();
   fermion.clear_heavy_level();
+  fermion.clear_solver();
+  fermion.clear_multigrid();
   return fermion;
 }
 
@@ -72,6 +74,7 @@ v1::Fermion dsdr_as_fermion() {
   v1::Fermion fermion;
   fermion.set_action(v1::Fermion::ACTION_WILSON);
   fermion.set_flavors(2);
+  fermion.set_solver(v1::Invert::SOLVER_CG);
   return fermion;
 }
 

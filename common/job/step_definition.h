@@ -11,6 +11,7 @@
 #include "common/job/cost_model.h"
 #include "common/job/history.h"
 #include "common/job/site_bytes.h"
+#include "common/job/solver_keys.h"
 #include "quarry/step_kinds.h"
 #include "quarry/v1/job.pb.h"
 
@@ -62,6 +63,10 @@ class StepDefinition {
 
   // Sizes.
 
+  /// The keys of its solver, if it solves. They refer to `step`.
+  [[nodiscard]] virtual std::optional<SolverKeys> solver_keys(const v1::Step& /*step*/, int /*colours*/) const {
+    return std::nullopt;
+  }
   /// tests/worker/memory_test.cpp compares this with the measured peak.
   [[nodiscard]] virtual StepMemory memory(const v1::Step& step, const SiteBytes& bytes) const = 0;
   /// Microseconds of one core for each site.

@@ -31,14 +31,16 @@ std::uint64_t rational_degree(const v1::Fermion& fermion) {
 /// The largest of a sea quark's three phases: the action's solves, the force's solves, and the force's chain rule.
 std::uint64_t sea_quark_scratch(const v1::Fermion& fermion, bool force_gradient, const SiteBytes& bytes) {
   const std::uint64_t checkerboard = quark_field_bytes(fermion, bytes) / 2;
-  const std::uint64_t links = dslash_link_bytes(fermion, bytes) * (fermion.csw() != 0 ? 2 : 1);
+  const std::uint64_t links = dslash_link_bytes(fermion, bytes) + 3 * clover_inverse_bytes(fermion, bytes);
   const std::uint64_t poles = rational_degree(fermion);
   // Multi-shift CG holds two vectors for each pole. The force's approximation has half as many poles.
   const std::uint64_t action = links + std::max<std::uint64_t>(2 * poles + 5, 7) * checkerboard;
   // The staggered force holds three vectors for each of its poles while it forms their outer products.
   const std::uint64_t force_vectors = (is_wilson_type(fermion) ? poles : poles * 3 / 2) + 8;
-  const std::uint64_t force_solves =
-      links * 3 / 2 + force_vectors * checkerboard + (is_improved(fermion) ? 8 : 4) * bytes.matrix;
+  const MultigridBytes multigrid = multigrid_bytes(SolverKeys(fermion), bytes);
+  const std::uint64_t force_solves = links * 3 / 2 + force_vectors * checkerboard +
+                                     std::max(multigrid.set_up(kSeaMultigridBatch), multigrid.solve) +
+                                     (is_improved(fermion) ? 8 : 4) * bytes.matrix;
   const bool is_hisq = fermion.action() == v1::Fermion::ACTION_HISQ;
   const std::uint64_t chain_rule = (is_hisq ? 32 : is_improved(fermion) ? 24 : 8) * bytes.matrix;
   const std::uint64_t displaced_links = force_gradient ? 4 * (bytes.matrix + bytes.algebra) : 0;
@@ -57,6 +59,7 @@ std::uint64_t trajectory_scratch(const v1::Generate& generate, const SiteBytes& 
   if (generate.has_dsdr()) quarks.push_back(dsdr_as_fermion());
   for (const v1::Fermion& fermion : quarks) {
     held += pseudofermions_of(fermion) * quark_field_bytes(fermion, bytes) / 2;
+    held += multigrid_bytes(SolverKeys(fermion), bytes).kept;
     scratch = std::max(scratch, sea_quark_scratch(fermion, force_gradient, bytes));
   }
   return held + scratch;

@@ -141,7 +141,9 @@ class Reader {
     if (!field->is_repeated()) return read_value(node, message, field, key);
     const bool of_tables = field->message_type() != nullptr && !is_list(*field->message_type());
     const toml::array* list = node.as_array();
-    if (list == nullptr && field->options().GetExtension(v1::rule).may_be_bare()) {
+    const bool is_one_inner_list =
+        field->message_type() != nullptr && list != nullptr && !list->empty() && !list->front().is_array();
+    if ((list == nullptr || is_one_inner_list) && field->options().GetExtension(v1::rule).may_be_bare()) {
       return read_value(node, message, field, key);
     }
     if (node.is_table() && field->options().GetExtension(v1::rule).may_be_by_place()) {

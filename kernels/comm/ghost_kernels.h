@@ -7,13 +7,7 @@
 
 namespace quarry {
 
-/// So many consecutive components of a site. A GPU starts their loads together.
-template <int Count, class P>
-struct ComponentRun {
-  using Pack = P;
-  Complex<P> at[Count];
-};
-
+/// A Run is a ComplexArray. A GPU starts the loads of its components together.
 template <class Run, class Read>
 struct GhostKernel {
 #ifdef __CUDACC__

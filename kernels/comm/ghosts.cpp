@@ -18,15 +18,15 @@ struct ReadSites {
 
 template <class Run>
 void fill_in_runs(const GhostFill& fill, const PackArray& field) {
-  fill_ghosts<Run>(fill, ReadSites<Run>{view<Run>(field)});
+  fill_ghosts<Run>(fill, ReadSites<Run>{view_of_words<Run>(field)});
 }
 
 }  // namespace
 
 void fill_with_sites(const GhostFill& fill, const PackArray& field) {
   with_pack(field.precision(), [&]<class P>(P) {
-    if (fill.ghosts.components % 3 == 0) return fill_in_runs<ComponentRun<3, P>>(fill, field);
-    fill_in_runs<ComponentRun<1, P>>(fill, field);
+    if (fill.ghosts.components % 3 == 0) return fill_in_runs<ComplexArray<3, P>>(fill, field);
+    fill_in_runs<ComplexArray<1, P>>(fill, field);
   });
 }
 

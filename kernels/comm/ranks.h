@@ -40,6 +40,20 @@ inline bool may_wait_for_ranks() { return std::uncaught_exceptions() == 0; }
 /// All of this program's ranks on this node, which may work in several groups. A worker sets it at its start.
 inline int program_ranks_on_node = 1;
 
+/// The ranks of a communicator that give the same group, in the order of their keys.
+class SplitRanks {
+ public:
+  SplitRanks(MPI_Comm all, int group, int key) { MPI_Comm_split(all, group, key, &comm_); }
+  SplitRanks(const SplitRanks&) = delete;
+  SplitRanks& operator=(const SplitRanks&) = delete;
+  ~SplitRanks() { MPI_Comm_free(&comm_); }
+
+  [[nodiscard]] MPI_Comm comm() const { return comm_; }
+
+ private:
+  MPI_Comm comm_{};
+};
+
 /// The ranks of a communicator that share this rank's node.
 class NodeRanks {
  public:

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 #include <map>
+#include <memory>
+#include <span>
 #include <stdexcept>
 
 namespace quarry {
@@ -28,6 +30,7 @@ void fill_row(Neighbour* row, const Geometry& geometry, const Layout& layout, co
     }
   }
   const unsigned lanes = layout.lanes();
+  std::fill_n(row + packs.count, device::kItemBlock, Neighbour{});
 #pragma omp parallel for schedule(static)
   for (unsigned i = 0; i < packs.count; ++i) {
     for (unsigned lane = 0; lane < lanes; ++lane) {
@@ -38,28 +41,39 @@ void fill_row(Neighbour* row, const Geometry& geometry, const Layout& layout, co
   }
 }
 
-std::vector<std::uint32_t> in_runs_and_patterns(const std::vector<Neighbour>& table, unsigned packs, unsigned offsets) {
+std::vector<std::uint32_t> in_runs_and_patterns(std::span<const Neighbour> table, unsigned packs, unsigned offsets) {
   constexpr unsigned kRun = device::kItemBlock;
+  using Pattern = std::array<std::uint32_t, kRun>;
   const std::size_t row_length = table.size() / offsets;
-  const unsigned runs = (packs + kRun - 1) / kRun;
+  const std::size_t entries = std::size_t{(packs + kRun - 1) / kRun} * offsets;
   // Patterns start on a cache line.
-  std::vector<std::uint32_t> words((std::size_t{2} * runs * offsets + kRun - 1) / kRun * kRun);
-  std::map<std::array<std::uint32_t, kRun>, std::uint32_t> known;
-  for (std::size_t i = 0; i < std::size_t{runs} * offsets; ++i) {
-    const Neighbour* run = &table[i % offsets * row_length + i / offsets * kRun];
-    const auto first = std::bit_cast<std::uint32_t>(run[0]);
-    std::array<std::uint32_t, kRun> pattern{};
-    for (unsigned lane = 0; lane < kRun; ++lane) pattern[lane] = std::bit_cast<std::uint32_t>(run[lane]) - first;
-    const auto [entry, is_new] = known.try_emplace(pattern, words.size());
-    if (is_new) words.insert(words.end(), pattern.begin(), pattern.end());
-    words[2 * i] = first;
-    words[2 * i + 1] = entry->second;
+  std::vector<std::uint32_t> words((2 * entries + kRun - 1) / kRun * kRun);
+  std::map<Pattern, std::uint32_t> places;
+#pragma omp parallel
+  {
+    std::map<Pattern, std::uint32_t> own_places;
+#pragma omp for schedule(static)
+    for (std::size_t i = 0; i < entries; ++i) {
+      const Neighbour* run = &table[i % offsets * row_length + i / offsets * kRun];
+      const auto first = std::bit_cast<std::uint32_t>(run[0]);
+      Pattern pattern{};
+      for (unsigned lane = 0; lane < kRun; ++lane) pattern[lane] = std::bit_cast<std::uint32_t>(run[lane]) - first;
+      const auto [own, is_new] = own_places.try_emplace(pattern);
+      if (is_new) {
+#pragma omp critical
+        own->second = places.try_emplace(pattern, words.size() + kRun * places.size()).first->second;
+      }
+      words[2 * i] = first;
+      words[2 * i + 1] = own->second;
+    }
   }
+  words.resize(words.size() + kRun * places.size());
+  for (const auto& [pattern, place] : places) std::ranges::copy(pattern, &words[place]);
   return words;
 }
 
 /// Replaces each marked entry by the number of its ghost. A GPU goes by warps, so that a warp's ghosts are adjacent.
-void find_ghosts(std::vector<Neighbour>& table, GhostPlanner& planner, const Geometry& geometry, const Layout& layout,
+void find_ghosts(std::span<Neighbour> table, GhostPlanner& planner, const Geometry& geometry, const Layout& layout,
                  const PackSet& packs, const std::vector<Coordinate>& offsets) {
   const std::size_t row_length = table.size() / offsets.size();
   const unsigned lanes = layout.lanes();
@@ -89,12 +103,15 @@ StencilTable::StencilTable(const Geometry& geometry, const Layout& layout, Sites
                            const std::vector<Coordinate>& offsets) {
   const PackSet packs = layout.packs(sites);
   const std::size_t row_length = packs.count + device::kItemBlock;
-  std::vector<Neighbour> table(row_length * offsets.size());
+  // The threads that fill it touch its pages first.
+  const auto entries = std::make_unique_for_overwrite<Neighbour[]>(row_length * offsets.size());
+  const std::span table(entries.get(), row_length * offsets.size());
   for (std::size_t k = 0; k < offsets.size(); ++k)
     fill_row(&table[k * row_length], geometry, layout, packs, offsets[k]);
 
   reads_ghost.resize(packs.count);
-  if (std::ranges::any_of(table, [](Neighbour entry) { return entry.is_ghost != 0; })) {
+  const bool is_partitioned = volume_of(geometry.grid) > 1 || geometry.forced_halos.any();
+  if (is_partitioned && std::ranges::any_of(table, [](Neighbour entry) { return entry.is_ghost != 0; })) {
     GhostPlanner planner(layout.lanes());
     find_ghosts(table, planner, geometry, layout, packs, offsets);
     ghosts = planner.finish(geometry);
@@ -107,8 +124,8 @@ StencilTable::StencilTable(const Geometry& geometry, const Layout& layout, Sites
   for (std::size_t end = packs.count; end < table.size(); end += row_length) table[end] = table[end - 1];
 
   stride = device::is_gpu() ? offsets.size() : row_length;
-  neighbours =
-      device::is_gpu() ? Buffer::holding(in_runs_and_patterns(table, packs.count, stride)) : Buffer::holding(table);
+  neighbours = device::is_gpu() ? Buffer::holding(in_runs_and_patterns(table, packs.count, stride))
+                                : Buffer::holding(std::vector(table.begin(), table.end()));
 }
 
 }  // namespace quarry

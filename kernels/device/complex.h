@@ -64,4 +64,21 @@ SITE Complex<P> flip_lanes(const Complex<P>& z, unsigned flip) {
   return {flip_lanes(z.re, flip), flip_lanes(z.im, flip)};
 }
 
+/// So many consecutive numbers of a site.
+template <int K, class P = Doubles>
+struct ComplexArray {
+  using Pack = P;
+  /// What arithmetic sees of a stored type.
+  using Values = ComplexArray;
+  static constexpr int kCount = K;
+
+  Complex<P> at[K];
+};
+
+/// sum += factor x
+template <int K, class P>
+SITE void add_multiple(ComplexArray<K, P>& sum, P factor, const ComplexArray<K, P>& x) {
+  UNROLL for (int c = 0; c < K; ++c) sum.at[c] = fused(factor, x.at[c], sum.at[c]);
+}
+
 }  // namespace quarry

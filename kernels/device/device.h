@@ -10,8 +10,15 @@
 
 namespace quarry {
 
-enum class Precision { float64, float32 };
+/// Only quark fields can have 16 bits; see fixed16.h.
+enum class Precision { float64, float32, fixed16 };
 
+/// The precision in which a solver sums its solution, if its other vectors have this one.
+inline Precision precision_of_sums(Precision precision) {
+  return precision == Precision::fixed16 ? Precision::float32 : precision;
+}
+
+/// The bytes of one component of a field. In 16 bits a component holds two numbers.
 inline std::size_t complex_bytes(Precision precision) { return precision == Precision::float64 ? 16 : 8; }
 
 namespace device {
@@ -30,6 +37,13 @@ struct PackSet {
     constexpr unsigned kRun = device::kItemBlock;
     if (!has_both_parities || count % (2 * kRun) != 0) return first + i;
     return first + i / kRun % 2 * (count / 2) + i / (2 * kRun) * kRun + i % kRun;
+  }
+
+  /// How many packs a kernel visits, and the i-th of them.
+  [[nodiscard]] constexpr unsigned visited_count() const { return count - skipped_first - skipped_last; }
+  [[nodiscard]] constexpr unsigned visited(unsigned i) const {
+    const unsigned place = nth(skipped_first + i);
+    return list == nullptr ? place : list[place];
   }
 
   /// The packs in the places from `begin` to before `end`.

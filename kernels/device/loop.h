@@ -12,13 +12,18 @@ namespace quarry {
 inline constexpr unsigned kBlockThreads = 128;
 inline constexpr unsigned kBlockWarps = kBlockThreads / device::kItemBlock;
 
-template <int Blocks, class Body>
-__global__ void __launch_bounds__(kBlockThreads, Blocks)
-    run_items(unsigned count, unsigned items, bool backwards, const __grid_constant__ Body body) {
+/// From Hopper on, a kernel's thread blocks are placed while the previous kernel drains. They wait here for it to end.
+SITE void await_previous_kernel() {
 #if __CUDA_ARCH__ >= 900
   cudaGridDependencySynchronize();
   cudaTriggerProgrammaticLaunchCompletion();
 #endif
+}
+
+template <int Blocks, class Body>
+__global__ void __launch_bounds__(kBlockThreads, Blocks)
+    run_items(unsigned count, unsigned items, bool backwards, const __grid_constant__ Body body) {
+  await_previous_kernel();
   const unsigned block = backwards ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
   const unsigned warp = block * kBlockWarps + threadIdx.x / device::kItemBlock;
   const unsigned run = items == 1 ? warp : warp / items;
@@ -26,20 +31,24 @@ __global__ void __launch_bounds__(kBlockThreads, Blocks)
   if (index < count) body(index, warp - run * items);
 }
 
-/// From Hopper on, a kernel's thread blocks are placed while the previous kernel drains. They wait in run_items for it
-/// to end.
-template <int Blocks, class Body>
-void launch(unsigned blocks, unsigned count, unsigned items, const Body& body) {
+/// The kernel must begin with await_previous_kernel().
+template <auto Kernel, class... Arguments>
+void launch(unsigned blocks, unsigned threads, std::size_t shared_bytes, const Arguments&... arguments) {
   static const bool waits_itself = [] {
     cudaFuncAttributes attributes{};
-    cudaFuncGetAttributes(&attributes, run_items<Blocks, Body>);
+    cudaFuncGetAttributes(&attributes, Kernel);
     return attributes.ptxVersion >= 90;
   }();
+  constexpr std::size_t kUsualSharedBytes = 48 << 10;
+  if (shared_bytes > kUsualSharedBytes) {
+    cudaFuncSetAttribute(Kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(shared_bytes));
+  }
   cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
   early.val.programmaticStreamSerializationAllowed = 1;
-  cudaLaunchConfig_t config{blocks, kBlockThreads,         0, static_cast<cudaStream_t>(device::stream()),
-                            &early, waits_itself ? 1U : 0U};
-  cudaLaunchKernelEx(&config, run_items<Blocks, Body>, count, items, device::next_launch_is_backwards(), body);
+  cudaLaunchConfig_t config{
+      blocks, threads, shared_bytes, static_cast<cudaStream_t>(device::stream()), &early, waits_itself ? 1U : 0U};
+  cudaLaunchKernelEx(&config, Kernel, arguments...);
+  device::check_launch();
 }
 #endif
 
@@ -51,8 +60,8 @@ void for_each_index(unsigned count, unsigned items, const Body& body) {
   if (count == 0 || items == 0) return;
 #ifdef __CUDACC__
   const unsigned warps = (count + device::kItemBlock - 1) / device::kItemBlock * items;
-  launch<Blocks>((warps + kBlockWarps - 1) / kBlockWarps, count, items, body);
-  device::check_launch();
+  launch<run_items<Blocks, Body>>((warps + kBlockWarps - 1) / kBlockWarps, kBlockThreads, 0, count, items,
+                                  device::next_launch_is_backwards(), body);
 #else
   // A shorter loop is not worth waking the threads for.
   constexpr unsigned kMinParallelCount = 16;
@@ -72,16 +81,13 @@ struct OnPacks {
   PackSet packs;
   Body body;
 
-  SITE void operator()(unsigned index, unsigned item) const {
-    const unsigned place = packs.nth(packs.skipped_first + index);
-    body(packs.list == nullptr ? place : packs.list[place], item);
-  }
+  SITE void operator()(unsigned index, unsigned item) const { body(packs.visited(index), item); }
 };
 
 /// Calls body(pack, item).
 template <int Blocks = 1, class Body>
 void for_each_pack(const PackSet& packs, unsigned items, const Body& body) {
-  for_each_index<Blocks>(packs.count - packs.skipped_first - packs.skipped_last, items, OnPacks<Body>{packs, body});
+  for_each_index<Blocks>(packs.visited_count(), items, OnPacks<Body>{packs, body});
 }
 
 }  // namespace quarry

@@ -128,12 +128,22 @@ struct View {
 };
 
 template <class T>
-View<T> view(const PackArray& field) {
-  if (kIsDouble<typename T::Pack> != (field.precision() == Precision::float64)) {
-    throw std::logic_error("a kernel was given a field of another precision");
-  }
+inline constexpr bool kIsFixed16 = requires { T::kGroups; };
+
+/// A view for a kernel that only moves numbers, to which a field in 16 bits is like one in single precision.
+template <class T>
+View<T> view_of_words(const PackArray& field) {
   return {static_cast<typename View<T>::Component*>(field.data()), field.first_stored_pack(),
           static_cast<unsigned>(field.rhs_count()), static_cast<unsigned>(field.components())};
+}
+
+template <class T>
+View<T> view(const PackArray& field) {
+  constexpr Precision kOfPack = kIsDouble<typename T::Pack> ? Precision::float64 : Precision::float32;
+  if (field.precision() != (kIsFixed16<T> ? Precision::fixed16 : kOfPack)) {
+    throw std::logic_error("a kernel was given a field of another precision");
+  }
+  return view_of_words<T>(field);
 }
 
 /// Returns the first Count components with their lanes flipped. The other components are undefined.

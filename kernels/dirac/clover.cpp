@@ -1,6 +1,7 @@
 #include "kernels/dirac/clover.h"
 
 #include "kernels/device/elementary.h"
+#include "kernels/dirac/clover_view.h"
 #include "kernels/dirac/epilogue_view.h"
 #include "kernels/dirac/spin.h"
 #include "kernels/gauge/colours.h"
@@ -14,13 +15,16 @@ void add_plane(Field& blocks, const SpinMatrix& sigma, double factor, const Fiel
   const auto out = view<Complex<>>(blocks);
   const auto q = view<Complex<>>(leaves);
   for_each_pack(
-      blocks.packs(), kSpins, SITE_LAMBDA(unsigned pack, unsigned spin) {
-        for (int a = 0; a < n; ++a) {
+      blocks.packs(), 2, SITE_LAMBDA(unsigned pack, unsigned block) {
+        for (int i = 0; i < 2 * n; ++i) {
+          const int spin = 2 * block + i / n;
           for (int b = 0; b < n; ++b) {
-            const Complex<> strength = q.load(pack, 0, a * n + b) - conj(q.load(pack, 0, b * n + a));
-            const unsigned entry = (spin * n + a) * 2 * n + sigma.column[spin] % 2 * n + b;
-            out.store(fused(splat(factor), times_i(sigma.power[spin], strength), out.load(pack, 0, entry)), pack, 0,
-                      entry);
+            const int j = sigma.column[spin] % 2 * n + b;
+            if (j > i) break;
+            const Complex<> strength = q.load(pack, 0, i % n * n + b) - conj(q.load(pack, 0, b * n + i % n));
+            const Complex<> term = splat(factor) * times_i(sigma.power[spin], strength);
+            Complex<>& sum = *out.address(pack, 0, block * 2 * n * n + place_in_block(n, i, j));
+            sum = sum + (i == j ? times_i(i % 2, Complex<>{term.re, Doubles{}}) : term);
           }
         }
       });
@@ -45,17 +49,64 @@ void pull_back_plane(Field& leaves, const SpinMatrix& sigma, double factor, cons
       });
 }
 
-template <int N, class P>
-void multiply_by_blocks(const Field& blocks, Field& out, const Field& in, const Epilogue& epilogue) {
-  const auto matrices = view<Matrix<2 * N, P>>(blocks);
-  const auto x = view<ColourVector<2 * N, P>>(in);
-  const EpilogueView<2 * N, P> result(out, epilogue);
+template <int N, class P, bool In16Bits>
+void apply_each_block(const Field& blocks, Field& out, const Field& in, const Epilogue& epilogue) {
+  using Stored = StoredSpinor<N, P, In16Bits>;
+  const auto matrices = view<CloverBlock<N, P>>(blocks);
+  const auto x = view<Stored>(in);
+  const EpilogueView<Stored> result(out, epilogue, &in == &out);
   for_each_pack(
-      in.packs(), 2 * result.rhs_list.count, SITE_LAMBDA(unsigned pack, unsigned item) {
-        const unsigned rhs = result.rhs_list.at[item / 2];
-        ColourVector<2 * N, P> sum{};
-        add_product(sum, matrices.load(pack, 0, item % 2), x.load(pack, rhs, item % 2));
-        result.add_norm(rhs, result.store(sum, pack, rhs, item % 2));
+      in.packs(), result.rhs_list.count, SITE_LAMBDA(unsigned pack, unsigned item) {
+        const unsigned rhs = result.rhs_list.at[item];
+        auto psi = decoded(x.load(pack, rhs));
+        multiply_by_blocks<N>(psi, matrices, pack);
+        result.add_norm(rhs, result.store(psi, pack, rhs));
+      });
+}
+
+/// Gauss-Jordan elimination without pivoting. A small pivot loses digits, but the solver checks its true residual and
+/// iterates until they are recovered.
+template <int N>
+void invert_each_block(Field& inverse, const Field& blocks, double diagonal, const SumsView& log_determinant) {
+  const auto in = view<CloverBlock<N, Doubles>>(blocks);
+  const auto out = view<CloverBlock<N, Doubles>>(inverse);
+  for_each_pack(
+      inverse.packs(), 2, SITE_LAMBDA(unsigned pack, unsigned block) {
+        const CloverBlock<N, Doubles>& packed = in.load(pack, 0, block);
+        Matrix<2 * N> m;
+        UNROLL for (int i = 0; i < 2 * N; ++i) {
+          UNROLL for (int j = 0; j < 2 * N; ++j) m(i, j) = packed(i, j);
+          m(i, i).re += diagonal;
+        }
+        UNROLL for (int k = 0; k < 2 * N; ++k) {
+          if (log_determinant.accumulators != nullptr) log_determinant.add(0, logarithm(m(k, k).re * m(k, k).re) / 2);
+          const Doubles factor = 1 / m(k, k).re;
+          m(k, k) = Complex<>{splat(1), Doubles{}};
+          UNROLL for (int j = 0; j < 2 * N; ++j) m(k, j) = factor * m(k, j);
+          UNROLL for (int i = 0; i < 2 * N; ++i) {
+            if (i == k) continue;
+            const Complex<> multiple = -m(i, k);
+            m(i, k) = Complex<>{Doubles{}, Doubles{}};
+            UNROLL for (int j = 0; j < 2 * N; ++j) m(i, j) = fused(multiple, m(k, j), m(i, j));
+          }
+        }
+        out.store(CloverBlock<N, Doubles>::of(m), pack, 0, block);
+      });
+}
+
+template <int N>
+void add_unpacked(Field& gradient, double weight, const Field& blocks) {
+  const auto in = view<CloverBlock<N, Doubles>>(blocks);
+  const auto out = view<Complex<>>(gradient);
+  for_each_pack(
+      blocks.packs(), 2, SITE_LAMBDA(unsigned pack, unsigned block) {
+        const CloverBlock<N, Doubles>& packed = in.load(pack, 0, block);
+        UNROLL for (int i = 0; i < 2 * N; ++i) {
+          UNROLL for (int j = 0; j < 2 * N; ++j) {
+            Complex<>& sum = *out.address(pack, 0, (block * 2 * N + i) * 2 * N + j);
+            sum = fused(splat(weight), packed(i, j), sum);
+          }
+        }
       });
 }
 
@@ -83,8 +134,8 @@ void pull_back_clover(const Field& of_blocks, const GaugeField& u, double csw, L
   }
 }
 
-void add_block_products(Field& blocks, double weight, const Field& left, const Field& right) {
-  const auto out = view<Complex<>>(blocks);
+void add_block_products(Field& gradient, double weight, const Field& left, const Field& right) {
+  const auto out = view<Complex<>>(gradient);
   const auto a = view<Complex<>>(left);
   const auto b = view<Complex<>>(right);
   const unsigned size = left.components() / 2;
@@ -99,37 +150,20 @@ void add_block_products(Field& blocks, double weight, const Field& left, const F
       });
 }
 
-/// It uses Gauss-Jordan elimination without pivoting. A small pivot loses digits, but the solver checks its true
-/// residual and iterates until they are recovered.
+void add_blocks(Field& gradient, double weight, const Field& blocks) {
+  with_quark_colours(blocks.colours(), [&](auto n) { add_unpacked<n>(gradient, weight, blocks); });
+}
+
 Field inverse_blocks(const Field& blocks, double diagonal, const Sums* log_determinant) {
   const SumsView total = log_determinant != nullptr ? view(*log_determinant) : SumsView{};
-  Field inverse = blocks.copy();
-  const auto numbers = view<Complex<>>(inverse);
-  const int size = 2 * blocks.colours();
-  for_each_pack(
-      inverse.packs(), 2, SITE_LAMBDA(unsigned pack, unsigned block) {
-        const auto at = [&](int i, int j) -> Complex<>& {
-          return *numbers.address(pack, 0, (block * size + i) * size + j);
-        };
-        for (int k = 0; k < size; ++k) at(k, k).re += diagonal;
-        for (int k = 0; k < size; ++k) {
-          if (total.accumulators != nullptr) total.add(0, logarithm(at(k, k).re * at(k, k).re) / 2);
-          const Doubles factor = 1 / at(k, k).re;
-          at(k, k) = Complex<>{splat(1), Doubles{}};
-          for (int j = 0; j < size; ++j) at(k, j) = factor * at(k, j);
-          for (int i = 0; i < size; ++i) {
-            if (i == k) continue;
-            const Complex<> multiple = -at(i, k);
-            at(i, k) = Complex<>{Doubles{}, Doubles{}};
-            for (int j = 0; j < size; ++j) at(i, j) = fused(multiple, at(k, j), at(i, j));
-          }
-        }
-      });
+  Field inverse = Field::like(blocks);
+  with_quark_colours(blocks.colours(), [&](auto n) { invert_each_block<n>(inverse, blocks, diagonal, total); });
   return inverse;
 }
 
 void apply_blocks(const Field& blocks, Field& out, const Field& in, const Epilogue& epilogue) {
-  with_colours_and_pack<2, 4>(in, [&]<class P>(auto n, P) { multiply_by_blocks<n, P>(blocks, out, in, epilogue); });
+  with_quark_storage(
+      in, [&]<class P>(auto n, P, auto in_16_bits) { apply_each_block<n, P, in_16_bits>(blocks, out, in, epilogue); });
 }
 
 }  // namespace quarry

@@ -11,7 +11,7 @@
 
 namespace quarry {
 
-/// Links in 16 bits act on vectors in single precision.
+/// Links in 16 bits are expanded to single precision.
 enum class LinkStorage { float64, float32, fixed16 };
 
 /// This value of LinkFormat::reals means an uncompressed link, with all 2 N^2 reals, whatever N is.
@@ -24,11 +24,16 @@ struct LinkFormat {
   /// The number of reals that are stored for a unitary link. Three colours may be compressed to kCayleyLink reals, or
   /// to 12, 10 or 8 with the determinant beside them.
   int reals = kWholeLink;
+  /// Whether an operator on these links acts on vectors in 16 bits. Otherwise they have the links' precision().
+  bool has_16_bit_vectors = false;
 
   [[nodiscard]] Precision precision() const {
     return storage == LinkStorage::float64 ? Precision::float64 : Precision::float32;
   }
-  bool operator==(const LinkFormat&) const = default;
+  [[nodiscard]] Precision vector_precision() const { return has_16_bit_vectors ? Precision::fixed16 : precision(); }
+  /// The links themselves are the same for vectors of either kind.
+  [[nodiscard]] LinkFormat of_links() const { return {storage, reals}; }
+  constexpr bool operator==(const LinkFormat&) const = default;
 };
 
 class DslashLinks {

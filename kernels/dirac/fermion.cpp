@@ -2,7 +2,8 @@
 
 namespace quarry {
 
-LinksPtr Fermion::links_in(const LinkFormat& format) {
+LinksPtr Fermion::links_in(LinkFormat format) {
+  format = format.of_links();
   if (format == exact_->format()) return exact_;
   for (const LinksPtr& copy : copies_) {
     if (copy->format() == format) return copy;
@@ -15,7 +16,8 @@ const Modes& Fermion::find_modes(double mass, const ModeSearch& search, const Pr
   modes_.reset();
   forget_copies();
   mass_of_modes_ = mass;
-  return modes_.emplace(lowest_modes(*operator_of_modes(mass), search, progress));
+  return modes_.emplace(lowest_modes(*operator_of_modes(mass, Precision::float64),
+                                     *operator_of_modes(mass, Precision::float32), search, progress));
 }
 
 const Modes* Fermion::modes(double mass) const {

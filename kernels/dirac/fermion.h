@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "kernels/dirac/dslash_links.h"
-#include "kernels/solver/lanczos.h"
+#include "kernels/solver/eigensolver.h"
 
 namespace quarry {
 
@@ -28,8 +28,8 @@ class Fermion {
 
   /// Returns the links in a sloppy format. A copy takes much memory, but only a few iterations' time to make, so making
   /// one frees the other copies that no operator holds.
-  LinksPtr links_in(const LinkFormat& format);
-  void forget_copies() { copies_.clear(); }
+  LinksPtr links_in(LinkFormat format);
+  virtual void forget_copies() { copies_.clear(); }
 
   /// Finds the lowest modes of the normal operator, which then deflate later solves.
   const Modes& find_modes(double mass, const ModeSearch& search, const Progress& progress);
@@ -37,8 +37,8 @@ class Fermion {
   [[nodiscard]] const Modes* modes(double mass) const;
 
  private:
-  /// Returns the positive operator whose low modes are used for deflation.
-  virtual OperatorPtr operator_of_modes(double mass) = 0;
+  /// Returns the positive operator whose low modes are used for deflation, in double or in single precision.
+  virtual OperatorPtr operator_of_modes(double mass, Precision precision) = 0;
   [[nodiscard]] virtual bool modes_serve_all_masses() const = 0;
 
   LinksPtr exact_;

@@ -1,7 +1,10 @@
-// The view through which a kernel applies a FifthOperator.
+// The view through which a kernel applies a FifthOperator to the slices that a team holds.
 #pragma once
 
-#include "kernels/dirac/epilogue_view.h"
+#include <cmath>
+#include <limits>
+
+#include "kernels/device/site_team.h"
 #include "kernels/dirac/fifth_dimension.h"
 #include "kernels/dirac/spin.h"
 
@@ -10,79 +13,72 @@ namespace quarry {
 template <int N, class P>
 class FifthView {
  public:
-  using Vector = ColourVector<N, P>;
+  using Team = SiteTeam<kSpins * N, P>;
 
-  /// `rereads` says that the operator's input is stored in `out`.
-  FifthView(const FifthOperator& op, Dagger dagger, Field& out, const Epilogue& epilogue, bool rereads)
-      : op_(op),
-        result_(out, epilogue, rereads),
-        slices_(out.type().slices()),
-        wall_(-op.mass / (1 + op.mass * std::pow(op.k, slices_))),
+  FifthView(const FifthOperator& op, Dagger dagger, int slices)
+      : same_(op.same),
+        next_(op.next),
+        k_(op.k),
+        twist_(op.twist),
+        wall_(-op.mass / (1 + op.mass * std::pow(op.k, slices))),
+        wall_slices_(static_cast<int>(
+            std::clamp(std::ceil(std::log(std::numeric_limits<Scalar<P>>::epsilon() / 8) / std::log(std::abs(op.k))),
+                       1.0, 1.0 * slices))),
         upper_spins_rise_(dagger == Dagger::no) {}
 
-  /// Returns the number of items for each pack: one for each spin of each active right-hand side.
-  [[nodiscard]] unsigned items() const { return kSpins * result_.rhs_list.count; }
-
-  SITE const EpilogueView<N, P>& result() const { return result_; }
-
-  /// Applies the operator to one spin. The inverse is the recursion y_s = x_s + k y_{s-1}, which runs up or down
-  /// through the slices according to the spin's chirality. A first pass finds the value that enters through the wall.
-  SITE void apply(const View<Vector>& in, unsigned pack, unsigned item) const {
-    const unsigned rhs = result_.rhs_list.at[item / kSpins];
-    const unsigned spin = item % kSpins;
-    const bool rises = (spin < 2) == upper_spins_rise_;
-    const auto part = [&](int i) { return (rises ? i : slices_ - 1 - i) * kSpins + spin; };
-    const auto after = [&](const Vector& before, Vector x) {
-      UNROLL for (int c = 0; c < N; ++c) x.at[c] = fused(splat<P>(op_.k), before.at[c], x.at[c]);
-      return x;
-    };
-
-    Vector before{};
-    Vector run[kRun]{};
-    const auto load_run = [&](int first) INLINED {
-      over_run(first, [&](int j) INLINED { run[j] = in.load(pack, rhs, part(first + j)); });
-    };
-    ROLLED for (int first = op_.k == 0 ? slices_ - 1 : 0; first < slices_; first += kRun) {
-      load_run(first);
-      over_run(first, [&](int j) INLINED { before = after(before, run[j]); });
+  /// Replaces the team's numbers, once all members have put theirs.
+  SITE void apply(const Team& team) const {
+    team.sync();
+    const unsigned stride = kOnGpu ? team.members : 1;
+    ROLLED for (unsigned run = team.first; run < kSpins * N / kRun; run += stride) {
+      twist_ != 0 ? apply_to_run<true>(team, run * kRun) : apply_to_run<false>(team, run * kRun);
     }
-    UNROLL for (int c = 0; c < N; ++c) before.at[c] = splat<P>(wall_) * before.at[c];
-
-    const P twist = splat<P>(rises ? op_.twist : -op_.twist);
-    P norm{};
-    typename EpilogueView<N, P>::Operands operands[kRun]{};
-    ROLLED for (int first = 0; first < slices_; first += kRun) {
-      load_run(first);
-      over_run(first, [&](int j) INLINED { result_.template load<false>(operands[j], pack, rhs, part(first + j)); });
-      over_run(first, [&](int j) INLINED {
-        const Vector y = after(before, run[j]);
-        Vector sum;
-        UNROLL for (int c = 0; c < N; ++c) {
-          sum.at[c] = fused(splat<P>(op_.same), y.at[c], splat<P>(op_.next) * before.at[c]);
-          if (op_.twist != 0) sum.at[c] = fused(twist, times_i(1, y.at[c]), sum.at[c]);
-        }
-        norm += result_.template store<false>(sum, operands[j], pack, rhs, part(first + j));
-        before = y;
-      });
-    }
-    result_.add_norm(rhs, norm);
+    team.sync();
   }
 
  private:
+  /// The numbers of one slice that a call takes together.
+  static constexpr int kRun = kOnGpu ? 1 : N;
   /// A GPU loads this many slices together, so that it does not wait for each in turn.
-  static constexpr int kRun = kOnGpu ? 4 : 1;
+  static constexpr int kAhead = kOnGpu ? 8 : 1;
 
-  template <class Work>
-  SITE void over_run(int first, const Work& work) const {
-    UNROLL for (int j = 0; j < kRun; ++j) {
-      if (first + j < slices_) work(j);
+  /// The inverse is the recursion y_s = x_s + k y_{s-1}, which runs up or down through the slices according to the
+  /// chirality. A first pass finds the value that enters through the wall.
+  template <bool Twisted>
+  SITE void apply_to_run(const Team& team, unsigned first) const {
+    const bool rises = (first < 2 * N) == upper_spins_rise_;
+    const int slices = static_cast<int>(team.members);
+    const int step = rises ? team.member_stride() : -team.member_stride();
+    const int across = team.number_stride();
+    Complex<P>* x = &team.at(rises ? 0 : slices - 1, first);
+    const P k = k_ - P{};
+
+    Complex<P> before[kRun]{};
+    for (int s = slices - wall_slices_; s < slices; ++s) {
+      UNROLL for (int c = 0; c < kRun; ++c) before[c] = fused(k, before[c], x[s * step + c * across]);
+    }
+    UNROLL for (Complex<P>& z : before) z = (wall_ - P{}) * z;
+
+    const P twist = (rises ? twist_ : -twist_) - P{};
+    ROLLED for (int done = 0; done < slices; done += kAhead, x += kAhead * step) {
+      Complex<P> held[kAhead][kRun];
+      UNROLL for (int i = 0; i < kAhead * kRun; ++i) {
+        if (done + i / kRun < slices) held[i / kRun][i % kRun] = x[i / kRun * step + i % kRun * across];
+      }
+      UNROLL for (int i = 0; i < kAhead * kRun; ++i) {
+        if (done + i / kRun >= slices) break;
+        const Complex<P> y = fused(k, before[i % kRun], held[i / kRun][i % kRun]);
+        Complex<P> sum = fused(same_ - P{}, y, (next_ - P{}) * before[i % kRun]);
+        if (Twisted) sum = fused(twist, times_i(1, y), sum);
+        x[i / kRun * step + i % kRun * across] = sum;
+        before[i % kRun] = y;
+      }
     }
   }
 
-  FifthOperator op_;
-  EpilogueView<N, P> result_;
-  int slices_;
-  double wall_;
+  Scalar<P> same_, next_, k_, twist_, wall_;
+  /// Slices further from the wall add less than rounding to what crosses it.
+  int wall_slices_;
   bool upper_spins_rise_;
 };
 

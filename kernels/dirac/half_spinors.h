@@ -10,7 +10,7 @@ namespace quarry {
 /// Reads the two upper spins of (1 ± gamma_mu) psi, one at a time. They are all that a neighbour needs.
 template <int N, class P>
 struct ReadHalfSpinor {
-  using Vector = ComponentRun<N, P>;
+  using Vector = ComplexArray<N, P>;
 
   SITE Vector operator()(const PackPart& part, unsigned rhs, unsigned nth_vector) const {
     const SpinMatrix& gamma = gammas[part.offset / 2];

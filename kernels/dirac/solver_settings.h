@@ -4,17 +4,26 @@
 #include <optional>
 
 #include "kernels/dirac/dslash_links.h"
+#include "kernels/multigrid/multigrid.h"
 #include "kernels/solver/refinement.h"
 
 namespace quarry {
 
 struct SolverPrecision {
-  /// These two describe the sloppy links. By default they are the fastest that are safe, and they become more precise
-  /// if a solve stalls.
+  /// These two describe the sloppy links, and with 16 bits the vectors too. By default they are the fastest that are
+  /// safe, and they become more precise if a solve stalls.
   std::optional<LinkStorage> storage{};
   std::optional<int> reals{};
   /// Whether the solution is held in single precision.
   bool rounds_solution = false;
+};
+
+enum class SolverMethod { automatic, cg, bicgstab, block_cg, multigrid };
+
+struct SolverChoice {
+  SolverMethod method = SolverMethod::automatic;
+  /// Without levels, multigrid is not chosen.
+  MultigridSettings multigrid{};
 };
 
 struct SolverSettings {
@@ -26,6 +35,13 @@ struct SolverSettings {
   std::optional<double> heavy_quark_tolerance{};
   /// The right-hand sides to solve together, counted over all masses, where a caller has the choice.
   int vectors_at_once = 4;
+  /// Whether the job fixes that number. `automatic` then means block CG for staggered quarks.
+  bool has_fixed_batch = false;
+  SolverChoice choice{};
+  /// The mass of multigrid's set-up, by default that of the solve.
+  std::optional<double> setup_mass{};
+  /// All right-hand sides that the step solves at each mass, which share the cost of a set-up.
+  int total_rhs = 12;
 
   [[nodiscard]] Tolerance for_refinement() const {
     return {.residual = tolerance,

@@ -14,15 +14,16 @@ namespace {
 
 /// Each call of this kernel handles one pack and up to `Width` right-hand sides, which share the work of reading and
 /// expanding the links. On a CPU one call handles all the active right-hand sides.
-template <int N, LinkStorage Storage, int Reals, int Width>
+template <int N, LinkStorage Storage, int Reals, bool In16Bits, int Width>
 class StaggeredKernel {
  public:
   using P = typename DslashLinksView<N, Storage>::P;
   using Vector = ColourVector<N, P>;
+  using Stored = std::conditional_t<In16Bits, Fixed16<N>, Vector>;
 
   StaggeredKernel(Stencil& stencil, const DslashLinks& links, Field& out, const Field& in, const Epilogue& epilogue)
       : links_(links),
-        in_(stencil.read_all<Vector>(in, links.offsets())),
+        in_(stencil.read_all<Stored>(in, links.offsets())),
         epilogue_(out, epilogue.scaled_by(links.scales().other)),
         terms_(links.terms()),
         unitary_terms_(links.unitary_terms()),
@@ -49,7 +50,7 @@ class StaggeredKernel {
     }
     ROLLED for (; term < terms_; ++term) add_term<kWholeLink>(item, term);
 
-    typename EpilogueView<N, P>::Operands operands[kOnGpu ? Width : 1];
+    typename EpilogueView<Stored>::Operands operands[kOnGpu ? Width : 1];
     OVER_RHS for (int i = 0; kOnGpu && i < count; ++i)
         epilogue_.load(operands[i], pack, epilogue_.rhs_list.at[item.first + i]);
     OVER_RHS for (int i = 0; i < count; ++i) {
@@ -70,22 +71,22 @@ class StaggeredKernel {
     /// The neighbours for the next term. They are looked up early, so that a GPU loads a term's links and vectors
     /// together.
     Neighbour ahead, behind;
-    Vector vectors[2];
+    Stored vectors[2];
     Vector sums[Width];
   };
 
   SITE int width() const { return kOnGpu ? Width : epilogue_.rhs_list.count; }
 
-  template <int Stored>
+  template <int TermReals>
   SITE void add_term(Item& item, int term) const {
     const int count = width();
     const Neighbour ahead = item.ahead;
     const Neighbour behind = item.behind;
-    const auto coming_links = links_.template coming<Stored>(item.pack, term);
+    const auto coming_links = links_.template coming<TermReals>(item.pack, term);
     const int next = term + 1 < terms_ ? term + 1 : term;
     const Lookup next_ahead = in_.begin_find(item.pack, 2 * next);
     const Lookup next_behind = in_.begin_find(item.pack, 2 * next + 1);
-    links_.template with_links<Stored>(item.pack, term, [&](const auto& forward, const auto& back) INLINED {
+    links_.template with_links<TermReals>(item.pack, term, [&](const auto& forward, const auto& back) INLINED {
       item.ahead = in_.end_find(next_ahead, item.pack);
       item.behind = in_.end_find(next_behind, item.pack);
       const auto add_rhs = [&](int i, bool prefetches_links) INLINED {
@@ -97,8 +98,9 @@ class StaggeredKernel {
           };
         };
         Vector sum = item.sums[i];
-        add_product(sum, forward, kLoadsAhead ? item.vectors[0] : in_.load(ahead, rhs), prefetches(0));
-        subtract_adjoint_product(sum, back, kLoadsAhead ? item.vectors[1] : in_.load(behind, rhs), prefetches(1));
+        add_product(sum, forward, decoded(kLoadsAhead ? item.vectors[0] : in_.load(ahead, rhs)), prefetches(0));
+        subtract_adjoint_product(sum, back, decoded(kLoadsAhead ? item.vectors[1] : in_.load(behind, rhs)),
+                                 prefetches(1));
         item.sums[i] = sum;
       };
       add_rhs(0, true);
@@ -115,16 +117,16 @@ class StaggeredKernel {
   }
 
   DslashLinksView<N, Storage, true> links_;
-  Shifted<Vector> in_;
-  EpilogueView<N, P> epilogue_;
+  Shifted<Stored> in_;
+  EpilogueView<Stored> epilogue_;
   int terms_, unitary_terms_;
   double unitary_scale_;
 };
 
-template <int N, LinkStorage Storage, int Reals, int Width>
+template <int N, LinkStorage Storage, int Reals, bool In16Bits, int Width>
 void run_dslash_kernel(const DslashLinks& links, Field& out, const Field& in, const Epilogue& epilogue) {
   Stencil stencil(out);
-  const StaggeredKernel<N, Storage, Reals, Width> kernel(stencil, links, out, in, epilogue);
+  const StaggeredKernel<N, Storage, Reals, In16Bits, Width> kernel(stencil, links, out, in, epilogue);
   // kBlocks is the most thread blocks on a multiprocessor that leave each thread enough registers for two links, its
   // vectors and its sums.
   constexpr int kInSingle = Width == 1 ? 8 : Width == 6 ? 3 : Storage == LinkStorage::fixed16 && N == 3 ? 6 : 5;
@@ -132,28 +134,35 @@ void run_dslash_kernel(const DslashLinks& links, Field& out, const Field& in, co
   stencil.for_each_pack<kBlocks>(kernel.groups(), kernel);
 }
 
-template <int N, LinkStorage Storage, int Reals>
+template <int N, LinkStorage Storage, int Reals, bool In16Bits>
 void run_dslash(const DslashLinks& links, Field& out, const Field& in, const Epilogue& epilogue) {
   if constexpr (!kOnGpu) {
-    run_dslash_kernel<N, Storage, Reals, kMaxRhs>(links, out, in, epilogue);
+    run_dslash_kernel<N, Storage, Reals, In16Bits, kMaxRhs>(links, out, in, epilogue);
   } else {
     const int active_rhs = RhsList(epilogue.active, out.rhs_count()).count;
-    if (active_rhs == 1) return run_dslash_kernel<N, Storage, Reals, 1>(links, out, in, epilogue);
-    // The default format has kernels of more widths, since expanding its links costs as much as two right-hand sides
-    // do.
+    if (active_rhs == 1) return run_dslash_kernel<N, Storage, Reals, In16Bits, 1>(links, out, in, epilogue);
+    // The default formats have kernels of more widths, since expanding their links costs as much as two right-hand
+    // sides do.
     if constexpr (Reals == kCayleyLink && Storage == LinkStorage::fixed16) {
-      if (active_rhs == 2) return run_dslash_kernel<N, Storage, Reals, 2>(links, out, in, epilogue);
-      if ((active_rhs + 2) / 3 % 2 == 0) return run_dslash_kernel<N, Storage, Reals, 6>(links, out, in, epilogue);
+      if (active_rhs == 2) return run_dslash_kernel<N, Storage, Reals, In16Bits, 2>(links, out, in, epilogue);
     }
-    run_dslash_kernel<N, Storage, Reals, N == 3 ? 3 : 2>(links, out, in, epilogue);
+    if constexpr (Reals == kCayleyLink && Storage != LinkStorage::float64) {
+      if ((active_rhs + 2) / 3 % 2 == 0)
+        return run_dslash_kernel<N, Storage, Reals, In16Bits, 6>(links, out, in, epilogue);
+    }
+    run_dslash_kernel<N, Storage, Reals, In16Bits, N == 3 ? 3 : 2>(links, out, in, epilogue);
   }
 }
 
 }  // namespace
 
 void staggered_dslash(const DslashLinks& links, Field& out, const Field& in, const Epilogue& epilogue) {
-  with_link_format<12, 10, kCayleyLink, 8>(
-      links, [&](auto n, auto storage, auto reals) { run_dslash<n, storage, reals>(links, out, in, epilogue); });
+  with_link_format<12, 10, kCayleyLink, 8>(links, [&](auto n, auto storage, auto reals) {
+    if constexpr (has_staggered_dslash_in_16_bits({storage, reals})) {
+      if (in.precision() == Precision::fixed16) return run_dslash<n, storage, reals, true>(links, out, in, epilogue);
+    }
+    run_dslash<n, storage, reals, false>(links, out, in, epilogue);
+  });
 }
 
 }  // namespace quarry

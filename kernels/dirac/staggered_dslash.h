@@ -8,6 +8,11 @@
 
 namespace quarry {
 
+/// Whether the kernel for these links is built for vectors in 16 bits too.
+constexpr bool has_staggered_dslash_in_16_bits(const LinkFormat& format) {
+  return format.storage == LinkStorage::fixed16 && (format.reals == kWholeLink || format.reals == kCayleyLink);
+}
+
 void staggered_dslash(const DslashLinks& links, Field& out, const Field& in, const Epilogue& epilogue = {});
 
 /// Returns the flops for each output site and each right-hand side.

@@ -12,10 +12,11 @@ constexpr double kMinMassFor16Bits = 0.004;
 /// The operator sign * D, from one parity to the other.
 class StaggeredDslash final : public Operator {
  public:
-  StaggeredDslash(LinksPtr links, Sites from, double sign) : links_(std::move(links)), from_(from), sign_(sign) {}
+  StaggeredDslash(LinksPtr links, const FieldShape& from, double sign)
+      : links_(std::move(links)), from_(from), sign_(sign) {}
 
-  [[nodiscard]] FieldShape domain() const override { return links_->colour_vectors(from_); }
-  [[nodiscard]] FieldShape range() const override { return links_->colour_vectors(opposite(from_)); }
+  [[nodiscard]] FieldShape domain() const override { return from_; }
+  [[nodiscard]] FieldShape range() const override { return from_.on(opposite(from_.sites)); }
 
   void apply(Field& out, const Field& in, const Epilogue& epilogue) const override {
     staggered_dslash(*links_, out, in, epilogue.scaled_by(sign_));
@@ -23,7 +24,7 @@ class StaggeredDslash final : public Operator {
 
  private:
   LinksPtr links_;
-  Sites from_;
+  FieldShape from_;
   double sign_;
 };
 
@@ -56,14 +57,23 @@ std::shared_ptr<const EvenOddOperator> StaggeredFermion::dirac(const Scalars& ma
 
 OperatorPtr StaggeredFermion::normal(const LinkFormat& format, Sites parity) {
   const LinksPtr links = links_in(format);
-  return normal_operator(std::make_shared<StaggeredDslash>(links, parity, 1),
-                         std::make_shared<StaggeredDslash>(links, opposite(parity), -1));
+  const FieldShape shape = links->colour_vectors(parity).in(
+      has_staggered_dslash_in_16_bits(format) ? format.vector_precision() : format.precision());
+  return normal_operator(std::make_shared<StaggeredDslash>(links, shape, 1),
+                         std::make_shared<StaggeredDslash>(links, shape.on(opposite(parity)), -1));
+}
+
+OperatorPtr StaggeredFermion::operator_of_modes(double /*mass*/, Precision precision) {
+  if (precision == Precision::float64) return normal();
+  return normal({LinkStorage::float32, fastest_format(0).reals});
 }
 
 LinkFormat StaggeredFermion::fastest_format(double mass) const {
-  // On a CPU, expanding a link costs more than reading it.
-  return {mass >= kMinMassFor16Bits ? LinkStorage::fixed16 : LinkStorage::float32,
-          colours() == 3 && device::is_gpu() ? kCayleyLink : kWholeLink};
+  // On a CPU, expanding a link or a vector costs more than reading it.
+  const bool in_16_bits = mass >= kMinMassFor16Bits;
+  return {in_16_bits ? LinkStorage::fixed16 : LinkStorage::float32,
+          colours() == 3 && device::is_gpu() ? kCayleyLink : kWholeLink,
+          in_16_bits && colours() > 2 && device::is_gpu()};
 }
 
 }  // namespace quarry

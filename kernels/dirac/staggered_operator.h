@@ -16,11 +16,11 @@ class StaggeredFermion final : public Fermion {
   /// -D^2 on the sites of one parity. M†M is this plus 4 m^2, and the Schur complement of M is M†M / 2m.
   OperatorPtr normal(const LinkFormat& format = {}, Sites parity = Sites::even);
 
-  /// The fastest sloppy links that are safe at this mass.
+  /// The fastest sloppy links and vectors that are safe at this mass.
   [[nodiscard]] LinkFormat fastest_format(double mass) const;
 
  private:
-  OperatorPtr operator_of_modes(double /*mass*/) override { return normal(); }
+  OperatorPtr operator_of_modes(double mass, Precision precision) override;
   [[nodiscard]] bool modes_serve_all_masses() const override { return true; }
 };
 

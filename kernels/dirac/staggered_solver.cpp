@@ -16,13 +16,27 @@ constexpr double reach_of_shifts(LinkStorage storage) {
 }
 
 /// Mixed-precision CG on the Schur complement 2m - D^2 / 2m of the even sites, deflated if there are modes.
-EvenOddSolver even_odd_cg(StaggeredFermion& d, const Numbers& masses, const std::vector<LinkFormat>& formats) {
+EvenOddSolver even_odd_cg(StaggeredFermion& d, const Numbers& masses, const std::vector<LinkFormat>& formats,
+                          bool in_blocks) {
   const Scalars diagonal = 2 * Scalars(masses);
   const auto schur = [&d, diagonal](const LinkFormat& format) {
     return shifted(d.normal(format), diagonal, 1 / diagonal);
   };
   return {d.dirac(masses), EvenOddSolver::Form::asymmetric,
-          mixed_cg(schur, formats, deflation(d.modes(masses.front()), diagonal, 1 / diagonal))};
+          mixed_cg(schur, formats, deflation(d.modes(masses.front()), diagonal, 1 / diagonal),
+                   in_blocks ? CgVariant::block : CgVariant::fastest)};
+}
+
+bool uses_block_cg(const StaggeredFermion& d, double mass, int rhs_count, const SolverSettings& settings) {
+  if (settings.choice.method != SolverMethod::automatic) return settings.choice.method == SolverMethod::block_cg;
+  // Modes already do what the block would.
+  return settings.has_fixed_batch && rhs_count > 1 && d.modes(mass) == nullptr;
+}
+
+/// Block CG's directions cancel too much for 16 bits.
+LinkFormat fastest_format(const StaggeredFermion& d, double mass, bool in_blocks) {
+  const LinkFormat fastest = d.fastest_format(mass);
+  return in_blocks ? LinkFormat{LinkStorage::float32, fastest.reals} : fastest;
 }
 
 class StaggeredSolve {
@@ -35,16 +49,17 @@ class StaggeredSolve {
         settings_(settings),
         rhs_count_(b.rhs_count()),
         multi_shift_budget_(rhs_count_, settings.max_iterations, std::cref(progress)),
-        formats_(formats_to_try(settings.precision, d.fastest_format(std::ranges::min(masses)))) {}
+        in_blocks_(uses_block_cg(d, masses.front(), rhs_count_, settings)),
+        formats_(formats_to_try(settings.precision, fastest_format(d, std::ranges::min(masses), in_blocks_))) {}
 
   StaggeredSolution run() {
     const int masses = static_cast<int>(masses_.size());
-    if (masses > 1 && d_.modes(masses_.front()) == nullptr) {
+    if (masses > 1 && !in_blocks_ && d_.modes(masses_.front()) == nullptr) {
       for (int i = 0; i < masses; ++i) guesses_.push_back(Field::zero_like(b_));
       for (const Sites parity : {Sites::even, Sites::odd}) add_multi_shift_solutions(parity);
     }
     solution_.iterations = multi_shift_budget_.iterations;
-    const int at_once = std::max(1, settings_.vectors_at_once / 2 / rhs_count_);
+    const int at_once = in_blocks_ ? 1 : std::max(1, settings_.vectors_at_once / 2 / rhs_count_);
     for (int first = 0; first < masses; first += at_once) refine_masses(first, std::min(at_once, masses - first));
     return std::move(solution_);
   }
@@ -56,7 +71,7 @@ class StaggeredSolve {
     const Numbers bb = norm2(b);
     if (std::ranges::max(bb) == 0) return;
 
-    LinkFormat format = formats_.front();
+    LinkFormat format = formats_.front().of_links();
     // Where single precision needs no refinement, it is faster than 16 bits.
     if (format.storage == LinkStorage::fixed16 && settings_.tolerance >= reach_of_shifts(LinkStorage::float32)) {
       format.storage = LinkStorage::float32;
@@ -97,8 +112,8 @@ class StaggeredSolve {
       masses.push_back(masses_[first + rhs / rhs_count_]);
       budget.iterations[rhs] = multi_shift_budget_.iterations[rhs % rhs_count_];
     }
-    const Solution found =
-        refine(even_odd_cg(d_, masses, formats_), make_b, settings_.for_refinement(), budget, take_guesses(count));
+    const Solution found = refine(even_odd_cg(d_, masses, formats_, in_blocks_), make_b, settings_.for_refinement(),
+                                  budget, take_guesses(count));
 
     for (int i = 0; i < count; ++i) {
       copy_rhs(solution_.x.emplace_back(Field::like(b_)), 0, found.x, i * rhs_count_, rhs_count_);
@@ -117,6 +132,7 @@ class StaggeredSolve {
   const SolverSettings& settings_;
   int rhs_count_;
   IterationBudget multi_shift_budget_;
+  bool in_blocks_;
   std::vector<LinkFormat> formats_;
   /// From multi-shift CG, for the masses that are still to be refined.
   std::vector<Field> guesses_;

@@ -7,7 +7,7 @@ namespace {
 
 const Field& in_precision_of(const Field& vector, const Field& exact, std::optional<Field>& rounded) {
   const bool is_exact = vector.precision() == exact.precision();
-  if (!is_exact && !rounded) rounded = exact.copy_in(vector.precision());
+  if (!is_exact && !rounded) rounded = exact.copy_in(Precision::float32);
   return is_exact ? exact : *rounded;
 }
 
@@ -67,9 +67,9 @@ void SiteTerms::apply_g(Dagger dagger, Field& out, const Field& in, const Epilog
 
 void SiteTerms::apply_g_after_dslash(const DslashLinks& links, Dagger dagger, Field& out, const Field& in,
                                      const Epilogue& epilogue) const {
+  if (const std::optional<double> g = scalar_g()) return wilson_dslash(links, dagger, out, in, epilogue.scaled_by(*g));
   if (!inverse_) return wilson_dslash(links, over_a(b_, c_), dagger, out, in, epilogue);
-  wilson_dslash(links, dagger, out, in, {.active = epilogue.active});
-  apply_g(dagger, out, out, epilogue);
+  wilson_dslash(links, in_precision_of(in, *inverse_, rounded_inverse_), dagger, out, in, epilogue);
 }
 
 }  // namespace quarry

@@ -28,12 +28,13 @@ struct WilsonAction {
   bool operator==(const WilsonAction&) const = default;
 };
 
-/// The site-local operators A and B at one mass, in either precision. `out` may be `in`.
+/// The site-local operators A and B at one mass, in any precision. `out` may be `in`.
 class SiteTerms {
  public:
   /// `clover` is null, or outlives this. A twist is only for Wilson quarks without a clover term.
   SiteTerms(const WilsonAction& action, const Field* clover, double mass, double twist = 0);
 
+  [[nodiscard]] double mass() const { return mass_; }
   [[nodiscard]] int slices() const { return slices_; }
   [[nodiscard]] bool b_is_one() const { return b_ == 1 && c_ == 0; }
   /// Returns G = B A^-1 if that is a multiple of the identity.
@@ -43,7 +44,7 @@ class SiteTerms {
   void apply_b(Field& out, const Field& in, const Epilogue& epilogue = {}) const;
   void apply_a_inverse(Field& out, const Field& in, const Epilogue& epilogue = {}) const;
   void apply_g(Dagger dagger, Field& out, const Field& in, const Epilogue& epilogue = {}) const;
-  /// Applies G H, or G† H†. Here `out` must not be `in`, and the epilogue must not read `out`.
+  /// Applies G H, or G† H†. Here `out` must not be `in`.
   void apply_g_after_dslash(const DslashLinks& links, Dagger dagger, Field& out, const Field& in,
                             const Epilogue& epilogue) const;
 

@@ -20,72 +20,77 @@
 //   3. reconstruct   out_0 += w_0             out_1 += w_1             out_2 += i w_1    out_3 += i w_0
 //
 // On a CPU the lane flip of comm/layout.h comes between steps 1 and 2, where there are only two spins to flip. For a
-// neighbour on another rank, the sender does step 1 (half_spinors.h), which halves the messages.
+// neighbour on another rank, the sender does step 1 (half_spinors.h), which halves the messages. Spinors in
+// 16 bits travel whole, since rounding a projection would make the bits depend on the grid.
 //
 // How the work is divided. Four-dimensional fermions have one slice, and domain walls ls of them.
 //
 //   CPU  One call handles one pack and one right-hand side, with all its slices. It takes a run of up to 16 slices
 //        through one neighbour after another, so that a link is loaded once for the whole run.
-//   GPU  One thread handles one site, right-hand side and slice, and a warp has 32 sites. Consecutive warps take the
-//        slices of the same sites, so that a link comes from memory once, and then from the cache.
+//   GPU  One thread handles one site, right-hand side and slice. A thread block has several slices or right-hand
+//        sides of the same sites, so that a link comes from memory once, and then from the cache.
 //
-// The fused fifth dimension. A FifthOperator needs all slices of a site, but treats each spin separately, so it can
-// follow the Dslash in the same kernel, while the slices are still in the cache.
-//
-//   CPU  With up to 16 slices it reads the sums directly, and the bare Dslash is never stored. With more, the sums
-//        pass through `out`.
-//   GPU  The sums always pass through `out`. A thread block has four warps, and so four slices. The last block to
-//        finish its sites' slices applies the operator, with one spin in each warp (device/last_block.h).
+// An operator that acts within a site can follow in the same kernel, so that the bare Dslash is never stored. That is
+// either the inverse of the clover term, or a FifthOperator, for which the slices meet in device/site_team.h's memory.
 
 #include "kernels/dirac/wilson_dslash.h"
 
 #include "kernels/device/joined.h"
-#include "kernels/device/last_block.h"
+#include "kernels/dirac/clover_view.h"
 #include "kernels/dirac/dslash_links_view.h"
+#include "kernels/dirac/epilogue_view.h"
 #include "kernels/dirac/fifth_view.h"
 #include "kernels/dirac/half_spinors.h"
 
 namespace quarry {
 namespace {
 
-/// The kernel that the top of this file describes. `after` is the fused operator of the fifth dimension, or null.
-template <int N, LinkStorage Storage, int Reals>
+/// The site-local operator that follows the Dslash within its kernel. At most one of them is not null.
+struct FusedOperator {
+  const FifthOperator* fifth = nullptr;
+  const Field* blocks = nullptr;
+};
+
+/// The kernel that the top of this file describes.
+template <int N, LinkStorage Storage, int Reals, bool In16Bits>
 class WilsonKernel {
  public:
   using P = typename DslashLinksView<N, Storage>::P;
   using Spinor = ColourVector<kSpins * N, P>;
+  using Stored = StoredSpinor<N, P, In16Bits>;
+  using Team = SiteTeam<kSpins * N, P>;
 
-  WilsonKernel(Stencil& stencil, const DslashLinks& links, const FifthOperator* after, Dagger dagger, Field& out,
-               const Field& in, const Epilogue& epilogue, const Buffer& counters)
+  WilsonKernel(Stencil& stencil, const DslashLinks& links, const FusedOperator& after, Dagger dagger, Field& out,
+               const Field& in, const Epilogue& epilogue)
       : forward_sign_(dagger == Dagger::yes ? 1 : -1),
         links_(links),
-        in_(stencil.read_all<Spinor>(in, links.offsets(), half_spinors_of<N, P>(in, forward_sign_))),
-        is_fused_(after != nullptr),
+        in_(stencil.read_all<Stored>(in, links.offsets(),
+                                     In16Bits ? HaloProjection{} : half_spinors_of<N, P>(in, forward_sign_))),
+        blocks_(after.blocks != nullptr ? view<CloverBlock<N, P>>(*after.blocks) : View<CloverBlock<N, P>>{}),
+        has_fifth_(after.fifth != nullptr),
         slices_(in.type().slices()),
-        epilogue_(out, is_fused_ ? Epilogue{.active = epilogue.active} : epilogue, is_fused_ && passes_through_out()),
-        fifth_(is_fused_ ? *after : FifthOperator{}, dagger, out, epilogue, passes_through_out()),
-        out_(view<ColourVector<N, P>>(out)),
-        first_pack_(out.packs().first),
-        items_per_rhs_(!kOnGpu     ? 1
-                       : is_fused_ ? (slices_ + kWarpsPerBlock - 1) / kWarpsPerBlock * kWarpsPerBlock
-                                   : slices_),
-        last_block_(counters, items_per_rhs_ / kWarpsPerBlock) {}
+        epilogue_(out, epilogue),
+        fifth_(has_fifth_ ? *after.fifth : FifthOperator{}, dagger, in.type().slices()),
+        members_(has_fifth_ || !kOnGpu ? slices_ : std::clamp(slices_ * epilogue_.rhs_list.count, 1U, kUsualMembers)) {}
 
-  [[nodiscard]] unsigned items() const { return epilogue_.rhs_list.count * items_per_rhs_; }
+  [[nodiscard]] TeamShape shape() const {
+    return {(slices_ * epilogue_.rhs_list.count + members_ - 1) / members_, members_, has_fifth_};
+  }
 
-  SITE void operator()(unsigned pack, unsigned item) const {
-    static_assert(kWarpsPerBlock == kSpins);
-    const unsigned nth_rhs = item / items_per_rhs_;
-    const unsigned slice = item % items_per_rhs_;
-    const Place place{pack, nth_rhs, epilogue_.rhs_list.at[nth_rhs], slice, 1};
+  SITE void operator()(const Team& team, unsigned nth_team) const {
     if constexpr (kOnGpu) {
-      do_slice(place);
+      const unsigned item = nth_team * members_ + team.first;
+      const unsigned nth_rhs = item / slices_;
+      if (static_cast<int>(nth_rhs) >= epilogue_.rhs_list.count) return;
+      do_slice(team, {team.pack, nth_rhs, epilogue_.rhs_list.at[nth_rhs], item % slices_, 1});
     } else {
-      do_all_slices(place);
+      do_all_slices(team, {team.pack, nth_team, epilogue_.rhs_list.at[nth_team], 0, 1});
     }
   }
 
  private:
+  /// With more, a GPU's thread block would have fewer than a warp of sites, whose loads fill whole cache lines.
+  static constexpr unsigned kUsualMembers = 4;
   /// A CPU takes a run of up to this many slices through each direction. Their sums stay in L1, and the loop over them
   /// is short and needs no table look-ups.
   static constexpr unsigned kRun = kOnGpu ? 1 : 16;
@@ -99,44 +104,35 @@ class WilsonKernel {
     Joined<P> at[N];
   };
 
-  /// Whether the fused operator reads the result of the Dslash from `out`. Otherwise it reads the sums of a single run,
-  /// which were never stored.
-  [[nodiscard]] constexpr bool passes_through_out() const { return kOnGpu || slices_ > kRun; }
-
-  SITE void do_slice(const Place& place) const {
-    if (place.slice < slices_) {
-      Spinor sum;
-      sum_neighbours(&sum, place);
-      store(&sum, place);
+  SITE void do_slice(const Team& team, const Place& place) const {
+    Spinor sum;
+    sum_neighbours(&sum, place);
+    if (has_fifth_) {
+      team.put(place.slice, sum);
+      fifth_.apply(team);
+      sum = team.get(place.slice);
     }
-    if (is_fused_ && last_block_.arrives((place.pack - first_pack_) * epilogue_.rhs_list.count + place.nth_rhs)) {
-      fifth_.apply(out_, place.pack, place.nth_rhs * kSpins + place.slice % kWarpsPerBlock);
-    }
+    if (team.is_real) store(sum, place, place.slice);
   }
 
-  SITE void do_all_slices(Place place) const {
-    alignas(sizeof(Joined<P>)) Spinor sums[kRun];
+  SITE void do_all_slices(const Team& team, Place place) const {
     ROLLED for (; place.slice < slices_; place.slice += kRun) {
       place.count = std::min(+kRun, slices_ - place.slice);
-      sum_neighbours(sums, place);
-      if (!is_fused_ || passes_through_out()) store(sums, place);
+      sum_neighbours(reinterpret_cast<Spinor*>(team.numbers) + place.slice, place);
     }
-    if (!is_fused_) return;
-    const auto dslash_result = passes_through_out() ? out_ : View<ColourVector<N, P>>::at(sums[0].at);
-    ROLLED for (unsigned spin = 0; spin < kSpins; ++spin)
-        fifth_.apply(dslash_result, place.pack, place.nth_rhs * kSpins + spin);
+    if (has_fifth_) fifth_.apply(team);
+    ROLLED for (unsigned slice = 0; slice < slices_; ++slice)
+        store(reinterpret_cast<Spinor*>(team.numbers)[slice], place, slice);
   }
 
-  SITE void store(const Spinor* sums, const Place& place) const {
-    ROLLED for (unsigned i = 0; i < place.count; ++i) {
-      epilogue_.add_norm(place.rhs, epilogue_.store(sums[i], place.pack, place.rhs, place.slice + i));
-    }
+  SITE void store(Spinor& sum, const Place& place, unsigned slice) const {
+    if (blocks_.data != nullptr) multiply_by_blocks<N>(sum, blocks_, place.pack);
+    epilogue_.add_norm(place.rhs, epilogue_.store(sum, place.pack, place.rhs, slice));
   }
 
   SITE void sum_neighbours(Spinor* sums, const Place& place) const {
     ROLLED for (unsigned i = 0; i < place.count; ++i) { UNROLL for (Complex<P>& sum : sums[i].at) sum = Complex<P>{}; }
-    if constexpr (N == 3 && Storage != LinkStorage::fixed16 &&
-                  (Reals == kWholeLink || (kOnGpu && Reals == kCayleyLink))) {
+    if constexpr (N == 3 && (kOnGpu || (Reals == kWholeLink && !In16Bits))) {
       UNROLL for (int mu = 0; mu < kDirections; ++mu) add_direction(sums, place, mu);
     } else {
       ROLLED for (int mu = 0; mu < kDirections; ++mu) add_direction(sums, place, mu);
@@ -144,7 +140,7 @@ class WilsonKernel {
   }
 
   SITE View<HalfSpinor> halves_at(Neighbour neighbour) const {
-    const View<Spinor> home = in_.home_of(neighbour);
+    const View<Stored> home = in_.home_of(neighbour);
     return {home.data, home.first_pack, home.rhs_count, home.components >> neighbour.is_ghost};
   }
 
@@ -168,11 +164,31 @@ class WilsonKernel {
   }
 
   SITE void add_direction(Spinor* sums, const Place& place, int mu) const {
-    if (!kOnGpu && place.nth_rhs + place.slice == 0) links_.template coming<Reals>(place.pack, mu).prefetch(0);
+    if (!kOnGpu && place.nth_rhs + place.slice == 0) {
+      links_.template coming<Reals>(place.pack, mu).prefetch(0);
+      if (blocks_.data != nullptr && mu < 2) blocks_.prefetch(place.pack + 1, 0, mu);
+    }
     links_.template with_links<Reals>(place.pack, mu, [&](const auto& forward, const auto& back) INLINED {
-      add_neighbour<false>(sums, place, mu, forward);
-      add_neighbour<true>(sums, place, mu, back);
+      if constexpr (In16Bits) {
+        add_neighbour_in_16_bits<false>(sums, place, mu, forward);
+        add_neighbour_in_16_bits<true>(sums, place, mu, back);
+      } else {
+        add_neighbour<false>(sums, place, mu, forward);
+        add_neighbour<true>(sums, place, mu, back);
+      }
     });
+  }
+
+  template <bool Back>
+  SITE void add_neighbour_in_16_bits(Spinor* sums, const Place& place, int mu, const Matrix<N, P>& link) const {
+    const Neighbour from = in_.find(place.pack, 2 * mu + Back);
+    const P sign = splat<P>(Back ? -forward_sign_ : forward_sign_);
+    ROLLED for (unsigned i = 0; i < place.count; ++i) {
+      in_.coming(place.pack, 2 * mu + Back, place.rhs).prefetch(0, 0, place.slice + i);
+      const Spinor psi = decoded(in_.home_of(from).load(from.pack, place.rhs, place.slice + i));
+      const auto* halves = reinterpret_cast<const HalfSpinor*>(&psi);
+      add_projected<Back>(sums[i], halves[0], halves[1], {mu, sign, sign, from.flip}, link);
+    }
   }
 
   template <bool Back>
@@ -200,7 +216,6 @@ class WilsonKernel {
   SITE void prefetch_operand(const Place& place, unsigned slice) const {
     if (Out) return epilogue_.prefetch_out(place.pack, place.rhs, slice);
     epilogue_.prefetch_x(place.pack, place.rhs, slice);
-    if (is_fused_) fifth_.result().template prefetch_x<kSpins>(place.pack, place.rhs, slice * kSpins);
   }
 
   struct Projection {
@@ -251,26 +266,39 @@ class WilsonKernel {
   double forward_sign_;
   /// Compressed links are meant for a single slice, which reads each link only once, so a GPU need not cache them.
   DslashLinksView<N, Storage, Reals != kWholeLink> links_;
-  Shifted<Spinor> in_;
-  bool is_fused_;
+  Shifted<Stored> in_;
+  View<CloverBlock<N, P>> blocks_;
+  bool has_fifth_;
   unsigned slices_;
-  EpilogueView<kSpins * N, P> epilogue_;
+  EpilogueView<Stored> epilogue_;
   FifthView<N, P> fifth_;
-  View<ColourVector<N, P>> out_;
-  unsigned first_pack_;
-  unsigned items_per_rhs_;
-  LastBlock last_block_;
+  unsigned members_;
 };
 
-void run_wilson_dslash(const DslashLinks& links, const FifthOperator* after, Dagger dagger, Field& out, const Field& in,
+template <int N, LinkStorage Storage, int Reals, bool In16Bits>
+void launch_wilson_kernel(const DslashLinks& links, const FusedOperator& after, Dagger dagger, Field& out,
+                          const Field& in, const Epilogue& epilogue) {
+  using Kernel = WilsonKernel<N, Storage, Reals, In16Bits>;
+  Stencil stencil(out);
+  const Kernel kernel(stencil, links, after, dagger, out, in, epilogue.scaled_by(links.scales().unitary));
+  constexpr int kRegisters = Storage == LinkStorage::float64 || N > 3 ? 255 : 128;
+  stencil.run([&](const PackSet& packs) {
+    for_each_team<kRegisters, kSpins * N, typename Kernel::P>(packs, kernel.shape(), kernel);
+  });
+}
+
+void run_wilson_dslash(const DslashLinks& links, const FusedOperator& after, Dagger dagger, Field& out, const Field& in,
                        const Epilogue& epilogue) {
-  const Buffer counters = LastBlock::counters(after != nullptr ? std::size_t{out.packs().count} * out.rhs_count() : 0);
   with_link_format<kCayleyLink>(links, [&](auto n, auto storage, auto reals) {
-    Stencil stencil(out);
-    const WilsonKernel<n, storage, reals> kernel(stencil, links, after, dagger, out, in,
-                                                 epilogue.scaled_by(links.scales().unitary), counters);
-    constexpr int kBlocks = (storage == LinkStorage::float64 ? 2 : 4) / (n > 3 ? 2 : 1);
-    stencil.for_each_pack<kBlocks>(kernel.items(), kernel);
+    if constexpr (nearest_wilson_format({storage, reals, true}) == LinkFormat{storage, reals, true}) {
+      if (in.precision() == Precision::fixed16) {
+        return launch_wilson_kernel<n, storage, reals, true>(links, after, dagger, out, in, epilogue);
+      }
+    }
+    if constexpr (storage != LinkStorage::fixed16) {
+      return launch_wilson_kernel<n, storage, reals, false>(links, after, dagger, out, in, epilogue);
+    }
+    throw std::invalid_argument("the Wilson Dslash has no kernel for these links and vectors");
   });
 }
 
@@ -284,12 +312,17 @@ DslashLinks wilson_links(const GaugeField& u, const Coordinate& boundary) {
 }
 
 void wilson_dslash(const DslashLinks& links, Dagger dagger, Field& out, const Field& in, const Epilogue& epilogue) {
-  run_wilson_dslash(links, nullptr, dagger, out, in, epilogue);
+  run_wilson_dslash(links, {}, dagger, out, in, epilogue);
 }
 
 void wilson_dslash(const DslashLinks& links, const FifthOperator& after, Dagger dagger, Field& out, const Field& in,
                    const Epilogue& epilogue) {
-  run_wilson_dslash(links, &after, dagger, out, in, epilogue);
+  run_wilson_dslash(links, {.fifth = &after}, dagger, out, in, epilogue);
+}
+
+void wilson_dslash(const DslashLinks& links, const Field& blocks, Dagger dagger, Field& out, const Field& in,
+                   const Epilogue& epilogue) {
+  run_wilson_dslash(links, {.blocks = &blocks}, dagger, out, in, epilogue);
 }
 
 }  // namespace quarry

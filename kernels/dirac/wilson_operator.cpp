@@ -7,20 +7,33 @@ namespace {
 
 /// The links and site terms that every form of the operator is built from.
 struct WilsonParts {
+  WilsonParts(WilsonFermion& fermion, const LinkFormat& format, std::shared_ptr<const SiteTerms> site_terms)
+      : links(fermion.links_in(nearest_wilson_format(format))),
+        precision(format.vector_precision()),
+        terms(std::move(site_terms)) {}
+
   [[nodiscard]] FieldShape spinors(Sites sites) const {
-    return links->colour_vectors(sites).of(SiteType::spinor(links->colours(), terms->slices()));
+    return {&links->lattice(), sites, SiteType::spinor(links->colours(), terms->slices()), precision};
   }
 
   LinksPtr links;
+  Precision precision;
   std::shared_ptr<const SiteTerms> terms;
 };
 
-class WilsonDirac final : public EvenOddOperator, WilsonParts {
+class WilsonDirac final : public NearestNeighbourOperator, WilsonParts {
  public:
   explicit WilsonDirac(WilsonParts parts) : WilsonParts(std::move(parts)) {}
 
-  [[nodiscard]] FieldShape domain() const override { return spinors(Sites::all); }
+  [[nodiscard]] FieldShape domain() const override { return spinors(Sites::all).in(precision_of_sums(precision)); }
+  [[nodiscard]] Precision smoother_precision() const override { return precision; }
 
+  void apply_hop(Field& out, const Field& in, const Epilogue& epilogue) const override {
+    terms->apply_g_after_dslash(*links, Dagger::no, out, in, epilogue.scaled_by(-0.5));
+  }
+  void apply_backward_term(int mu, Field& out, const Field& in) const override {
+    wilson_backward_term(*links, mu, -0.5, out, in);
+  }
   void apply_diagonal(Field& out, const Field& in, const Epilogue& epilogue) const override {
     terms->apply_a(out, in, epilogue);
   }
@@ -63,17 +76,8 @@ class WilsonSchurAdjoint final : public Operator, WilsonParts {
   [[nodiscard]] FieldShape domain() const override { return spinors(Sites::odd); }
 
   void apply(Field& out, const Field& in, const Epilogue& epilogue) const override {
-    // The Dslash that is fused with G stores its own result in `out` first.
-    if (epilogue.out_scale != 0 || epilogue.x != nullptr) {
-      return apply_epilogue(out, (*this)(in, epilogue.active), epilogue);
-    }
     Field even(spinors(Sites::even), in.rhs_count());
-    const Epilogue plain{.active = epilogue.active};
-    if (const std::optional<double> g = terms->scalar_g()) {
-      wilson_dslash(*links, Dagger::yes, even, in, plain);
-      return wilson_dslash(*links, Dagger::yes, out, even, shift_epilogue(out, in, epilogue, 1, -0.25 * *g * *g));
-    }
-    terms->apply_g_after_dslash(*links, Dagger::yes, even, in, plain);
+    terms->apply_g_after_dslash(*links, Dagger::yes, even, in, {.active = epilogue.active});
     terms->apply_g_after_dslash(*links, Dagger::yes, out, even, shift_epilogue(out, in, epilogue, 1, -0.25));
   }
 };
@@ -85,24 +89,39 @@ WilsonFermion::WilsonFermion(const GaugeField& u, const WilsonAction& action)
   if (action.csw != 0) clover_ = clover_term(u, action.csw);
 }
 
-LinkFormat WilsonFermion::fastest_format() const {
-  // Links are compressed only for a single slice. Each further slice would expand them again, and with several slices
-  // the spinors are most of the traffic anyway.
-  return {LinkStorage::float32, colours() == 3 && action_.slices() == 1 && device::is_gpu() ? kCayleyLink : kWholeLink};
+std::shared_ptr<const SiteTerms> WilsonFermion::terms_at(double mass, double twist) {
+  std::shared_ptr<const SiteTerms> terms = terms_[{mass, twist}].lock();
+  if (!terms) terms_[{mass, twist}] = terms = std::make_shared<SiteTerms>(action_, clover(), mass, twist);
+  return terms;
 }
 
-OperatorPtr WilsonFermion::operator_of_modes(double mass) { return WilsonOperators(*this, mass).normal(); }
+LinkFormat WilsonFermion::fastest_format(int total_rhs) const {
+  // Each slice and right-hand side would expand a compressed link again, and with several the spinors are most of the
+  // traffic anyway. On a CPU, expanding either costs more than reading it.
+  const bool is_compressed = colours() == 3 && action_.slices() * total_rhs <= 2 && device::is_gpu();
+  return {LinkStorage::float32, is_compressed ? kCayleyLink : kWholeLink, device::is_gpu()};
+}
 
-std::shared_ptr<const EvenOddOperator> WilsonOperators::dirac(const LinkFormat& format) const {
-  return std::make_shared<WilsonDirac>(WilsonParts{fermion_->links_in(format), terms_});
+void WilsonFermion::forget_copies() {
+  if (multigrid_) multigrid_->cycle.reset();
+  Fermion::forget_copies();
+}
+
+OperatorPtr WilsonFermion::operator_of_modes(double mass, Precision precision) {
+  return WilsonOperators(*this, mass)
+      .normal({precision == Precision::float64 ? LinkStorage::float64 : LinkStorage::float32});
+}
+
+NearestNeighbourPtr WilsonOperators::dirac(const LinkFormat& format) const {
+  return std::make_shared<WilsonDirac>(WilsonParts(*fermion_, format, terms_));
 }
 
 OperatorPtr WilsonOperators::schur(const LinkFormat& format) const {
-  return std::make_shared<WilsonSchur>(WilsonParts{fermion_->links_in(format), terms_});
+  return std::make_shared<WilsonSchur>(WilsonParts(*fermion_, format, terms_));
 }
 
 OperatorPtr WilsonOperators::schur_adjoint(const LinkFormat& format) const {
-  return std::make_shared<WilsonSchurAdjoint>(WilsonParts{fermion_->links_in(format), terms_});
+  return std::make_shared<WilsonSchurAdjoint>(WilsonParts(*fermion_, format, terms_));
 }
 
 OperatorPtr WilsonOperators::normal(const LinkFormat& format) const {

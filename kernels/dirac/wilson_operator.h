@@ -1,11 +1,23 @@
 // The Dirac operators of Wilson-type fermions and their even-odd forms; wilson.h has the conventions. Collective.
 #pragma once
 
+#include <map>
+
 #include "kernels/dirac/fermion.h"
 #include "kernels/dirac/wilson.h"
-#include "kernels/solver/even_odd.h"
+#include "kernels/multigrid/multigrid.h"
 
 namespace quarry {
+
+/// A set-up at one mass, and the cycle that was last made from it.
+struct KeptMultigrid {
+  KeptMultigrid(double setup_mass, Multigrid set_up) : mass(setup_mass), multigrid(std::move(set_up)) {}
+
+  double mass;
+  Multigrid multigrid;
+  OperatorPtr cycle;
+  double mass_of_cycle = 0;
+};
 
 /// Wilson, clover or domain-wall fermions.
 class WilsonFermion final : public Fermion {
@@ -16,27 +28,39 @@ class WilsonFermion final : public Fermion {
   /// Returns the clover term, or null if the action has none.
   [[nodiscard]] const Field* clover() const { return clover_ ? &*clover_ : nullptr; }
 
-  /// The fastest sloppy links that are safe.
-  [[nodiscard]] LinkFormat fastest_format() const;
+  /// Returns the terms at a mass, which all operators that live at the same time share.
+  std::shared_ptr<const SiteTerms> terms_at(double mass, double twist);
+
+  /// The fastest sloppy links and vectors that are safe, for a step that solves so many right-hand sides.
+  [[nodiscard]] LinkFormat fastest_format(int total_rhs = 1) const;
+
+  /// What solves leave here for later ones: see wilson_multigrid.h and solver_choice.h.
+  std::optional<KeptMultigrid>& kept_multigrid() { return multigrid_; }
+  std::map<std::pair<double, double>, bool>& trial_results() { return trial_results_; }
+  void forget_copies() override;
 
  private:
-  OperatorPtr operator_of_modes(double mass) override;
+  OperatorPtr operator_of_modes(double mass, Precision precision) override;
   [[nodiscard]] bool modes_serve_all_masses() const override { return false; }
 
   WilsonAction action_;
   std::optional<Field> clover_;
+  std::map<std::pair<double, double>, std::weak_ptr<const SiteTerms>> terms_;
+  std::optional<KeptMultigrid> multigrid_;
+  std::map<std::pair<double, double>, bool> trial_results_;
 };
 
-/// The operators of a fermion at one mass. They share the inverse of the clover term.
+/// The operators of a fermion at one mass. Each takes the nearest format that the Dslash has a kernel for.
 class WilsonOperators {
  public:
   WilsonOperators(WilsonFermion& fermion, double mass, double twist = 0)
-      : fermion_(&fermion), terms_(std::make_shared<SiteTerms>(fermion.action(), fermion.clover(), mass, twist)) {}
+      : fermion_(&fermion), terms_(fermion.terms_at(mass, twist)) {}
 
+  [[nodiscard]] double mass() const { return terms_->mass(); }
   [[nodiscard]] const SiteTerms& terms() const { return *terms_; }
 
-  /// M = A - H B / 2 on all sites.
-  [[nodiscard]] std::shared_ptr<const EvenOddOperator> dirac(const LinkFormat& format = {}) const;
+  /// M = A - H B / 2 on all sites. Its methods for multigrid need B = 1.
+  [[nodiscard]] NearestNeighbourPtr dirac(const LinkFormat& format = {}) const;
   /// S = 1 - H G H G / 4 on the odd sites, with G = B A^-1. It is the Schur complement of M A^-1.
   [[nodiscard]] OperatorPtr schur(const LinkFormat& format = {}) const;
   [[nodiscard]] OperatorPtr schur_adjoint(const LinkFormat& format = {}) const;

@@ -3,26 +3,27 @@
 #include <algorithm>
 
 #include "kernels/dirac/sloppy_solvers.h"
+#include "kernels/dirac/solver_choice.h"
+#include "kernels/dirac/wilson_multigrid.h"
 #include "kernels/solver/composite_solvers.h"
 #include "kernels/solver/deflation.h"
 
 namespace quarry {
 namespace {
 
-/// BiCGStab on the Schur complement, and where that fails, CG on its normal equations.
-EvenOddSolver even_odd_solver(WilsonFermion& m, double mass, SolverPrecision precision) {
-  // The Wilson Dslash has one compression, which is both the smallest and free of singular points.
-  if (precision.reals.value_or(kWholeLink) != kWholeLink) precision.reals = kCayleyLink;
-  const std::vector<LinkFormat> formats = formats_to_try(precision, m.fastest_format());
-
+EvenOddSolver even_odd_solver(WilsonFermion& m, double mass, SolverMethod method, const SolverSettings& settings,
+                              const Progress& progress) {
+  const std::vector<LinkFormat> formats = formats_to_try(settings.precision, m.fastest_format(settings.total_rhs));
   const WilsonOperators operators(m, mass);
-  const auto schur = [operators](const LinkFormat& format) { return operators.schur(format); };
-  const auto normal = [operators](const LinkFormat& format) { return operators.normal(format); };
-  SolverPtr solver = std::make_shared<NormalEquations>(operators.schur(), operators.schur_adjoint(),
-                                                       mixed_cg(normal, formats, deflation(m.modes(mass))));
-  // BiCGStab fails on domain walls, and cannot use the modes.
-  if (!m.action().wall && m.modes(mass) == nullptr) {
-    solver = std::make_shared<Fallback>(mixed_bicgstab(schur, formats.front()), solver);
+  SolverPtr solver = schur_cg(operators, formats, deflation(m.modes(mass)));
+  if (method == SolverMethod::bicgstab) solver = schur_bicgstab(operators, formats, solver);
+  if (method == SolverMethod::multigrid) {
+    solver = multigrid_solver(operators,
+                              cycle_kept_by(m, operators, settings.setup_mass.value_or(mass), settings.choice.multigrid,
+                                            settings.vectors_at_once, progress),
+                              solver);
+  } else if (m.kept_multigrid()) {
+    m.forget_copies();
   }
   return {operators.dirac(), EvenOddSolver::Form::symmetric, solver};
 }
@@ -38,11 +39,29 @@ Field chiral_parts(const Field& psi, int upper_slice, int lower_slice) {
 
 }  // namespace
 
+SolverPtr schur_cg(const WilsonOperators& operators, const std::vector<LinkFormat>& formats, OperatorPtr deflation) {
+  const auto normal = [operators](const LinkFormat& format) { return operators.normal(format); };
+  return std::make_shared<NormalEquations>(operators.schur(), operators.schur_adjoint(),
+                                           mixed_cg(normal, formats, std::move(deflation)));
+}
+
+SolverPtr schur_bicgstab(const WilsonOperators& operators, const std::vector<LinkFormat>& formats, SolverPtr robust) {
+  const auto schur = [operators](const LinkFormat& format) { return operators.schur(format); };
+  if (formats.front().has_16_bit_vectors) robust = schur_bicgstab(operators, {formats.at(1)}, std::move(robust));
+  return std::make_shared<Fallback>(mixed_bicgstab(schur, formats.front()), std::move(robust));
+}
+
 WilsonSolver::WilsonSolver(WilsonFermion& m, double mass, const SolverSettings& settings, Progress progress)
     : m_(m),
       settings_(settings),
       progress_(std::move(progress)),
-      solver_(even_odd_solver(m, mass, settings.precision)) {}
+      method_(method_for(m, mass, settings, progress_)),
+      solver_(even_odd_solver(m, mass, method_, settings, progress_)) {}
+
+int WilsonSolver::rhs_at_once() const {
+  const bool takes_all = device::is_gpu() || method_ == SolverMethod::multigrid;
+  return takes_all ? settings_.vectors_at_once : std::min(settings_.vectors_at_once, kMostPlainWilsonRhsOnCpu);
+}
 
 /// Returns the right-hand side for the source eta. For domain walls it is (1 - c W) times the field with P+ eta on the
 /// first slice and P- eta on the last, where W = 4 - m5 - H / 2.

@@ -6,6 +6,12 @@
 
 namespace quarry {
 
+/// Solves S z = b by CG on S S†, in each format until it stalls. `deflation` may be null.
+SolverPtr schur_cg(const WilsonOperators& operators, const std::vector<LinkFormat>& formats,
+                   OperatorPtr deflation = nullptr);
+/// Solves it by BiCGStab, and where that fails even in floating point, by `robust`. It fails on domain walls.
+SolverPtr schur_bicgstab(const WilsonOperators& operators, const std::vector<LinkFormat>& formats, SolverPtr robust);
+
 struct WilsonSolution {
   /// The solution psi itself, or for domain walls P- psi_0 + P+ psi_{ls-1}.
   Field quark;
@@ -22,7 +28,7 @@ class WilsonSolver {
  public:
   WilsonSolver(WilsonFermion& m, double mass, const SolverSettings& settings, Progress progress);
 
-  [[nodiscard]] int rhs_at_once() const { return settings_.vectors_at_once; }
+  [[nodiscard]] int rhs_at_once() const;
 
   /// `eta` is on all sites. Throws NumericalError unless every right-hand side reaches the tolerance.
   [[nodiscard]] WilsonSolution solve(const Field& eta) const;
@@ -33,6 +39,7 @@ class WilsonSolver {
   const WilsonFermion& m_;
   SolverSettings settings_;
   Progress progress_;
+  SolverMethod method_;
   EvenOddSolver solver_;
 };
 

@@ -7,10 +7,19 @@
 namespace quarry {
 namespace {
 
+/// device/fixed16.h has the picture.
+int components_in_16_bits(const SiteType& type) {
+  if (type.kind() == SiteType::Kind::colour_vector) return type.colours() / 2 + 1;
+  if (type.kind() == SiteType::Kind::spinor) return type.slices() * (2 * type.colours() + 1);
+  throw std::logic_error("only quark fields can have 16 bits");
+}
+
 PackArray storage_for(const FieldShape& shape, int rhs_count) {
   const SiteTables& tables = shape.lattice->tables(shape.precision);
   const Packing packing{shape.precision, tables.layout().lanes(), tables.layout().distinct_lanes()};
-  return {packing, tables.packs(shape.sites), shape.type.components(), rhs_count};
+  const bool is_fixed = shape.precision == Precision::fixed16;
+  const int components = is_fixed ? components_in_16_bits(shape.type) : shape.type.components();
+  return {packing, tables.packs(shape.sites), components, rhs_count};
 }
 
 }  // namespace

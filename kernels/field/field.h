@@ -32,6 +32,10 @@ class Field : public PackArray {
   static Field like(const Field& other) { return Field(other.shape_, other.rhs_count()); }
   static Field zero(const FieldShape& shape, int rhs_count = 1);
   static Field zero_like(const Field& other) { return zero(other.shape_, other.rhs_count()); }
+  /// Zeros, to which a solver can add multiples of such a field.
+  static Field zero_sum_of(const Field& other) {
+    return zero(other.shape_.in(precision_of_sums(other.precision())), other.rhs_count());
+  }
 
   [[nodiscard]] Field copy() const { return copy_in(precision()); }
   [[nodiscard]] Field copy_in(Precision precision) const;

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <memory>
 
 #include "kernels/comm/halo_exchanger.h"
 
 namespace quarry {
 
+class Aggregates;
 class RankGroups;
 
 /// Making and destroying it are collective.
@@ -37,12 +39,15 @@ class Lattice {
   /// Its ranks in so many groups; see rank_groups.h. They are kept, with their tables, until another count is asked
   /// for.
   [[nodiscard]] const RankGroups& in_groups(int count) const;
+  /// Its sites in the aggregates of a lattice with these extents; see aggregates.h. They are kept too.
+  [[nodiscard]] const Aggregates& coarsened_to(const Coordinate& extents) const;
 
  private:
   Geometry geometry_;
   mutable std::array<std::unique_ptr<SiteTables>, 2> tables_;
   mutable HaloExchanger halos_;
   mutable std::shared_ptr<const RankGroups> groups_;
+  mutable std::map<Coordinate, std::shared_ptr<const Aggregates>> aggregates_;
 };
 
 }  // namespace quarry

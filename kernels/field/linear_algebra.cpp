@@ -1,100 +1,74 @@
+// The vector updates of linear_algebra.h.
 #include "kernels/field/linear_algebra.h"
 
-#include "kernels/field/kernel.h"
+#include "kernels/field/storage.h"
 
 namespace quarry {
 namespace {
 
-template <class Body>
-struct OnActiveRhs {
-  RhsList rhs_list;
-  Body body;
-
-  SITE void operator()(unsigned pack, unsigned i) const { body(pack, rhs_list.at[i]); }
-};
-
-/// Calls body(pack, rhs).
-template <class Body>
-void for_each_active(const Field& field, const RhsMask& active, const Body& body) {
-  const RhsList rhs_list(active, field.rhs_count());
-  for_each_pack(field.packs(), rhs_list.count, OnActiveRhs<Body>{rhs_list, body});
-}
-
-/// Calls work(first, count) for the components in runs of three, then one by one. `count` is a constant, so that a
-/// GPU can start the loads of a run together.
+/// Calls work(type_identity<Out>, type_identity<In>) with the parts of two fields. They have one precision, or `in` has
+/// 16 bits and `out` single precision.
 template <class Work>
-SITE void in_runs(unsigned components, const Work& work) {
-  unsigned first = 0;
-  ROLLED for (; first + 3 <= components; first += 3) work(first, std::integral_constant<int, 3>{});
-  ROLLED for (; first < components; ++first) work(first, std::integral_constant<int, 1>{});
+void with_parts(const Field& out, const Field& in, const Work& work) {
+  if (out.precision() == in.precision()) return with_part(in, [&](auto part) { work(part, part); });
+  if (in.precision() != Precision::fixed16) throw std::logic_error("a kernel was given fields of unlike precisions");
+  with_fixed16_part(
+      in, [&]<class In>(std::type_identity<In> part) { work(std::type_identity<typename In::Values>{}, part); });
 }
 
-template <class P>
-void add_dots(const Sums& sums, const Field& x, const Field& y, const RhsMask& active) {
-  const auto total = view(sums);
-  const auto left = view<Complex<P>>(x);
-  const auto right = view<Complex<P>>(y);
-  for_each_active(
-      x, active, SITE_LAMBDA(unsigned pack, unsigned s) {
-        P sum{};
-        for (unsigned c = 0; c < left.components; ++c) {
-          sum = add_real_dot(sum, left.load(pack, s, c), right.load(pack, s, c));
-        }
-        total.add(s, sum);
-      });
+template <class Out, class In>
+void add_each_multiple(Field& y, const std::vector<ComplexScalars>& a, const std::vector<const Field*>& xs,
+                       const RhsMask& active) {
+  using P = typename Out::Pack;
+  const auto out = view<Out>(y);
+  for (std::size_t first = 0; first < xs.size(); first += FieldList<In>::kMaxFields) {
+    const FieldList<In> in(xs, first);
+    std::array<std::array<Number<Scalar<P>>, kMaxRhs>, FieldList<In>::kMaxFields> factors{};
+    for (unsigned i = 0; i < in.count; ++i) {
+      for (int s = 0; s < y.rhs_count(); ++s) {
+        factors[i][s] = {static_cast<Scalar<P>>(a[first + i].re[s]), static_cast<Scalar<P>>(a[first + i].im[s])};
+      }
+    }
+    for_each_part(
+        y, active, parts_of<Out>(y), SITE_LAMBDA(unsigned pack, unsigned s, unsigned part) {
+          auto sum = decoded(out.load(pack, s, part));
+          for (unsigned i = 0; i < in.count; ++i) {
+            if (factors[i][s].re == 0 && factors[i][s].im == 0) continue;
+            const Complex<P> factor{factors[i][s].re - P{}, factors[i][s].im - P{}};
+            const auto x = decoded(in.at[i].load(pack, s, part));
+            UNROLL for (int c = 0; c < Out::Values::kCount; ++c) sum.at[c] = fused(factor, x.at[c], sum.at[c]);
+          }
+          out.store(encoded<Out>(sum), pack, s, part);
+        });
+  }
 }
 
-template <class P>
-void add_complex_dots(const Sums& sums, const Field& x, const Field& y, const RhsMask& active) {
-  const auto total = view(sums);
-  const auto left = view<Complex<P>>(x);
-  const auto right = view<Complex<P>>(y);
-  for_each_active(
-      x, active, SITE_LAMBDA(unsigned pack, unsigned s) {
-        Complex<P> sum{};
-        for (unsigned c = 0; c < left.components; ++c) {
-          sum = fused(conj(left.load(pack, s, c)), right.load(pack, s, c), sum);
-        }
-        total.add(s, sum.re);
-        total.add(left.rhs_count + s, sum.im);
-      });
-}
-
-template <class P>
-void add_complex_multiple(Field& y, const ComplexScalars& a, const Field& x, const RhsMask& active) {
-  const auto in = view<Complex<P>>(x);
-  const auto out = view<Complex<P>>(y);
-  for_each_active(
-      y, active, SITE_LAMBDA(unsigned pack, unsigned s) {
-        const Complex<P> factor{splat<P>(a.re.at[s]), splat<P>(a.im.at[s])};
-        for (unsigned c = 0; c < out.components; ++c) {
-          out.store(fused(factor, in.load(pack, s, c), out.load(pack, s, c)), pack, s, c);
-        }
-      });
-}
-
-template <class P>
+template <class Out, class In>
 void combine(Field& y, const Scalars& a, const Field& x, const Scalars& b, const RhsMask& active) {
-  const auto in = view<Complex<P>>(x);
-  const auto out = view<Complex<P>>(y);
-  for_each_active(
-      y, active, SITE_LAMBDA(unsigned pack, unsigned s) {
-        for (unsigned c = 0; c < out.components; ++c) {
-          Complex<P> sum = a.at[s] == 0 ? Complex<P>{} : splat<P>(a.at[s]) * in.load(pack, s, c);
-          if (b.at[s] != 0) sum = fused(splat<P>(b.at[s]), out.load(pack, s, c), sum);
-          out.store(sum, pack, s, c);
+  using P = typename Out::Pack;
+  const auto in = view<In>(x);
+  const auto out = view<Out>(y);
+  for_each_part(
+      y, active, parts_of<Out>(y), SITE_LAMBDA(unsigned pack, unsigned s, unsigned part) {
+        typename Out::Values sum;
+        UNROLL for (Complex<P>& z : sum.at) z = Complex<P>{};
+        if (a.at[s] != 0) {
+          const auto values = decoded(in.load(pack, s, part));
+          UNROLL for (int c = 0; c < Out::Values::kCount; ++c) sum.at[c] = splat<P>(a.at[s]) * values.at[c];
         }
+        if (b.at[s] != 0) add_multiple(sum, splat<P>(b.at[s]), decoded(out.load(pack, s, part)));
+        out.store(encoded<Out>(sum), pack, s, part);
       });
 }
 
-/// On a CPU the two precisions have different layouts, so each lane is fetched alone.
+/// On a CPU single and double precision have different layouts, so each lane is fetched alone.
 template <class P, class Other>
 void combine_converting(Field& y, const Scalars& a, const Field& x, const Scalars& b, const RhsMask& active) {
   const auto in = view<Complex<Other>>(x);
   const auto out = view<Complex<P>>(y);
   const int* slots = kOnGpu ? nullptr : y.tables().slots_in(x.tables().layout());
-  for_each_active(
-      y, active, SITE_LAMBDA(unsigned pack, unsigned s) {
+  for_each_part(
+      y, active, 1, SITE_LAMBDA(unsigned pack, unsigned s, unsigned) {
         const Scalar<Other>* reals[kLanes<P>];
         UNROLL for (int lane = 0; lane < kLanes<P>; ++lane) {
           const unsigned slot = kOnGpu ? pack : slots[pack * kLanes<P> + lane];
@@ -113,38 +87,30 @@ void combine_converting(Field& y, const Scalars& a, const Field& x, const Scalar
       });
 }
 
-template <class P>
+template <class Solution, class Part>
 void advance_each(Field& x, Field& p, const Field& r, const Scalars& alpha, const Scalars& beta, const Scalars& zeta,
                   const RhsMask& active) {
-  const auto solution = view<Complex<P>>(x);
-  const auto direction = view<Complex<P>>(p);
-  const auto residual = view<Complex<P>>(r);
-  for_each_active(
-      x, active, SITE_LAMBDA(unsigned pack, unsigned s) {
-        const P a = splat<P>(alpha.at[s]);
-        const P b = splat<P>(beta.at[s]);
-        const P z = splat<P>(zeta.at[s]);
-        in_runs(solution.components, [&](unsigned first, auto count) {
-          constexpr int kCount = decltype(count)::value;
-          Complex<P> sum[kCount];
-          Complex<P> next[kCount];
-          UNROLL for (int c = 0; c < kCount; ++c) {
-            const Complex<P> old = direction.load(pack, s, first + c);
-            sum[c] = fused(a, old, solution.load(pack, s, first + c));
-            next[c] = fused(b, old, z * residual.load(pack, s, first + c));
-          }
-          UNROLL for (int c = 0; c < kCount; ++c) {
-            solution.store(sum[c], pack, s, first + c);
-            direction.store(next[c], pack, s, first + c);
-          }
-        });
+  using P = typename Part::Pack;
+  const auto solution = view<Solution>(x);
+  const auto direction = view<Part>(p);
+  const auto residual = view<Part>(r);
+  for_each_part(
+      p, active, parts_of<Part>(p), SITE_LAMBDA(unsigned pack, unsigned s, unsigned part) {
+        const auto old = decoded(direction.load(pack, s, part));
+        auto sum = decoded(solution.load(pack, s, part));
+        auto next = decoded(residual.load(pack, s, part));
+        add_multiple(sum, splat<P>(alpha.at[s]), old);
+        UNROLL for (Complex<P>& z : next.at) z = splat<P>(zeta.at[s]) * z;
+        add_multiple(next, splat<P>(beta.at[s]), old);
+        solution.store(encoded<Solution>(sum), pack, s, part);
+        direction.store(encoded<Part>(next), pack, s, part);
       });
 }
 
 template <class P>
 void copy_each(Field& to, Corner to_corner, const Field& from, Corner from_corner, int rhs_count, int components) {
-  const auto in = view<Complex<P>>(from);
-  const auto out = view<Complex<P>>(to);
+  const auto in = view_of_words<Complex<P>>(from);
+  const auto out = view_of_words<Complex<P>>(to);
   for_each_pack(
       to.packs(), rhs_count, SITE_LAMBDA(unsigned pack, unsigned s) {
         for (int c = 0; c < components; ++c) {
@@ -156,38 +122,33 @@ void copy_each(Field& to, Corner to_corner, const Field& from, Corner from_corne
 
 }  // namespace
 
-Numbers norm2(const Field& x, const RhsMask& active) { return real_dot(x, x, active); }
-
-Numbers real_dot(const Field& x, const Field& y, const RhsMask& active) {
-  const Sums sums(x, x.rhs_count());
-  add_real_dot(sums, x, y, active);
-  return sums.totals();
-}
-
-void add_real_dot(const Sums& sums, const Field& x, const Field& y, const RhsMask& active) {
-  require_alike(x, y);
-  with_pack(x.precision(), [&]<class P>(P) { add_dots<P>(sums, x, y, active); });
-}
-
-ComplexScalars dot(const Field& x, const Field& y, const RhsMask& active) {
-  require_alike(x, y);
-  const Sums sums(x, 2 * x.rhs_count());
-  with_pack(x.precision(), [&]<class P>(P) { add_complex_dots<P>(sums, x, y, active); });
-  const Numbers parts = sums.totals();
-  const auto middle = parts.begin() + x.rhs_count();
-  return {Numbers(parts.begin(), middle), Numbers(middle, parts.end())};
-}
-
-void caxpy(Field& y, const ComplexScalars& a, const Field& x, const RhsMask& active) {
-  require_alike(x, y);
-  with_pack(y.precision(), [&]<class P>(P) { add_complex_multiple<P>(y, a, x, active); });
+void add_multiples(Field& y, const std::vector<ComplexScalars>& a, const std::vector<const Field*>& xs,
+                   const RhsMask& active) {
+  if (xs.empty()) return;
+  for (const Field* x : xs) require_alike(*x, y);
+  with_parts(y, *xs.front(), [&]<class Out, class In>(std::type_identity<Out>, std::type_identity<In>) {
+    add_each_multiple<Out, In>(y, a, xs, active);
+  });
 }
 
 void axpby(Field& y, const Scalars& a, const Field& x, const Scalars& b, const RhsMask& active) {
   require_alike(x, y);
-  with_pack(y.precision(), [&]<class P>(P) {
-    if (x.precision() == y.precision()) return combine<P>(y, a, x, b, active);
-    combine_converting<P, std::conditional_t<kIsDouble<P>, Floats, Doubles>>(y, a, x, b, active);
+  const auto goes = [&](Precision from, Precision to) { return x.precision() == from && y.precision() == to; };
+  if (goes(Precision::float32, Precision::float64)) return combine_converting<Doubles, Floats>(y, a, x, b, active);
+  if (goes(Precision::float64, Precision::float32)) return combine_converting<Floats, Doubles>(y, a, x, b, active);
+  if (goes(Precision::fixed16, Precision::float64)) return axpby(y, a, x.copy_in(Precision::float32), b, active);
+  if (goes(Precision::float64, Precision::fixed16)) {
+    // The factor comes first, since it may be what brings x within the range of single precision.
+    Field rounded(x.shape().in(Precision::float32), x.rhs_count());
+    axpby(rounded, a, x, 0, active);
+    return axpby(y, 1, rounded, b, active);
+  }
+  if (goes(Precision::float32, Precision::fixed16)) {
+    return with_fixed16_part(
+        y, [&]<class Out>(std::type_identity<Out>) { combine<Out, typename Out::Values>(y, a, x, b, active); });
+  }
+  with_parts(y, x, [&]<class Out, class In>(std::type_identity<Out>, std::type_identity<In>) {
+    combine<Out, In>(y, a, x, b, active);
   });
 }
 
@@ -195,7 +156,9 @@ void set_zero(Field& x, const RhsMask& active) { axpby(x, 0, x, 0, active); }
 
 void advance(Field& x, Field& p, const Field& r, const Scalars& alpha, const Scalars& beta, const Scalars& zeta,
              const RhsMask& active) {
-  with_pack(x.precision(), [&]<class P>(P) { advance_each<P>(x, p, r, alpha, beta, zeta, active); });
+  with_part(p, [&]<class Part>(std::type_identity<Part>) {
+    advance_each<typename Part::Values, Part>(x, p, r, alpha, beta, zeta, active);
+  });
 }
 
 void copy_rhs(Field& to, int first_to, const Field& from, int first_from, int count) {
@@ -205,21 +168,8 @@ void copy_rhs(Field& to, int first_to, const Field& from, int first_from, int co
 
 void copy_components(Field& to, Corner to_corner, const Field& from, Corner from_corner, int rhs_count,
                      int components) {
+  if (to.precision() != from.precision()) throw std::logic_error("numbers were copied between precisions");
   with_pack(to.precision(), [&]<class P>(P) { copy_each<P>(to, to_corner, from, from_corner, rhs_count, components); });
-}
-
-std::vector<double> norm2_by_label(const Field& x, const int* labels, int count) {
-  const Sums sums(x, count);
-  const auto total = view(sums);
-  const auto in = view<Complex<>>(x);
-  for_each_pack(
-      x.packs(), x.rhs_count(),
-      SITE_LAMBDA(unsigned pack, unsigned s) { total.add_by_label(0, labels, pack, site_norm2(in, pack, s)); });
-  return sums.totals();
-}
-
-std::vector<double> norm2_by_time(const Field& x) {
-  return norm2_by_label(x, x.tables().times(), x.lattice().extents()[kTime]);
 }
 
 }  // namespace quarry

@@ -13,16 +13,23 @@ Numbers norm2(const Field& x, const RhsMask& active = kAllRhs);
 Numbers real_dot(const Field& x, const Field& y, const RhsMask& active = kAllRhs);
 /// Adds Re x† y to `sums`, without waiting for the result.
 void add_real_dot(const Sums& sums, const Field& x, const Field& y, const RhsMask& active);
-/// x† y
-ComplexScalars dot(const Field& x, const Field& y, const RhsMask& active = kAllRhs);
+/// x† y for each of several x, in one pass over y.
+std::vector<ComplexScalars> dots(const std::vector<const Field*>& xs, const Field& y, const RhsMask& active = kAllRhs);
+inline ComplexScalars dot(const Field& x, const Field& y, const RhsMask& active = kAllRhs) {
+  return dots({&x}, y, active).front();
+}
 
 /// y = a x + b y. Where b is 0, y is not read. x may be y, or have another precision.
 void axpby(Field& y, const Scalars& a, const Field& x, const Scalars& b, const RhsMask& active = kAllRhs);
-/// y += a x
-void caxpy(Field& y, const ComplexScalars& a, const Field& x, const RhsMask& active = kAllRhs);
+/// y += the sum of a[i] xs[i]. Where a[i] is 0, xs[i] is not read. If the xs have 16 bits, y may have single precision.
+void add_multiples(Field& y, const std::vector<ComplexScalars>& a, const std::vector<const Field*>& xs,
+                   const RhsMask& active = kAllRhs);
+inline void caxpy(Field& y, const ComplexScalars& a, const Field& x, const RhsMask& active = kAllRhs) {
+  add_multiples(y, {a}, {&x}, active);
+}
 void set_zero(Field& x, const RhsMask& active = kAllRhs);
 
-/// CG's two updates in one pass: x += alpha p, then p = zeta r + beta p.
+/// CG's two updates in one pass: x += alpha p, then p = zeta r + beta p. If p has 16 bits, x has single precision.
 void advance(Field& x, Field& p, const Field& r, const Scalars& alpha, const Scalars& beta, const Scalars& zeta,
              const RhsMask& active);
 

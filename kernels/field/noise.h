@@ -17,9 +17,11 @@ enum class Purpose : std::uint32_t {
   gribov_copy = 7,
   volume_source = 8,
   photon = 9,
-  lanczos = 10,
+  eigenvectors = 10,
   momentum = 11,
   pseudofermion = 12,
+  multigrid = 13,
+  solver_trial = 14,
 };
 
 /// Derives the key of the n-th of several families with one purpose. Philox's streams are independent for any two keys.

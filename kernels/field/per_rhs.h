@@ -84,8 +84,15 @@ struct ComplexScalars {
   Scalars re, im;
 
   ComplexScalars operator-() const { return {-re, -im}; }
+  ComplexScalars operator+(const ComplexScalars& b) const { return {re + b.re, im + b.im}; }
+  ComplexScalars operator*(const ComplexScalars& b) const { return {re * b.re - im * b.im, re * b.im + im * b.re}; }
   ComplexScalars operator/(const Scalars& divisor) const { return {re / divisor, im / divisor}; }
 };
+
+inline ComplexScalars conj(const ComplexScalars& a) { return {a.re, -a.im}; }
+inline ComplexScalars where(const RhsMask& mask, const ComplexScalars& a, const ComplexScalars& b) {
+  return {where(mask, a.re, b.re), where(mask, a.im, b.im)};
+}
 
 /// The active right-hand sides as a list, for a kernel. Past `count`, the last one repeats.
 struct RhsList {

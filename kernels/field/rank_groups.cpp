@@ -78,8 +78,8 @@ RankGroups::RankGroups(const Lattice& whole, int count)
       count_(count),
       group_size_(size_of(whole.geometry().ranks) / count),
       index_(whole.geometry().rank / group_size_),
-      group_(whole.geometry().ranks, index_),
-      lattice_(group_.ranks, whole.extents(), coarser_grid(whole.geometry(), count)) {
+      group_(whole.geometry().ranks, index_, 0),
+      lattice_(group_.comm(), whole.extents(), coarser_grid(whole.geometry(), count)) {
   const Geometry& fine = whole.geometry();
   const Geometry& coarse = lattice_.geometry();
   const auto holds = [&](const Coordinate& coarse_origin, const Coordinate& fine_origin) {

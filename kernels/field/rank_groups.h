@@ -2,6 +2,7 @@
 // solve for different sources, with fewer halos. Every call is collective over all groups.
 #pragma once
 
+#include "kernels/comm/ranks.h"
 #include "kernels/field/errors.h"
 #include "kernels/field/field.h"
 
@@ -29,15 +30,6 @@ class RankGroups {
   void run_apart(const std::function<void(const Progress&)>& work, const Progress& progress) const;
 
  private:
-  struct Communicator {
-    Communicator(MPI_Comm all, int group) { MPI_Comm_split(all, group, 0, &ranks); }
-    Communicator(const Communicator&) = delete;
-    Communicator& operator=(const Communicator&) = delete;
-    ~Communicator() { MPI_Comm_free(&ranks); }
-
-    MPI_Comm ranks{};
-  };
-
   /// A rank whose part of the whole lattice lies in this rank's part of the group's lattice.
   struct Piece {
     int rank;
@@ -46,7 +38,7 @@ class RankGroups {
 
   const Lattice& whole_;
   int count_, group_size_, index_;
-  Communicator group_;
+  SplitRanks group_;
   Lattice lattice_;
   std::vector<Piece> pieces_;
   /// For each group, the rank that holds this rank's part of the whole lattice.

@@ -21,8 +21,8 @@ class SiteType {
   }
   /// An element of the Lie algebra, with two real coordinates in each number; see gauge/algebra.h.
   static SiteType algebra(int colours, int generators) { return {Kind::algebra, colours, (generators + 1) / 2}; }
-  /// A matrix of 2N x 2N numbers for each chirality.
-  static SiteType clover(int colours) { return {Kind::clover, colours, 8 * colours * colours}; }
+  /// A Hermitian matrix of 2N x 2N numbers for each chirality, in 4 N^2 reals each; see dirac/clover_view.h.
+  static SiteType clover(int colours) { return {Kind::clover, colours, 4 * colours * colours}; }
 
   [[nodiscard]] Kind kind() const { return kind_; }
   [[nodiscard]] int colours() const { return colours_; }

@@ -104,9 +104,14 @@ class Stencil {
   /// Exchanges the halos, and runs the kernel on each pack as soon as its ghosts have come.
   template <int Blocks = 1, class Body>
   void for_each_pack(unsigned items, const Body& body) {
-    const auto run = [&](const PackSet& packs) { quarry::for_each_pack<Blocks>(packs, items, body); };
-    if (halo_.empty()) return run(tables_.packs(sites_));
-    halo_.run(run);
+    run([&](const PackSet& packs) { quarry::for_each_pack<Blocks>(packs, items, body); });
+  }
+
+  /// The same for a kernel with a launch of its own, which must cover the packs that it is given.
+  template <class Launch>
+  void run(const Launch& launch) {
+    if (halo_.empty()) return launch(tables_.packs(sites_));
+    halo_.run(launch);
   }
 
   /// Runs the kernel on only some of the packs. They all wait for the halo.

@@ -43,4 +43,13 @@ void with_colours_and_pack(const Field& field, const Work& work) {
       field.colours(), [&](auto n) { with_pack(field.precision(), [&](auto pack) { work(n, pack); }); });
 }
 
+/// Calls work(n, P{}, in_16_bits) for a quark field. The last converts to a constant too.
+template <class Work>
+void with_quark_storage(const Field& field, const Work& work) {
+  with_quark_colours(field.colours(), [&](auto n) {
+    if (field.precision() == Precision::fixed16) return work(n, Floats{}, std::true_type{});
+    with_pack(field.precision(), [&](auto pack) { work(n, pack, std::false_type{}); });
+  });
+}
+
 }  // namespace quarry

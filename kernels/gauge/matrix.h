@@ -123,11 +123,7 @@ SITE Complex<P> trace_with_adjoint(const Matrix<N, P>& a, const Matrix<N, P>& b)
 }
 
 template <int N, class P = Doubles>
-struct ColourVector {
-  using Pack = P;
-
-  Complex<P> at[N];
-};
+using ColourVector = ComplexArray<N, P>;
 
 /// sum += m v. It calls before(i) just before it uses entry i of v, so that the caller can spread out its prefetches.
 template <int N, class P, class Before>

@@ -4,6 +4,11 @@
 
 namespace quarry {
 
+std::uint64_t Evaluation::next_number() {
+  static std::uint64_t count = 0;
+  return ++count;
+}
+
 StaggeredFermion& Evaluation::staggered(const StaggeredAction& action) {
   if (staggered_ && action == staggered_action_) return *staggered_;
   drop_operator();
@@ -22,7 +27,7 @@ FatLinkGradient& Evaluation::fat_link_gradient() {
 }
 
 Field& Evaluation::clover_gradient() {
-  return of_clover_ ? *of_clover_ : of_clover_.emplace(Field::zero_like(*wilson_.value().clover()));
+  return of_clover_ ? *of_clover_ : of_clover_.emplace(zero_block_gradient(*wilson_.value().clover()));
 }
 
 LinkGradient& Evaluation::whole_gradient() {

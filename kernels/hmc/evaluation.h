@@ -5,6 +5,7 @@
 #include "kernels/dirac/staggered.h"
 #include "kernels/dirac/staggered_operator.h"
 #include "kernels/dirac/wilson_operator.h"
+#include "kernels/solver/refinement.h"
 
 namespace quarry {
 
@@ -35,6 +36,12 @@ class Evaluation {
   /// Pulls the other gradients back to the links, and returns the total.
   LinkGradient& whole_gradient();
 
+  [[nodiscard]] Tolerance tolerance() const {
+    return {parameters.tolerance, parameters.is_for_force ? "force_tolerance" : "action_tolerance"};
+  }
+
+  /// No two evaluations have the same, so it tells a monomial that the links may have moved.
+  const std::uint64_t number = next_number();
   const GaugeField& u;
   const SolveParameters parameters;
   const Progress progress;
@@ -42,6 +49,7 @@ class Evaluation {
   std::int64_t iterations = 0;
 
  private:
+  static std::uint64_t next_number();
   void drop_operator();
 
   LinkGradient gradient_;

@@ -2,7 +2,6 @@
 #include "kernels/hmc/remez.h"
 
 // Eigen must not use threads, because they would change the bits.
-#define EIGEN_DONT_PARALLELIZE
 #include <boost/multiprecision/cpp_bin_float.hpp>
 
 #include <Eigen/LU>

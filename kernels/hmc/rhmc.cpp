@@ -30,7 +30,7 @@ std::vector<Field> solve_shifts(Evaluation& on, const PositiveOperator& a, const
   LinkFormat fastest = a.fastest;
   std::vector<Field> guesses;
   if (shifts.size() > 1) {
-    fastest.storage = LinkStorage::float32;
+    fastest = {LinkStorage::float32, fastest.reals};
     const bool in_single = parameters.is_for_force && parameters.tolerance >= kDeepestSingleShift;
     guesses = multi_shift_cg({.a = a.in_format(in_single ? fastest : LinkFormat{}),
                               .shifts = shifts,
@@ -41,7 +41,6 @@ std::vector<Field> solve_shifts(Evaluation& on, const PositiveOperator& a, const
   }
   on.iterations += shared.iterations.front();
 
-  const Tolerance tolerance{parameters.tolerance, parameters.is_for_force ? "force_tolerance" : "action_tolerance"};
   std::vector<Field> solutions;
   for (std::size_t i = 0; i < shifts.size(); ++i) {
     const auto with_shift = [&](const LinkFormat& format) { return shifted(a.in_format(format), shifts[i]); };
@@ -49,7 +48,7 @@ std::vector<Field> solve_shifts(Evaluation& on, const PositiveOperator& a, const
     std::optional<Field> guess;
     if (!guesses.empty()) guess = std::move(guesses[i]);
     const SolverPtr cg = mixed_cg(with_shift, formats_to_try({}, fastest));
-    solutions.push_back(refine(*cg, [&] { return b.copy(); }, tolerance, budget, std::move(guess)).x);
+    solutions.push_back(refine(*cg, [&] { return b.copy(); }, on.tolerance(), budget, std::move(guess)).x);
     on.iterations += budget.iterations.front() - shared.iterations.front();
   }
   return solutions;

@@ -11,6 +11,9 @@ class Schur {
   Schur(Evaluation& on, const WilsonAction& action, const WilsonMass& mass)
       : on_(on), m_(on.wilson(action)), operators_(m_, mass.mass, mass.twist) {}
 
+  [[nodiscard]] WilsonFermion& fermion() const { return m_; }
+  [[nodiscard]] const WilsonOperators& operators() const { return operators_; }
+
   /// Gaussian noise on the odd sites.
   [[nodiscard]] Field gaussian(const Noise& noise) const;
   [[nodiscard]] Field times(const Field& in) const { return (*operators_.schur())(in); }

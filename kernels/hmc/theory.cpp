@@ -7,7 +7,7 @@
 
 #include "common/job/pseudofermions.h"
 #include "kernels/hmc/staggered_monomial.h"
-#include "kernels/hmc/wilson_monomials.h"
+#include "kernels/hmc/wilson_sea_solver.h"
 
 namespace quarry {
 namespace {
@@ -22,12 +22,13 @@ void add_quark_monomials(std::vector<NamedMonomial>& monomials, const SeaQuark& 
   const int ratios = static_cast<int>(masses.size());
   masses.push_back(wilson != nullptr && wilson->wall ? std::optional(1.0) : std::nullopt);
   const int pseudofermions = pseudofermions_per_factor(wilson != nullptr, quark.flavours);
+  const auto solver = std::make_shared<WilsonSeaSolver>(quark.mass, quark.solver);
 
   const auto make = [&](int pseudofermion, double light, std::optional<double> heavy) {
     if (staggered != nullptr)
       return staggered_monomial(*staggered, quark.flavours / (4.0 * pseudofermions), light, heavy);
     const WilsonRatio ratio{*wilson, {light}, heavy ? std::optional(WilsonMass{*heavy}) : std::nullopt};
-    return 2 * pseudofermion + 1 == quark.flavours ? one_flavour_monomial(ratio) : two_flavour_monomial(ratio);
+    return 2 * pseudofermion + 1 == quark.flavours ? one_flavour_monomial(ratio) : two_flavour_monomial(ratio, solver);
   };
   const int heavy_level = ratios > 1 ? quark.heavy_level : quark.level;
   for (int i = 0; i < pseudofermions * ratios; ++i) {
@@ -51,8 +52,9 @@ std::vector<NamedMonomial> monomials_of(const Theory& theory) {
     add_quark_monomials(monomials, theory.quarks[i], fmt::format("fermion{}", i));
   if (const auto& dsdr = theory.dsdr) {
     // With W + i eps gamma_5 in the place of M, |det M|^2 = det(W†W + eps^2).
-    monomials.push_back(
-        {"dsdr", dsdr->level, two_flavour_monomial({{}, {-dsdr->m5, dsdr->eps_f}, {{-dsdr->m5, dsdr->eps_b}}})});
+    const WilsonRatio ratio{{}, {-dsdr->m5, dsdr->eps_f}, {{-dsdr->m5, dsdr->eps_b}}};
+    const auto cg = std::make_shared<WilsonSeaSolver>(-dsdr->m5, SolverChoice{SolverMethod::cg});
+    monomials.push_back({"dsdr", dsdr->level, two_flavour_monomial(ratio, cg)});
   }
 
   std::set<int> levels;

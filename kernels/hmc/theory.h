@@ -3,6 +3,7 @@
 
 #include <variant>
 
+#include "kernels/dirac/solver_settings.h"
 #include "kernels/hmc/gauge_monomial.h"
 
 namespace quarry {
@@ -19,6 +20,8 @@ struct SeaQuark {
   std::vector<double> hasenbusch{};
   /// The integrator's levels. `heavy_level` is for the factor at the last Hasenbusch mass, and `level` for the others.
   int level = 0, heavy_level = 1;
+  /// For pairs of Wilson flavours. All others use CG.
+  SolverChoice solver{};
 };
 
 /// The weight det(W†W + eps_f^2) / det(W†W + eps_b^2), where W is the Wilson operator at the mass -m5.

@@ -1,7 +1,7 @@
 #include "kernels/hmc/wilson_monomials.h"
 
 #include "kernels/dirac/clover.h"
-#include "kernels/hmc/schur.h"
+#include "kernels/hmc/wilson_sea_solver.h"
 
 namespace quarry {
 namespace {
@@ -19,13 +19,14 @@ struct SchurPair {
 /// The action is |x|^2, with S_light x = S_heavy phi.
 class TwoFlavourMonomial final : public Monomial {
  public:
-  explicit TwoFlavourMonomial(const WilsonRatio& ratio) : ratio_(ratio) {}
+  TwoFlavourMonomial(const WilsonRatio& ratio, std::shared_ptr<WilsonSeaSolver> solver)
+      : ratio_(ratio), solver_(std::move(solver)) {}
 
   double heatbath(Evaluation& on, const Noise& noise) override {
     SchurPair s(on, ratio_);
     const Field xi = s.light.gaussian(noise);
     phi_ = s.light.times(xi);
-    if (s.heavy) phi_ = s.heavy->adjoint_times(apply_inverse(on, s.heavy->squared(), *phi_));
+    if (s.heavy) phi_ = s.heavy->adjoint_times(solver_->inverse(on, *s.heavy, *phi_));
     return norm2(xi).front();
   }
 
@@ -33,13 +34,13 @@ class TwoFlavourMonomial final : public Monomial {
   double action(Evaluation& on) override {
     SchurPair s(on, ratio_);
     const Field b = source(s);
-    const Field y = apply_inverse(on, s.light.squared(), b);
+    const Field y = solver_->inverse(on, s.light, b);
     return 2 * real_dot(b, y).front() - norm2(s.light.adjoint_times(y)).front();
   }
 
   void add_gradient(Evaluation& on) override {
     SchurPair s(on, ratio_);
-    const Field y = apply_inverse(on, s.light.squared(), source(s));
+    const Field y = solver_->inverse(on, s.light, source(s));
     s.light.add_gradient(-2, y, s.light.adjoint_times(y));
     if (s.heavy) s.heavy->add_gradient(2, y, phi_.value());
   }
@@ -50,6 +51,7 @@ class TwoFlavourMonomial final : public Monomial {
   }
 
   WilsonRatio ratio_;
+  std::shared_ptr<WilsonSeaSolver> solver_;
   std::optional<Field> phi_;
 };
 
@@ -123,7 +125,7 @@ class CloverDeterminantMonomial final : public Monomial {
 
   void add_gradient(Evaluation& on) override {
     const Field inverse = inverse_blocks(*on.wilson(action_).clover(), diagonal_);
-    axpby(on.clover_gradient(), -flavours_, inverse, 1);
+    add_blocks(on.clover_gradient(), -flavours_, inverse);
   }
 
  private:
@@ -133,8 +135,8 @@ class CloverDeterminantMonomial final : public Monomial {
 
 }  // namespace
 
-std::unique_ptr<Monomial> two_flavour_monomial(const WilsonRatio& ratio) {
-  return std::make_unique<TwoFlavourMonomial>(ratio);
+std::unique_ptr<Monomial> two_flavour_monomial(const WilsonRatio& ratio, std::shared_ptr<WilsonSeaSolver> solver) {
+  return std::make_unique<TwoFlavourMonomial>(ratio, std::move(solver));
 }
 std::unique_ptr<Monomial> one_flavour_monomial(const WilsonRatio& ratio) {
   return std::make_unique<OneFlavourMonomial>(ratio);

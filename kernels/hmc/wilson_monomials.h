@@ -6,6 +6,8 @@
 
 namespace quarry {
 
+class WilsonSeaSolver;
+
 struct WilsonMass {
   double mass;
   double twist = 0;
@@ -19,7 +21,7 @@ struct WilsonRatio {
 };
 
 /// These have the weights |ratio|^2, |ratio| and |det A|^flavours.
-std::unique_ptr<Monomial> two_flavour_monomial(const WilsonRatio& ratio);
+std::unique_ptr<Monomial> two_flavour_monomial(const WilsonRatio& ratio, std::shared_ptr<WilsonSeaSolver> solver);
 std::unique_ptr<Monomial> one_flavour_monomial(const WilsonRatio& ratio);
 std::unique_ptr<Monomial> clover_determinant_monomial(const WilsonAction& action, double mass, int flavours);
 

@@ -1,11 +1,15 @@
 #include "kernels/measure/nucleon.h"
 
 #include "kernels/field/kernel.h"
+#include "kernels/gauge/matrix.h"
 
 namespace quarry {
 namespace {
 
 constexpr int kColours = 3;
+
+/// B
+constexpr SpinMatrix diquark_spin() { return gamma_matrix(0) * gamma_matrix(2); }
 
 /// One of the six permutations of the colours.
 struct Order {
@@ -29,7 +33,7 @@ struct Entry {
 class BaryonTerms {
  public:
   explicit BaryonTerms(const SpinMatrix& polarisation)
-      : diquark_(gamma_matrix(0) * gamma_matrix(2)), halves_{polarisation, gamma_matrix(kTime) * polarisation} {}
+      : diquark_(diquark_spin()), halves_{polarisation, gamma_matrix(kTime) * polarisation} {}
 
   /// Calls use(power, d, u, u).
   template <class Use>
@@ -57,22 +61,57 @@ class BaryonTerms {
   SpinMatrix halves_[2];
 };
 
+template <class At>
+SITE Matrix<kSpins> diquark(const At& at, int c, int source_c) {
+  constexpr SpinMatrix kB = diquark_spin();
+  Matrix<kSpins> q{};
+  ROLLED for (int orders = 0; orders < 4; ++orders) {
+    // The orders that end in c.
+    const Order sink(orders / 2 == 0 ? (c + 1) % 3 : 3 + (c + 2) % 3);
+    const Order source(orders % 2 == 0 ? (source_c + 1) % 3 : 3 + (source_c + 2) % 3);
+    const Doubles sign = splat(sink.turns == source.turns ? 1 : -1);
+    UNROLL for (int h = 0; h < kSpins; ++h) {
+      Complex<> up[kSpins];
+      UNROLL for (int g = 0; g < kSpins; ++g) up[g] = sign * at({h, sink.a, g, source.a});
+      UNROLL for (int source_h = 0; source_h < kSpins; ++source_h) {
+        const Complex<> down =
+            times_i(kB.power[h] + kB.power[source_h], at({kB.column[h], sink.b, kB.column[source_h], source.b}));
+        UNROLL for (int g = 0; g < kSpins; ++g) q(source_h, g) = fused(down, up[g], q(source_h, g));
+      }
+    }
+  }
+  return q;
+}
+
 }  // namespace
 
+/// With the diquark Q^cc'_h'g' = eps_abc eps_a'b'c' S~^bb'_hh' S^aa'_hg' and T = Gamma S, n is the sum over c and c' of
+/// tr Q tr T + tr Q T. That takes a twentieth of the loads of the terms one by one.
 Field nucleon_density(const Propagator& propagator, int time_boundary) {
   Field density(propagator.x.lattice(), Sites::all, SiteType::numbers(1));
   const auto out = view<Complex<>>(density);
   const auto s = view<Complex<>>(propagator.x);
   const int* times = density.tables().times();
   const double start = propagator.position[kTime];
-  const BaryonTerms terms({});
   for_each_pack(
       density.packs(), 1, SITE_LAMBDA(unsigned pack, unsigned) {
+        constexpr SpinMatrix kGammaT = gamma_matrix(kTime);
         const auto at = [&](const Entry& entry) { return s.load(pack, entry.column, entry.row); };
         Complex<> sum{};
-        terms.for_each([&](int power, const Entry& down, const Entry& first, const Entry& second) {
-          sum = sum + times_i(power, at(down) * at(first) * at(second));
-        });
+        ROLLED for (int colours = 0; colours < kColours * kColours; ++colours) {
+          const int c = colours / kColours;
+          const int source_c = colours % kColours;
+          const Matrix<kSpins> q = diquark(at, c, source_c);
+          Complex<> t_trace{};
+          UNROLL for (int i = 0; i < kSpins * kSpins; ++i) {
+            const int g = i / kSpins;
+            const int h = i % kSpins;
+            const Complex<> t = at({g, c, h, source_c}) + at({kGammaT.column[g], c, h, source_c});
+            sum = fused(q(h, g), t, sum);
+            if (g == h) t_trace = t_trace + t;
+          }
+          sum = fused(trace(q), t_trace, sum);
+        }
         out.store((load_labels<Doubles>(times, pack) < start ? splat(0.5 * time_boundary) : splat(0.5)) * sum, pack);
       });
   return density;

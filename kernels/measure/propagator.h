@@ -48,7 +48,9 @@ struct InversionReport {
 
 /// The number of staggered sources whose colours and masses fill a batch.
 inline int staggered_sources_at_once(const Inversion& inversion, int colours) {
-  return std::max(1, inversion.solver.vectors_at_once / (colours * static_cast<int>(inversion.masses.size())));
+  // Block CG takes the masses in turn.
+  const int masses = inversion.solver.has_fixed_batch ? 1 : static_cast<int>(inversion.masses.size());
+  return std::max(1, inversion.solver.vectors_at_once / (colours * masses));
 }
 
 using PropagatorSink = std::function<void(int source, int mass, Propagator)>;

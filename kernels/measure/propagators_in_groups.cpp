@@ -46,7 +46,8 @@ InversionReport invert_in_groups(const RankGroups& groups, const Inversion& inve
   const int masses = static_cast<int>(inversion.masses.size());
   InversionReport total;
   for (int first = 0; first < count;) {
-    const int each = std::min(at_once, (count - first + groups.count() - 1) / groups.count());
+    const int even_share = (count - first + groups.count() - 1) / groups.count();
+    const int each = inversion.solver.has_fixed_batch ? at_once : std::min(at_once, even_share);
     const auto start_of = [&](int group) { return std::min(count, first + group * each); };
     std::vector<Propagator> own;
     InversionReport report;

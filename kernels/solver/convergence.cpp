@@ -3,9 +3,6 @@
 namespace quarry {
 namespace {
 
-/// The iterations within which the norm of a residual must halve, except in CG.
-constexpr int kHalvingIterations = 150;
-
 /// CG has stagnated after so many times the iterations that it took to its last gain, but not before the second count.
 constexpr int kCgPatience = 8;
 constexpr int kLeastCgPatience = 3000;
@@ -26,13 +23,13 @@ Convergence::Convergence(const Scalars& rr, const Scalars& goals, Precision prec
   for_each_rhs(active_, [&](int rhs) { restart_history(rhs, rr[rhs]); });
 }
 
-RhsMask Convergence::add_iteration(const Scalars& rr) {
+RhsMask Convergence::add_iteration(const Scalars& rr, int halving_iterations) {
   RhsMask stagnated;
   for_each_rhs(active_, [&](int rhs) {
     History& history = histories_[rhs];
-    ++history.iterations;
+    history.iterations += weight_;
     if (rr[rhs] < history.halved_rr / 4) history.mark_halving(rr[rhs]);
-    stagnated[rhs] = history.iterations - history.halved_at > kHalvingIterations;
+    stagnated[rhs] = history.iterations - history.halved_at > halving_iterations;
   });
   return finish_iteration(rr, {}, stagnated);
 }
@@ -42,7 +39,7 @@ RhsMask Convergence::add_cg_iteration(const Scalars& rr, const Scalars& quotient
   RhsMask stagnated;
   for_each_rhs(active_, [&](int rhs) {
     History& history = histories_[rhs];
-    ++history.iterations;
+    history.iterations += weight_;
     history.least_quotient = std::min(history.least_quotient, quotient[rhs]);
     history.greatest_quotient = std::max(history.greatest_quotient, quotient[rhs]);
     singular[rhs] = history.greatest_quotient / history.least_quotient > singular_condition_;
@@ -60,7 +57,7 @@ RhsMask Convergence::add_cg_iteration(const Scalars& rr, const Scalars& quotient
 
 RhsMask Convergence::finish_iteration(const Scalars& rr, const RhsMask& singular, const RhsMask& stagnated) {
   for_each_rhs(RhsMask(active_), [&](int rhs) {
-    ++budget_.iterations[rhs];
+    budget_.iterations[rhs] = std::min(budget_.iterations[rhs], budget_.limit - weight_) + weight_;
     if (rr[rhs] <= goals_[rhs]) return;
     budget_.diverged[rhs] = singular[rhs] || !std::isfinite(rr[rhs]);
     budget_.stagnated[rhs] = stagnated[rhs];

@@ -13,6 +13,8 @@ namespace quarry {
 /// The most that one solve may be asked to take off a squared residual. Rounding stalls a solver that is asked for
 /// more.
 inline constexpr double kDeepestReduction = 1e-28;
+/// The iterations within which the norm of a residual must usually halve, except in CG.
+inline constexpr int kHalvingIterations = 150;
 
 /// All residuals here are squared norms.
 class Convergence {
@@ -26,10 +28,13 @@ class Convergence {
 
   /// Counts an iteration that has left the recursive residual `rr`. Returns the right-hand sides for which the solver
   /// must now call replace_residual.
-  RhsMask add_iteration(const Scalars& rr);
+  RhsMask add_iteration(const Scalars& rr, int halving_iterations = kHalvingIterations);
   /// The same for CG, whose residual may stay level for as many iterations as the root of the condition number.
   /// `quotient` is p† A p / p† p, which lies within the spectrum of A.
   RhsMask add_cg_iteration(const Scalars& rr, const Scalars& quotient);
+
+  /// For a solver that applies the operator several times in each iteration, from now on.
+  void count_each_iteration_as(int count) { weight_ = count; }
 
   void retire(const RhsMask& which) { active_ &= ~which; }
 
@@ -66,6 +71,7 @@ class Convergence {
 
   RhsMask finish_iteration(const Scalars& rr, const RhsMask& singular, const RhsMask& stagnated);
 
+  int weight_ = 1;
   double singular_condition_;
   std::vector<History> histories_;
 };

@@ -1,6 +1,6 @@
 #include "kernels/solver/deflation.h"
 
-#include "kernels/field/basis.h"
+#include "kernels/solver/block_algebra.h"
 
 namespace quarry {
 namespace {
@@ -10,15 +10,18 @@ class LowModeInverse final : public Operator {
   LowModeInverse(const Modes& modes, const Scalars& shift, const Scalars& factor)
       : modes_(modes), shift_(shift), factor_(factor) {}
 
-  [[nodiscard]] FieldShape domain() const override { return modes_.vectors.front().shape(); }
+  [[nodiscard]] FieldShape domain() const override { return modes_.blocks.front().shape(); }
 
   void apply(Field& out, const Field& in, const Epilogue& epilogue) const override {
     Field product = Field::zero_like(in);
-    for (int rhs = 0; rhs < in.rhs_count(); ++rhs) {
-      if (!epilogue.active[rhs]) continue;
-      Coefficients parts = project(modes_.vectors, in, rhs);
-      for (std::size_t i = 0; i < parts.size(); ++i) parts[i] /= shift_[rhs] + factor_[rhs] * modes_.values[i];
-      add_combination(product, modes_.vectors, parts, rhs);
+    const Scalars norms = Scalars(norm2(in, epilogue.active)).map([](double square) { return std::sqrt(square); });
+    auto value = modes_.values.begin();
+    for (const Field& block : modes_.blocks) {
+      DenseMatrix parts = gram(block, in, norms);
+      for (int i = 0; i < block.rhs_count(); ++i, ++value) {
+        for (int rhs = 0; rhs < in.rhs_count(); ++rhs) parts(i, rhs) /= shift_[rhs] + factor_[rhs] * *value;
+      }
+      multiply(product, block, parts, &product);
     }
     apply_epilogue(out, product, epilogue);
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/solver/lanczos.h"
+#include "kernels/solver/eigensolver.h"
 
 namespace quarry {
 

@@ -8,9 +8,11 @@ void EvenOddOperator::apply(Field& out, const Field& in, const Epilogue& epilogu
   for (const Sites parity : {Sites::even, Sites::odd}) {
     Field result = out.checkerboard(parity);
     const Field x = (epilogue.x != nullptr ? *epilogue.x : out).checkerboard(parity);
+    const Field y = (epilogue.y != nullptr ? *epilogue.y : out).checkerboard(parity);
     Epilogue first = epilogue;
     first.norms = nullptr;
     if (epilogue.x != nullptr) first.x = epilogue.x == &out ? &result : &x;
+    if (epilogue.y != nullptr) first.y = epilogue.y == &out ? &result : &y;
     apply_diagonal(result, in.checkerboard(parity), first);
     apply_off_diagonal(result, in.checkerboard(opposite(parity)),
                        {.out_scale = 1, .scale = epilogue.scale, .active = epilogue.active, .norms = epilogue.norms});

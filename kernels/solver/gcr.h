@@ -8,13 +8,21 @@ namespace quarry {
 /// preconditioner may differ from call to call, as a few steps of another solver do.
 class Gcr final : public KrylovSolver {
  public:
+  struct Limits {
+    /// It restarts after so many directions, each of which holds two vectors.
+    int directions = 10;
+    /// It has stagnated if the residual does not halve in so many iterations.
+    int halving_iterations = kHalvingIterations;
+  };
+
   using KrylovSolver::KrylovSolver;
+  Gcr(OperatorPtr a, OperatorPtr preconditioner, const Limits& limits)
+      : KrylovSolver(std::move(a), std::move(preconditioner)), limits_(limits) {}
 
   void iterate(Field& x, Field& r, Convergence& convergence) const override;
 
  private:
-  /// It restarts after so many directions, each of which holds two vectors.
-  static constexpr std::size_t kMaxDirections = 10;
+  Limits limits_;
 };
 
 }  // namespace quarry

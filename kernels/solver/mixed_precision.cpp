@@ -163,7 +163,7 @@ void run_stage(ExactSystem& system, const Scalars& goals, const MixedPrecision::
   if (active.none()) return;
   const std::unique_ptr<KrylovSolver> solver = stage.make_solver();
   Normalised r(system.r, system.rr, solver->domain().precision, active);
-  Field correction = Field::zero_like(r.field);
+  Field correction = Field::zero_sum_of(r.field);
   ReliableUpdates updates(system, goals, r, stage, is_last, budget);
   // If it fails, the correction since the last update is given up.
   solver->iterate(correction, r.field, updates);

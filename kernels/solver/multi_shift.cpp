@@ -24,7 +24,7 @@ class MultiShift {
     for (const double shift : systems.shifts) {
       shifts_.push_back(
           {shift - systems.shifts[least_], Field::zero_like(systems.b), r_.field.copy(), convergence_.active()});
-      if (r_.field.precision() != systems.b.precision()) shifts_.back().correction = Field::zero_like(r_.field);
+      if (r_.field.precision() != systems.b.precision()) shifts_.back().correction = Field::zero_sum_of(r_.field);
     }
   }
 

@@ -33,7 +33,7 @@ const Field& Solver::precondition(const Field& v, std::optional<Field>& scratch,
 
 Field KrylovSolver::solve(Field& r, const Scalars& goals, IterationBudget& budget) const {
   Convergence convergence(norm2(r), goals, r.precision(), budget);
-  Field x = Field::zero_like(r);
+  Field x = Field::zero_sum_of(r);
   iterate(x, r, convergence);
   return x;
 }

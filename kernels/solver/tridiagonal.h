@@ -2,6 +2,8 @@
 // outermost ones close in on the ends of the spectrum as CG converges.
 #pragma once
 
+#include <cmath>
+#include <utility>
 #include <vector>
 
 namespace quarry {
@@ -17,10 +19,24 @@ class Tridiagonal {
   [[nodiscard]] bool reaches_below(double level) const { return count_below(level) > 0; }
   [[nodiscard]] bool reaches_above(double level) const { return count_below(level) < rows_.size(); }
 
+  /// The least and the greatest eigenvalue, which must be positive, to four digits.
+  [[nodiscard]] std::pair<double, double> ends() const {
+    return {level_where([&](double level) { return reaches_below(level); }),
+            level_where([&](double level) { return !reaches_above(level); })};
+  }
+
  private:
   struct Row {
     double diagonal, squared_next;
   };
+
+  /// Bisects the logarithm for the level from which a condition holds.
+  template <class Condition>
+  static double level_where(const Condition& holds) {
+    double exponent = 0;
+    for (int i = 0; i < 24; ++i) exponent += std::ldexp(holds(std::exp2(exponent)) ? -1 : 1, 7 - i);
+    return std::exp2(exponent);
+  }
 
   /// By Sturm's sequence.
   [[nodiscard]] std::size_t count_below(double level) const {

@@ -100,6 +100,9 @@ TEST(ChainName, IsSharedByJobsWithTheSameFieldsAndNoOthers) {
   EXPECT_NE(name("algorithm: ALGORITHM_METROPOLIS thermalize: 7"), name("algorithm: ALGORITHM_METROPOLIS"));
   for (const char* keys : {"seed: 2", "overrelaxation: 1", "start: START_HOT", "c1: -0.1"})
     EXPECT_NE(name(keys), name(""));
+
+  const std::string sea = "fermion { action: ACTION_WILSON mass: 0 ";
+  EXPECT_EQ(name(sea + "solver: SOLVER_MULTIGRID multigrid { vectors: 8 } }"), name(sea + "}"));
 }
 
 }  // namespace

@@ -25,7 +25,7 @@ TEST(WithDefaults, FillsInEveryDefault) {
       "name: 'job' step { name: 'wilson_loops' wilson_loops { max_r: 2 max_t: 5 } } "
       "step { name: 'invert' invert { fermion { action: ACTION_STAGGERED mass: 0.1 boundary: [1, 1, 1, -1] } "
       "source { type: TYPE_POINT position: [0, 0, 0, 0] seed: 1 } tolerance: 1e-10 max_iterations: 100000 "
-      "precision: PRECISION_AUTO reconstruct: RECONSTRUCT_AUTO } }");
+      "precision: PRECISION_AUTO reconstruct: RECONSTRUCT_AUTO solver: SOLVER_AUTO } }");
   EXPECT_EQ(job.DebugString(), expected.DebugString());
   EXPECT_EQ(with_defaults(chain("group: 'SU(4)' algorithm: ALGORITHM_METROPOLIS")).generate().hits(), 16);
   EXPECT_FALSE(with_defaults(chain("start_file: 'a'")).generate().has_start());

@@ -94,7 +94,7 @@ TEST(BatchFor, ShrinksUntilTheJobFits) {
   const v1::Job job = with_defaults(chain("", "step { invert { fermion { action: ACTION_WILSON mass: 0 } } }"));
   const std::uint64_t least = memory_needed(job, v1::Pool::DEVICE_CPU, 1);
   EXPECT_EQ(batch_for(job, pool_of(1)), kFullBatch);
-  EXPECT_EQ(batch_for(job, pool_of(1, {}, memory_needed(job))), 2);
+  EXPECT_EQ(batch_for(job, pool_of(1, {}, memory_needed(job))), 7);
   EXPECT_EQ(batch_for(job, pool_of(1, {}, least)), 1);
   EXPECT_EQ(why_unfit(job, pool_of(1, {}, least)), std::nullopt);
 }

@@ -1,5 +1,6 @@
 #include "common/job/quarks.h"
 
+#include "common/job/changes.h"
 #include "common/job/fit.h"
 #include "common/job/memory.h"
 #include "tests/common/job_text.h"
@@ -105,6 +106,65 @@ TEST(QuarkSteps, ShareLinksUntilTheyChange) {
     EXPECT_EQ(next_use_of_links(job, step), step == 1 ? std::optional(5) : std::nullopt) << step;
     EXPECT_EQ(last_use_of_propagators(job, step), step == 1 || step == 5 ? std::optional(9) : std::nullopt) << step;
   }
+}
+
+std::string clover(const std::string& name, double mass, const std::string& keys = "") {
+  return "step { name: '" + name + "' invert { fermion { action: ACTION_WILSON csw: 1 mass: " + std::to_string(mass) +
+         " } " + keys + " } } ";
+}
+
+TEST(QuarkSteps, ShareTheSetUpOfTheLightestMassSoFar) {
+  const v1::Job job = with_defaults(
+      chain("", clover("first", -0.2) + clover("heavier", -0.1) + clover("plain", -0.3, "solver: SOLVER_CG") +
+                    clover("own_table", -0.1, "multigrid { vectors: 8 }") + clover("still_heavier", -0.15) +
+                    clover("lighter", -0.25) + "step { smear {} }" + clover("smeared", -0.1)));
+  for (int step = 0; step < job.step_size(); ++step) {
+    const v1::Multigrid& table = job.step(step).invert().multigrid();
+    EXPECT_EQ(table.has_mass() ? table.mass() : 0, step == 1 || step == 4 ? -0.2 : 0) << step;
+  }
+  EXPECT_EQ(with_defaults(job).DebugString(), job.DebugString());
+}
+
+TEST(QuarkSteps, RefuseASolverThatCannotServe) {
+  EXPECT_THAT(chain("", quark("a", "mass: 1", "solver: SOLVER_MULTIGRID")), IsRefusedAt("step.0.solver", "wilson"));
+  EXPECT_THAT(chain("", quark("a", "mass: 1 solver: SOLVER_CG")), IsRefusedAt("step.0.fermion.solver", "beside"));
+  EXPECT_THAT(chain("", quark("a", "mass: 1", "multigrid {}")), IsRefusedAt("step.0.multigrid", "ignored"));
+  EXPECT_THAT(chain("", quark("a", "mass: 1", "solver: SOLVER_BLOCK_CG precision: PRECISION_HALF")),
+              IsRefusedAt("step.0.precision", "single precision"));
+  EXPECT_THAT(chain("", clover("a", 0, "solver: SOLVER_BLOCK_CG")), IsRefusedAt("step.0.solver", "staggered"));
+  const auto multigrid = [](const std::string& keys) {
+    return chain("", clover("a", 0, "solver: SOLVER_MULTIGRID " + keys));
+  };
+  EXPECT_THAT(multigrid("precision: PRECISION_DOUBLE"), IsRefusedAt("step.0.precision", "multigrid"));
+  EXPECT_THAT(multigrid("multigrid { blocks { values: [2, 2, 2] } }"),
+              IsRefusedAt("step.0.multigrid.blocks", "4 extents"));
+  EXPECT_THAT(multigrid("multigrid { blocks { values: [8, 2, 2, 2] } }"),
+              IsRefusedAt("step.0.multigrid.blocks", "fit"));
+  EXPECT_THAT(chain("", clover("a", 0, "multigrid { blocks { values: [1, 1, 1, 1] } }")),
+              IsRefusedAt("step.0.multigrid.blocks", "too few"));
+  EXPECT_THAT(parse_job("generate { lattice: [2, 2, 2, 2] beta: 6 } " + clover("a", 0, "solver: SOLVER_MULTIGRID")),
+              IsRefusedAt("step.0.solver", "larger lattice"));
+  EXPECT_THAT(chain("fermion { action: ACTION_HISQ mass: 1 solver: SOLVER_BLOCK_CG }"),
+              IsRefusedAt("generate.fermion.0.solver", "one source"));
+  EXPECT_THAT(chain("fermion { action: ACTION_WILSON mass: 1 flavors: 1 solver: SOLVER_MULTIGRID }"),
+              IsRefusedAt("generate.fermion.0.solver", "multi-shift"));
+}
+
+TEST(SeaQuarks, KeepTheKeysOfMultigridThatAChangeLeavesOut) {
+  const v1::Job job =
+      with_defaults(chain("fermion { action: ACTION_WILSON mass: 0 multigrid { vectors: 8 smoother_steps: 4 } } "
+                          "change { from_update: 1 fermion { multigrid { vectors: 16 } } } "
+                          "change { from_update: 2 fermion { solver: SOLVER_CG } }"));
+  const v1::Multigrid table = after_changes(job.generate(), 1).fermion(0).multigrid();
+  EXPECT_THAT(table.vectors(), testing::ElementsAre(16));
+  EXPECT_EQ(table.smoother_steps(), 4);
+  EXPECT_FALSE(after_changes(job.generate(), 2).fermion(0).has_multigrid());
+}
+
+TEST(QuarkSteps, WithMultigridNeedAtMost40KilobytesForEachSiteOr14WithOneSourceAtATime) {
+  const v1::Job job = with_defaults(parse_job("generate { lattice: [32, 32, 32, 32] beta: 6 } " + clover("a", -0.29)));
+  EXPECT_LT(memory_needed(job, v1::Pool::DEVICE_CUDA), 40'000ULL << 20);
+  EXPECT_LT(memory_needed(job, v1::Pool::DEVICE_CUDA, 1), 14'000ULL << 20);
 }
 
 TEST(QuarkSteps, NeedLocalExtentsOfFourWhenTheyAreImproved) {

@@ -16,6 +16,7 @@ add_library(kernel_tests OBJECT
   lattice_test.cpp
   measure_test.cpp
   monomial_test.cpp
+  multigrid_test.cpp
   operator_test.cpp
   placement_test.cpp
   quark_measure_test.cpp
@@ -25,7 +26,7 @@ add_library(kernel_tests OBJECT
   update_test.cpp
   wilson_test.cpp)
 target_compile_options(kernel_tests PRIVATE -O0)
-target_link_libraries(kernel_tests PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX GTest::gmock)
+target_link_libraries(kernel_tests PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX GTest::gmock quarry_eigen)
 
 foreach(target IN LISTS QUARRY_TARGETS)
   set(name kernels_${target}_test)

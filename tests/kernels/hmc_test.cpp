@@ -86,7 +86,7 @@ TEST_F(Hmc, RangeWidensUntilItCoversTheSpectrum) {
   Field twice = apply_power(on, s.squared(), -0.5, range, once).sum(once);
   axpby(twice, -1, apply_inverse(on, s.squared(), b), 1);
   EXPECT_LT(norm2(twice).front(), 1e-15 * norm2(once).front());
-  const double least = lowest_modes(*s.squared().in_format({}), {1}, progress_).values.front();
+  const double least = s.fermion().find_modes(0.02, {1}, progress_).values.front();
   EXPECT_THAT(range.low, AllOf(testing::Lt(least / 1.9), testing::Gt(least / 10)));
 }
 

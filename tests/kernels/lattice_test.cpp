@@ -5,6 +5,7 @@
 #include "kernels/field/fft.h"
 #include "kernels/field/linear_algebra.h"
 #include "kernels/field/slabs.h"
+#include "kernels/solver/block_algebra.h"
 #include "tests/kernels/reference.h"
 
 namespace quarry {
@@ -108,6 +109,52 @@ TEST(LinearAlgebra, IsComplexInBothPrecisions) {
     const ComplexScalars found = dot(y, sum);
     for (int rhs = 0; rhs < 2; ++rhs)
       EXPECT_LT(std::abs(Number(found.re[rhs], found.im[rhs]) - expected[rhs]), rounding);
+  }
+}
+
+TEST(LinearAlgebra, In16BitsKeepsEachSiteToItsOwnScale) {
+  const WholeLattice lattice({4, 2, 6, 4});
+  for (const int n : {2, 3, 4}) {
+    for (const SiteType type : {SiteType::colour_vector(n), SiteType::spinor(n, 2)}) {
+      std::vector<Number> numbers = random_numbers(lattice.local_volume() * type.components(), 1);
+      const auto size = [&](std::size_t i) {
+        return std::pow(10.0, 10 - static_cast<int>(i / type.components() % 30));
+      };
+      for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] *= i < 2U * type.components() ? 0 : size(i);
+      Field x(lattice, Sites::all, type);
+      upload(numbers, {&x, 1});
+      const Field rounded = x.copy_in(Precision::fixed16);
+      Field sum = rounded.copy();
+      caxpy(sum, {1, 2}, rounded);
+      const Field found = sum.copy_in(Precision::float64);
+      const std::vector<Number> sums = download({&found, 1});
+      for (std::size_t i = 0; i < numbers.size(); ++i) {
+        ASSERT_LE(std::abs(sums[i] - Number(2, 2) * numbers[i]), numbers[i] == 0.0 ? 0 : 5e-4 * size(i)) << i;
+      }
+      EXPECT_NEAR(dot(rounded, sum).im[0] / norm2(x)[0], 2, 1e-4);
+    }
+  }
+}
+
+TEST(BlockAlgebra, AgreesWithPlainSums) {
+  const WholeLattice lattice({4, 6, 6, 8});
+  const std::vector<Number> xs = random_numbers(lattice.local_volume() * 3 * 7, 1);
+  const std::vector<Number> ys = random_numbers(lattice.local_volume() * 3 * 14, 2);
+  DenseMatrix expected = DenseMatrix::Zero(7, 14);
+  for (std::size_t i = 0; i < ys.size(); ++i) {
+    for (int row = 0; row < 7; ++row)
+      expected(row, static_cast<int>(i / 3 % 14)) += std::conj(xs[i / 42 * 21 + 3 * row + i % 3]) * ys[i];
+  }
+  for (const auto& [precision, rounding] : {std::pair{Precision::float64, 1e-12}, {Precision::float32, 1e-6}}) {
+    Field x({&lattice, Sites::all, SiteType::colour_vector(3), precision}, 7);
+    Field y(x.shape(), 14);
+    upload(xs, {&x, 1});
+    upload(ys, {&y, 1});
+    const double bound = norm2(x)[0];
+    EXPECT_LT((gram(x, y, bound) - expected).cwiseAbs().maxCoeff(), rounding * bound);
+    // This takes from y its projection on x.
+    multiply(y, x, -solve_positive(hermitian_gram(x, x, bound), expected), &y);
+    EXPECT_LT(gram(x, y, bound).cwiseAbs().maxCoeff(), rounding * bound);
   }
 }
 

@@ -6,6 +6,7 @@
 #include "kernels/solver/deflation.h"
 #include "kernels/solver/gcr.h"
 #include "kernels/solver/mixed_precision.h"
+#include "kernels/solver/polynomial_inverse.h"
 #include "tests/kernels/plain_spinors.h"
 #include "tests/kernels/quark_fixture.h"
 
@@ -33,6 +34,7 @@ double relative_difference(const Field& a, const Field& b) {
 class Operators : public QuarkFixture {
  protected:
   static constexpr WilsonAction kCloverAction{.csw = 1.3};
+  static constexpr LinkFormat kIn16Bits{LinkStorage::float32, kWholeLink, true};
   static constexpr double kCloverMass = -0.2;
 
   struct Outcome {
@@ -52,6 +54,8 @@ class Operators : public QuarkFixture {
     std::vector<OperatorPtr> all{staggered_.dirac(Numbers{0.1, 0.3}), staggered_.normal(),
                                  shifted(staggered_.normal(), Numbers{0.5, 2}, Numbers{3, 0.25}),
                                  std::make_shared<Gcr>(clover_operators_.schur(), nullptr, Stop::after(3))};
+    all.push_back(polynomial_inverse(staggered_.normal(), 5, 0.1, 25));
+    all.push_back(std::make_shared<OddSchurComplement>(clover_operators_.dirac()));
     for (WilsonFermion* m : {&wilson_, &clover_, &mobius_}) {
       const WilsonOperators operators(*m, 0.2);
       all.insert(all.end(), {operators.dirac(), operators.schur(), operators.schur_adjoint(), operators.normal(),
@@ -91,6 +95,38 @@ TEST_P(Operators, ObeyEveryEpilogue) {
   }
 }
 
+TEST_P(Operators, TakeASecondVectorInPlaceOfTheirOutput) {
+  for (const OperatorPtr& a : all_operators()) {
+    const Field in = noise_for(*a, 1);
+    const Field x = noise_for(*a, 2);
+    Field out = Field::like(in);
+    const Field other = noise_for(*a, 3);
+    for (const Field* y : std::initializer_list<const Field*>{&other, &out}) {
+      Field expected = (*a)(in);
+      axpby(expected, 0.75, x, 1);
+      axpby(expected, Numbers{2, -3}, other, 1);
+      out.assign(y == &out ? other : in);
+      a->apply(out, in, {.x = &x, .x_scale = 0.75, .y = y, .y_scale = Numbers{2, -3}});
+      EXPECT_LT(relative_difference(out, expected), 1e-14);
+    }
+  }
+}
+
+TEST_P(Operators, PolynomialCgTakesFewMoreApplicationsThanCgAndKeepsItsBitsInABatch) {
+  const WholeLattice lattice({6, 6, 6, 8});
+  GaugeField u(lattice, {n_});
+  set_hot(u, 1);
+  StaggeredFermion d(u, kNaive);
+  const OperatorPtr a = shifted(d.normal(), 0.01);
+  const Outcome batch = solve(PolynomialCg(a), noise_for(*a, 1));
+  const Outcome alone = solve(PolynomialCg(a), noise_for(*a, 1, 1));
+  const int plain = solve(ConjugateGradient(a), noise_for(*a, 1, 1)).iterations[0];
+  EXPECT_GT(plain, 200);
+  EXPECT_LT(alone.iterations[0], 1.15 * plain);
+  EXPECT_EQ(batch.iterations[0], alone.iterations[0]);
+  EXPECT_EQ(norm2(batch.x)[0], norm2(alone.x)[0]);
+}
+
 TEST_P(Operators, GiveTheSameProductInTwoHalves) {
   for (const OperatorPtr& a : all_operators()) {
     const Field p = noise_for(*a, 1);
@@ -115,7 +151,7 @@ TEST_P(Operators, FlexibleGcrTakesAFewStepsOfAnotherSolverInSinglePrecision) {
 
 TEST_P(Operators, GcrRunsUnderEvenOddAndMixedPrecisionAndKeepsItsBitsInABatch) {
   const auto make_gcr = [&] {
-    const OperatorPtr in_16_bits = clover_operators_.schur({LinkStorage::fixed16});
+    const OperatorPtr in_16_bits = clover_operators_.schur(kIn16Bits);
     return std::make_unique<Gcr>(clover_operators_.schur({LinkStorage::float32}),
                                  std::make_shared<BiCgStab>(in_16_bits, nullptr, Stop::after(2)));
   };
@@ -149,10 +185,10 @@ TEST_P(Operators, EverySolverLeavesTheResidualOfWhatItReturns) {
   const SolverPtr cg =
       mixed_cg(normal, {{LinkStorage::float32}}, deflation(&clover_.find_modes(kCloverMass, {2}, no_progress)));
   const SolverPtr cgne = std::make_shared<NormalEquations>(s, clover_operators_.schur_adjoint(), cg);
-  const SolverPtr fallback = std::make_shared<Fallback>(mixed_bicgstab(schur, {LinkStorage::fixed16}), cgne);
+  const SolverPtr fallback = std::make_shared<Fallback>(mixed_bicgstab(schur, kIn16Bits), cgne);
   for (const SolverPtr& solver : std::vector<SolverPtr>{
-           std::make_shared<ConjugateGradient>(normal({})), std::make_shared<BiCgStab>(s), std::make_shared<Gcr>(s), cg,
-           cgne, fallback,
+           std::make_shared<ConjugateGradient>(normal({})), std::make_shared<BiCgStab>(s), std::make_shared<Gcr>(s),
+           std::make_shared<PolynomialCg>(normal({})), cg, cgne, fallback,
            std::make_shared<EvenOddSolver>(clover_operators_.dirac(), EvenOddSolver::Form::symmetric, fallback)}) {
     const Field b = noise_for(*solver, 1);
     Field r = b.copy();

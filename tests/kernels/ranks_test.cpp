@@ -165,6 +165,35 @@ TEST(Ranks, GiveTheSameBitsForWilsonTypeQuarks) {
   on_every_grid([&](const Lattice& lattice) { EXPECT_EQ(run_spinors(lattice), expected); });
 }
 
+std::vector<double> run_light_solvers(const Lattice& lattice) {
+  const GaugeField u = thermalised(lattice, {usual_colours()}, 1);
+  const auto solve = [&](auto& m, double mass, const SolverSettings& settings) {
+    const Condensate found = measure_condensate(m, mass, 2, 1, settings, no_progress);
+    return std::vector{found.mean, found.iterations, found.residual};
+  };
+  // On most grids, ranks cut through these aggregates, or hold copies of a coarse lattice.
+  const std::vector<CoarseLevel> levels =
+      coarse_levels(lattice.extents(), u.colours(), {{2, 3, 2, 3}, {1, 1, 1, 2}}, {8});
+  WilsonFermion m(u, {.csw = 1.2});
+  std::vector<double> found =
+      solve(m, 0.5, {.tolerance = 1e-4, .choice = {SolverMethod::multigrid, {levels, 2, 1, 0.5, true}}});
+  StaggeredFermion d(u, {});
+  std::ranges::copy(solve(d, 0.2, {.tolerance = 1e-5, .choice = {SolverMethod::block_cg}}), std::back_inserter(found));
+  std::ranges::copy(d.find_modes(0, {2, 1e-3}, no_progress).values, std::back_inserter(found));
+  return found;
+}
+
+TEST(Ranks, GiveTheSameBitsWithMultigridBlockCgAndTheEigensolver) {
+  const Coordinate extents = size_of(MPI_COMM_WORLD) == 16 ? Coordinate{4, 4, 4, 12} : test_extents();
+  const std::vector<double> expected = run_light_solvers(WholeLattice(extents));
+  // The set-up is slow on ranks that share cores, so this takes only the grids that cut t.
+  const auto check = [&](const Lattice& lattice) {
+    if (lattice.geometry().grid[kTime] == 1) return;
+    EXPECT_EQ(run_light_solvers(lattice), expected);
+  };
+  on_every_grid(check, extents);
+}
+
 Outcome run_dynamics(const Lattice& lattice) {
   GaugeField u = thermalised(lattice, {usual_colours()}, 1);
   const Theory theory{one_loop_symanzik(3, 0.8, true, 2),

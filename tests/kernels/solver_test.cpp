@@ -1,6 +1,7 @@
 #include <algorithm>
 
-#include "kernels/field/basis.h"
+#include "kernels/gauge/update.h"
+#include "kernels/solver/block_algebra.h"
 #include "kernels/solver/conjugate_gradient.h"
 #include "kernels/solver/mixed_precision.h"
 #include "kernels/solver/multi_shift.h"
@@ -121,7 +122,7 @@ TEST_P(StaggeredSolver, StopsSoonAtEveryToleranceNearRounding) {
     EXPECT_EQ(failure({.tolerance = tolerance, .max_iterations = 3000}).find("max_iterations"), std::string::npos);
   }
   try {
-    d_.find_modes(0, {.count = 4, .tolerance = 1e-18, .most_applications = 50000}, no_progress);
+    d_.find_modes(0, {.count = 4, .tolerance = 1e-18, .most_passes = 5000}, no_progress);
     ADD_FAILURE();
   } catch (const NumericalError& error) {
     EXPECT_NE(std::string(error.what()).find("stalled"), std::string::npos) << error.what();
@@ -149,7 +150,7 @@ TEST_P(StaggeredSolver, FailsOnANaN) {
   EXPECT_THROW(d.find_modes(0, {4}, no_progress), NumericalError);
 }
 
-TEST_P(StaggeredSolver, LanczosFindsEveryCopyOfTheFreeSpectrum) {
+TEST_P(StaggeredSolver, EigensolverFindsEveryCopyOfTheFreeSpectrum) {
   set_cold(u_);
   const StaggeredAction action{StaggeredAction::Kind::asqtad, {1, 1, 1, -1}};
   // Each colour has each value, and the even sites have half of them.
@@ -160,22 +161,65 @@ TEST_P(StaggeredSolver, LanczosFindsEveryCopyOfTheFreeSpectrum) {
   for (int i = 0; i < 20 * n_; ++i) EXPECT_NEAR(modes.values[i], all[i / n_ * 2], 1e-9) << i;
 }
 
-TEST_P(StaggeredSolver, LanczosGivesOrthonormalEigenvectorsThatDeflate) {
+TEST_P(StaggeredSolver, EigensolverGivesOrthonormalEigenvectorsThatDeflate) {
   const StaggeredSolution before = solve({0.002});
   const Modes& modes = d_.find_modes(0, {24}, no_progress);
   EXPECT_TRUE(std::ranges::is_sorted(modes.values));
+  EXPECT_LT((overlaps_of(modes.blocks) - DenseMatrix::Identity(24, 24)).cwiseAbs().maxCoeff(), 1e-12);
   for (int i = 0; i < 24; ++i) {
-    const Field image = (*d_.normal())(modes.vectors[i]);
-    EXPECT_NEAR(std::sqrt(norm2(image)[0]), modes.values[i], 1e-8);
-    const Coefficients overlaps = project(modes.vectors, modes.vectors[i]);
-    for (int j = 0; j < 24; ++j) EXPECT_LT(std::abs(overlaps[j] - (i == j ? 1.0 : 0.0)), 1e-12);
+    EXPECT_NEAR(std::sqrt(norm2((*d_.normal())(modes.blocks[i / 12]))[i % 12]), modes.values[i], 1e-8);
     // Kramers' theorem.
     EXPECT_TRUE(n_ != 2 || std::abs(modes.values[i] - modes.values[i ^ 1]) < 1e-9);
   }
   const StaggeredSolution after = solve({0.002});
   EXPECT_LT(after.iterations[0], 0.9 * before.iterations[0]);
   EXPECT_LT(distance(to_host(after.x[0]), to_host(before.x[0])), 1e-8);
-  EXPECT_THROW(d_.find_modes(0, {.count = 24, .most_applications = 100}, no_progress), NumericalError);
+  EXPECT_THROW(d_.find_modes(0, {.count = 24, .most_passes = 40}, no_progress), NumericalError);
+}
+
+TEST_P(StaggeredSolver, EigensolverSplitsTheLevelsOfANearlyFreeField) {
+  set_cold(u_);
+  ChainState state{.key = 1};
+  update(u_, state, {Move::heatbath, {1e5}});
+  StaggeredFermion d(u_, kNaive);
+  // The wanted modes end within the second level, which has more than the spare vectors can hold.
+  const std::vector<double> many = d.find_modes(0, {24 * n_}, no_progress).values;
+  const Modes& few = d.find_modes(0, {.count = 4 * n_ + 2, .most_passes = 4000}, no_progress);
+  EXPECT_NEAR(few.values.back(), many[4 * n_ + 1], 1e-10);
+}
+
+TEST_P(StaggeredSolver, EigensolverStopsNearItsTolerance) {
+  StaggeredFermion other(u_, kAsqtad);
+  const Modes& tight = other.find_modes(0, {.count = 13, .tolerance = 1e-11}, no_progress);
+  const Modes& loose = d_.find_modes(0, {.count = 13, .tolerance = 1e-4}, no_progress);
+  EXPECT_LE(tight.residual, 1e-11);
+  EXPECT_GT(loose.residual, 1e-7);
+  EXPECT_LT(loose.applications, 0.7 * tight.applications);
+  EXPECT_EQ(columns_of(loose.blocks), 13);
+  EXPECT_NEAR(loose.values.back(), tight.values.back(), 1e-6);
+}
+
+TEST_P(StaggeredSolver, BlockCgAgreesWithCgInFewerIterations) {
+  const WholeLattice lattice({6, 6, 6, 8});
+  GaugeField u(lattice, {n_});
+  set_hot(u, 1);
+  StaggeredFermion d(u, kNaive);
+  Field b(d.links().colour_vectors(Sites::all), 12);
+  fill_gaussian_noise(b, {1, Purpose::volume_source});
+  const StaggeredSolution plain = solve_staggered(d, {0.005}, b, {}, no_progress);
+  const StaggeredSolution block = solve_staggered(d, {0.005}, b, {.choice = {SolverMethod::block_cg}}, no_progress);
+  EXPECT_LT(block.iterations[0], 0.5 * plain.iterations[0]);
+  EXPECT_LT(distance(to_host(block.x[0]), to_host(plain.x[0])), 1e-8);
+}
+
+TEST_P(StaggeredSolver, BlockCgTakesSourcesThatVanishOrRepeatAndSeveralMasses) {
+  Field b = Field::zero(b_.shape(), 5);
+  for (const int first : {0, 3}) copy_rhs(b, first, b_, 0, 2);
+  const std::vector<double> masses{0.01, 0.5};
+  const StaggeredSolution block = solve_staggered(d_, masses, b, {.choice = {SolverMethod::block_cg}}, no_progress);
+  const StaggeredSolution plain = solve_staggered(d_, masses, b, {}, no_progress);
+  EXPECT_EQ(block.iterations[2], 0);
+  for (const int mass : {0, 1}) EXPECT_LT(distance(to_host(block.x[mass]), to_host(plain.x[mass])), 1e-8);
 }
 
 INSTANTIATE_TEST_SUITE_P(Colours, StaggeredSolver, testing::ValuesIn(quark_colours()),

@@ -105,18 +105,31 @@ TEST_P(Wilson, DslashHasTheSameBitsWithProjectedHalos) {
 
 TEST_P(Wilson, DslashIsTheSameInEveryFormatButForRounding) {
   const WilsonFermion m(u_, kPlainWilson);
-  const auto dslash_of = [&](const DslashLinks& links) {
-    const Field in = spinors(kPlainWilson, 1).copy_in(links.format().precision());
+  const auto dslash_of = [&](const LinkFormat& format) {
+    const Field in = spinors(kPlainWilson, 1).copy_in(format.vector_precision());
     Field out = Field::like(in);
-    wilson_dslash(links, Dagger::no, out, in);
-    return to_host(out);
+    wilson_dslash(m.links().in(format.of_links()), Dagger::no, out, in);
+    return to_host(out.copy_in(Precision::float64));
   };
   for (const auto& [storage, rounding] :
        {std::pair{LinkStorage::float64, 1e-14}, {LinkStorage::float32, 1e-6}, {LinkStorage::fixed16, 3e-4}}) {
     for (const int reals : {kWholeLink, kCayleyLink}) {
       if (n_ != 3 && reals != kWholeLink) continue;
-      EXPECT_LT(distance(dslash_of(m.links().in({storage, reals})), dslash_of(m.links())), rounding) << reals;
+      const LinkFormat format = nearest_wilson_format({storage, reals, storage == LinkStorage::fixed16});
+      EXPECT_LT(distance(dslash_of(format), dslash_of({})), rounding) << reals;
     }
+  }
+}
+
+TEST_P(Wilson, NormalOperatorIn16BitsIsTheSameButForRounding) {
+  for (const WilsonAction& action : {kPlainWilson, kClover, kMobiusWall}) {
+    WilsonFermion m(u_, action);
+    const WilsonOperators operators(m, 0.2);
+    const Field psi = spinors(action, 1, 3).checkerboard(Sites::odd).copy();
+    Field difference = (*operators.normal({LinkStorage::float32, kWholeLink, true}))(psi.copy_in(Precision::fixed16))
+                           .copy_in(Precision::float64);
+    operators.normal()->apply(difference, psi, {.out_scale = -1});
+    EXPECT_THAT(std::sqrt(norm2(difference)[2] / norm2(psi)[2]), testing::AllOf(testing::Gt(5e-6), testing::Lt(6e-5)));
   }
 }
 

@@ -76,6 +76,16 @@ const std::vector<std::string> kStepCases{
     "step { eigenvalues { fermion { ANY_ACTION mass: 1 } count: 4 tolerance: 1e-3 } }",
     ("step { eigenvalues { fermion { action: ACTION_STAGGERED } tolerance: 1e-3 } } "
      "step { condensate { fermion { action: ACTION_STAGGERED mass: 1 } sources: 12 } }"),
+    "step { eigenvalues { fermion { action: ACTION_HISQ } count: 50 tolerance: 1e-7 } }",
+    "step { invert { fermion { STAGGERED_TYPE mass: 0.1 } solver: SOLVER_BLOCK_CG } }",
+    "step { condensate { fermion { action: ACTION_HISQ mass: 0.02 } sources: 12 } }",
+    ("step { invert { fermion { action: ACTION_WILSON csw: 1 mass: 0.3 } solver: SOLVER_MULTIGRID "
+     "multigrid { smoother_steps: 2 } } }"),
+    ("generate { lattice: [8, 8, 8, 8] } step { condensate { fermion { action: ACTION_WILSON mass: 0.3 } sources: 1 "
+     "solver: SOLVER_MULTIGRID } }"),
+    ("step { name: 'a' condensate { fermion { action: ACTION_WILSON mass: 0.3 } sources: 1 solver: SOLVER_MULTIGRID "
+     "multigrid { blocks { values: [2, 2, 2, 2] } blocks { values: [1, 1, 1, 4] } vectors: 8 } } } "
+     "step { invert { fermion { action: ACTION_WILSON mass: 1 } tolerance: 0.1 } }"),
     "step { form_factors { fermion { WILSON_TYPE mass: 1 } sink_time: 2 tolerance: 0.1 } }",
     "generate { group: 'SU(2)' } step { invert { fermion { ANY_ACTION mass: 1 } tolerance: 0.1 } }",
     "generate { group: 'U(1)' } step { flow { times: 0.01 } }",
@@ -112,6 +122,8 @@ const std::vector<std::string> kUpdateCases{
     ("hmc { steps: 1 length: 0.01 integrator: INTEGRATOR_FORCE_GRADIENT } "
      "fermion { ANY_ACTION mass: 0.8 flavors: 4 hasenbusch: 0.9 }"),
     "hmc { steps: 1 length: 0.01 } dsdr {}",
+    "hmc { steps: 1 length: 0.01 } fermion { action: ACTION_WILSON csw: 1 mass: 0.3 solver: SOLVER_MULTIGRID }",
+    "hmc { steps: 1 length: 0.01 } fermion { action: ACTION_WILSON mass: 0.3 solver: SOLVER_BICGSTAB }",
 };
 
 /// The case itself, or one copy of it for each action that it stands for.

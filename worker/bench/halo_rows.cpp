@@ -36,7 +36,8 @@ double wilson_iteration_seconds(const GaugeField& u, const WilsonAction& action,
   const WilsonOperators operators(m, mass);
   const SolverPtr solver =
       action.wall
-          ? mixed_cg([&](const LinkFormat& format) { return operators.normal(format); }, {m.fastest_format()})
+          ? mixed_cg([&](const LinkFormat& format) { return operators.normal(format); }, {m.fastest_format()}, nullptr,
+                     CgVariant::plain)
           : mixed_bicgstab([&](const LinkFormat& format) { return operators.schur(format); }, m.fastest_format());
   Field r(u.lattice(), Sites::odd, SiteType::spinor(3, action.slices()));
   fill_gaussian_noise(r, {1, Purpose::volume_source});

@@ -6,6 +6,7 @@
 
 #include "common/job/fit.h"
 #include "common/job/memory.h"
+#include "common/job/solver_keys.h"
 #include "kernels/measure/propagator.h"
 #include "kernels/solver/multi_shift.h"
 #include "worker/bench/staggered.h"
@@ -129,7 +130,11 @@ void hisq_solve(Bench& bench) {
       solve_staggered(d, masses, b, {.tolerance = 0.5}, no_progress);
       const worker::Stopwatch watch;
       const int iterations =
-          std::ranges::max(solve_staggered(d, masses, b, {.vectors_at_once = kFullBatch}, no_progress).iterations);
+          std::ranges::max(solve_staggered(d, masses, b,
+                                           {.vectors_at_once = kFullBatch,
+                                            .has_fixed_batch = block_cg_pays(rhs_count, kMass, u.lattice().volume())},
+                                           no_progress)
+                               .iterations);
       const double seconds = watch.seconds();
       add_iterations(bench, name, fmt::format("HISQ solve, {}: {} iterations", work, iterations), u,
                      *d.links_in(usual_format(d)), rhs_count, seconds, iterations);

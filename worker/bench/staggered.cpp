@@ -23,8 +23,8 @@ double dslash_seconds(const DslashLinks& links, int rhs_count) {
 }
 
 double cg_seconds(StaggeredFermion& d, const LinkFormat& format, int rhs_count) {
-  const SolverPtr cg =
-      mixed_cg([&](const LinkFormat& each) { return shifted(d.normal(each), 4 * kMass * kMass); }, {format});
+  const SolverPtr cg = mixed_cg([&](const LinkFormat& each) { return shifted(d.normal(each), 4 * kMass * kMass); },
+                                {format}, nullptr, CgVariant::plain);
   Field r = even_noise(d.links(), rhs_count);
   return iteration_seconds(r.lattice().geometry().ranks, [&](const Progress& progress) {
     IterationBudget budget(rhs_count, 1000, progress);

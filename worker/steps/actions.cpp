@@ -1,5 +1,9 @@
 #include "worker/steps/actions.h"
 
+#include <map>
+
+#include "common/job/facts.h"
+
 namespace quarry::worker {
 
 GaugeAction gauge_action_of(const v1::Generate& generate) {
@@ -36,7 +40,22 @@ QuarkAction action_of(const v1::Fermion& fermion) {
   return StaggeredAction{.boundary = boundary};
 }
 
+SolverChoice solver_choice_of(const SolverKeys& keys, const Coordinate& extents, int colours) {
+  static const std::map<v1::Invert::Solver, SolverMethod> kMethods{
+      {v1::Invert::SOLVER_AUTO, SolverMethod::automatic},
+      {v1::Invert::SOLVER_CG, SolverMethod::cg},
+      {v1::Invert::SOLVER_BICGSTAB, SolverMethod::bicgstab},
+      {v1::Invert::SOLVER_BLOCK_CG, SolverMethod::block_cg},
+      {v1::Invert::SOLVER_MULTIGRID, SolverMethod::multigrid}};
+  const std::vector<CoarseLevel> levels = keys.multigrid_levels(extents, colours);
+  const v1::Multigrid& table = keys.multigrid;
+  const int passes = table.has_setup_passes() ? table.setup_passes() : levels.size() > 1 ? 2 : 1;
+  return {kMethods.at(keys.solver), {levels, table.smoother_steps(), passes, table.coarse_tolerance()}};
+}
+
 Theory theory_of(const v1::Generate& generate) {
+  v1::Job job;
+  *job.mutable_generate() = generate;
   Theory theory{gauge_action_of(generate)};
   for (const v1::Fermion& fermion : generate.fermion()) {
     theory.quarks.push_back({action_of(fermion),
@@ -44,7 +63,8 @@ Theory theory_of(const v1::Generate& generate) {
                              fermion.flavors(),
                              {fermion.hasenbusch().begin(), fermion.hasenbusch().end()},
                              fermion.level(),
-                             fermion.heavy_level()});
+                             fermion.heavy_level(),
+                             solver_choice_of(SolverKeys(fermion), extents_of(job), colours_of(job))});
   }
   if (const v1::Dsdr& dsdr = generate.dsdr(); generate.has_dsdr())
     theory.dsdr = {dsdr.m5(), dsdr.eps_f(), dsdr.eps_b(), dsdr.level()};

@@ -1,6 +1,7 @@
 // Translates the gauge and fermion actions of a job with defaults into the kernels' types.
 #pragma once
 
+#include "common/job/solver_keys.h"
 #include "kernels/hmc/theory.h"
 #include "quarry/v1/job.pb.h"
 
@@ -9,6 +10,7 @@ namespace quarry::worker {
 GaugeAction gauge_action_of(const v1::Generate& generate);
 Coordinate boundary_of(const v1::Fermion& fermion);
 QuarkAction action_of(const v1::Fermion& fermion);
+SolverChoice solver_choice_of(const SolverKeys& keys, const Coordinate& extents, int colours);
 Theory theory_of(const v1::Generate& generate);
 
 }  // namespace quarry::worker

@@ -2,6 +2,7 @@
 
 #include "common/job/quarks.h"
 #include "common/job/task_ranks.h"
+#include "kernels/dirac/solver_choice.h"
 #include "kernels/measure/propagators_in_groups.h"
 #include "worker/steps/keys.h"
 #include "worker/steps/step.h"
@@ -67,7 +68,14 @@ int groups_for(const v1::Invert& step, const Inversion& inversion, int at_once, 
   const int columns = spins_of(step.fermion()) * context.run.group().colours;
   const std::uint64_t held_site_bytes =
       complex_bytes(Precision::float64) * columns * columns * at_once * inversion.masses.size();
-  return source_groups(context.run.task.job(), pool, static_cast<int>(inversion.sources.size()), held_site_bytes);
+  const int shares =
+      (static_cast<int>(inversion.sources.size()) - 1) / (inversion.solver.has_fixed_batch ? at_once : 1) + 1;
+  const int count = source_groups(context.run.task.job(), pool, shares, held_site_bytes);
+  if (count == 1 || inversion.solver.choice.multigrid.levels.empty()) return count;
+  // Each group would need a set-up of its own.
+  auto& m = std::get<WilsonFermion>(context.quarks.operator_on(context.configuration.links()));
+  const double lightest = std::ranges::min(inversion.masses);
+  return method_for(m, lightest, inversion.solver, context.progress) == SolverMethod::multigrid ? 1 : count;
 }
 
 InversionReport solve_all(const v1::Invert& step, const Inversion& inversion, const PropagatorSink& receive,

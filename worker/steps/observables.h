@@ -14,7 +14,9 @@ class Observables {
   explicit Observables(v1::StepResult& result) : result_(result) {}
 
   void add(const std::string& name, double value) { append(name, v1::Observable::TYPE_REAL, {}, {value}); }
-  void add_count(const std::string& name, int count) { append(name, v1::Observable::TYPE_INTEGER, {}, {1.0 * count}); }
+  void add_count(const std::string& name, std::int64_t count) {
+    append(name, v1::Observable::TYPE_INTEGER, {}, {static_cast<double>(count)});
+  }
   void add(const std::string& name, std::complex<double> value) {
     append(name, v1::Observable::TYPE_COMPLEX, {}, {value.real(), value.imag()});
   }

@@ -1,6 +1,8 @@
 #include "worker/steps/quarks.h"
 
+#include "common/job/facts.h"
 #include "common/job/quarks.h"
+#include "common/job/step_definition.h"
 #include "kernels/gauge/photon.h"
 #include "worker/steps/actions.h"
 
@@ -46,6 +48,23 @@ QuarkSmearing Quarks::smearing_on(const GaugeField& u, const v1::QuarkSmearing& 
     return QuarkSmearing(links, boundary_of(fermion), smearing.width(), smearing.steps(),
                          is_wilson_type(fermion) ? 1 : 2);
   });
+}
+
+SolverSettings Quarks::solver_settings(double tolerance, int max_iterations) const {
+  const SolverKeys keys = definition_of(job_.step(step_)).solver_keys(job_.step(step_), colours_of(job_)).value();
+  const bool in_blocks = keys.may_use_block_cg(extents_of(job_));
+  SolverSettings settings{.tolerance = tolerance,
+                          .max_iterations = max_iterations,
+                          .precision = solver_precision(keys.precision, keys.reconstruct),
+                          .vectors_at_once = in_blocks ? kFullBatch : vectors_at_once(keys.fermion, batch_),
+                          .has_fixed_batch = in_blocks,
+                          .choice = solver_choice_of(keys, extents_of(job_), colours_of(job_)),
+                          .setup_mass = keys.setup_mass(),
+                          .total_rhs = keys.right_hand_sides};
+  if (const auto storage = settings.precision.storage) {
+    settings.choice.multigrid.smooths_in_16_bits = storage == LinkStorage::fixed16;
+  }
+  return settings;
 }
 
 void Quarks::offer(Propagator propagator) {

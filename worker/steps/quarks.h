@@ -33,12 +33,11 @@ class Quarks {
   /// The source or sink smearing for the running step's fermion. Collective.
   [[nodiscard]] QuarkSmearing smearing_on(const GaugeField& u, const v1::QuarkSmearing& smearing) const;
 
+  /// For the running step, which has these limits.
+  [[nodiscard]] SolverSettings solver_settings(double tolerance, int max_iterations) const;
   template <class Step>
   [[nodiscard]] SolverSettings solver_settings(const Step& step) const {
-    return {.tolerance = step.tolerance(),
-            .max_iterations = step.max_iterations(),
-            .precision = solver_precision(step.precision(), step.reconstruct()),
-            .vectors_at_once = vectors_at_once(step.fermion(), batch_)};
+    return solver_settings(step.tolerance(), step.max_iterations());
   }
 
   /// Keeps a propagator of the running step, if a later step reads it.

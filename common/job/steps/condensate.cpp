@@ -1,6 +1,7 @@
 // A stochastic estimate of the chiral condensate.
 #include <algorithm>
 
+#include "common/job/memory.h"
 #include "common/job/quark_memory.h"
 #include "common/job/quark_step_keys.h"
 #include "common/job/quarks.h"
@@ -14,14 +15,19 @@ struct CondensateStep final : StepDefinition {
     v1::Condensate& condensate = *step.mutable_condensate();
     fill_valence_fermion(*condensate.mutable_fermion(), where);
     require_mass(condensate.fermion(), where);
-    check_reconstruct(condensate.reconstruct(), where);
+    fill_solver(step, where);
+  }
+
+  std::optional<SolverKeys> solver_keys(const v1::Step& step, int /*colours*/) const override {
+    return SolverKeys(step.condensate(), {step.condensate().fermion().mass()}, step.condensate().sources());
   }
 
   StepMemory memory(const v1::Step& step, const SiteBytes& bytes) const override {
-    const SolverKeys solver(step.condensate());
-    const int sources = step.condensate().sources();
+    const SolverKeys solver = solver_keys(step, bytes.colours).value();
+    const int sources = solver.right_hand_sides;
     if (is_wilson_type(solver.fermion)) return {.scratch = wilson_solver_scratch(solver, sources, bytes)};
-    return {.scratch = staggered_solver_scratch(solver, std::min(sources, bytes.batch), 1, bytes)};
+    const int batch = solver.may_use_block_cg(bytes.extents) ? kFullBatch : bytes.batch;
+    return {.scratch = staggered_solver_scratch(solver, std::min(sources, batch), bytes)};
   }
 
   double cost(const v1::Step& step, const CostModel& model) const override {

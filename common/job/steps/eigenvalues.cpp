@@ -8,6 +8,7 @@
 #include "common/job/quarks.h"
 #include "common/job/refuse.h"
 #include "common/job/step_definition.h"
+#include "common/job/subspace.h"
 
 namespace quarry {
 namespace {
@@ -27,9 +28,12 @@ struct EigenvaluesStep final : StepDefinition {
     const v1::Fermion& fermion = step.eigenvalues().fermion();
     const std::uint64_t count = step.eigenvalues().count();
     const std::uint64_t checkerboard = quark_field_bytes(fermion, bytes) / 2;
-    // A restart of Lanczos holds the old basis and the new one at once.
-    const std::uint64_t vectors = 2 * count + std::max<std::uint64_t>(count / 2, 24) * 4 / 3 + 4;
-    return {.scratch = vectors * checkerboard + clover_inverse_bytes(fermion, bytes),
+    const int block = subspace_block(fermion.has_ls());
+    const std::uint64_t size = subspace_size(static_cast<int>(count), block);
+    // A rotation holds the old basis and the new one at once. The filter has several vectors for each of a block.
+    const std::uint64_t vectors = size + std::max<std::uint64_t>(size, (is_wilson_type(fermion) ? 4 : 3) * block) + 1;
+    const std::uint64_t sloppy_links = dslash_link_bytes(fermion, bytes) / 2;
+    return {.scratch = vectors * checkerboard + sloppy_links + clover_inverse_bytes(fermion, bytes),
             .eigenvectors = count * checkerboard};
   }
 

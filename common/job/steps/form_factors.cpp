@@ -11,12 +11,14 @@
 namespace quarry {
 namespace {
 
+/// It solves for the propagator, and for a sequential one for each of two flavours and two projectors.
+constexpr int kRightHandSides = 5 * 12;
+
 struct FormFactorsStep final : StepDefinition {
   void fill_and_check(v1::Step& step, const v1::Step& /*given*/, const StepInJob& where) const override {
     v1::FormFactors& keys = *step.mutable_form_factors();
     fill_valence_fermion(*keys.mutable_fermion(), where);
     require_mass(keys.fermion(), where);
-    check_reconstruct(keys.reconstruct(), where);
     if (colours_of(where.job) != 3) {
       refuse(where.key("kind"), R"("form_factors" needs SU(3), not {})", group_of(where.job));
     }
@@ -33,6 +35,11 @@ struct FormFactorsStep final : StepDefinition {
     if (keys.max_n2() >= zone_edge * zone_edge) {
       refuse(where.key("max_n2"), "must be below {} on this lattice, not {}", zone_edge * zone_edge, keys.max_n2());
     }
+    fill_solver(step, where);
+  }
+
+  std::optional<SolverKeys> solver_keys(const v1::Step& step, int /*colours*/) const override {
+    return SolverKeys(step.form_factors(), {step.form_factors().fermion().mass()}, kRightHandSides);
   }
 
   void require_sound(const v1::Step& step, const StepInJob& where) const override {
@@ -43,14 +50,13 @@ struct FormFactorsStep final : StepDefinition {
   }
 
   StepMemory memory(const v1::Step& step, const SiteBytes& bytes) const override {
-    const SolverKeys solver(step.form_factors());
+    const SolverKeys solver = solver_keys(step, bytes.colours).value();
     return {.scratch = 2 * propagator_bytes(solver.fermion, bytes) + wilson_solver_scratch(solver, 12, bytes)};
   }
 
   double cost(const v1::Step& step, const CostModel& model) const override {
-    // It solves for the propagator, and for a sequential one for each of two flavours and two projectors.
     const v1::FormFactors& keys = step.form_factors();
-    return model.solves(keys.fermion(), keys.fermion().mass(), keys.tolerance(), 5 * 12);
+    return model.solves(keys.fermion(), keys.fermion().mass(), keys.tolerance(), kRightHandSides);
   }
 };
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "common/job/fermion_keys.h"
+#include "common/job/memory.h"
 #include "common/job/quark_memory.h"
 #include "common/job/quark_step_keys.h"
 #include "common/job/quarks.h"
@@ -69,15 +70,14 @@ void fill_smearing(v1::QuarkSmearing& smearing, const v1::Fermion& fermion, cons
   }
 }
 
-std::uint64_t invert_solver_scratch(const v1::Invert& invert, const SiteBytes& bytes) {
-  const SolverKeys solver(invert);
+std::uint64_t invert_solver_scratch(const SolverKeys& solver, const SiteBytes& bytes) {
   // A Wilson-type source is held as one colour matrix, from which each spin's right-hand sides are made.
-  if (is_wilson_type(invert.fermion())) return bytes.matrix + wilson_solver_scratch(solver, 4 * bytes.colours, bytes);
+  if (is_wilson_type(solver.fermion)) return bytes.matrix + wilson_solver_scratch(solver, 4 * bytes.colours, bytes);
   // All colours and masses of a staggered source are solved together, for as many positions as fit in a batch.
-  const std::uint64_t masses = masses_of(invert).size();
+  const std::uint64_t room = solver.may_use_block_cg(bytes.extents) ? kFullBatch : bytes.batch / solver.masses.size();
   const std::uint64_t positions =
-      std::clamp<std::uint64_t>(bytes.batch / (bytes.colours * masses), 1, positions_of(invert.source()).size());
-  return staggered_solver_scratch(solver, positions * bytes.colours, masses, bytes);
+      std::clamp<std::uint64_t>(room / bytes.colours, 1, solver.right_hand_sides / bytes.colours);
+  return staggered_solver_scratch(solver, positions * bytes.colours, bytes);
 }
 
 struct InvertStep final : StepDefinition {
@@ -92,8 +92,14 @@ struct InvertStep final : StepDefinition {
     if (invert.has_sink()) {
       fill_smearing(*invert.mutable_sink()->mutable_smearing(), invert.fermion(), where.key("sink.smearing"));
     }
-    check_reconstruct(invert.reconstruct(), where);
     require_small_result(source.positions_size() * masses_of(invert).size(), "source.positions", where);
+    fill_solver(step, where);
+  }
+
+  std::optional<SolverKeys> solver_keys(const v1::Step& step, int colours) const override {
+    const v1::Invert& invert = step.invert();
+    const int positions = static_cast<int>(positions_of(invert.source()).size());
+    return SolverKeys(invert, masses_of(invert), positions * spins_of(invert.fermion()) * colours);
   }
 
   StepMemory memory(const v1::Step& step, const SiteBytes& bytes) const override {
@@ -104,9 +110,10 @@ struct InvertStep final : StepDefinition {
     const std::uint64_t of_one_position = masses_of(invert).size() * propagator;
     const std::uint64_t positions = positions_of(invert.source()).size();
     // The last position's propagators take the place of the solver's scratch.
-    return {.scratch = propagator + smearing_links + invert_solver_scratch(invert, bytes),
-            .propagators = positions * of_one_position,
-            .propagators_beside_scratch = (positions - 1) * of_one_position};
+    return {
+        .scratch = propagator + smearing_links + invert_solver_scratch(solver_keys(step, bytes.colours).value(), bytes),
+        .propagators = positions * of_one_position,
+        .propagators_beside_scratch = (positions - 1) * of_one_position};
   }
 
   double cost(const v1::Step& step, const CostModel& model) const override {

@@ -5,6 +5,7 @@
 #include <google/protobuf/util/message_differencer.h>
 
 #include <algorithm>
+#include <memory>
 #include <set>
 #include <utility>
 
@@ -49,10 +50,22 @@ class DifferentKeys : public MessageDifferencer::Reporter {
   }
 };
 
+/// A job that was stored before there was a choice of solvers has made none, so it may go on with any.
+class UnchosenSolvers : public MessageDifferencer::IgnoreCriteria {
+  bool IsIgnored(const Message& earlier, const Message& /*next*/, const google::protobuf::FieldDescriptor* field,
+                 const DifferentKeys::Path& path) override {
+    const bool is_in_change =
+        std::ranges::any_of(path, [](const auto& step) { return step.field->name() == "change"; });
+    if (is_in_change || (field->name() != "solver" && field->name() != "multigrid")) return false;
+    return !earlier.GetReflection()->HasField(earlier, earlier.GetDescriptor()->FindFieldByName("solver"));
+  }
+};
+
 std::vector<std::string> differences(const v1::Job& job, const Files& files, const Submission& earlier) {
   DifferentKeys reporter;
   MessageDifferencer differencer;
   differencer.ReportDifferencesTo(&reporter);
+  differencer.AddIgnoreCriteria(std::make_unique<UnchosenSolvers>().release());
   // A job of one configuration may leave thermalize unset, so only the values are compared.
   if (job.has_generate() && job.generate().thermalize() == earlier.job.generate().thermalize()) {
     differencer.IgnoreField(v1::Generate::descriptor()->FindFieldByNumber(v1::Generate::kThermalizeFieldNumber));
@@ -153,8 +166,12 @@ void require_growth(const Submission& next, Submission earlier, std::uint64_t up
     return !of_steps.contains(file.first) && file.first != job.generate().start_file();
   });
   for (std::string& key : differences(job, next.files, earlier)) {
-    const bool is_past = key.starts_with("generate.change");
-    keys.push_back(is_past ? fmt::format("{} (a chain has done {} updates)", key, updates) : std::move(key));
+    if (key.starts_with("generate.change")) {
+      key += fmt::format(" (a chain has done {} updates)", updates);
+    } else if (key.starts_with("step.") && (key.ends_with(".multigrid") || key.ends_with(".multigrid.mass"))) {
+      key += " (its set-up is that of the lightest step before it)";
+    }
+    keys.push_back(std::move(key));
   }
   if (!keys.empty()) refuse_differences(keys);
 }

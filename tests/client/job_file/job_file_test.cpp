@@ -162,6 +162,12 @@ TEST_F(JobFile, SetIsNamedForItsOwnFaultsOnly) {
   EXPECT_THAT(refusal(kChain + kSteps + "tolerance = 7", {"step.0.max_r=1"}), StartsWith("job.toml:10: "));
 }
 
+TEST_F(JobFile, ReadsBackTheListsOfListsInASeaQuark) {
+  const v1::Job job =
+      load(kChain + "[[generate.fermion]]\naction = 'wilson'\nmass = 0\nmultigrid.blocks = [2, 2, 2, 2]").job;
+  EXPECT_EQ(load(to_toml(job)).job.DebugString(), job.DebugString());
+}
+
 TEST_F(JobFile, ReadsBackWhatWasWritten) {
   v1::Job job = load(kChain + "seed = 9223372036854775807\n" + kSteps +
                      "reconstruct = 18\n[[step]]\nkind = 'plaquette'\n[[step]]\nkind = 'gauge_fix'")
