@@ -15,7 +15,8 @@ EvenOddSolver even_odd_solver(WilsonFermion& m, double mass, SolverMethod method
                               const Progress& progress) {
   const std::vector<LinkFormat> formats = formats_to_try(settings.precision, m.fastest_format(settings.total_rhs));
   const WilsonOperators operators(m, mass);
-  SolverPtr solver = schur_cg(operators, formats, deflation(m.modes(mass)));
+  SolverPtr solver =
+      (method == SolverMethod::cg ? schur_cg : robust_schur_cg)(operators, formats, deflation(m.modes(mass)));
   if (method == SolverMethod::bicgstab) solver = schur_bicgstab(operators, formats, solver);
   if (method == SolverMethod::multigrid) {
     solver = multigrid_solver(operators,
@@ -37,12 +38,23 @@ Field chiral_parts(const Field& psi, int upper_slice, int lower_slice) {
   return parts;
 }
 
+SolverPtr normal_equations(const WilsonOperators& operators, const std::vector<LinkFormat>& formats,
+                           OperatorPtr deflation, CgVariant variant) {
+  const auto normal = [operators](const LinkFormat& format) { return operators.normal(format); };
+  return std::make_shared<NormalEquations>(operators.schur(), operators.schur_adjoint(),
+                                           mixed_cg(normal, formats, std::move(deflation), variant));
+}
+
 }  // namespace
 
 SolverPtr schur_cg(const WilsonOperators& operators, const std::vector<LinkFormat>& formats, OperatorPtr deflation) {
-  const auto normal = [operators](const LinkFormat& format) { return operators.normal(format); };
-  return std::make_shared<NormalEquations>(operators.schur(), operators.schur_adjoint(),
-                                           mixed_cg(normal, formats, std::move(deflation)));
+  return normal_equations(operators, formats, std::move(deflation), CgVariant::fastest);
+}
+
+SolverPtr robust_schur_cg(const WilsonOperators& operators, const std::vector<LinkFormat>& formats,
+                          OperatorPtr deflation) {
+  const auto first = formats.begin() + (formats.front().has_16_bit_vectors ? 1 : 0);
+  return normal_equations(operators, {first, formats.end()}, std::move(deflation), CgVariant::plain);
 }
 
 SolverPtr schur_bicgstab(const WilsonOperators& operators, const std::vector<LinkFormat>& formats, SolverPtr robust) {

@@ -9,6 +9,10 @@ namespace quarry {
 /// Solves S z = b by CG on S S†, in each format until it stalls. `deflation` may be null.
 SolverPtr schur_cg(const WilsonOperators& operators, const std::vector<LinkFormat>& formats,
                    OperatorPtr deflation = nullptr);
+/// The same for an operator on which another solver has failed. That is too ill-conditioned for 16-bit vectors, and its
+/// isolated low modes would each cost a polynomial preconditioner's whole degree.
+SolverPtr robust_schur_cg(const WilsonOperators& operators, const std::vector<LinkFormat>& formats,
+                          OperatorPtr deflation = nullptr);
 /// Solves it by BiCGStab, and where that fails even in floating point, by `robust`. It fails on domain walls.
 SolverPtr schur_bicgstab(const WilsonOperators& operators, const std::vector<LinkFormat>& formats, SolverPtr robust);
 

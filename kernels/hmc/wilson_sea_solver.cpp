@@ -47,7 +47,7 @@ Field WilsonSeaSolver::inverse(Evaluation& on, const Schur& s, const Field& b) {
   if (method == SolverMethod::cg) return apply_inverse(on, s.squared(), b);
 
   const std::vector<LinkFormat> formats = formats_to_try({}, s.squared().fastest);
-  SolverPtr solver = schur_cg(s.operators(), formats);
+  SolverPtr solver = robust_schur_cg(s.operators(), formats);
   OperatorPtr usual_cycle;
   if (method == SolverMethod::bicgstab) {
     solver = schur_bicgstab(s.operators(), formats, solver);
