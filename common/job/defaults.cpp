@@ -12,6 +12,7 @@
 #include "common/job/facts.h"
 #include "common/job/group.h"
 #include "common/job/hmc_keys.h"
+#include "common/job/named_fields.h"
 #include "common/job/refuse.h"
 #include "common/job/rules.h"
 #include "common/job/step_definition.h"
@@ -164,6 +165,8 @@ void fill_steps(v1::Job& job, const v1::Job& given) {
     const std::string key = fmt::format("step.{}", index);
     if (kind_of(step) == nullptr) refuse(subkey(key, "kind"), "is missing");
     fill_step_name(step, names, subkey(key, "name"));
+    check_name_length(step.into(), subkey(key, "into"));
+    check_named_fields(step, {job, index});
     definition_of(step).fill_and_check(step, given.step(index), {job, index});
   }
 }

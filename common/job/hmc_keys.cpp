@@ -34,6 +34,7 @@ void fill_sea_quark(v1::Fermion& fermion, const Generate& generate, const std::s
   }
   fill_action_keys(fermion, key);
   if (!fermion.has_mass()) refuse(subkey(key, "mass"), "is missing, and has no default");
+  refuse_ignored(fermion, key, {"links", "twist"}, "it is for the quarks of steps");
   if (fermion.charge() != 0) refuse(subkey(key, "charge"), "is for the quarks of steps: a chain has no photon field");
   if (!fermion.has_flavors()) fermion.set_flavors(2);
   if (!fermion.has_level()) fermion.set_level(0);

@@ -5,6 +5,7 @@
 
 #include "common/job/facts.h"
 #include "common/job/fit.h"
+#include "common/job/named_fields.h"
 #include "common/job/quark_memory.h"
 #include "common/job/quarks.h"
 #include "common/job/step_definition.h"
@@ -28,6 +29,7 @@ std::uint64_t steps_scratch(const v1::Job& job, const SiteBytes& bytes) {
     const v1::Step& step = job.step(i);
     const StepMemory memory = definition_of(step).memory(step, bytes);
     std::uint64_t own = memory.scratch;
+    if (step.has_into()) keep(i, last_use_of_field(job, i), 4 * bytes.matrix);
     keep(i + 1, job.step_size() - 1, memory.kept_to_the_end);
     if (const auto last = last_use_of_propagators(job, i)) {
       keep(i, i, memory.propagators_beside_scratch);
@@ -55,7 +57,8 @@ std::uint64_t gauge_field_bytes(const v1::Job& job, const SiteBytes& bytes) {
   if (!job.has_generate()) return 4 * bytes.matrix;
   // A chain in single precision starts, and is measured, in double.
   if (job.generate().precision() == v1::Generate::PRECISION_SINGLE) return 6 * bytes.matrix;
-  return (std::ranges::any_of(job.step(), changes_field) ? 8 : 4) * bytes.matrix;
+  const auto changes_own_field = [](const v1::Step& step) { return writes_field(step, ""); };
+  return (std::ranges::any_of(job.step(), changes_own_field) ? 8 : 4) * bytes.matrix;
 }
 
 /// The bytes for each site of the stencils' tables of neighbours.

@@ -30,7 +30,9 @@ std::uint64_t dslash_link_bytes(const v1::Fermion& fermion, const SiteBytes& byt
 
 std::uint64_t fattening_scratch(const v1::Fermion& fermion, const SiteBytes& bytes) {
   const int first_level = fermion.action() == v1::Fermion::ACTION_HISQ ? 4 : 0;
-  return ((is_improved(fermion) ? 7 : 0) + first_level + (fermion.charge() != 0 ? 4 : 0)) * bytes.matrix;
+  return ((is_improved(fermion) ? 7 : 0) + first_level + (fermion.charge() != 0 ? 4 : 0) +
+          (is_twisted(fermion) ? 4 : 0)) *
+         bytes.matrix;
 }
 
 std::uint64_t clover_inverse_bytes(const v1::Fermion& fermion, const SiteBytes& bytes) {

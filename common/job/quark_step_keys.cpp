@@ -18,6 +18,9 @@ void fill_valence_fermion(v1::Fermion& fermion, const StepInJob& where) {
                  "it is for [[generate.fermion]]");
   refuse_ignored(fermion, where.key("fermion"), {"solver", "multigrid"}, "a step has that key beside its fermion");
   fill_action_keys(fermion, where.key("fermion"));
+  if (const int size = fermion.twist_size(); size != 0 && size != 3 && size != 4) {
+    refuse(where.key("fermion.twist"), "must have 3 or 4 elements, not {}", size);
+  }
   const auto sets_photon_field = [](const v1::Step& step) { return definition_of(step).sets_photon_field(); };
   if (fermion.charge() != 0 && std::none_of(steps.begin(), steps.begin() + where.index, sets_photon_field)) {
     refuse(where.key("fermion.charge"), R"(needs a photon field; add a step of kind "photon" before this one)");

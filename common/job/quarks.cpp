@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/job/facts.h"
+#include "common/job/named_fields.h"
 #include "common/job/pseudofermions.h"
 #include "common/job/step_definition.h"
 
@@ -12,7 +13,7 @@ namespace {
 bool have_same_links(const v1::Fermion& a, const v1::Fermion& b) {
   return a.action() == b.action() && a.u0() == b.u0() && a.naik_epsilon() == b.naik_epsilon() && a.csw() == b.csw() &&
          a.ls() == b.ls() && a.m5() == b.m5() && a.b() == b.b() && a.c() == b.c() && a.charge() == b.charge() &&
-         std::ranges::equal(a.boundary(), b.boundary());
+         std::ranges::equal(a.boundary(), b.boundary()) && twist_of(a) == twist_of(b);
 }
 
 /// The step's key of the type Fermion, or null.
@@ -50,6 +51,14 @@ bool is_wilson_type(const v1::Fermion& fermion) {
 }
 
 int spins_of(const v1::Fermion& fermion) { return is_wilson_type(fermion) ? 4 : 1; }
+
+std::array<double, 4> twist_of(const v1::Fermion& fermion) {
+  std::array<double, 4> twist{};
+  std::copy_n(fermion.twist().begin(), std::min(fermion.twist_size(), 4), twist.begin());
+  return twist;
+}
+
+bool is_twisted(const v1::Fermion& fermion) { return twist_of(fermion) != std::array<double, 4>{}; }
 
 bool needs_rhmc(const v1::Fermion& fermion) { return !is_wilson_type(fermion) || fermion.flavors() % 2 == 1; }
 
@@ -91,16 +100,20 @@ std::vector<std::array<int, 4>> positions_of(const v1::Source& source) {
   return positions;
 }
 
-bool changes_links_of(const v1::Step& step, const v1::Fermion& fermion) {
-  return changes_field(step) || (definition_of(step).sets_photon_field() && fermion.charge() != 0);
+bool changes_links_of(const v1::Step& step, const v1::Step& with_fermion) {
+  return writes_field(step, field_seen_by(with_fermion)) ||
+         (definition_of(step).sets_photon_field() && fermion_of(with_fermion)->charge() != 0);
 }
 
 std::optional<int> next_use_of_links(const v1::Job& job, int step) {
   const v1::Fermion* fermion = fermion_of(job.step(step));
   for (int later = step + 1; fermion != nullptr && later < job.step_size(); ++later) {
-    if (changes_links_of(job.step(later), *fermion)) break;
+    if (changes_links_of(job.step(later), job.step(step))) break;
     const v1::Fermion* other = fermion_of(job.step(later));
-    if (other != nullptr && have_same_links(*fermion, *other)) return later;
+    if (other != nullptr && have_same_links(*fermion, *other) &&
+        field_seen_by(job.step(later)) == field_seen_by(job.step(step))) {
+      return later;
+    }
   }
   return std::nullopt;
 }

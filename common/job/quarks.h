@@ -19,6 +19,9 @@ bool is_improved(const v1::Fermion& fermion);
 bool is_wilson_type(const v1::Fermion& fermion);
 /// The number of spin components of a quark field: 4, or 1 for staggered quarks.
 int spins_of(const v1::Fermion& fermion);
+/// The numbers that a job leaves out are 0.
+std::array<double, 4> twist_of(const v1::Fermion& fermion);
+bool is_twisted(const v1::Fermion& fermion);
 
 /// Whether a sea quark's action takes a rational approximation.
 bool needs_rhmc(const v1::Fermion& fermion);
@@ -26,7 +29,7 @@ bool needs_rhmc(const v1::Fermion& fermion);
 int pseudofermions_per_factor(const v1::Fermion& fermion);
 /// The number of pseudofermion fields of a sea quark, in all its factors.
 int pseudofermions_of(const v1::Fermion& fermion);
-/// A sea quark without hasenbusch, level and heavy_level, which change the cost of HMC but not its weight.
+/// A sea quark without the keys, such as hasenbusch and solver, which change the cost of HMC but not its weight.
 v1::Fermion without_tuning_keys(v1::Fermion fermion);
 /// The sea quark that needs the same memory and solves as the DSDR determinant: two flavours of Wilson quarks.
 v1::Fermion dsdr_as_fermion();
@@ -34,8 +37,8 @@ v1::Fermion dsdr_as_fermion();
 std::vector<double> masses_of(const v1::Invert& invert);
 std::vector<std::array<int, 4>> positions_of(const v1::Source& source);
 
-/// Whether the step changes the links that this fermion sees after it.
-bool changes_links_of(const v1::Step& step, const v1::Fermion& fermion);
+/// Whether `step` changes the links that the fermion of `with_fermion` sees.
+bool changes_links_of(const v1::Step& step, const v1::Step& with_fermion);
 
 /// The next step that can reuse the Dslash links of this step's fermion.
 std::optional<int> next_use_of_links(const v1::Job& job, int step);

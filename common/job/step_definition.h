@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -78,6 +79,13 @@ class StepDefinition {
   [[nodiscard]] virtual const char* file_key() const { return nullptr; }
   /// The names of the earlier steps whose propagators it reads.
   [[nodiscard]] virtual std::vector<std::string> propagators_read(const v1::Step& /*step*/) const { return {}; }
+  /// Its smearings of quarks, by their keys. They refer to `step`.
+  [[nodiscard]] virtual std::map<std::string, const v1::QuarkSmearing*> quark_smearings(
+      const v1::Step& /*step*/) const {
+    return {};
+  }
+  /// Whether its change of the links is a gauge transformation.
+  [[nodiscard]] virtual bool transforms_gauge() const { return false; }
   /// Whether its rounding depends on how the lattice is partitioned, as an FFT's does. The result cache then keeps a
   /// result for each grid of ranks.
   [[nodiscard]] virtual bool depends_on_grid(const v1::Step& /*step*/) const { return false; }

@@ -2,6 +2,7 @@
 
 #include "kernels/field/fft.h"
 #include "kernels/field/kernel.h"
+#include "kernels/field/linear_algebra.h"
 #include "kernels/field/random.h"
 
 namespace quarry {
@@ -44,6 +45,16 @@ GaugeField charged_links(const GaugeField& u, const Field& photon, double charge
         });
   }
   return charged;
+}
+
+GaugeField twisted_links(const GaugeField& u, const std::array<double, kDirections>& twist) {
+  GaugeField twisted(u.lattice(), {u.colours(), false});
+  for (int mu = 0; mu < kDirections; ++mu) {
+    const double angle = 2 * std::numbers::pi * twist[mu] / u.lattice().extents()[mu];
+    set_zero(twisted[mu]);
+    caxpy(twisted[mu], {std::cos(angle), std::sin(angle)}, u[mu]);
+  }
+  return twisted;
 }
 
 }  // namespace quarry

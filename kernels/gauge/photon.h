@@ -13,5 +13,7 @@ inline Field photon_field(const Lattice& lattice) { return {lattice, Sites::all,
 Field draw_photon(const Lattice& lattice, std::uint64_t key);
 
 GaugeField charged_links(const GaugeField& u, const Field& photon, double charge);
+/// exp(2 pi i twist[mu] / L_mu) U_mu(x), as a constant A would give.
+GaugeField twisted_links(const GaugeField& u, const std::array<double, kDirections>& twist);
 
 }  // namespace quarry

@@ -73,6 +73,8 @@ const std::vector<std::string> kStepCases{
     ("step { photon {} } step { name: 'a' invert { fermion { action: ACTION_HISQ mass: 9 } } } "
      "step { condensate { fermion { action: ACTION_HISQ mass: 9 charge: 1 } sources: 20 } } "
      "step { invert { fermion { action: ACTION_HISQ mass: 8 } } }"),
+    "step { name: 'a' smear {} into: 'a' } step { smear {} links: 'a' into: 'b' } step { wilson_loops {} links: 'b' }",
+    "step { condensate { fermion { ANY_ACTION mass: 1 twist: [1, 0, 0] } tolerance: 0.1 sources: 1 } }",
     "step { eigenvalues { fermion { ANY_ACTION mass: 1 } count: 4 tolerance: 1e-3 } }",
     ("step { eigenvalues { fermion { action: ACTION_STAGGERED } tolerance: 1e-3 } } "
      "step { condensate { fermion { action: ACTION_STAGGERED mass: 1 } sources: 12 } }"),

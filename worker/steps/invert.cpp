@@ -40,10 +40,14 @@ Inversion inversion_of(const v1::Invert& step, const StepContext& context) {
 /// The step's operator and smearings on one lattice.
 class Inverter {
  public:
-  Inverter(const v1::Invert& step, Inversion inversion, Quarks& quarks, const GaugeField& u)
-      : inversion_(std::move(inversion)), quark_(quarks.operator_on(u)) {
-    if (step.source().has_smearing()) at_source_.emplace(quarks.smearing_on(u, step.source().smearing()));
-    if (step.has_sink()) at_sink_.emplace(quarks.smearing_on(u, step.sink().smearing()));
+  /// links(name) gives a field on that lattice.
+  Inverter(const v1::Step& step, Inversion inversion, Quarks& quarks, const auto& links)
+      : inversion_(std::move(inversion)), quark_(quarks.operator_on(links(field_seen_by(step)))) {
+    const auto make = [&](const v1::QuarkSmearing& smearing) {
+      return quarks.smearing_on(links(field_seen_by(smearing, step)), smearing);
+    };
+    if (step.invert().source().has_smearing()) at_source_.emplace(make(step.invert().source().smearing()));
+    if (step.invert().has_sink()) at_sink_.emplace(make(step.invert().sink().smearing()));
   }
 
   InversionReport operator()(std::vector<QuarkSource> sources, const PropagatorSink& receive,
@@ -83,15 +87,23 @@ InversionReport solve_all(const v1::Invert& step, const Inversion& inversion, co
   const GaugeField& u = context.configuration.links();
   const int at_once = is_wilson_type(step.fermion()) ? 1 : staggered_sources_at_once(inversion, u.colours());
   const int count = groups_for(step, inversion, at_once, context);
-  if (count == 1) return Inverter(step, inversion, context.quarks, u)(inversion.sources, receive, context.progress);
+  const v1::Step& whole_step = context.run.task.job().step(context.index);
+  if (count == 1) {
+    const auto links = [&](const std::string& name) -> const GaugeField& { return context.configuration.links(name); };
+    return Inverter(whole_step, inversion, context.quarks, links)(inversion.sources, receive, context.progress);
+  }
 
   if (context.run.comm.leads())
     spdlog::info("{} groups of ranks share the sources of {:?}", count, context.run.activity);
   const RankGroups& groups = u.lattice().in_groups(count);
-  GaugeField copy(groups.lattice(), u.group());
-  for (int mu = 0; mu < kDirections; ++mu) copy[mu] = groups.copy_to_all(u[mu]);
+  std::map<std::string, GaugeField> copies;
+  for (const std::string& name : fields_read_by(whole_step)) {
+    GaugeField& copy = copies.try_emplace(name, groups.lattice(), u.group()).first->second;
+    for (int mu = 0; mu < kDirections; ++mu) copy[mu] = groups.copy_to_all(context.configuration.links(name)[mu]);
+  }
   Quarks quarks = context.quarks.copy_for(groups);
-  Inverter inverter(step, inversion, quarks, copy);
+  Inverter inverter(whole_step, inversion, quarks,
+                    [&](const std::string& name) -> const GaugeField& { return copies.at(name); });
   return invert_in_groups(groups, inversion, at_once, std::ref(inverter), receive, context.progress);
 }
 

@@ -18,8 +18,11 @@ QuarkOperator make_operator(const GaugeField& u, const v1::Fermion& fermion) {
 }  // namespace
 
 auto Quarks::with_links_seen(const GaugeField& u, const auto& work) const {
-  const double charge = fermion_of(job_.step(step_))->charge();
-  return charge == 0 ? work(u) : work(charged_links(u, photon_.value(), charge));
+  const v1::Fermion& fermion = *fermion_of(job_.step(step_));
+  std::optional<GaugeField> seen;
+  if (fermion.charge() != 0) seen = charged_links(u, photon_.value(), fermion.charge());
+  if (is_twisted(fermion)) seen = twisted_links(seen ? *seen : u, twist_of(fermion));
+  return work(seen ? *seen : u);
 }
 
 QuarkOperator& Quarks::operator_on(const GaugeField& u) {

@@ -51,7 +51,7 @@ class Quarks {
  private:
   Quarks(const v1::Job& job, int batch, int step) : job_(job), batch_(batch), step_(step) {}
 
-  /// Calls work(links), with the photon's phases if the running step's fermion has a charge.
+  /// Calls work(links), with the phases of the charge and the twist of the running step's fermion.
   auto with_links_seen(const GaugeField& u, const auto& work) const;
 
   const v1::Job& job_;

@@ -55,11 +55,13 @@ void run_steps(TaskRun& run, Configuration& configuration, v1::ConfigurationResu
       result_bytes += cached[i]->ByteSizeLong();
       *result.add_steps() = *cached[i];
       quarks.finish_step();
+      configuration.finish_step(i);
       continue;
     }
     const Stopwatch watch;
     run.activity = step.name();
     run.check_in();
+    configuration.begin_step(run.task.job(), i);
     v1::StepResult done;
     StepContext context{configuration, quarks, Observables(done), progress, run, done, i};
     try {
@@ -74,6 +76,7 @@ void run_steps(TaskRun& run, Configuration& configuration, v1::ConfigurationResu
       return;
     }
     quarks.finish_step();
+    configuration.finish_step(i);
     done.set_name(step.name());
     done.set_seconds(watch.seconds());
     *result.add_steps() = std::move(done);

@@ -2,10 +2,12 @@
 // common/job/steps/NAME.cpp has its defaults, checks and sizes. docs/extending.md has a whole example.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "common/job/named_fields.h"
 #include "common/job/provenance.h"
 #include "kernels/field/errors.h"
 #include "kernels/gauge/gauge_field.h"
@@ -18,7 +20,8 @@
 
 namespace quarry::worker {
 
-/// The gauge field that the steps work on. A chain's links are copied when a step first changes them.
+/// The gauge fields that the steps work on: the job's own, which has the empty name, and the named ones. A chain's
+/// links are copied when a step first changes them.
 class Configuration {
  public:
   /// Where the configuration comes from.
@@ -33,13 +36,41 @@ class Configuration {
   Configuration(const GaugeField& borrowed, Origin origin) : borrowed_(&borrowed), origin_(std::move(origin)) {}
   Configuration(GaugeField&& own, Origin origin) : own_(std::move(own)), origin_(std::move(origin)) {}
 
-  [[nodiscard]] const GaugeField& links() const { return own_ ? *own_ : *borrowed_; }
-  GaugeField& links_to_change() { return own_ ? *own_ : own_.emplace(borrowed_->copy()); }
+  /// These give the field of the running step's fermion, or else of the step.
+  [[nodiscard]] const GaugeField& links() const { return links(selected_); }
+  GaugeField& links_to_change() {
+    if (!selected_.empty()) return named_.at(selected_).links;
+    return own_ ? *own_ : own_.emplace(borrowed_->copy());
+  }
+  [[nodiscard]] const GaugeField& links(const std::string& name) const {
+    if (!name.empty()) return named_.at(name).links;
+    return own_ ? *own_ : *borrowed_;
+  }
   [[nodiscard]] const std::string& identity() const { return origin_.identity; }
   [[nodiscard]] const Provenance& provenance() const { return origin_.provenance; }
   [[nodiscard]] bool is_open() const { return origin_.is_open; }
 
+  /// Selects the step's field. With `into`, that is a new copy of the one that it reads.
+  void begin_step(const v1::Job& job, int step) {
+    selected_ = field_seen_by(job.step(step));
+    if (!job.step(step).has_into()) return;
+    named_.insert_or_assign(job.step(step).into(), Named{links().copy(), last_use_of_field(job, step)});
+    selected_ = job.step(step).into();
+  }
+  /// Frees the named fields that no later step needs.
+  void finish_step(int step) {
+    selected_.clear();
+    std::erase_if(named_, [&](const auto& field) { return field.second.last_use <= step; });
+  }
+
  private:
+  struct Named {
+    GaugeField links;
+    int last_use;
+  };
+
+  std::map<std::string, Named> named_;
+  std::string selected_;
   const GaugeField* borrowed_ = nullptr;
   std::optional<GaugeField> own_;
   Origin origin_;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "common/job/facts.h"
+#include "common/job/named_fields.h"
 #include "common/job/quark_step_keys.h"
 #include "common/job/quarks.h"
 #include "common/job/refuse.h"
@@ -40,8 +41,11 @@ void check_quarks_match(int first, int second, const StepInJob& where) {
   if (is_wilson_type(a.fermion()) != is_wilson_type(b.fermion())) refuse(key, "must both be staggered, or neither");
   if (!std::ranges::equal(a.fermion().boundary(), b.fermion().boundary())) refuse(key, "must have the same boundary");
   for (int between = first + 1; between < second; ++between) {
-    if (!changes_links_of(job.step(between), a.fermion())) continue;
+    if (!changes_links_of(job.step(between), job.step(first))) continue;
     refuse(key, "see different fields, as the step {:?} lies between them", job.step(between).name());
+  }
+  if (gauge_of(job, first, field_seen_by(job.step(first))) != gauge_of(job, second, field_seen_by(job.step(second)))) {
+    refuse(key, "see fields in different gauges; make both after the last change of gauge");
   }
 }
 

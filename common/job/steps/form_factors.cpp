@@ -25,6 +25,9 @@ struct FormFactorsStep final : StepDefinition {
     if (!is_wilson_type(keys.fermion())) {
       refuse(where.key("fermion.action"), R"(must be "wilson", "shamir" or "mobius" for form factors)");
     }
+    if (is_twisted(keys.fermion())) {
+      refuse(where.key("fermion.twist"), "must be 0: three twisted quarks make no baryon at rest");
+    }
     if (keys.position().empty()) keys.mutable_position()->Resize(4, 0);
     check_position(keys.position(), "position", where);
     const int time = extents_of(where.job)[3];

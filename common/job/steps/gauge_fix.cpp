@@ -60,6 +60,8 @@ struct GaugeFixStep final : StepDefinition {
     return model.matrix_factor() * fix.copies() * share * iterations * 0.75;
   }
 
+  bool transforms_gauge() const override { return true; }
+
   bool depends_on_grid(const v1::Step& /*step*/) const override { return true; }
 
   void update_history(const v1::Step& step, FieldHistory& history) const override {

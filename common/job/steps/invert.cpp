@@ -102,6 +102,13 @@ struct InvertStep final : StepDefinition {
     return SolverKeys(invert, masses_of(invert), positions * spins_of(invert.fermion()) * colours);
   }
 
+  std::map<std::string, const v1::QuarkSmearing*> quark_smearings(const v1::Step& step) const override {
+    std::map<std::string, const v1::QuarkSmearing*> smearings;
+    if (step.invert().source().has_smearing()) smearings["source.smearing"] = &step.invert().source().smearing();
+    if (step.invert().has_sink()) smearings["sink.smearing"] = &step.invert().sink().smearing();
+    return smearings;
+  }
+
   StepMemory memory(const v1::Step& step, const SiteBytes& bytes) const override {
     const v1::Invert& invert = step.invert();
     const std::uint64_t propagator = propagator_bytes(invert.fermion(), bytes);

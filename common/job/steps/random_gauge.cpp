@@ -7,6 +7,8 @@ namespace {
 struct RandomGaugeStep final : StepDefinition {
   bool supports_open_boundaries() const override { return true; }
 
+  bool transforms_gauge() const override { return true; }
+
   StepMemory memory(const v1::Step& /*step*/, const SiteBytes& bytes) const override {
     return {.scratch = bytes.matrix};
   }
