@@ -16,6 +16,23 @@ bool have_same_links(const v1::Fermion& a, const v1::Fermion& b) {
          std::ranges::equal(a.boundary(), b.boundary()) && twist_of(a) == twist_of(b);
 }
 
+/// Whether a step has a fermion with the same links as that of `with_fermion`, unless a step between changes them.
+bool shares_links(const v1::Step& step, const v1::Step& with_fermion) {
+  const v1::Fermion* fermion = fermion_of(step);
+  return fermion != nullptr && have_same_links(*fermion, *fermion_of(with_fermion)) &&
+         field_seen_by(step) == field_seen_by(with_fermion);
+}
+
+/// The nearest such step, going forwards for the direction 1 and backwards for -1.
+std::optional<int> nearest_use_of_links(const v1::Job& job, int step, int direction) {
+  if (fermion_of(job.step(step)) == nullptr) return std::nullopt;
+  for (int other = step + direction; other >= 0 && other < job.step_size(); other += direction) {
+    if (changes_links_of(job.step(other), job.step(step))) break;
+    if (shares_links(job.step(other), job.step(step))) return other;
+  }
+  return std::nullopt;
+}
+
 /// The step's key of the type Fermion, or null.
 const google::protobuf::FieldDescriptor* fermion_field(const v1::Step& step) {
   const auto* kind = kind_of(step);
@@ -105,18 +122,9 @@ bool changes_links_of(const v1::Step& step, const v1::Step& with_fermion) {
          (definition_of(step).sets_photon_field() && fermion_of(with_fermion)->charge() != 0);
 }
 
-std::optional<int> next_use_of_links(const v1::Job& job, int step) {
-  const v1::Fermion* fermion = fermion_of(job.step(step));
-  for (int later = step + 1; fermion != nullptr && later < job.step_size(); ++later) {
-    if (changes_links_of(job.step(later), job.step(step))) break;
-    const v1::Fermion* other = fermion_of(job.step(later));
-    if (other != nullptr && have_same_links(*fermion, *other) &&
-        field_seen_by(job.step(later)) == field_seen_by(job.step(step))) {
-      return later;
-    }
-  }
-  return std::nullopt;
-}
+std::optional<int> next_use_of_links(const v1::Job& job, int step) { return nearest_use_of_links(job, step, 1); }
+
+std::optional<int> previous_use_of_links(const v1::Job& job, int step) { return nearest_use_of_links(job, step, -1); }
 
 std::optional<int> last_use_of_propagators(const v1::Job& job, int step) {
   for (int later = job.step_size() - 1; later > step; --later) {

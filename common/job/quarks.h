@@ -42,6 +42,8 @@ bool changes_links_of(const v1::Step& step, const v1::Step& with_fermion);
 
 /// The next step that can reuse the Dslash links of this step's fermion.
 std::optional<int> next_use_of_links(const v1::Job& job, int step);
+/// The step whose links this one reuses.
+std::optional<int> previous_use_of_links(const v1::Job& job, int step);
 /// The last step that reads this step's propagators.
 std::optional<int> last_use_of_propagators(const v1::Job& job, int step);
 

@@ -119,10 +119,8 @@ std::optional<double> lighter_setup_mass(const v1::Job& job, int step) {
   const auto keys_at = [&](int i) { return definition_of(job.step(i)).solver_keys(job.step(i), colours_of(job)); };
   const SolverKeys own = keys_at(step).value();
   if (own.multigrid_levels(extents_of(job), colours_of(job)).empty()) return std::nullopt;
-  for (int earlier = step - 1, later = step; earlier >= 0; --earlier) {
-    if (next_use_of_links(job, earlier) != later) continue;
-    later = earlier;
-    const std::optional<SolverKeys> keys = keys_at(earlier);
+  for (auto earlier = previous_use_of_links(job, step); earlier; earlier = previous_use_of_links(job, *earlier)) {
+    const std::optional<SolverKeys> keys = keys_at(*earlier);
     if (!keys || !have_same_setup(*keys, own, job)) continue;
     return keys->setup_mass() < own.setup_mass() ? std::optional(keys->setup_mass()) : std::nullopt;
   }
