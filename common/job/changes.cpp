@@ -14,8 +14,8 @@ namespace {
 
 void make_change(v1::Fermion& fermion, const v1::Fermion& change) {
   if (!change.hasenbusch().empty()) fermion.clear_hasenbusch();
-  if (!change.multigrid().blocks().empty() && fermion.has_multigrid()) fermion.mutable_multigrid()->clear_blocks();
-  if (!change.multigrid().vectors().empty() && fermion.has_multigrid()) fermion.mutable_multigrid()->clear_vectors();
+  if (!change.multigrid().blocks().empty()) fermion.mutable_multigrid()->clear_blocks();
+  if (!change.multigrid().vectors().empty()) fermion.mutable_multigrid()->clear_vectors();
   if (change.solver() == v1::Invert::SOLVER_CG || change.solver() == v1::Invert::SOLVER_BICGSTAB)
     fermion.clear_multigrid();
   fermion.MergeFrom(change);

@@ -136,6 +136,10 @@ void refuse_ignored(const Message& message, const std::string& key, std::initial
 
 bool is_list(const google::protobuf::Descriptor& type) { return type.options().GetExtension(v1::is_list); }
 
+bool is_table(const FieldDescriptor& field) {
+  return field.message_type() != nullptr && !is_list(*field.message_type());
+}
+
 void apply_rules(Message& message, const std::string& key) {
   refuse_unknown_fields(message, key);
   const auto& type = *message.GetDescriptor();

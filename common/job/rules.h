@@ -22,5 +22,7 @@ void refuse_ignored(const google::protobuf::Message& message, const std::string&
 
 /// Whether a job file writes this message as a bare list, which is its only field.
 bool is_list(const google::protobuf::Descriptor& type);
+/// Whether it writes this key as a table, or a list of tables.
+bool is_table(const google::protobuf::FieldDescriptor& field);
 
 }  // namespace quarry

@@ -139,7 +139,7 @@ class Reader {
 
   void read_field(const toml::node& node, Message& message, const FieldDescriptor* field, const std::string& key) {
     if (!field->is_repeated()) return read_value(node, message, field, key);
-    const bool of_tables = field->message_type() != nullptr && !is_list(*field->message_type());
+    const bool of_tables = is_table(*field);
     const toml::array* list = node.as_array();
     const bool is_one_inner_list =
         field->message_type() != nullptr && list != nullptr && !list->empty() && !list->front().is_array();

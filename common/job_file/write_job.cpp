@@ -95,10 +95,6 @@ std::string assignment(const Message& message, const FieldDescriptor* field) {
   return fmt::format("{} = [\n  {},\n]", field->name(), fmt::join(values, ",\n  "));
 }
 
-bool is_table(const FieldDescriptor* field) {
-  return field->message_type() != nullptr && !is_list(*field->message_type());
-}
-
 std::vector<std::string> assignments(const Message& message, bool with_tables) {
   std::vector<std::string> lines;
   for (const FieldDescriptor* field : given_fields(message)) {
@@ -106,7 +102,7 @@ std::vector<std::string> assignments(const Message& message, bool with_tables) {
       lines.insert(lines.begin(), fmt::format("{} = {}", kinds->name(), text_value(std::string(field->name()))));
       const auto beside = assignments(message.GetReflection()->GetMessage(message, field));
       lines.insert(lines.end(), beside.begin(), beside.end());
-    } else if (with_tables || !is_table(field)) {
+    } else if (with_tables || !is_table(*field)) {
       lines.push_back(assignment(message, field));
     }
   }
@@ -119,7 +115,7 @@ std::string section(const Message& message, const std::string& key) {
   std::string text;
   for (const std::string& line : assignments(message, false)) text += line + "\n";
   for (const FieldDescriptor* field : given_fields(message)) {
-    if (!is_table(field) || field->containing_oneof() != nullptr) continue;
+    if (!is_table(*field) || field->containing_oneof() != nullptr) continue;
     const std::string name = subkey(key, field->name());
     if (!field->is_repeated()) {
       text += fmt::format("\n[{}]\n{}", name, section(r.GetMessage(message, field), name));

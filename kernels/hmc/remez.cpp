@@ -1,7 +1,6 @@
 // Remez's algorithm in Maehly's form: interpolate, and move the nodes until the error's extrema are level.
 #include "kernels/hmc/remez.h"
 
-// Eigen must not use threads, because they would change the bits.
 #include <boost/multiprecision/cpp_bin_float.hpp>
 
 #include <Eigen/LU>

@@ -8,10 +8,6 @@
 namespace quarry {
 namespace {
 
-Scalars roots_of(const Numbers& squares) {
-  return Scalars(squares).map([](double square) { return std::sqrt(square); });
-}
-
 /// Fills the columns of one block, from `column` on, down to the diagonal.
 void fill_upper_columns(DenseMatrix& matrix, int column, const Basis& basis, const Field& image, const Scalars& norms) {
   int row = 0;
@@ -23,6 +19,10 @@ void fill_upper_columns(DenseMatrix& matrix, int column, const Basis& basis, con
 DenseMatrix hermitian_from_upper(const DenseMatrix& upper) { return upper.selfadjointView<Eigen::Upper>(); }
 
 }  // namespace
+
+Scalars roots_of(const Numbers& squares) {
+  return Scalars(squares).map([](double square) { return std::sqrt(square); });
+}
 
 DenseMatrix gram(const Field& x, const Field& y, const Scalars& bounds) {
   DenseMatrix matrix(x.rhs_count(), y.rhs_count());

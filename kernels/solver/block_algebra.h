@@ -10,6 +10,8 @@
 
 namespace quarry {
 
+Scalars roots_of(const Numbers& squares);
+
 /// x† y. bounds[j] must be near or above every |x_i| |y_j|, and an entry is right to about 1e-13 of it.
 DenseMatrix gram(const Field& x, const Field& y, const Scalars& bounds);
 /// The same in half the time, where the result is known to be Hermitian.

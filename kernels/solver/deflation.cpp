@@ -14,7 +14,7 @@ class LowModeInverse final : public Operator {
 
   void apply(Field& out, const Field& in, const Epilogue& epilogue) const override {
     Field product = Field::zero_like(in);
-    const Scalars norms = Scalars(norm2(in, epilogue.active)).map([](double square) { return std::sqrt(square); });
+    const Scalars norms = roots_of(norm2(in, epilogue.active));
     auto value = modes_.values.begin();
     for (const Field& block : modes_.blocks) {
       DenseMatrix parts = gram(block, in, norms);

@@ -112,8 +112,7 @@ struct InvertStep final : StepDefinition {
   StepMemory memory(const v1::Step& step, const SiteBytes& bytes) const override {
     const v1::Invert& invert = step.invert();
     const std::uint64_t propagator = propagator_bytes(invert.fermion(), bytes);
-    const std::uint64_t smearing_links =
-        ((invert.source().has_smearing() ? 6 : 0) + (invert.has_sink() ? 6 : 0)) * bytes.matrix;
+    const std::uint64_t smearing_links = quark_smearings(step).size() * 6 * bytes.matrix;
     const std::uint64_t of_one_position = masses_of(invert).size() * propagator;
     const std::uint64_t positions = positions_of(invert.source()).size();
     // The last position's propagators take the place of the solver's scratch.
