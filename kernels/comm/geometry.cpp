@@ -12,11 +12,7 @@
 #include "kernels/comm/ranks.h"
 
 namespace quarry {
-
-int mpi_count(std::size_t count) {
-  if (count > std::numeric_limits<int>::max()) throw std::length_error("a message is too long for MPI; use more ranks");
-  return static_cast<int>(count);
-}
+namespace {
 
 bool mpi_is_cuda_aware() {
   // Before version 4, an MPICH without GPU support asserts when it is asked.
@@ -39,6 +35,18 @@ bool mpi_is_cuda_aware() {
 #else
   return false;
 #endif
+}
+
+}  // namespace
+
+int mpi_count(std::size_t count) {
+  if (count > std::numeric_limits<int>::max()) throw std::length_error("a message is too long for MPI; use more ranks");
+  return static_cast<int>(count);
+}
+
+bool mpi_takes_device_memory() {
+  static const bool takes = !device::is_gpu() || mpi_is_cuda_aware();
+  return takes;
 }
 
 Geometry::Geometry(MPI_Comm all_ranks, const Coordinate& lattice_extents, const Coordinate& rank_grid)
@@ -64,11 +72,6 @@ int Geometry::neighbour(const Coordinate& rank_offset) const {
   Coordinate place = rank_coordinate;
   for (int mu = 0; mu < kDirections; ++mu) place[mu] += rank_offset[mu];
   return rank_at[index_of(wrapped(place, grid), grid)];
-}
-
-Coordinate Geometry::global(Coordinate local_site) const {
-  for (int mu = 0; mu < kDirections; ++mu) local_site[mu] += rank_coordinate[mu] * local[mu];
-  return local_site;
 }
 
 }  // namespace quarry

@@ -50,8 +50,8 @@ inline Coordinate wrapped(Coordinate x, const Coordinate& extents) {
 /// Converts a count to the int that MPI takes. Throws std::length_error if it does not fit.
 int mpi_count(std::size_t count);
 
-/// Whether MPI takes pointers to a GPU's memory.
-bool mpi_is_cuda_aware();
+/// Whether MPI takes pointers to the device's memory, as it always does on a CPU.
+bool mpi_takes_device_memory();
 
 inline MPI_Datatype mpi_complex(Precision precision) {
   return precision == Precision::float64 ? MPI_C_DOUBLE_COMPLEX : MPI_C_FLOAT_COMPLEX;
@@ -67,7 +67,10 @@ struct Geometry {
   [[nodiscard]] bool has_parity() const { return (extents[0] | extents[1] | extents[2] | extents[3]) % 2 == 0; }
   /// Returns the rank at this offset from ours in the periodic grid of ranks.
   [[nodiscard]] int neighbour(const Coordinate& rank_offset) const;
-  [[nodiscard]] Coordinate global(Coordinate local_site) const;
+  [[nodiscard]] Coordinate global(const Coordinate& x) const {
+    const auto along = [&](int mu) { return x[mu] + rank_coordinate[mu] * local[mu]; };
+    return {along(0), along(1), along(2), along(3)};
+  }
 
   MPI_Comm ranks;
   int rank = 0;

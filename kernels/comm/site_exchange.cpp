@@ -48,7 +48,7 @@ void SiteExchange::run(const PackArray& from, PackArray& to) const {
   const MessageBuffer received(slots_in(in_.slots) * site_bytes);
   copy_sites_out(from, out_.slots.as<unsigned>(), slots_in(out_.slots), {sent.on_device(), from.precision(), numbers});
 
-  static const bool takes_fields = !device::is_gpu() || mpi_is_cuda_aware();
+  const bool takes_fields = mpi_takes_device_memory();
   takes_fields ? device::finish() : sent.copy_to_host();
   std::vector<MPI_Request> requests;
   const auto post = [&](const auto& call, const MessageBuffer& buffer, const std::vector<int>& counts) {

@@ -1,5 +1,7 @@
 #include "kernels/comm/site_tables.h"
 
+#include <omp.h>
+
 #include <algorithm>
 #include <numeric>
 
@@ -78,24 +80,28 @@ const std::vector<PackSet>& SiteTables::packs_by_label(const std::string& name, 
                                                        const Labeller& label) const {
   auto& [list, sets] = lists_[name];
   if (!sets.empty()) return sets;
-  const std::vector<int> labels = for_each_slot<int>(geometry_, layout_, label);
   const PackSet all = packs(Sites::all);
   const int lanes = layout_.lanes();
-  std::vector<std::vector<unsigned>> found(count);
+  // Each thread sorts a range of places, and the ranges are then joined in order.
+  using ByLabel = std::vector<std::vector<unsigned>>;
+  std::vector<ByLabel> ranges(omp_get_max_threads(), ByLabel(count));
+#pragma omp parallel for schedule(static)
   for (unsigned place = 0; place < all.count; ++place) {
     const unsigned pack = all.nth(place);
     for (int lane = 0; lane < lanes; ++lane) {
-      std::vector<unsigned>& own = found[labels[pack * lanes + lane]];
+      auto& own = ranges[omp_get_thread_num()][label(geometry_.global(layout_.site(pack * lanes + lane)))];
       if (own.empty() || own.back() != pack) own.push_back(pack);
     }
   }
   std::vector<unsigned> joined;
   joined.reserve(all.count);
-  for (const std::vector<unsigned>& own : found) joined.insert(joined.end(), own.begin(), own.end());
-  list = Buffer::holding(joined);
-  for (unsigned first = 0; const std::vector<unsigned>& own : found) {
-    first += sets.emplace_back(PackSet{first, static_cast<unsigned>(own.size()), list.as<unsigned>()}).count;
+  for (int i = 0; i < count; ++i) {
+    const auto first = static_cast<unsigned>(joined.size());
+    for (const ByLabel& range : ranges) joined.insert(joined.end(), range[i].begin(), range[i].end());
+    sets.push_back({first, static_cast<unsigned>(joined.size()) - first});
   }
+  list = Buffer::holding(joined);
+  for (PackSet& set : sets) set.list = list.as<unsigned>();
   return sets;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <map>
 #include <memory>
 #include <span>
@@ -10,35 +11,53 @@
 namespace quarry {
 namespace {
 
-SitePlace find_place(const Geometry& geometry, const Layout& layout, unsigned slot, const Coordinate& offset) {
-  Coordinate x = layout.site(slot);
-  Coordinate rank_offset{};
-  for (int mu = 0; mu < kDirections; ++mu) {
-    x[mu] += offset[mu];
-    if (geometry.is_partitioned(mu))
-      rank_offset[mu] = static_cast<int>(x[mu] >= geometry.local[mu]) - static_cast<int>(x[mu] < 0);
-  }
-  return {rank_offset, layout.slot(wrapped(x, geometry.local))};
-}
-
-/// Fills the table's row for one offset, and marks the entries that need a ghost.
-void fill_row(Neighbour* row, const Geometry& geometry, const Layout& layout, const PackSet& packs,
-              const Coordinate& offset) {
-  for (int mu = 0; mu < kDirections; ++mu) {
-    if (geometry.is_partitioned(mu) && std::abs(offset[mu]) > geometry.local[mu]) {
-      throw std::invalid_argument("a stencil reaches past the next rank's local lattice");
+/// Finds the sites at one offset. What each coordinate adds to their index is tabulated, wrapping included.
+class Shift {
+ public:
+  Shift(const Geometry& geometry, const Layout& layout, const Coordinate& offset) : layout_(layout) {
+    for (int mu = 0; mu < kDirections; ++mu) {
+      const int extent = geometry.local[mu];
+      const bool is_cut = geometry.is_partitioned(mu) && offset[mu] != 0;
+      if (is_cut && std::abs(offset[mu]) > extent)
+        throw std::invalid_argument("a stencil reaches past the next rank's local lattice");
+      crosses_ranks_ |= is_cut;
+      for (int x = offset[mu]; x < extent + offset[mu]; ++x) {
+        indices_[mu].push_back(index_of(wrapped(step(mu, x), geometry.local), geometry.local));
+        sides_[mu].push_back(is_cut ? static_cast<int>(x >= extent) - static_cast<int>(x < 0) : 0);
+      }
     }
   }
-  const unsigned lanes = layout.lanes();
+
+  [[nodiscard]] bool crosses_ranks() const { return crosses_ranks_; }
+
+  [[nodiscard]] SitePlace place(unsigned slot) const {
+    const Coordinate x = layout_.site(slot);
+    return {{sides_[0][x[0]], sides_[1][x[1]], sides_[2][x[2]], sides_[3][x[3]]},
+            layout_.slots()[indices_[0][x[0]] + indices_[1][x[1]] + indices_[2][x[2]] + indices_[3][x[3]]]};
+  }
+
+  /// It is marked as a ghost if any lane needs one.
+  [[nodiscard]] Neighbour neighbour(unsigned pack) const {
+    const unsigned lanes = layout_.lanes();
+    const unsigned slot = place(pack * lanes).slot;
+    int sides = 0;
+    for (unsigned lane = 0; crosses_ranks_ && lane < lanes; ++lane) {
+      for (const int side : place(pack * lanes + lane).rank_offset) sides |= side;
+    }
+    return {slot >> std::countr_zero(lanes), slot & (lanes - 1), sides != 0 ? 1U : 0U};
+  }
+
+ private:
+  const Layout& layout_;
+  std::array<std::vector<unsigned>, kDirections> indices_;
+  std::array<std::vector<int>, kDirections> sides_;
+  bool crosses_ranks_ = false;
+};
+
+void fill_row(Neighbour* row, const Shift& shift, const PackSet& packs) {
   std::fill_n(row + packs.count, device::kItemBlock, Neighbour{});
 #pragma omp parallel for schedule(static)
-  for (unsigned i = 0; i < packs.count; ++i) {
-    for (unsigned lane = 0; lane < lanes; ++lane) {
-      const SitePlace place = find_place(geometry, layout, (packs.first + i) * lanes + lane, offset);
-      if (lane == 0) row[i] = {place.slot / lanes, place.slot % lanes, 0};
-      if (place.rank_offset != Coordinate{}) row[i].is_ghost = 1;
-    }
-  }
+  for (unsigned i = 0; i < packs.count; ++i) row[i] = shift.neighbour(packs.first + i);
 }
 
 std::vector<std::uint32_t> in_runs_and_patterns(std::span<const Neighbour> table, unsigned packs, unsigned offsets) {
@@ -48,10 +67,11 @@ std::vector<std::uint32_t> in_runs_and_patterns(std::span<const Neighbour> table
   const std::size_t entries = std::size_t{(packs + kRun - 1) / kRun} * offsets;
   // Patterns start on a cache line.
   std::vector<std::uint32_t> words((2 * entries + kRun - 1) / kRun * kRun);
-  std::map<Pattern, std::uint32_t> places;
+  const auto before = [](const Pattern& a, const Pattern& b) { return std::memcmp(&a, &b, sizeof a) < 0; };
+  std::map<Pattern, std::uint32_t, decltype(before)> places;
 #pragma omp parallel
   {
-    std::map<Pattern, std::uint32_t> own_places;
+    decltype(places) own_places;
 #pragma omp for schedule(static)
     for (std::size_t i = 0; i < entries; ++i) {
       const Neighbour* run = &table[i % offsets * row_length + i / offsets * kRun];
@@ -73,23 +93,21 @@ std::vector<std::uint32_t> in_runs_and_patterns(std::span<const Neighbour> table
 }
 
 /// Replaces each marked entry by the number of its ghost. A GPU goes by warps, so that a warp's ghosts are adjacent.
-void find_ghosts(std::span<Neighbour> table, GhostPlanner& planner, const Geometry& geometry, const Layout& layout,
-                 const PackSet& packs, const std::vector<Coordinate>& offsets) {
-  const std::size_t row_length = table.size() / offsets.size();
-  const unsigned lanes = layout.lanes();
+void find_ghosts(std::span<Neighbour> table, GhostPlanner& planner, unsigned lanes, const PackSet& packs,
+                 const std::vector<Shift>& shifts) {
+  const std::size_t row_length = table.size() / shifts.size();
   const unsigned run = lanes == 1 ? device::kItemBlock : 1;
   std::vector<SitePlace> sites(lanes);
   const auto visit = [&](unsigned pack, int k) {
     Neighbour& entry = table[k * row_length + pack - packs.first];
     if (entry.is_ghost == 0) return;
-    for (unsigned lane = 0; lane < lanes; ++lane)
-      sites[lane] = find_place(geometry, layout, pack * lanes + lane, offsets[k]);
+    for (unsigned lane = 0; lane < lanes; ++lane) sites[lane] = shifts[k].place(pack * lanes + lane);
     entry = {planner.ghost_with(sites, k), 0, 1};
   };
   unsigned first = 0;
   for (int chunk = 0; chunk < kChunks; ++chunk) {
     for (; first < chunk_end(packs.count, chunk); first += run) {
-      for (int k = 0; k < std::ssize(offsets); ++k) {
+      for (int k = 0; k < std::ssize(shifts); ++k) {
         for (unsigned i = first; i < std::min(first + run, packs.count); ++i) visit(packs.nth(i), k);
       }
     }
@@ -106,14 +124,14 @@ StencilTable::StencilTable(const Geometry& geometry, const Layout& layout, Sites
   // The threads that fill it touch its pages first.
   const auto entries = std::make_unique_for_overwrite<Neighbour[]>(row_length * offsets.size());
   const std::span table(entries.get(), row_length * offsets.size());
+  std::vector<Shift> shifts;
   for (std::size_t k = 0; k < offsets.size(); ++k)
-    fill_row(&table[k * row_length], geometry, layout, packs, offsets[k]);
+    fill_row(&table[k * row_length], shifts.emplace_back(geometry, layout, offsets[k]), packs);
 
   reads_ghost.resize(packs.count);
-  const bool is_partitioned = volume_of(geometry.grid) > 1 || geometry.forced_halos.any();
-  if (is_partitioned && std::ranges::any_of(table, [](Neighbour entry) { return entry.is_ghost != 0; })) {
+  if (std::ranges::any_of(shifts, &Shift::crosses_ranks)) {
     GhostPlanner planner(layout.lanes());
-    find_ghosts(table, planner, geometry, layout, packs, offsets);
+    find_ghosts(table, planner, layout.lanes(), packs, shifts);
     ghosts = planner.finish(geometry);
     for (std::size_t i = 0; i < table.size(); ++i) {
       if (table[i].is_ghost == 0) continue;

@@ -48,8 +48,7 @@ Transports::Transports(MPI_Comm ranks) : has_one_node_(NodeRanks(ranks).size() =
     if (!network_) note_failure(reason, forced == "nccl");
   }
   if (network_) return;
-  static const bool takes_fields = !device::is_gpu() || mpi_is_cuda_aware();
-  const bool mpi_takes_fields = true_on_all(ranks, takes_fields);
+  const bool mpi_takes_fields = true_on_all(ranks, mpi_takes_device_memory());
   network_ = start_mpi(ranks, forced == "staged" || !mpi_takes_fields);
 }
 

@@ -1,6 +1,8 @@
 #include "kernels/field/fft.h"
 
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 
 #include "kernels/field/fft_kernels.h"
 
@@ -27,6 +29,13 @@ LineShares shares_along(int mu, const Lattice& lattice, int components, Precisio
 }
 
 }  // namespace
+
+MomentumSquared::MomentumSquared(const Coordinate& extents) {
+  for (int mu = 0; mu < kDirections; ++mu) {
+    for (int n = 0; n < extents[mu]; ++n)
+      terms_[mu].push_back(std::pow(2 * std::sin(std::numbers::pi * n / extents[mu]), 2));
+  }
+}
 
 /// The transform along one direction, for which the data is first transposed so that each rank holds whole lines.
 class Fft::Transposed {
@@ -113,8 +122,11 @@ Buffer Fft::tabulate(const std::function<double(const Coordinate&)>& weight) con
   const Geometry& geometry = lattice_.geometry();
   const auto transformed_sites = static_cast<double>(sites_below(directions_, geometry.extents));
   std::vector<double> weights(lattice_.local_volume());
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    weights[i] = weight(geometry.global(coordinate_of(i, geometry.local))) / transformed_sites;
+  const std::size_t row_length = geometry.local[0];
+#pragma omp parallel for schedule(static)
+  for (std::size_t row = 0; row < weights.size(); row += row_length) {
+    const Coordinate first = geometry.global(coordinate_of(row, geometry.local));
+    for (int x = 0; x < geometry.local[0]; ++x) weights[row + x] = weight(step(0, x, first)) / transformed_sites;
   }
   return Buffer::holding(weights);
 }

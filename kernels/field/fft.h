@@ -14,6 +14,21 @@
 
 namespace quarry {
 
+/// The squared lattice momentum of a mode: the sum of (2 sin(pi n / L))^2 over the first directions.
+class MomentumSquared {
+ public:
+  explicit MomentumSquared(const Coordinate& extents);
+
+  double operator()(const Coordinate& mode, int directions = kDirections) const {
+    double sum = 0;
+    for (int mu = 0; mu < directions; ++mu) sum += terms_[mu][mode[mu]];
+    return sum;
+  }
+
+ private:
+  std::array<std::vector<double>, kDirections> terms_;
+};
+
 class Fft {
  public:
   /// Plans the transform of fields that are on all sites and have one right-hand side. It runs along all four
@@ -26,7 +41,7 @@ class Fft {
   /// f(n) = sum over x of exp(sign 2 pi i n.x / L) f(x), with no normalisation.
   void transform(Field& field, FftSign sign);
 
-  /// Tabulates a real function of the mode, as weights for filter().
+  /// Tabulates a real function of the mode, as weights for filter(). Several threads call it at once.
   [[nodiscard]] Buffer tabulate(const std::function<double(const Coordinate& mode)>& weight) const;
   /// Transforms, multiplies each mode by its weight, and transforms back. `out` may be `in`.
   void filter(Field& out, const Field& in, const Buffer& weights);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <numeric>
 #include <optional>
 #include <utility>
@@ -20,15 +19,9 @@ class Acceleration {
  public:
   Acceleration(const GaugeProblem& problem, const Field& delta, Precision precision)
       : fft_(delta.shape().in(precision), problem.directions) {
-    const Coordinate& extents = delta.lattice().extents();
-    std::array<std::vector<double>, kDirections> terms;
-    for (int mu = 0; mu < kDirections; ++mu) {
-      for (int n = 0; n < extents[mu]; ++n)
-        terms[mu].push_back(std::pow(2 * std::sin(std::numbers::pi * n / extents[mu]), 2));
-    }
+    const MomentumSquared p2_of(delta.lattice().extents());
     weights_ = fft_.tabulate([&](const Coordinate& n) {
-      double p2 = 0;
-      for (int mu = 0; mu < problem.directions; ++mu) p2 += terms[mu][n[mu]];
+      const double p2 = p2_of(n, problem.directions);
       return p2 == 0 ? 0 : 4 * problem.directions / p2;
     });
   }

@@ -19,13 +19,9 @@ Field draw_photon(const Lattice& lattice, std::uint64_t key) {
 
   // The weight is real and even in k, so it filters the real and the imaginary parts independently.
   Fft fft(photon.shape());
+  const MomentumSquared k2_of(lattice.extents());
   fft.filter(photon, photon, fft.tabulate([&](const Coordinate& n) {
-    if (n[0] == 0 && n[1] == 0 && n[2] == 0) return 0.0;
-    double k2 = 0;
-    for (int mu = 0; mu < kDirections; ++mu) {
-      k2 += std::pow(2 * std::sin(std::numbers::pi * n[mu] / lattice.extents()[mu]), 2);
-    }
-    return 1 / std::sqrt(k2);
+    return n[0] == 0 && n[1] == 0 && n[2] == 0 ? 0 : 1 / std::sqrt(k2_of(n));
   }));
   return photon;
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "kernels/field/fft.h"
 #include "kernels/field/linear_algebra.h"
@@ -17,6 +16,7 @@ class Shells {
   Shells(const Coordinate& extents, double cylinder) : extents_(extents) {
     for (int mu = 0; mu < kDirections; ++mu) folded_[mu] = extents[mu] / 2 + 1;
     const double radius = cylinder / std::min({extents[0], extents[1], extents[2]});
+    const MomentumSquared p2_of(extents);
     std::vector<std::pair<double, std::uint64_t>> inside;
     for (std::uint64_t index = 0; index < volume_of(folded_); ++index) {
       const Coordinate n = coordinate_of(index, folded_);
@@ -56,12 +56,6 @@ class Shells {
       sum += 1.0 * n[mu] / extents_[mu];
     }
     return squares - sum * sum / kDirections;
-  }
-
-  [[nodiscard]] double p2_of(const Coordinate& n) const {
-    double sum = 0;
-    for (int mu = 0; mu < kDirections; ++mu) sum += std::pow(2 * std::sin(std::numbers::pi * n[mu] / extents_[mu]), 2);
-    return sum;
   }
 
   [[nodiscard]] int reflections(const Coordinate& n) const {
