@@ -67,8 +67,9 @@ class Cache {
   void* allocate(std::size_t bytes) {
     const std::size_t needed = used_bytes_ + bytes;
     if (taken) return device::allocate(bytes, memory_);
-    // Releasing a GPU's memory waits for all its kernels, which would starve it on a small lattice.
-    const std::size_t slack = (device::is_gpu() && memory_ == Memory::device ? 256 : 32) << 20;
+    // Releasing a GPU's memory waits for all its kernels, which would starve it between the stages of a solve.
+    const bool is_on_gpu = device::is_gpu() && memory_ == Memory::device;
+    const std::size_t slack = is_on_gpu ? std::max<std::size_t>(256 << 20, peak_bytes_ / 8) : 32 << 20;
     shrink_to(std::max(peak_bytes_, needed) - needed + slack);
     try {
       return device::allocate(bytes, memory_);

@@ -18,10 +18,10 @@ void with_parts(const Field& out, const Field& in, const Work& work) {
 
 template <class Out, class In>
 void add_each_multiple(Field& y, const std::vector<ComplexScalars>& a, const std::vector<const Field*>& xs,
-                       const RhsMask& active) {
+                       const RhsMask& active, Scalars b) {
   using P = typename Out::Pack;
   const auto out = view<Out>(y);
-  for (std::size_t first = 0; first < xs.size(); first += FieldList<In>::kMaxFields) {
+  for (std::size_t first = 0; first < xs.size(); first += FieldList<In>::kMaxFields, b = 1) {
     const FieldList<In> in(xs, first);
     std::array<std::array<Number<Scalar<P>>, kMaxRhs>, FieldList<In>::kMaxFields> factors{};
     for (unsigned i = 0; i < in.count; ++i) {
@@ -32,6 +32,7 @@ void add_each_multiple(Field& y, const std::vector<ComplexScalars>& a, const std
     for_each_part(
         y, active, parts_of<Out>(y), SITE_LAMBDA(unsigned pack, unsigned s, unsigned part) {
           auto sum = decoded(out.load(pack, s, part));
+          UNROLL for (Complex<P>& z : sum.at) z = splat<P>(b.at[s]) * z;
           for (unsigned i = 0; i < in.count; ++i) {
             if (factors[i][s].re == 0 && factors[i][s].im == 0) continue;
             const Complex<P> factor{factors[i][s].re - P{}, factors[i][s].im - P{}};
@@ -165,11 +166,11 @@ void copy_each(Field& to, Corner to_corner, const Field& from, Corner from_corne
 }  // namespace
 
 void add_multiples(Field& y, const std::vector<ComplexScalars>& a, const std::vector<const Field*>& xs,
-                   const RhsMask& active) {
+                   const RhsMask& active, const Scalars& b) {
   if (xs.empty()) return;
   for (const Field* x : xs) require_alike(*x, y);
   with_parts(y, *xs.front(), [&]<class Out, class In>(std::type_identity<Out>, std::type_identity<In>) {
-    add_each_multiple<Out, In>(y, a, xs, active);
+    add_each_multiple<Out, In>(y, a, xs, active, b);
   });
 }
 

@@ -21,9 +21,10 @@ inline ComplexScalars dot(const Field& x, const Field& y, const RhsMask& active 
 
 /// y = a x + b y. Where b is 0, y is not read. x may be y, or have another precision.
 void axpby(Field& y, const Scalars& a, const Field& x, const Scalars& b, const RhsMask& active = kAllRhs);
-/// y += the sum of a[i] xs[i]. Where a[i] is 0, xs[i] is not read. If the xs have 16 bits, y may have single precision.
+/// y = b y + the sum of a[i] xs[i]. Where a[i] is 0, xs[i] is not read. If the xs have 16 bits, y may have single
+/// precision.
 void add_multiples(Field& y, const std::vector<ComplexScalars>& a, const std::vector<const Field*>& xs,
-                   const RhsMask& active = kAllRhs);
+                   const RhsMask& active = kAllRhs, const Scalars& b = 1);
 inline void caxpy(Field& y, const ComplexScalars& a, const Field& x, const RhsMask& active = kAllRhs) {
   add_multiples(y, {a}, {&x}, active);
 }

@@ -112,6 +112,17 @@ TEST(LinearAlgebra, IsComplexInBothPrecisions) {
   }
 }
 
+TEST(LinearAlgebra, ScalesASumOnceHoweverManyFieldsItAdds) {
+  const WholeLattice lattice({4, 2, 2, 4});
+  Field x(lattice, Sites::all, SiteType::colour_vector(3));
+  upload(random_numbers(lattice.local_volume() * 3, 1), {&x, 1});
+  for (const int count : {2, 11}) {
+    Field sum = x.copy();
+    add_multiples(sum, std::vector(count, ComplexScalars{1, 0}), std::vector<const Field*>(count, &x), kAllRhs, -0.5);
+    EXPECT_NEAR(real_dot(x, sum)[0] / norm2(x)[0], count - 0.5, 1e-13);
+  }
+}
+
 TEST(LinearAlgebra, In16BitsKeepsEachSiteToItsOwnScale) {
   const WholeLattice lattice({4, 2, 6, 4});
   for (const int n : {2, 3, 4}) {
