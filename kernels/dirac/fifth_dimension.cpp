@@ -33,4 +33,17 @@ void FifthOperator::apply(Dagger dagger, Field& out, const Field& in, const Epil
   });
 }
 
+void scale_slices(Field& psi, double factor, double ratio) {
+  const auto numbers = view<Complex<>>(psi);
+  const unsigned slices = psi.type().slices();
+  const unsigned spinor = psi.components() / slices;
+  for_each_pack(
+      psi.packs(), psi.rhs_count() * spinor, SITE_LAMBDA(unsigned pack, unsigned item) {
+        const unsigned rhs = item / spinor;
+        double scale = factor;
+        for (unsigned c = item % spinor; c < numbers.components; c += spinor, scale *= ratio)
+          numbers.store(splat(scale) * numbers.load(pack, rhs, c), pack, rhs, c);
+      });
+}
+
 }  // namespace quarry

@@ -8,17 +8,20 @@ namespace quarry {
 
 enum class Dagger { no, yes };
 
-/// The operator (same + next L + i twist gamma_5) (1 - k L)^-1, with |k| < 1.
+/// The operator (same + next L + i twist gamma_5) (1 - k L)^-1.
 struct FifthOperator {
   double mass;
   double same, next;
   double k = 0;
   double twist = 0;
-  /// The P- components have this much more mass.
-  double lower_excess = 0;
+  /// L is multiplied by this for the P+ components, and divided by it for the P- components.
+  double skew = 1;
 
   /// `out` may be `in`.
   void apply(Dagger dagger, Field& out, const Field& in, const Epilogue& epilogue = {}) const;
 };
+
+/// Multiplies slice s of a field in double precision by factor ratio^s.
+void scale_slices(Field& psi, double factor, double ratio);
 
 }  // namespace quarry

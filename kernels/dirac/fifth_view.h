@@ -17,14 +17,9 @@ class FifthView {
 
   FifthView(const FifthOperator& op, Dagger dagger, int slices)
       : same_(op.same),
-        next_(op.next),
-        k_(op.k),
         twist_(op.twist),
-        upper_wall_(wall_factor(op.mass, op.k, slices)),
-        lower_wall_(wall_factor(op.mass + op.lower_excess, op.k, slices)),
-        wall_slices_(static_cast<int>(
-            std::clamp(std::ceil(std::log(std::numeric_limits<Scalar<P>>::epsilon() / 8) / std::log(std::abs(op.k))),
-                       1.0, 1.0 * slices))),
+        upper_(op, op.skew, slices),
+        lower_(op, 1 / op.skew, slices),
         upper_spins_rise_(dagger == Dagger::no) {}
 
   /// Replaces the team's numbers, once all members have put theirs.
@@ -38,7 +33,18 @@ class FifthView {
   }
 
  private:
-  static double wall_factor(double mass, double k, int slices) { return -mass / (1 + mass * std::pow(k, slices)); }
+  /// The coefficients for one chirality, whose L has a factor.
+  struct Chirality {
+    Chirality(const FifthOperator& op, double factor, int slices)
+        : next(op.next * factor), k(op.k * factor), wall(-op.mass / (1 + op.mass * std::pow(op.k * factor, slices))) {
+      const double negligible = std::numeric_limits<Scalar<P>>::epsilon() / 8;
+      while (wall_slices < slices && std::pow(std::abs(k), wall_slices) > negligible) ++wall_slices;
+    }
+
+    Scalar<P> next, k, wall;
+    /// Slices further from the wall add less than rounding to what crosses it.
+    int wall_slices = 1;
+  };
 
   /// The numbers of one slice that a call takes together.
   static constexpr int kRun = kOnGpu ? 1 : N;
@@ -54,13 +60,14 @@ class FifthView {
     const int step = rises ? team.member_stride() : -team.member_stride();
     const int across = team.number_stride();
     Complex<P>* x = &team.at(rises ? 0 : slices - 1, first);
-    const P k = k_ - P{};
+    const Chirality own = first < 2 * N ? upper_ : lower_;
+    const P k = own.k - P{};
 
     Complex<P> before[kRun]{};
-    for (int s = slices - wall_slices_; s < slices; ++s) {
+    for (int s = slices - own.wall_slices; s < slices; ++s) {
       UNROLL for (int c = 0; c < kRun; ++c) before[c] = fused(k, before[c], x[s * step + c * across]);
     }
-    UNROLL for (Complex<P>& z : before) z = ((first < 2 * N ? upper_wall_ : lower_wall_) - P{}) * z;
+    UNROLL for (Complex<P>& z : before) z = (own.wall - P{}) * z;
 
     const P twist = (rises ? twist_ : -twist_) - P{};
     ROLLED for (int done = 0; done < slices; done += kAhead, x += kAhead * step) {
@@ -71,7 +78,7 @@ class FifthView {
       UNROLL for (int i = 0; i < kAhead * kRun; ++i) {
         if (done + i / kRun >= slices) break;
         const Complex<P> y = fused(k, before[i % kRun], held[i / kRun][i % kRun]);
-        Complex<P> sum = fused(same_ - P{}, y, (next_ - P{}) * before[i % kRun]);
+        Complex<P> sum = fused(same_ - P{}, y, (own.next - P{}) * before[i % kRun]);
         if (Twisted) sum = fused(twist, times_i(1, y), sum);
         x[i / kRun * step + i % kRun * across] = sum;
         before[i % kRun] = y;
@@ -79,9 +86,8 @@ class FifthView {
     }
   }
 
-  Scalar<P> same_, next_, k_, twist_, upper_wall_, lower_wall_;
-  /// Slices further from the wall add less than rounding to what crosses it.
-  int wall_slices_;
+  Scalar<P> same_, twist_;
+  Chirality upper_, lower_;
   bool upper_spins_rise_;
 };
 

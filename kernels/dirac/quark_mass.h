@@ -14,8 +14,9 @@ struct QuarkMass {
   /// These are for Wilson quarks in four dimensions. The operator is M + i mu gamma_5 or, unless epsilon is 0, the
   /// doublet M + i mu gamma_5 tau_3 - epsilon tau_1.
   double mu, epsilon;
-  /// For domain walls, the quark's P- components have this much more mass.
-  double lower_excess = 0;
+  /// For domain walls, see FifthOperator. The operator is then similar to one whose P+ components have the mass
+  /// m skew^ls, and whose P- components have m / skew^ls.
+  double skew = 1;
 };
 
 }  // namespace quarry

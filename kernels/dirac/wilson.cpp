@@ -62,7 +62,7 @@ FifthOperator SiteTerms::over_a(double same, double next) const {
     const double size = same / (diagonal_ * diagonal_ + mass_.mu * mass_.mu);
     return {mass_.mass, size * diagonal_, 0, 0, -size * mass_.mu};
   }
-  return {mass_.mass, same / diagonal_, next / diagonal_, -next_ / diagonal_, 0, mass_.lower_excess};
+  return {mass_.mass, same / diagonal_, next / diagonal_, -next_ / diagonal_, 0, mass_.skew};
 }
 
 std::optional<double> SiteTerms::scalar_g() const {
@@ -72,14 +72,13 @@ std::optional<double> SiteTerms::scalar_g() const {
 
 void SiteTerms::apply_a(Field& out, const Field& in, const Epilogue& epilogue) const {
   if (clover_ == nullptr)
-    return FifthOperator{mass_.mass, diagonal_, next_, 0, mass_.mu, mass_.lower_excess}.apply(Dagger::no, out, in,
-                                                                                              epilogue);
+    return FifthOperator{mass_.mass, diagonal_, next_, 0, mass_.mu, mass_.skew}.apply(Dagger::no, out, in, epilogue);
   apply_blocks(in_precision_of(in, *clover_, rounded_clover_), Dagger::no, mass_.mu, out, in,
                shift_epilogue(out, in, epilogue, diagonal_, 1));
 }
 
 void SiteTerms::apply_b(Field& out, const Field& in, const Epilogue& epilogue) const {
-  FifthOperator{mass_.mass, b_, c_, 0, 0, mass_.lower_excess}.apply(Dagger::no, out, in, epilogue);
+  FifthOperator{mass_.mass, b_, c_, 0, 0, mass_.skew}.apply(Dagger::no, out, in, epilogue);
 }
 
 void SiteTerms::apply_a_inverse(Field& out, const Field& in, const Epilogue& epilogue) const {

@@ -1,5 +1,7 @@
 #include "kernels/hmc/eofa_monomial.h"
 
+#include <algorithm>
+#include <cmath>
 #include <deque>
 
 #include "kernels/dirac/wilson_solver.h"
@@ -27,6 +29,7 @@ struct PoleSolution {
 };
 
 constexpr std::size_t kPolesInGuess = 5;
+constexpr double kNearRounding = 1e-13;
 
 /// The combination of earlier solutions that has the least residual at this rise. The mass acts on the walls alone, so
 /// solution j solves for the source eta + (rise - rise_j) quark_j, and the fit needs only fields of four dimensions.
@@ -70,7 +73,9 @@ class ChiralTerm {
       const double rise = delta_ / (1 + root.shifts[i]);
       std::optional<Field> guess = guess_from(earlier, eta, rise);
       if (earlier.size() == kPolesInGuess) earlier.pop_front();
+      if (guess) balance(*guess, rise, 1);
       Field psi = solve(on, eta, rise, std::move(guess));
+      balance(psi, rise, -1);
       Field quark = quark_of(psi);
       axpby(phi, weight, eta, 1);
       axpby(phi, -weight * rise, quark, 1);
@@ -81,7 +86,9 @@ class ChiralTerm {
   }
 
   double action(Evaluation& on) {
-    return norm2(phi()).front() + delta_ * real_dot(phi(), quark_of(solve(on, phi(), 0, trial_.take(on)))).front();
+    Field psi = solve(on, phi(), 0, trial_.take(on));
+    balance(psi, 0, -1);
+    return norm2(phi()).front() + delta_ * real_dot(phi(), quark_of(psi)).front();
   }
 
   /// Since gamma_5 R (1 - c W)^-1 M is Hermitian, where R reflects the slices, one solution psi serves both sides of
@@ -94,6 +101,7 @@ class ChiralTerm {
       const Field source = on_walls(phi(), wall.ls);
       on.wilson(action_).terms_at(mass(0))->apply_b(z, z, {.x = &source, .x_scale = wall.c});
     }
+    balance(z, 0, -1);
     const Field left = times_gamma5(reflected(z));
     for (const Sites parity : {Sites::even, Sites::odd}) {
       add_dslash_gradient(on, action_, chirality_ * delta_ / (2 * (wall.b + wall.c)), left.checkerboard(parity),
@@ -104,10 +112,19 @@ class ChiralTerm {
  private:
   [[nodiscard]] const Field& phi() const { return phi_.value(); }
 
+  /// This chirality's mass is light + rise, and the other's is the heavy one for P+ or the light one for P-.
   [[nodiscard]] QuarkMass mass(double rise) const {
-    QuarkMass both(chirality_ > 0 ? light_ + rise : light_);
-    both.lower_excess = chirality_ > 0 ? delta_ - rise : rise;
-    return both;
+    const double upper = chirality_ > 0 ? light_ + rise : light_;
+    const double lower = chirality_ > 0 ? light_ + delta_ : light_ + rise;
+    QuarkMass balanced(std::sqrt(upper * lower));
+    balanced.skew = std::pow(upper / lower, 0.5 / action_.slices());
+    return balanced;
+  }
+
+  /// Takes a solution to the balanced basis for a power of 1, and back for -1. The source's wall is not scaled.
+  void balance(Field& psi, double rise, int power) const {
+    const double ratio = std::pow(mass(rise).skew, power);
+    scale_slices(psi, chirality_ > 0 ? 1 : std::pow(ratio, 1 - action_.slices()), ratio);
   }
 
   [[nodiscard]] Field projected(const Field& quark) const {
@@ -120,11 +137,16 @@ class ChiralTerm {
 
   [[nodiscard]] Field quark_of(const Field& psi) const { return projected(chiral_parts(psi, action_.slices() - 1, 0)); }
 
+  /// The guess and the solution are in the balanced basis.
   Field solve(Evaluation& on, const Field& eta, double rise, std::optional<Field> guess) const {
     const WilsonSolver solver(on.wilson(action_), mass(rise), {.choice = {SolverMethod::cg}, .total_rhs = 1},
                               on.progress);
     IterationBudget budget(1, on.parameters.max_iterations, std::cref(on.progress));
-    Field psi = solver.solve_on_all_slices(eta, on.tolerance(), budget, std::move(guess)).x;
+    // The way back from the balanced basis multiplies a slice of the P+ term's residual by up to this.
+    const double growth = chirality_ > 0 ? std::pow(mass(rise).skew, 1 - action_.slices()) : 1;
+    Tolerance tolerance = on.tolerance();
+    tolerance.residual = std::max(tolerance.residual / growth, std::min(tolerance.residual, kNearRounding));
+    Field psi = solver.solve_on_all_slices(eta, tolerance, budget, std::move(guess)).x;
     on.iterations += budget.iterations.front();
     return psi;
   }

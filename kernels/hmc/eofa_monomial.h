@@ -7,6 +7,9 @@
 //
 // Both are Hermitian, with eigenvalues from 1 to heavy / light. So the action is a sum of two phi† K phi, and a force
 // takes two plain solves.
+//
+// Unequal masses make the operator far from normal, which doubles CG's iterations. The solves therefore use a balanced
+// basis, in which slice s is scaled by skew^s. Both chiralities then have the mass sqrt(m+ m-); see QuarkMass::skew.
 #pragma once
 
 #include "kernels/hmc/wilson_monomials.h"

@@ -7,6 +7,7 @@
 
 #include "kernels/dirac/source.h"
 #include "kernels/gauge/link_maps.h"
+#include "kernels/hmc/eofa_monomial.h"
 #include "kernels/hmc/schur.h"
 #include "tests/kernels/plain_quarks.h"
 
@@ -88,6 +89,23 @@ TEST_F(Hmc, RangeWidensUntilItCoversTheSpectrum) {
   EXPECT_LT(norm2(twice).front(), 1e-15 * norm2(once).front());
   const double least = s.fermion().find_modes(0.02, {1}, progress_).values.front();
   EXPECT_THAT(range.low, AllOf(testing::Lt(least / 1.9), testing::Gt(least / 10)));
+}
+
+TEST_F(Hmc, OddDomainWallFlavourSolvesUnequalMassesNearlyAsFastAsEqualOnes) {
+  const WilsonRatio ratio{{.wall = DomainWall{8}}, 0.01, 1.0};
+  const WholeLattice lattice({4, 4, 4, 4});
+  const GaugeField u = thermalised(lattice, group_);
+  const auto odd = eofa_monomial(ratio);
+  Evaluation heatbath(u, {false, 1e-8}, progress_);
+  odd->heatbath(heatbath, {1, Purpose::pseudofermion});
+  Evaluation of_both(u, {true, 1e-7}, progress_);
+  odd->add_gradient(of_both);
+
+  Evaluation of_equal(u, {true, 1e-7}, progress_);
+  Schur s(of_equal, ratio.action, ratio.light);
+  apply_inverse(of_equal, s.squared(), s.gaussian({1, Purpose::pseudofermion}));
+  // Without the balanced basis, the two solves take at least three times as many.
+  EXPECT_LT(of_both.iterations, 2.7 * of_equal.iterations);
 }
 
 TEST_F(Hmc, ForceThroughANearlySingularLinkIsBounded) {

@@ -40,6 +40,7 @@ std::vector<Case> all_cases() {
       {"wilson_1", {{0.6}, {{WilsonAction{}, -0.1, 1}}}},
       {"clover_3_ratios", {{0.6}, {{clover, 0.2, 3, {1}}}}},
       {"shamir_2", {{0.6}, {{shamir, 0.1, 2, {0.5}}}}},
+      {"shamir_1_light", {{0.6}, {{shamir, 0.002, 1}}}},
       {"mobius_3", {{0.6}, {{mobius, 0.2, 3}}}},
       {"stout_staggered_2", {{0.6}, {{.action = kNaive, .mass = 0.3, .stout = {0.15, 2}}}}},
       {"stout_shamir_2", {{0.6}, {{.action = shamir, .mass = 0.1, .stout = {0.1, 1}}}}},
