@@ -9,7 +9,7 @@ namespace {
 // Reductions and gaps are ratios of squared residuals.
 
 /// The reduction from its peak at which the residual is recomputed.
-constexpr double kUpdateReduction = 1e-2;
+constexpr double kUpdateReduction = 1e-3;
 /// In a slow solve, updates cost little beside the iterations, and earlier ones disturb it less.
 constexpr double kSlowUpdateReduction = 0.1;
 constexpr int kSlowIterations = 50;
