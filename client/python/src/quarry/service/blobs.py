@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import IO
 
 from quarry.errors import QuarryError
+from quarry.scratch import scratch_folder
 from quarry.service.connection import Connection, Outage
 from quarry.v1 import blobs_pb2
 
@@ -15,7 +16,7 @@ from quarry.v1 import blobs_pb2
 def downloaded(connection: Connection, blob: str) -> Iterator[IO[bytes]]:
     """A temporary copy, verified against its name."""
     digest = hashlib.sha256()
-    with tempfile.TemporaryFile() as file:
+    with tempfile.TemporaryFile(dir=scratch_folder()) as file:
         for chunk in _chunks(connection, blob, _size_of(connection, blob)):
             digest.update(chunk)
             file.write(chunk)
