@@ -49,6 +49,18 @@ struct Subgroup {
     return {m(i, i) + conj(m(j, j)), m(i, j) - conj(m(j, i))};
   }
 
+  /// Returns project(m s†), from only the four entries that it needs.
+  template <int N, class P, class Entries>
+  SITE Quaternion<P> project_product(const Matrix<N, P>& m, const Entries& s) const {
+    const auto entry = [&](int row, int column) INLINED {
+      Complex<P> sum = m(row, 0) * conj(s(column, 0));
+      UNROLL for (int c = 1; c < N; ++c) sum = fused(m(row, c), conj(s(column, c)), sum);
+      return sum;
+    };
+    if (is_phase()) return {entry(i, i), Complex<P>{}};
+    return {entry(i, i) + conj(entry(j, j)), entry(i, j) - conj(entry(j, i))};
+  }
+
   /// tr(r m) - tr m
   template <int N, class P>
   SITE Complex<P> change_of_trace(const Quaternion<P>& r, const Matrix<N, P>& m) const {

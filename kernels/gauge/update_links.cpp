@@ -36,6 +36,16 @@ SITE void with_constant_rows(const Subgroup& subgroup, const Work& work) {
   }
 }
 
+/// Returns entry(row, column) of a site's first matrix. A large one is read as needed, since a GPU would spill a copy.
+template <int N, class P>
+SITE auto entries_of(const View<Matrix<N, P>>& field, unsigned pack, unsigned rhs) {
+  if constexpr (kOnGpu && N <= 4) {
+    return field.load(pack, rhs);
+  } else {
+    return [at = field.address(pack, rhs, 0)](int row, int column) { return at[(row * N + column) * kInterleaved]; };
+  }
+}
+
 template <int N, class P>
 void update_from_staples(GaugeField& u, int mu, const Pass& pass, const Field& staple_field, const SweepsView& sweeps,
                          const Sums* accepted) {
@@ -52,9 +62,9 @@ void update_from_staples(GaugeField& u, int mu, const Pass& pass, const Field& s
         Mask<P> active = lanes_in<P>(pass, pack);
         if (boundary.is_open()) active = active && !boundary.on_last_slice<P>(pack);
         if (!any(active)) return;
-        // Each rotation is applied to the link, the sum of its loops, and its plaquettes.
+        // Each rotation is applied to the link and its plaquettes.
         Matrix<N, P> link = links.load(pack, chain);
-        Matrix<N, P> loops = link * adjoint(staples.load(pack, chain));
+        const auto around = entries_of(staples, pack, chain);
         Matrix<N, P> plaquettes[kPlaquettesAtLink];
         ROLLED for (int i = 0; i < plaquette_count; ++i) plaquettes[i] =
             link * adjoint(staples.load(pack, chain, 1 + i));
@@ -65,12 +75,9 @@ void update_from_staples(GaugeField& u, int mu, const Pass& pass, const Field& s
         LinkMoves<N, P> moves(sweep, special, sites.indices<P>(pack), mu);
         for_each_subgroup<N, false>(special, [&](const Subgroup& subgroup) {
           Quaternion<P> w{};
-          with_constant_rows<N>(subgroup, [&](const Subgroup& one) { w = one.project(loops); });
+          with_constant_rows<N>(subgroup, [&](const Subgroup& one) { w = one.project_product(link, around); });
           const Quaternion<P> r = moves.choose(sweep.move, subgroup, w, term);
-          with_constant_rows<N>(subgroup, [&](const Subgroup& one) {
-            one.rotate(link, r);
-            one.rotate(loops, r);
-          });
+          with_constant_rows<N>(subgroup, [&](const Subgroup& one) { one.rotate(link, r); });
           ROLLED for (int i = 0; i < plaquette_count; ++i) subgroup.rotate(plaquettes[i], r);
         });
         if (sweep.move != Move::overrelaxation) reunitarise(link, special);
