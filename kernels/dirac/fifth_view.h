@@ -18,9 +18,13 @@ class FifthView {
   FifthView(const FifthOperator& op, Dagger dagger, int slices)
       : same_(op.same),
         twist_(op.twist),
-        upper_(op, op.skew, slices),
-        lower_(op, 1 / op.skew, slices),
-        upper_spins_rise_(dagger == Dagger::no) {}
+        chiralities_{{op, op.skew, slices}, {op, 1 / op.skew, slices}},
+        upper_spins_rise_(dagger == Dagger::no) {
+    const double k = std::abs(op.k) * std::max(op.skew, 1 / op.skew);
+    for (double weight = k; wall_slices_ < slices && weight > std::numeric_limits<Scalar<P>>::epsilon() / 8;
+         weight *= k)
+      ++wall_slices_;
+  }
 
   /// Replaces the team's numbers, once all members have put theirs.
   SITE void apply(const Team& team) const {
@@ -36,14 +40,9 @@ class FifthView {
   /// The coefficients for one chirality, whose L has a factor.
   struct Chirality {
     Chirality(const FifthOperator& op, double factor, int slices)
-        : next(op.next * factor), k(op.k * factor), wall(-op.mass / (1 + op.mass * std::pow(op.k * factor, slices))) {
-      const double negligible = std::numeric_limits<Scalar<P>>::epsilon() / 8;
-      while (wall_slices < slices && std::pow(std::abs(k), wall_slices) > negligible) ++wall_slices;
-    }
+        : next(op.next * factor), k(op.k * factor), wall(-op.mass / (1 + op.mass * std::pow(op.k * factor, slices))) {}
 
     Scalar<P> next, k, wall;
-    /// Slices further from the wall add less than rounding to what crosses it.
-    int wall_slices = 1;
   };
 
   /// The numbers of one slice that a call takes together.
@@ -60,11 +59,11 @@ class FifthView {
     const int step = rises ? team.member_stride() : -team.member_stride();
     const int across = team.number_stride();
     Complex<P>* x = &team.at(rises ? 0 : slices - 1, first);
-    const Chirality own = first < 2 * N ? upper_ : lower_;
+    const Chirality& own = chiralities_[first < 2 * N ? 0 : 1];
     const P k = own.k - P{};
 
     Complex<P> before[kRun]{};
-    for (int s = slices - own.wall_slices; s < slices; ++s) {
+    for (int s = slices - wall_slices_; s < slices; ++s) {
       UNROLL for (int c = 0; c < kRun; ++c) before[c] = fused(k, before[c], x[s * step + c * across]);
     }
     UNROLL for (Complex<P>& z : before) z = (own.wall - P{}) * z;
@@ -87,7 +86,9 @@ class FifthView {
   }
 
   Scalar<P> same_, twist_;
-  Chirality upper_, lower_;
+  Chirality chiralities_[2];
+  /// Slices further from the wall add less than rounding to what crosses it.
+  int wall_slices_ = 1;
   bool upper_spins_rise_;
 };
 
