@@ -50,14 +50,19 @@ class Conveyor {
   void give(std::uint64_t offset, std::span<const Item> piece) {
     if (consumers_.empty()) return;
     spare_.assign(piece.begin(), piece.end());
-    wait();
-    held_.swap(spare_);
-    end_ = offset + piece.size();
-    for (std::size_t i = 0; i < threads_.size(); ++i)
-      threads_[i].start([this, i, offset] { consumers_[i](offset, held_); });
+    give_by_swap(offset, spare_);
   }
   /// Gives the piece that follows the last.
   void give(std::span<const Item> piece) { give(end_, piece); }
+
+  /// Gives a piece without copying it. The vector gets the memory and the contents of an earlier one.
+  void give_by_swap(std::uint64_t offset, std::vector<Item>& piece) {
+    wait();
+    held_.swap(piece);
+    end_ = offset + held_.size();
+    for (std::size_t i = 0; i < threads_.size(); ++i)
+      threads_[i].start([this, i, offset] { consumers_[i](offset, held_); });
+  }
 
   /// Returns once every piece is consumed, and throws what a consumer threw.
   void wait() {

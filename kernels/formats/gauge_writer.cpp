@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 
 #include "kernels/formats/byte_order.h"
 #include "kernels/formats/groups.h"
@@ -42,13 +43,14 @@ const WriterEntry& writer_entry(std::string_view name) {
 
 template <class Real, std::endian Order>
 void encode_as(std::span<const double> numbers, const ByteSink& sink) {
-  std::vector<BitsOf<Real>> chunk;
-  for (; !numbers.empty(); numbers = numbers.subspan(chunk.size())) {
-    chunk.resize(std::min(kChunkNumbers, numbers.size()));
+  const auto room = std::make_unique_for_overwrite<BitsOf<Real>[]>(std::min(kChunkNumbers, numbers.size()));
+  while (!numbers.empty()) {
+    const std::span chunk(room.get(), std::min(kChunkNumbers, numbers.size()));
     std::ranges::transform(numbers.first(chunk.size()), chunk.begin(), [](double number) {
       return reordered(std::bit_cast<BitsOf<Real>>(static_cast<Real>(number)), Order);
     });
-    sink(std::as_bytes(std::span(chunk)));
+    sink(std::as_bytes(chunk));
+    numbers = numbers.subspan(chunk.size());
   }
 }
 

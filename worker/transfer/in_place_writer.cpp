@@ -23,10 +23,11 @@ std::uint64_t InPlaceWriter::finish() {
 }
 
 void InPlaceWriter::hand_on(std::size_t count) {
-  const std::span<const std::byte> piece = std::span(held_).first(count);
-  sum_ += weighted_sum(held_offset_, piece);
-  writing_.give(held_offset_, piece);
-  held_.erase(held_.begin(), held_.begin() + std::ssize(piece));
+  const std::vector rest(held_.begin() + static_cast<std::ptrdiff_t>(count), held_.end());
+  held_.resize(count);
+  sum_ += weighted_sum(held_offset_, held_);
+  writing_.give_by_swap(held_offset_, held_);
+  held_.assign(rest.begin(), rest.end());
   held_offset_ += count;
 }
 
