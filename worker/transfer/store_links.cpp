@@ -23,14 +23,9 @@ std::uint64_t write_parts(const TaskRun& run, const GaugeField& u, formats::Part
     file.write(offset, bytes);
     if (run.comm.leads()) run.note_progress();
   };
-  {
-    Conveyor<double> converting(
-        {[&](std::uint64_t first_site, std::span<const double> links) { writer.write(first_site, links, sink); }});
-    gather_slabs_in_parallel(u.directions(), [&](std::uint64_t first_site, std::span<const double> links) {
-      attempt.tries([&] { converting.give(first_site, links); });
-    });
-    attempt.tries([&] { converting.wait(); });
-  }
+  gather_slabs_in_parallel(u.directions(), [&](std::uint64_t first_site, std::span<const double> links) {
+    attempt.tries([&] { writer.write(first_site, links, sink); });
+  });
   formats::SumPair shares = writer.share();
   MPI_Allreduce(MPI_IN_PLACE, shares.data(), std::ssize(shares), MPI_UINT32_T, MPI_BXOR, run.comm.ranks());
   attempt.tries([&] {
