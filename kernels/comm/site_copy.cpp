@@ -6,6 +6,8 @@
 namespace quarry {
 namespace {
 
+constexpr unsigned kAhead = 16;
+
 template <class P, class Real>
 void copy_numbers(const PackArray& packs, const unsigned* slots, unsigned count, const FlatSites& flat, bool outwards) {
   const auto field = view<Complex<P>>(packs);
@@ -15,19 +17,23 @@ void copy_numbers(const PackArray& packs, const unsigned* slots, unsigned count,
         const unsigned slot = slots[i];
         const int lane = slot % kLanes<P>;
         Complex<P>* packed = field.address(slot / kLanes<P>, rhs, 0);
+        // Sites in the order of x lie in scattered packs, which a CPU does not foresee.
+        const unsigned later = slots[kOnGpu || i + kAhead >= count ? i : i + kAhead] / kLanes<P>;
         auto* number =
             static_cast<Number<Real>*>(flat.data) + i * flat.site_stride + rhs * field.components * flat.number_stride;
         for (unsigned c = 0; c < field.components; ++c, packed += kInterleaved, number += flat.number_stride) {
+          field.prefetch(later, rhs, c);
+          auto* re = reinterpret_cast<Scalar<P>*>(&packed->re);
+          auto* im = reinterpret_cast<Scalar<P>*>(&packed->im);
           if (outwards) {
-            const Complex<P>& value = *packed;
-            *number = {static_cast<Real>(lane_of(value.re, lane)), static_cast<Real>(lane_of(value.im, lane))};
+            *number = {static_cast<Real>(re[lane]), static_cast<Real>(im[lane])};
             continue;
           }
           // Other threads write the other lanes.
           const Number<Real> value = *number;
           for (int copy = lane; copy < kLanes<P>; copy += kOnGpu ? 1 : distinct) {
-            reinterpret_cast<Scalar<P>*>(&packed->re)[copy] = static_cast<Scalar<P>>(value.re);
-            reinterpret_cast<Scalar<P>*>(&packed->im)[copy] = static_cast<Scalar<P>>(value.im);
+            re[copy] = static_cast<Scalar<P>>(value.re);
+            im[copy] = static_cast<Scalar<P>>(value.im);
           }
         }
       });
