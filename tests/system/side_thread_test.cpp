@@ -30,6 +30,10 @@ TEST(Conveyor, GivesEveryConsumerEveryPieceAsItWasGiven) {
   conveyor.give(piece = "cd");
   conveyor.give(0, piece = "ef");
   piece = "gh";
+  conveyor.wait();
+  EXPECT_EQ(first, "ef..abcd");
+  EXPECT_EQ(second, first);
+
   std::vector<char> swapped{'i', 'j'};
   conveyor.give_by_swap(2, swapped);
   swapped.assign(2, 'k');
