@@ -86,6 +86,7 @@ class FifthView {
   }
 
   Scalar<P> same_, twist_;
+  /// A kernel indexes these. Selecting between two members would make the Dslash spill registers on a GPU.
   Chirality chiralities_[2];
   /// Slices further from the wall add less than rounding to what crosses it.
   int wall_slices_ = 1;
